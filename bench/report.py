@@ -1,0 +1,120 @@
+"""Turns the JSON of bench/stacks into the tables of docs/performance.md.
+
+Usage: report.py RESULTS.json
+"""
+
+import json
+import statistics
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+ROUTINES = ("solve", "inv", "cholesky", "eigh", "matmul")
+ORDERS = (3, 4, 8, 16, 32)
+TARGETS = {
+    "solve": (12, 8, 4, 2.5, 1.5),
+    "cholesky": (3, 3, 3, 2.5, 1.5),
+    "eigh": (4, 4, 2.5, 2, 1.2),
+    "matmul": (0.9,) * 5,
+}
+
+Key = tuple[str, str, int, str]
+Cell = Callable[[int], str]
+
+
+class Results:
+    """The median nanoseconds per matrix of each row. A row that did not run raises KeyError."""
+
+    def __init__(self, path: Path) -> None:
+        content = json.loads(path.read_text())
+        self.instruction_set: str = content["context"]["instruction_set"]
+        samples: dict[Key, list[float]] = defaultdict(list)
+        for row in content["benchmarks"]:
+            if row.get("error_occurred"):
+                sys.exit(f"{row['name']}: {row['error_message']}")
+            if row["run_type"] == "iteration":
+                routine, dtype, n, contender = row["name"].split("/")[:4]
+                samples[routine, dtype, int(n), contender].append(row["real_time"] / row["items"])
+        self.times = {key: statistics.median(values) for key, values in samples.items()}
+
+    def __call__(self, routine: str, n: int, contender: str = "corewise", dtype: str = "float64") -> float:
+        return self.times[routine, dtype, n, contender]
+
+
+def nanoseconds(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
+
+
+def print_table(title: str, orders: Iterable[int], rows: dict[str, Cell]) -> None:
+    def filled(cell: Cell, n: int) -> str:
+        try:
+            return cell(n)
+        except KeyError:
+            return ""
+
+    cells = {label: [filled(cell, n) for n in orders] for label, cell in rows.items()}
+    lines = [[label, *values] for label, values in cells.items() if any(values)]
+    if lines:
+        head = [title, *(f"n={n}" for n in orders)]
+        for line in [head, ["---"] + ["---:"] * (len(head) - 1), *lines]:
+            print("| " + " | ".join(line) + " |")
+        print()
+
+
+def print_routine(time: Results, routine: str) -> None:
+    def speed_up(n: int) -> str:
+        peers = ("eigen", "libxsmm") if routine == "matmul" else ("eigen",)
+        ratio = min(time(routine, n, peer) for peer in peers) / time(routine, n)
+        if routine not in TARGETS:
+            return f"**{ratio:.1f}×**"
+        target = TARGETS[routine][ORDERS.index(n)]
+        return f"**{ratio:.1f}×** ({target}×{'' if ratio >= target else ', missed'})"
+
+    def row(contender: str, dtype: str = "float64") -> Cell:
+        return lambda n: nanoseconds(time(routine, n, contender, dtype))
+
+    def threads(n: int) -> str:
+        return f"{time(routine, n) / time(routine, n, 'two_threads'):.2f}×"
+
+    rows = {
+        "Corewise": row("corewise"),
+        "Eigen (closed form to n=4)" if routine == "inv" else "Eigen": row("eigen"),
+        "LIBXSMM": row("libxsmm"),
+        "speed-up (target)" if routine in TARGETS else "speed-up": speed_up,
+        "streaming the operands": row("stream"),
+        "Corewise, transposed": row("transposed"),
+        "Corewise, first operand broadcast": row("broadcast"),
+        "Corewise, float32": row("corewise", "float32"),
+        "Corewise, complex128": row("corewise", "complex128"),
+        "gain from a second thread": threads,
+    }
+    print_table(f"`{routine}`, ns", ORDERS, rows)
+
+
+def main(path: Path) -> None:
+    time = Results(path)
+    print(f"Instruction set: {time.instruction_set}\n")
+    for routine in ROUTINES:
+        print_routine(time, routine)
+
+    def own_time(routine: str) -> Cell:
+        return lambda n: nanoseconds(time(routine, n))
+
+    all_orders = sorted({n for _, _, n, _ in time.times})
+    print_table("ns", all_orders, {f"`{routine}`": own_time(routine) for routine in ROUTINES})
+    print_table(
+        "One `solve` with `out`, in cache",
+        [3],
+        {
+            "a whole Corewise call, ns": own_time("call"),
+            "Eigen, ns": lambda n: nanoseconds(time("call", n, "eigen")),
+            "ratio (target at most 3)": lambda n: f"{time('call', n) / time('call', n, 'eigen'):.2f}",
+        },
+    )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]))

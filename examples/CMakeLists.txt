@@ -1,0 +1,4 @@
+foreach(example smooth million_solves)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE corewise::corewise)
+endforeach()

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <corewise/device.hpp>
+#include <corewise/dims.hpp>
+#include <corewise/dtype.hpp>
+#include <corewise/index.hpp>
+#include <corewise/scalar.hpp>
+#include <corewise/view.hpp>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace corewise {
+
+namespace detail {
+struct ArrayState;
+}
+
+class Input;
+
+/// A strided view of elements in some back end's memory.
+///
+/// An Array is a handle, like a Python variable: copies of it share the elements, and `const`
+/// protects the handle only. `copy()` makes new elements.
+class COREWISE_API Array {
+ public:
+  /// No array, like Python's None. Using it throws ValueError.
+  Array() = default;
+  explicit Array(std::shared_ptr<const detail::ArrayState> state) : state_(std::move(state)) {}
+  Array(const Array&) = default;
+  Array(Array&&) noexcept = default;
+  ~Array() = default;
+
+  /// Assigning to a variable rebinds it.
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & noexcept = default;
+  /// Assigning to a temporary view writes its elements: `a[0] = b`, `a[Slice{}] = 1.5`.
+  void operator=(const Input& value) &&;  // NOLINT(misc-unconventional-assign-operator)
+
+  bool defined() const { return state_ != nullptr; }
+  DType dtype() const;
+  const Dims& shape() const;
+  /// The extent of one axis; negative axes count from the end.
+  std::int64_t shape(std::int64_t axis) const;
+  /// In bytes. They may be negative or zero.
+  const Dims& strides() const;
+  std::int64_t ndim() const;
+  std::int64_t size() const;
+  std::int64_t nbytes() const;
+  bool writeable() const;
+  bool c_contiguous() const;
+  bool f_contiguous() const;
+  Device device() const;
+
+  /// Basic indexing, as in NumPy. The result is always a view.
+  Array operator[](std::span<const Index> indices) const;
+  Array operator[](std::initializer_list<Index> indices) const {
+    return (*this)[std::span(indices.begin(), indices.size())];
+  }
+  Array operator[](const Index& index) const { return (*this)[std::span(&index, 1)]; }
+
+  /// A view with every axis reversed, and one with the last two swapped.
+  Array T() const;
+  Array mT() const;
+  /// A view if the strides allow one, else a copy. One extent may be -1.
+  Array reshape(const Dims& shape) const;
+  Array copy(Order order = Order::C) const;
+  /// Always new elements.
+  Array astype(DType dtype, Casting casting = Casting::unsafe) const;
+  /// The same values on another back end; shared, not copied, if both use one memory.
+  Array to_device(Device device) const;
+
+  /// The only element, converted to `T`. Throws ValueError unless `size()` is 1.
+  template <Element T>
+  T item() const {
+    T value{};
+    check_one_element();
+    read(dtype_of<T>, &value);
+    return value;
+  }
+  explicit operator bool() const { return item<bool>(); }
+
+  /// The elements in row-major order, converted to `T`.
+  template <Element T>
+  std::vector<T> to_vector() const {
+    using Stored = std::conditional_t<std::is_same_v<T, bool>, char, T>;
+    std::vector<Stored> values(static_cast<std::size_t>(size()));
+    read(dtype_of<T>, values.data());
+    if constexpr (std::is_same_v<T, bool>) {
+      return {values.begin(), values.end()};
+    } else {
+      return values;
+    }
+  }
+
+  /// The first element of a host array, without a copy; `strides()` leads to the others.
+  /// `T` must match the dtype, and be const if the array is read-only.
+  template <class T>
+  T* data() const {
+    return static_cast<T*>(host_data(dtype_of<std::remove_const_t<T>>, !std::is_const_v<T>));
+  }
+
+  /// As `data`, with shape and strides. The array must outlive the view.
+  template <class T, std::size_t Rank>
+  View<T, Rank> view() const {
+    check_rank(Rank);
+    return {data<T>(), shape().data(), strides().data()};
+  }
+
+  const detail::ArrayState& state() const {
+    if (!state_) refuse_undefined();
+    return *state_;
+  }
+
+ private:
+  [[noreturn]] static void refuse_undefined();
+  void check_one_element() const;
+  void check_rank(std::size_t rank) const;
+  void read(DType dtype, void* destination) const;
+  void* host_data(DType dtype, bool writing) const;
+
+  std::shared_ptr<const detail::ArrayState> state_;
+};
+
+/// An argument that may be an array or a number. It borrows the array: never store one.
+class Input {
+ public:
+  Input(const Array& array) : array_(&array) {}
+  Input(const Scalar& scalar) : scalar_(scalar) {}
+  template <Element T>
+  Input(T value) : scalar_(value) {}
+
+  /// Null for a number.
+  const Array* array() const { return array_; }
+  const Scalar& scalar() const { return scalar_; }
+
+ private:
+  const Array* array_ = nullptr;
+  Scalar scalar_;
+};
+
+/// The dtype that the inputs promote to under NEP 50.
+COREWISE_API DType result_type(std::initializer_list<Input> inputs);
+
+/// As NumPy's `str` and `repr` print it, with NumPy's default options.
+COREWISE_API std::string to_string(const Array& array);
+COREWISE_API std::string repr(const Array& array);
+COREWISE_API std::ostream& operator<<(std::ostream& stream, const Array& array);
+
+}  // namespace corewise

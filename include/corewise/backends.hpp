@@ -1,0 +1,77 @@
+#pragma once
+
+#include <corewise/creation.hpp>
+#include <corewise/device.hpp>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+
+namespace corewise {
+
+struct BackendInfo {
+  bool available = false;
+  std::string reason;   ///< Why it is not available.
+  std::string details;  ///< What it runs on; for native, the instruction set.
+};
+
+/// Every back end in the library, by name.
+COREWISE_API std::map<std::string, BackendInfo> backends();
+
+/// The namespace of a back end chosen at run time: `backend("auto").zeros({3})`.
+inline Namespace backend(Device device) { return Namespace(device); }
+
+/// Where `corewise::zeros` and its like make arrays on this thread: the innermost `use`, else
+/// `COREWISE_BACKEND`, else native.
+COREWISE_API Device default_device();
+
+/// While it lives, `default_device()` on this thread is the given one.
+class COREWISE_API DeviceScope {
+ public:
+  explicit DeviceScope(Device device);
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  const detail::Backend* outer_;
+};
+
+[[nodiscard]] inline DeviceScope use(Device device) { return DeviceScope(device); }
+
+/// Running totals for the process: "launches", "compiles", "bytes_to_device",
+/// "bytes_from_device", "bytes_read" and "bytes_written".
+COREWISE_API std::map<std::string, std::int64_t> counters();
+
+/// How many threads one call may use, from 1 to 1024. The default is `COREWISE_NUM_THREADS`, else
+/// the cores that this process may use.
+COREWISE_API void set_num_threads(int count);
+COREWISE_API int get_num_threads();
+
+namespace detail {
+COREWISE_API std::string explain(const std::function<void()>& calls);
+}
+
+/// The kernel that each call in `f(arguments...)` would run, and why those before it declined.
+/// No kernel runs, so arrays that `f` makes hold no values, and the text ends where it reads one.
+/// For keywords, pass a lambda: `explain([&] { matmul(a, b, {.dtype = float32}); })`.
+template <class F, class... Arguments>
+std::string explain(const F& f, const Arguments&... arguments) {
+  return detail::explain([&] { f(arguments...); });
+}
+
+namespace home {
+inline Namespace get() { return Namespace(default_device()); }
+}  // namespace home
+#include <corewise/detail/creation.inc>
+
+/// All of Corewise, making its arrays on the back end that needs no other library.
+namespace native {
+using namespace corewise;  // NOLINT(google-build-using-namespace): the alias offers every name
+namespace home {
+inline Namespace get() { return backend("native"); }
+}  // namespace home
+#include <corewise/detail/creation.inc>  // NOLINT(readability-duplicate-include)
+}  // namespace native
+
+}  // namespace corewise

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <corewise/detail/api.hpp>
+#include <corewise/detail/small_vector.hpp>
+#include <cstdint>
+#include <string>
+
+namespace corewise {
+
+inline constexpr std::size_t max_dimensions = 64;
+
+/// One integer for each dimension: a shape, strides in bytes, or a list of axes.
+using Dims = detail::SmallVector<std::int64_t, 5>;
+
+/// Python's spelling of the tuple: "()", "(3,)", "(2, 3)".
+COREWISE_API std::string to_string(const Dims& dims);
+
+/// The shape that both broadcast to. Throws ValueError if there is none.
+COREWISE_API Dims broadcast_shapes(const Dims& a, const Dims& b);
+
+/// Memory order of a new array: row-major, column-major, F only if every input is, or as the
+/// inputs lie.
+enum class Order : std::uint8_t { C, F, A, K };
+
+}  // namespace corewise

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <corewise/array.hpp>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace corewise {
+
+namespace detail {
+struct Operation;
+}
+
+/// What a linear algebra routine does about matrices it cannot handle. Either way their results
+/// are NaN and all others are computed.
+enum class Errors : std::uint8_t {
+  raise,  ///< Throw LinAlgError afterwards.
+  nan,
+};
+
+/// One array for each output, or a single array. `Array{}` leaves that output to be allocated.
+using Outputs = detail::SmallVector<Array, 2>;
+
+/// The keywords of every ufunc and gufunc, as in NumPy. C++ wants them named in this order.
+struct Options {
+  /// Where to write. It may overlap an input, have another dtype, or add loop dimensions.
+  Outputs out = {};
+  /// A bool mask over the loop dimensions. Items it excludes are not computed: `out` keeps its
+  /// values there, and an allocated output holds zeros.
+  Array where = {};
+  /// For each operand, the axes that hold its core dimensions.
+  std::vector<Dims> axes = {};
+  /// The axis of the one core dimension that all operands share.
+  std::optional<std::int64_t> axis = {};
+  /// Keeps the inputs' core dimensions, with size 1, in outputs that have none.
+  bool keepdims = false;
+  /// The dtype of the outputs, and so of the computation.
+  std::optional<DType> dtype = {};
+  /// The dtype of each operand in the computation; `std::nullopt` leaves one open.
+  std::vector<std::optional<DType>> signature = {};
+  Casting casting = Casting::same_kind;
+  Order order = Order::K;
+  Errors errors = Errors::raise;
+};
+
+/// A function of core arrays that broadcasts over the remaining, loop, dimensions.
+/// An elementwise ufunc is one whose cores are all empty.
+class COREWISE_API Gufunc {
+ public:
+  /// The built-in of that name. It is looked up at first use, so static initialisers may call it.
+  constexpr explicit Gufunc(const char* builtin) : builtin_(builtin) {}
+  explicit Gufunc(std::shared_ptr<const detail::Operation> defined);
+  Gufunc(const Gufunc& other);
+  Gufunc& operator=(const Gufunc& other);
+  ~Gufunc() = default;
+
+  std::string_view name() const;
+  /// Such as "(m,n),(n)->(m)".
+  std::string_view signature() const;
+  std::size_t nin() const;
+  std::size_t nout() const;
+  /// The dtypes of each loop, inputs first, in the order that promotion tries them.
+  std::vector<std::vector<DType>> types() const;
+
+  /// A call whose number of operands is known only at run time. Fills `results`, `nout()` long.
+  void call(std::span<const Input> inputs, const Options& options, std::span<Array> results) const;
+
+ private:
+  const detail::Operation& operation() const;
+
+  const char* builtin_ = nullptr;
+  std::shared_ptr<const detail::Operation> defined_;
+  mutable std::atomic<const detail::Operation*> operation_ = nullptr;
+};
+
+/// A Gufunc called like a function. `Result` is Array, or an aggregate of one for each output.
+template <class Result, class... Inputs>
+class Ufunc : public Gufunc {
+ public:
+  using Gufunc::Gufunc;
+
+  Result operator()(const Inputs&... inputs, const Options& options = {}) const {
+    return [&]<std::size_t... Output>(std::index_sequence<Output...>) {
+      std::array<Array, sizeof...(Output)> results;
+      call(std::array<Input, sizeof...(Inputs)>{inputs...}, options, results);
+      return Result{std::move(results[Output])...};
+    }(std::make_index_sequence<output_count>{});
+  }
+
+ private:
+  static constexpr std::size_t output_count = sizeof(Result) / sizeof(std::array<Array, 1>);
+};
+
+using UnaryUfunc = Ufunc<Array, Input>;
+using BinaryUfunc = Ufunc<Array, Input, Input>;
+
+}  // namespace corewise

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <corewise/elementwise.hpp>
+
+namespace corewise {
+
+inline Array operator-(const Array& x) { return negative(x); }
+inline Array operator~(const Array& x) { return bitwise_invert(x); }
+inline Array operator!(const Array& x) { return logical_not(x); }
+
+// Three overloads, so that an expression without an array never converts to one.
+#define COREWISE_OPERATOR(symbol, ufunc)                                                \
+  inline Array operator symbol(const Array& a, const Array& b) { return ufunc(a, b); }  \
+  inline Array operator symbol(const Array& a, const Scalar& b) { return ufunc(a, b); } \
+  inline Array operator symbol(const Scalar& a, const Array& b) { return ufunc(a, b); }
+
+// The left side is const because only its elements change: `a[0] += 1` writes through the view.
+#define COREWISE_OPERATORS(symbol, ufunc)                             \
+  COREWISE_OPERATOR(symbol, ufunc)                                    \
+  inline Array operator symbol## = (const Array& a, const Input& b) { \
+    return ufunc(a, b, {.out = a});                                   \
+  }
+
+COREWISE_OPERATORS(+, add)
+COREWISE_OPERATORS(-, subtract)
+COREWISE_OPERATORS(*, multiply)
+COREWISE_OPERATORS(/, divide)
+COREWISE_OPERATORS(%, remainder)
+COREWISE_OPERATORS(&, bitwise_and)
+COREWISE_OPERATORS(|, bitwise_or)
+COREWISE_OPERATORS(^, bitwise_xor)
+COREWISE_OPERATORS(<<, bitwise_left_shift)
+COREWISE_OPERATORS(>>, bitwise_right_shift)
+COREWISE_OPERATOR(==, equal)
+COREWISE_OPERATOR(!=, not_equal)
+COREWISE_OPERATOR(<, less)
+COREWISE_OPERATOR(<=, less_equal)
+COREWISE_OPERATOR(>, greater)
+COREWISE_OPERATOR(>=, greater_equal)
+
+#undef COREWISE_OPERATORS
+#undef COREWISE_OPERATOR
+
+}  // namespace corewise

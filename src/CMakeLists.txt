@@ -1,0 +1,69 @@
+# One object library for each layer, each seeing only those below it; algorithm/ is all headers.
+
+add_library(corewise SHARED)
+add_library(corewise::corewise ALIAS corewise)
+target_compile_features(corewise PUBLIC cxx_std_20)
+target_include_directories(corewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(corewise PRIVATE Threads::Threads)
+set_target_properties(corewise PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # The pool's threads never end, so their code must never be unloaded.
+  target_link_options(corewise PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+endif()
+
+add_library(corewise_algorithm INTERFACE)
+target_include_directories(corewise_algorithm INTERFACE . ${PROJECT_SOURCE_DIR}/include)
+# Results are those the source spells out: nothing is fused or reordered. Only errno and the
+# floating-point exception flags, which nothing reads, are given up so that loops vectorise.
+target_compile_options(corewise_algorithm INTERFACE
+                       -ffp-contract=off -fno-math-errno -fno-trapping-math)
+
+function(corewise_layer name below)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(corewise_${name} OBJECT ${sources})
+  target_link_libraries(corewise_${name} PUBLIC corewise_${below})
+  set_target_properties(corewise_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
+                        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(corewise_${name} PRIVATE -fno-semantic-interposition)
+  target_sources(corewise PRIVATE $<TARGET_OBJECTS:corewise_${name}>)
+endfunction()
+
+corewise_layer(core algorithm core/*.cpp)
+corewise_layer(backend core backend/*.cpp backend/native/*.cpp)
+corewise_layer(operation backend operation/*.cpp)
+corewise_layer(api operation api/*.cpp)
+foreach(layer core backend operation api)
+  # These only steer the kernels: -O2 is as fast for them as -O3, and quicker to build.
+  target_compile_options(corewise_${layer} PRIVATE $<$<CONFIG:Release>:-O2>)
+endforeach()
+
+set(flags_sse2 -msse2 -mno-sse3)
+set(flags_avx2 -mavx2 -mfma -mno-avx512f)
+set(flags_avx512 -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma)
+set(flags_neon "")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(isas sse2 avx2 avx512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  set(isas neon)
+else()
+  message(FATAL_ERROR "Corewise builds for x86-64 and AArch64, not ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
+# Last, and oldest first: of an inline function that several objects hold, such as one of the
+# standard library's, the linker keeps the first copy, which is then the one that runs everywhere.
+foreach(isa IN LISTS isas)
+  if(COREWISE_ISAS AND NOT isa IN_LIST COREWISE_ISAS)
+    continue()
+  endif()
+  corewise_layer(${isa} algorithm backend/native/simd/*.cpp)
+  target_link_libraries(corewise_${isa} PRIVATE xsimd)
+  target_compile_options(corewise_${isa} PRIVATE ${flags_${isa}} -Wno-psabi
+    $<$<CXX_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0 -Wno-maybe-uninitialized -Wno-uninitialized>
+    $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
+  target_compile_definitions(corewise_${isa} PRIVATE COREWISE_ISA=${isa} COREWISE_ISA_NAME="${isa}")
+  string(TOUPPER ${isa} upper)
+  target_compile_definitions(corewise_backend PRIVATE COREWISE_WITH_${upper})
+  list(APPEND built_isas ${isa})
+endforeach()
+set(COREWISE_BUILT_ISAS ${built_isas} PARENT_SCOPE)

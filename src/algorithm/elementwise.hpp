@@ -1,0 +1,320 @@
+#pragma once
+
+// What each elementwise ufunc makes of one element. float16 is computed as float and rounded.
+// The formulas avoid branches where they can, so that loops over them vectorise.
+
+#include <cmath>
+#include <complex>
+#include <concepts>
+#include <corewise/dtype.hpp>
+#include <limits>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace corewise::detail::algorithm {
+
+template <class T>
+concept Bool = std::is_same_v<T, bool>;
+template <class T>
+concept Integer = std::integral<T> && !Bool<T>;
+template <class T>
+concept Inexact = !std::integral<T>;
+template <class T>
+concept Number = !Bool<T>;
+
+/// Unsigned and at least as wide as int, so that arithmetic on it wraps.
+template <Integer T>
+auto wrapping(T x) {
+  return static_cast<decltype(std::make_unsigned_t<T>{} + 0U)>(
+      x);  // NOLINT(bugprone-signed-char-misuse)
+}
+
+template <class T>
+bool is_nan(T x) {
+  if constexpr (StdComplex<T>) {
+    return std::isunordered(x.real(), x.imag());
+  } else if constexpr (std::floating_point<T>) {
+    return std::isnan(x);
+  } else {
+    return false;
+  }
+}
+
+template <class T>
+bool is_infinite(T x) {
+  if constexpr (StdComplex<T>) {
+    return is_infinite(x.real()) || is_infinite(x.imag());
+  } else if constexpr (std::floating_point<T>) {
+    return std::abs(x) == std::numeric_limits<T>::infinity();
+  } else {
+    return false;
+  }
+}
+
+/// a < b, or a <= b. Complex numbers go by their real parts first; integers by their true values.
+template <bool OrEqual, class A, class B>
+bool is_below(A a, B b) {
+  if constexpr (StdComplex<A>) {
+    return (a.real() < b.real() && !std::isunordered(a.imag(), b.imag())) ||
+           (a.real() == b.real() && is_below<OrEqual>(a.imag(), b.imag()));
+  } else if constexpr (Integer<A>) {
+    return OrEqual ? std::cmp_less_equal(a, b) : std::cmp_less(a, b);
+  } else {
+    return OrEqual ? a <= b : a < b;
+  }
+}
+
+template <class A, class B>
+bool is_equal(A a, B b) {
+  if constexpr (Integer<A>) {
+    return std::cmp_equal(a, b);
+  } else {
+    return a == b;
+  }
+}
+
+struct Add {
+  static bool apply(Bool auto a, Bool auto b) { return a || b; }
+  template <Integer T>
+  static T apply(T a, T b) {
+    return static_cast<T>(wrapping(a) + wrapping(b));
+  }
+  template <Inexact T>
+  static T apply(T a, T b) {
+    return a + b;
+  }
+};
+
+struct Subtract {
+  template <Integer T>
+  static T apply(T a, T b) {
+    return static_cast<T>(wrapping(a) - wrapping(b));
+  }
+  template <Inexact T>
+  static T apply(T a, T b) {
+    return a - b;
+  }
+};
+
+struct Multiply {
+  static bool apply(Bool auto a, Bool auto b) { return a && b; }
+  template <Integer T>
+  static T apply(T a, T b) {
+    return static_cast<T>(wrapping(a) * wrapping(b));
+  }
+  template <std::floating_point T>
+  static T apply(T a, T b) {
+    return a * b;
+  }
+  template <StdComplex T>
+  static T apply(T a, T b) {
+    return {(a.real() * b.real()) - (a.imag() * b.imag()),
+            (a.real() * b.imag()) + (a.imag() * b.real())};
+  }
+};
+
+struct Divide {
+  template <std::floating_point T>
+  static T apply(T a, T b) {
+    return a / b;
+  }
+
+  /// Smith's method: dividing through by the larger part of b avoids squaring it.
+  template <StdComplex T>
+  static T apply(T a, T b) {
+    if (b == T{}) return a / std::abs(b.real());
+    if (std::abs(b.real()) < std::abs(b.imag())) {
+      a = {a.imag(), -a.real()};
+      b = {b.imag(), -b.real()};
+    }
+    const auto ratio = b.imag() / b.real();
+    return T{a.real() + (a.imag() * ratio), a.imag() - (a.real() * ratio)} /
+           (b.real() + (b.imag() * ratio));
+  }
+};
+
+/// Takes the sign of the divisor, as in Python.
+struct Remainder {
+  template <Integer T>
+  static T apply(T a, T b) {
+    if (b == 0 || std::cmp_equal(b, -1)) return 0;
+    const auto rest = static_cast<T>(a % b);
+    return rest != 0 && std::cmp_less(rest, 0) != std::cmp_less(b, 0) ? static_cast<T>(rest + b)
+                                                                      : rest;
+  }
+  template <std::floating_point T>
+  static T apply(T a, T b) {
+    const T rest = std::fmod(a, b);
+    if (rest == 0) return std::copysign(T{0}, b);
+    return (rest < 0) != (b < 0) ? rest + b : rest;
+  }
+};
+
+struct FloorDivide {
+  template <Integer T>
+  static T apply(T a, T b) {
+    if (b == 0) return 0;
+    if (std::cmp_equal(b, -1)) return Subtract::apply(T{0}, a);
+    const bool rounded_up = a % b != 0 && std::cmp_less(a, 0) != std::cmp_less(b, 0);
+    return static_cast<T>((a / b) - static_cast<T>(rounded_up));
+  }
+
+  /// From the exact remainder, since a / b may round up to a whole number. At infinities this is
+  /// the Array API's floor(a / b).
+  template <std::floating_point T>
+  static T apply(T a, T b) {
+    if (b == 0 || is_infinite(a) || is_infinite(b)) return a / b;
+    const T rest = std::fmod(a, b);
+    const T quotient = ((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
+    if (quotient == 0) return std::copysign(T{0}, a / b);
+    const T whole = std::floor(quotient);
+    return quotient - whole > T{0.5} ? whole + 1 : whole;
+  }
+};
+
+struct Maximum {
+  template <class T>
+  static T apply(T a, T b) {
+    return is_nan(a) || is_below<true>(b, a) ? a : b;
+  }
+};
+
+struct Minimum {
+  template <class T>
+  static T apply(T a, T b) {
+    return is_nan(a) || is_below<true>(a, b) ? a : b;
+  }
+};
+
+struct Negative {
+  template <Integer T>
+  static T apply(T x) {
+    return Subtract::apply(T{0}, x);
+  }
+  template <Inexact T>
+  static T apply(T x) {
+    return -x;
+  }
+};
+
+struct Abs {
+  static bool apply(Bool auto x) { return x; }
+  template <Integer T>
+  static T apply(T x) {
+    return std::cmp_less(x, 0) ? Negative::apply(x) : x;
+  }
+  template <Inexact T>
+  static auto apply(T x) {
+    return std::abs(x);
+  }
+};
+
+struct Square {
+  template <Number T>
+  static T apply(T x) {
+    return Multiply::apply(x, x);
+  }
+};
+
+struct Sqrt {
+  template <Inexact T>
+  static T apply(T x) {
+    return std::sqrt(x);
+  }
+};
+
+struct Conj {
+  template <StdComplex T>
+  static T apply(T x) {
+    return std::conj(x);
+  }
+  template <Number T>
+  static T apply(T x)
+    requires(!StdComplex<T>)
+  {
+    return x;
+  }
+};
+
+// clang-format off
+struct Equal        { static bool apply(auto a, auto b) { return is_equal(a, b); } };
+struct NotEqual     { static bool apply(auto a, auto b) { return !is_equal(a, b); } };
+struct Less         { static bool apply(auto a, auto b) { return is_below<false>(a, b); } };
+struct LessEqual    { static bool apply(auto a, auto b) { return is_below<true>(a, b); } };
+struct Greater      { static bool apply(auto a, auto b) { return is_below<false>(b, a); } };
+struct GreaterEqual { static bool apply(auto a, auto b) { return is_below<true>(b, a); } };
+struct IsNan        { static bool apply(auto x) { return is_nan(x); } };
+struct IsInf        { static bool apply(auto x) { return is_infinite(x); } };
+struct IsFinite     { static bool apply(auto x) { return !is_nan(x) && !is_infinite(x); } };
+
+struct And { template <std::integral T> static T apply(T a, T b) { return static_cast<T>(a & b); } };
+struct Or  { template <std::integral T> static T apply(T a, T b) { return static_cast<T>(a | b); } };
+struct Xor { template <std::integral T> static T apply(T a, T b) { return static_cast<T>(a ^ b); } };
+// clang-format on
+
+struct Invert {
+  static bool apply(Bool auto x) { return !x; }
+  template <Integer T>
+  static T apply(T x) {
+    return static_cast<T>(~x);
+  }
+};
+
+/// A count that is negative, or the width or more, shifts everything out.
+struct LeftShift {
+  template <Integer T>
+  static T apply(T a, T b) {
+    return wrapping(b) < 8 * sizeof(T) ? static_cast<T>(wrapping(a) << wrapping(b)) : T{0};
+  }
+};
+
+struct RightShift {
+  template <Integer T>
+  static T apply(T a, T b) {
+    if (wrapping(b) < 8 * sizeof(T)) return static_cast<T>(a >> wrapping(b));
+    return static_cast<T>(std::cmp_less(a, 0) ? -1 : 0);
+  }
+};
+
+struct Where {
+  template <class T>
+  static T apply(bool condition, T a, T b) {
+    return condition ? a : b;
+  }
+};
+
+/// Calls `use(Formula{})` with the formula of that ufunc, if there is one.
+void with_formula(std::string_view name, const auto& use) {
+  if (name == "add") use(Add{});
+  if (name == "subtract") use(Subtract{});
+  if (name == "multiply") use(Multiply{});
+  if (name == "divide") use(Divide{});
+  if (name == "floor_divide") use(FloorDivide{});
+  if (name == "remainder") use(Remainder{});
+  if (name == "maximum") use(Maximum{});
+  if (name == "minimum") use(Minimum{});
+  if (name == "negative") use(Negative{});
+  if (name == "abs") use(Abs{});
+  if (name == "square") use(Square{});
+  if (name == "sqrt") use(Sqrt{});
+  if (name == "conj") use(Conj{});
+  if (name == "equal") use(Equal{});
+  if (name == "not_equal") use(NotEqual{});
+  if (name == "less") use(Less{});
+  if (name == "less_equal") use(LessEqual{});
+  if (name == "greater") use(Greater{});
+  if (name == "greater_equal") use(GreaterEqual{});
+  if (name == "isnan") use(IsNan{});
+  if (name == "isinf") use(IsInf{});
+  if (name == "isfinite") use(IsFinite{});
+  if (name == "bitwise_and" || name == "logical_and") use(And{});
+  if (name == "bitwise_or" || name == "logical_or") use(Or{});
+  if (name == "bitwise_xor" || name == "logical_xor") use(Xor{});
+  if (name == "bitwise_invert" || name == "logical_not") use(Invert{});
+  if (name == "bitwise_left_shift") use(LeftShift{});
+  if (name == "bitwise_right_shift") use(RightShift{});
+  if (name == "where") use(Where{});
+}
+
+}  // namespace corewise::detail::algorithm

@@ -1,0 +1,121 @@
+#pragma once
+
+// The vocabulary in which the matrix routines are written.
+//
+// A routine is written once, for one matrix, as a template over `Lanes`. It never branches on a
+// value or on an index, and never turns either into a C++ number. So `Real` can be a SIMD vector
+// with one matrix in each lane, a plain number, or a symbol that records what is done to it.
+// Plain `if` is only for what the request fixes: sizes, the variant, the number of operands.
+//
+// Values
+//   Lanes::Scalar   float or double
+//   Lanes::Real     + - * / and comparisons; made from a Scalar
+//   Lanes::Mask     & | !
+//   select(mask, a, b), abs, sqrt, rsqrt, log, min, max, copysign
+//   fma(a, b, c) = c + a b, fnma(a, b, c) = c - a b
+//   exponent(x) = floor(log2 |x|), read off the bits; power_of_two(e) for a normal result
+//
+// Indices come from loops and from the order `n`, and allow only `+ int` and `- int`.
+//   lanes.real(i)                    the index as a value
+//   lanes.template constant<N>()     a small fixed index
+//
+// Plain facts about the request: lanes.extent(operand, axis), lanes.operands(), lanes.variant()
+//
+// Control
+//   lanes.loop(begin, end, body)     body(i) for begin <= i < end; loop_down in reverse
+//   lanes.while_any(limit, test, body)
+//                                    body(mask) until test() is false in every lane; returns the
+//                                    lanes where it still holds after `limit` rounds
+//   lanes.for_held(value, begin, end, body)
+//                                    body(i, value == i) for at least the indices some lane holds
+//   lanes.unless_repeated(operand, body)
+//                                    may skip the body if that input is the one it saw last time
+//   lanes.pause()                    marks the end of a row's worth of work: a moment to prefetch
+//
+// Local arrays, of Real or Complex<Real>, and operands
+//   lanes.template matrix<E>(rows, columns), lanes.template vector<E>(size)
+//   lanes.load(operand, local, access), lanes.store(operand, local, access)
+//   lanes.fail(mask)                 last of all: those items failed, and their outputs become NaN
+
+#include <limits>
+
+#include "algorithm/complex.hpp"
+
+namespace corewise::detail::algorithm {
+
+/// How a local matrix corresponds to an operand.
+struct Access {
+  bool transposed = false;
+  bool lower_only = false;  ///< Entries above the local diagonal may be left unread.
+};
+
+template <class Lanes>
+using Limits = std::numeric_limits<typename Lanes::Scalar>;
+
+/// The exponent of `x`, limited so that 2^e and 2^-e are both normal. Scaling by those is exact.
+template <class Lanes>
+auto safe_exponent(const typename Lanes::Real& x) {
+  using Real = typename Lanes::Real;
+  constexpr typename Lanes::Scalar limit = Limits<Lanes>::max_exponent - 2;
+  return min(max(exponent(x), Real(-limit)), Real(limit));
+}
+
+/// Exchanges two elements of local arrays in the given lanes.
+template <class E>
+void swap_where(const auto& mask, E& a, E& b) {
+  const E first = a;
+  const E second = b;
+  a = select(mask, second, first);
+  b = select(mask, first, second);
+}
+
+template <class E, class Lanes>
+void set_identity(Lanes& lanes, auto n, const auto& a) {
+  using Real = typename Lanes::Real;
+  lanes.loop(0, n, [&](auto i) {
+    lanes.loop(0, n, [&](auto j) { a(i, j) = E{Real(0)}; });
+    a(i, i) = E{Real(1)};
+  });
+}
+
+template <class Lanes>
+void conjugate_all(Lanes& lanes, auto rows, auto columns, const auto& a) {
+  lanes.loop(0, rows, [&](auto i) {
+    lanes.loop(0, columns, [&](auto j) { a(i, j) = conjugate(a(i, j)); });
+  });
+}
+
+/// Divides by one number, again and again. A true division, unlike a product with the reciprocal,
+/// cannot overflow on the way and gives x / x = 1, so that equal rows cancel exactly.
+template <class Lanes, class E>
+class Divisor {
+ public:
+  explicit Divisor(const E& value) : value_(value) {}
+  E operator()(const E& x) const { return x / value_; }
+
+ private:
+  E value_;
+};
+
+template <class Lanes, class Real>
+class Divisor<Lanes, Complex<Real>> {
+ public:
+  explicit Divisor(const Complex<Real>& value)
+      : scale_(power_of_two(-safe_exponent<Lanes>(largest_part(value)))),
+        value_(value * scale_),
+        norm_(project(value_)) {}
+
+  Complex<Real> operator()(const Complex<Real>& unscaled) const {
+    const Complex<Real> x = unscaled * scale_;
+    return {project(x) / norm_, ((x.im * value_.re) - (x.re * value_.im)) / norm_};
+  }
+
+ private:
+  Real project(const Complex<Real>& x) const { return fma(x.re, value_.re, x.im * value_.im); }
+
+  Real scale_;
+  Complex<Real> value_;
+  Real norm_;
+};
+
+}  // namespace corewise::detail::algorithm

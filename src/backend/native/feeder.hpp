@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "backend/native/loop.hpp"
+#include "backend/native/transfer.hpp"
+#include "backend/native/walk.hpp"
+
+namespace corewise::detail::native {
+
+/// A loop, with what one request adds to it.
+struct Feed {
+  Loop loop;
+  DTypes rounding;  ///< The request's dtypes, which a loop in a wider dtype must still round to.
+  Variant variant;
+
+  /// Whether an operand whose items lie `step` apart can only reach the loop through a buffer.
+  bool needs_buffer(const Call& call, std::size_t operand, std::int64_t step) const;
+
+  /// The short way for a loop of one dimension or none. False if it would need a Feeder.
+  bool run_directly(const Call& call, std::int64_t count) const;
+};
+
+/// Hands stretches to a loop on one thread. Operands of the wrong dtype or layout, outputs that
+/// are also inputs, and items that a mask scatters go through buffers, a batch at a time, so the
+/// memory needed never grows with the stack.
+class Feeder {
+ public:
+  Feeder(const Feed& feed, const Call& call, const Walk& walk);
+
+  void operator()(const Stretch& stretch);
+
+  /// Loop positions of the items that failed so far.
+  const std::vector<std::int64_t>& failures() const { return failures_; }
+
+ private:
+  /// Consecutive items of the current stretch.
+  struct Span {
+    std::int64_t first = 0;
+    std::int64_t count = 0;
+  };
+
+  struct Stage {
+    std::size_t operand = 0;
+    Transfer transfer = {};
+    bool shared = false;  ///< One buffered item serves them all.
+    std::int64_t item_bytes = 0;
+    Dims core_strides = {};  ///< In the buffer.
+    std::byte* buffer = nullptr;
+    const std::byte* holds = nullptr;  ///< For a broadcast input, the item now in the buffer.
+  };
+
+  void plan_stages();
+  void gather_selected(const Stretch& stretch);
+  void run_batch(const Stretch& stretch, std::span<const Span> spans);
+  void move_items(const Stage& stage, std::byte* first, std::span<const Span> spans) const;
+
+  const Feed& feed_;
+  const Call& call_;
+  const Walk& walk_;
+  bool compacts_;  ///< Whether masked items are moved together, to fill the lanes.
+  SmallVector<Items, 4> items_;
+  SmallVector<Stage, 2> stages_;
+  std::int64_t capacity_ = INT64_MAX;  ///< Items in a batch.
+  std::optional<Scratch> buffers_;
+  std::vector<Span> selected_;
+  std::vector<std::int64_t> failures_;
+};
+
+}  // namespace corewise::detail::native

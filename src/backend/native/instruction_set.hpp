@@ -1,0 +1,45 @@
+#pragma once
+
+#include <corewise/dtype.hpp>
+#include <cstdint>
+#include <string_view>
+
+#include "backend/native/run.hpp"
+
+namespace corewise::detail::native {
+
+/// Converts `count` contiguous elements.
+using CastFunction = void (*)(const std::byte* from, std::byte* to, std::int64_t count);
+/// Combines `count` contiguous elements, at least one, into `result`.
+using FoldFunction = void (*)(const std::byte* from, std::int64_t count, std::byte* result);
+
+struct LaneLoop {
+  LoopFunction run = nullptr;
+  int width = 0;  ///< Matrices in flight.
+  bool unrolled = false;
+};
+
+/// What `simd/` offers; that folder is compiled once for each instruction set. Each lookup gives
+/// null for what it does not have.
+struct InstructionSet {
+  std::string_view name;
+  int vector_bytes;
+  CastFunction (*cast)(DType from, DType to);
+  /// Wants every operand contiguous.
+  LoopFunction (*map)(std::string_view function, const DType* dtypes);
+  FoldFunction (*fold)(std::string_view function, DType dtype);
+  /// One matrix in each lane; `n` is the last extent of the first core.
+  LaneLoop (*in_lanes)(std::string_view primitive, DType dtype, std::int64_t n);
+  /// The same algorithms on one matrix at a time.
+  LaneLoop (*singly)(std::string_view primitive, DType dtype, std::int64_t n);
+  /// Wants contiguous rows in the product, and for complex numbers in the left factor.
+  LoopFunction (*tiled_product)(DType dtype);
+  /// Wants contiguous rows in the left factor and contiguous columns in the right.
+  LoopFunction (*dot_product)(DType dtype);
+};
+
+/// The best one that was built and that this CPU runs, unless `COREWISE_ISA` names another.
+/// Throws BackendError if that one cannot be had.
+const InstructionSet& instruction_set();
+
+}  // namespace corewise::detail::native

@@ -1,0 +1,48 @@
+#include "backend/native/native.hpp"
+
+#include <corewise/errors.hpp>
+
+#include "backend/native/host_memory.hpp"
+#include "backend/native/instruction_set.hpp"
+#include "backend/native/loop.hpp"
+#include "backend/native/providers.hpp"
+
+namespace corewise::detail::native {
+namespace {
+
+Answer prepare_user_loop(const Request& request) {
+  if (request.user_loop == nullptr) return {};
+  const auto body = [user = request.user_loop](const Run& run) {
+    user->run(run.operands, run.count);
+  };
+  return accept(request, {.body = body}, "the gufunc's own body, item by item");
+}
+
+Backend open() {
+  Backend opened{.name = "native",
+                 .details = {},
+                 .unavailable = {},
+                 .memory = &host_memory(),
+                 .providers = {{"elementwise", prepare_elementwise},
+                               {"reduction", prepare_reduction},
+                               {"ordering", prepare_ordering},
+                               {"user", prepare_user_loop},
+                               {"lanes", prepare_lanes},
+                               {"product", prepare_product},
+                               {"single", prepare_single}}};
+  try {
+    opened.details = instruction_set().name;
+  } catch (const BackendError& error) {
+    opened.unavailable = error.what();
+  }
+  return opened;
+}
+
+}  // namespace
+
+const Backend& backend() {
+  static const Backend& opened = *new Backend(open());  // Arrays may outlive any static.
+  return opened;
+}
+
+}  // namespace corewise::detail::native

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "backend/backend.hpp"
+
+namespace corewise::detail::native {
+
+/// "map", "copy" and "iota".
+Answer prepare_elementwise(const Request& request);
+/// "reduce".
+Answer prepare_reduction(const Request& request);
+/// "sort", "argsort", "search" and "gather".
+Answer prepare_ordering(const Request& request);
+/// Small matrix routines, one matrix in each SIMD lane.
+Answer prepare_lanes(const Request& request);
+/// "matmul" of any size and dtype.
+Answer prepare_product(const Request& request);
+/// Matrix routines of any size, one matrix at a time.
+Answer prepare_single(const Request& request);
+
+}  // namespace corewise::detail::native

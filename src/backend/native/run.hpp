@@ -1,0 +1,61 @@
+#pragma once
+
+// All that a CPU loop sees. Code compiled for one instruction set includes little else, and what
+// it calls here is out of line, so no function is compiled for two of them under one name.
+
+#include <corewise/detail/items.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "algorithm/primitive.hpp"
+
+namespace corewise::detail::native {
+
+inline constexpr std::int64_t cache_line = 64;
+
+#ifdef COREWISE_SANITIZE
+inline constexpr bool address_sanitizer = true;
+#else
+inline constexpr bool address_sanitizer = false;
+#endif
+
+/// Some consecutive items along one loop dimension.
+struct Run {
+  const Items* operands = nullptr;  ///< Inputs, then outputs.
+  std::size_t operand_count = 0;
+  std::int64_t count = 0;
+  /// The length of that whole dimension. Unlike `count` it does not depend on the thread count,
+  /// so a loop may choose its method by it.
+  std::int64_t extent = 0;
+  Variant variant = {};
+  std::vector<std::int64_t>* failures = nullptr;  ///< Null if nobody asks.
+
+  void report_failure(std::int64_t item) const;
+};
+
+using LoopFunction = void (*)(const Run& run);
+
+/// Working memory for the length of a scope, aligned to a cache line. Small amounts come from a
+/// stack that each thread keeps, and cost no allocation.
+class Scratch {
+ public:
+  explicit Scratch(std::int64_t bytes);
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  template <class T>
+  [[gnu::always_inline]] T* as() const {
+    return static_cast<T*>(data_);
+  }
+
+ private:
+  void* data_ = nullptr;
+  std::int64_t* stack_top_ = nullptr;
+  std::int64_t stack_bytes_ = 0;
+  std::shared_ptr<void> own_block_;
+};
+
+}  // namespace corewise::detail::native

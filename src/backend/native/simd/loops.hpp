@@ -1,0 +1,29 @@
+#pragma once
+
+// Everything in this folder is compiled once for each instruction set, inside the namespace that
+// the build names in COREWISE_ISA.
+
+#include "backend/native/instruction_set.hpp"
+
+namespace corewise::detail::native::COREWISE_ISA {
+
+#if defined(__AVX512F__)
+inline constexpr int vector_bytes = 64;
+#elif defined(__AVX2__)
+inline constexpr int vector_bytes = 32;
+#else
+inline constexpr int vector_bytes = 16;
+#endif
+
+// The members of InstructionSet.
+CastFunction cast(DType from, DType to);
+LoopFunction map(std::string_view function, const DType* dtypes);
+FoldFunction fold(std::string_view function, DType dtype);
+LaneLoop in_lanes(std::string_view primitive, DType dtype, std::int64_t n);
+LaneLoop singly(std::string_view primitive, DType dtype, std::int64_t n);
+LoopFunction tiled_product(DType dtype);
+LoopFunction dot_product(DType dtype);
+
+extern const InstructionSet loops;
+
+}  // namespace corewise::detail::native::COREWISE_ISA

@@ -1,0 +1,89 @@
+#include "backend/native/simd/workbench.hpp"
+
+#include <limits>
+
+namespace corewise::detail::native::COREWISE_ISA {
+namespace {
+
+std::int64_t parts_of(const Items& items) { return kind(items.dtype) == 'c' ? 2 : 1; }
+
+std::int64_t reals_in(const Items& items) {
+  const CoreMap core(items, false);
+  return core.rows * core.columns * parts_of(items);
+}
+
+/// Room for a local copy of each operand and another of the first, each with a few spare rows.
+std::int64_t slots_for(const Run& run) {
+  std::int64_t slots = 0;
+  for (std::size_t i = 0; i < run.operand_count; ++i) {
+    const CoreMap core(run.operands[i], false);
+    slots += (core.rows + 2) * (core.columns + 1) * parts_of(run.operands[i]) * (i == 0 ? 2 : 1);
+  }
+  return slots;
+}
+
+template <class T>
+std::int64_t bytes_for_moves(const Run& run, int width) {
+  std::int64_t reals = 0;
+  for (std::size_t i = 0; width > 1 && i < run.operand_count; ++i)
+    reals += reals_in(run.operands[i]);
+  return reals * std::int64_t{sizeof(typename Port<T>::Move)};
+}
+
+}  // namespace
+
+template <class T>
+Workbench<T>::Workbench(const Run& run, int width)
+    : run(run),
+      slots(slots_for(run)),
+      width_(width),
+      scratch_((slots * width * std::int64_t{sizeof(T)}) + bytes_for_moves<T>(run, width)) {
+  workspace = scratch_.as<T>();
+  if (width == 1) return;
+  auto* moves = reinterpret_cast<typename Port<T>::Move*>(workspace + (slots * width));
+  for (std::size_t i = 0; i < run.operand_count; ++i) {
+    ports[i].attach(run.operands[i], width, moves);
+    moves += reals_in(run.operands[i]);
+  }
+}
+
+template <class T>
+void Workbench<T>::begin_group(std::int64_t first, std::int64_t pauses) {
+  if (pauses > 0 && (pauses_ == 0 || pauses < pauses_ - (pauses_ / 4))) {
+    pauses_ = pauses;
+    std::int64_t lines = 1;
+    for (std::size_t i = 0; i < run.operand_count; ++i) {
+      const std::int64_t own =
+          reals_in(run.operands[i]) * width_ * std::int64_t{sizeof(T)} / cache_line;
+      if (run.operands[i].step != 0 && own > lines) lines = own;
+    }
+    lines_per_pause = (lines + pauses - 1) / pauses;
+    for (std::size_t i = 0; i < most_operands; ++i) {
+      streams[i] =
+          Prefetcher(run.operands[i < run.operand_count ? i : 0], width_, lines_per_pause * pauses);
+    }
+  }
+  for (Prefetcher& stream : streams) stream.seek(first + width_);
+}
+
+template <class T>
+void Workbench<T>::fail(std::int64_t item, std::size_t first_output) const {
+  run.report_failure(item);
+  for (std::size_t operand = first_output; operand < run.operand_count; ++operand) {
+    const Items& items = run.operands[operand];
+    const CoreMap core(items, false);
+    for (std::int64_t i = 0; i < core.rows; ++i) {
+      for (std::int64_t j = 0; j < core.columns; ++j) {
+        auto* element = reinterpret_cast<T*>(items.data + (item * items.step) +
+                                             (i * core.row_stride) + (j * core.column_stride));
+        for (std::int64_t part = 0; part < parts_of(items); ++part)
+          element[part] = std::numeric_limits<T>::quiet_NaN();
+      }
+    }
+  }
+}
+
+template class Workbench<float>;
+template class Workbench<double>;
+
+}  // namespace corewise::detail::native::COREWISE_ISA

@@ -1,0 +1,179 @@
+#include "backend/native/thread_pool.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <corewise/backends.hpp>
+#include <corewise/errors.hpp>
+#include <csignal>
+#include <exception>
+#include <fstream>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "core/environment.hpp"
+#include "core/scanner.hpp"
+#include "core/shape.hpp"
+#include "core/text.hpp"
+
+namespace corewise::detail::native {
+namespace {
+
+constexpr int most_threads = 1024;
+
+std::atomic<int> thread_limit = 0;  // 0 until it is set or first needed.
+thread_local bool inside_task = false;
+
+/// The affinity mask, capped by a container's CPU quota.
+int usable_cores() {
+  std::int64_t cores = std::thread::hardware_concurrency();
+#ifdef __linux__
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    cores = CPU_COUNT(&allowed);
+  }
+  std::int64_t quota = 0;
+  std::int64_t period = 0;
+  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
+    cores = std::min(cores, ceil_div(quota, period));
+  }
+#endif
+  return static_cast<int>(std::clamp<std::int64_t>(cores, 1, most_threads));
+}
+
+int default_thread_limit() {
+  const std::string_view setting = environment("COREWISE_NUM_THREADS");
+  if (setting.empty()) return usable_cores();
+  const std::int64_t count = whole_number(setting).value_or(0);
+  if (count < 1 || count > most_threads) {
+    fail<ValueError>("COREWISE_NUM_THREADS", "expected 1 to ", most_threads, ", got \"", setting,
+                     '"');
+  }
+  return static_cast<int>(count);
+}
+
+struct Job {
+  const std::function<void(std::int64_t)>& task;
+  std::int64_t count;
+  int vacancies;  ///< How many more workers may join. Guarded, like `workers`, by the pool's mutex.
+  int workers = 0;
+  std::atomic<std::int64_t> next = 0;
+  std::atomic<bool> failed = false;
+  std::exception_ptr error = nullptr;
+
+  void drain() {
+    inside_task = true;
+    try {
+      for (std::int64_t i = next++; i < count; i = next++) task(i);
+    } catch (...) {
+      next = count;
+      if (!failed.exchange(true)) error = std::current_exception();
+    }
+    inside_task = false;
+  }
+};
+
+/// The caller works on its own job, so it finishes even if every worker is busy elsewhere.
+class Pool {
+ public:
+  static Pool& instance() {
+    // A child of fork has none of the workers and perhaps a held mutex, so it starts afresh. No
+    // pool is ever destroyed: its workers sleep until the process ends.
+    static Pool* pool = [] {
+      pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+      return new Pool;
+    }();
+    return *pool;
+  }
+
+  void run(Job& job) {
+    std::unique_lock lock(mutex_);
+    const int wanted = job.vacancies;
+    grow_to(wanted);
+    jobs_.push_back(&job);
+    lock.unlock();
+    for (int i = 0; i < wanted; ++i) job_posted_.notify_one();
+    job.drain();
+    lock.lock();
+    std::erase(jobs_, &job);
+    worker_left_.wait(lock, [&] { return job.workers == 0; });
+  }
+
+ private:
+  void grow_to(int count) {
+    if (size_ >= count) return;
+    // Workers inherit a mask that leaves the program's signals to the program's threads.
+    sigset_t blocked;
+    sigset_t previous;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_BLOCK, &blocked, &previous);
+    try {
+      for (; size_ < count; ++size_) std::thread(&Pool::work, this).detach();
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+      // The system allows no more threads; those we have share the work.
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  }
+
+  [[noreturn]] void work() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      job_posted_.wait(lock, [&] { return !jobs_.empty(); });
+      Job& job = *jobs_.front();
+      if (--job.vacancies == 0) jobs_.erase(jobs_.begin());
+      ++job.workers;
+      lock.unlock();
+      job.drain();
+      lock.lock();
+      if (--job.workers == 0) worker_left_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable job_posted_;
+  std::condition_variable worker_left_;
+  std::vector<Job*> jobs_;  ///< Those with vacancies.
+  int size_ = 0;
+};
+
+}  // namespace
+
+int available_threads() { return inside_task ? 1 : get_num_threads(); }
+
+void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& task) {
+  const auto threads = static_cast<int>(std::min<std::int64_t>(available_threads(), count));
+  if (threads <= 1) {
+    for (std::int64_t i = 0; i < count; ++i) task(i);
+    return;
+  }
+  Job job{.task = task, .count = count, .vacancies = threads - 1};
+  Pool::instance().run(job);
+  if (job.error) std::rethrow_exception(job.error);
+}
+
+}  // namespace corewise::detail::native
+
+namespace corewise {
+
+void set_num_threads(int count) {
+  using detail::native::most_threads;
+  if (count < 1 || count > most_threads) {
+    detail::fail<ValueError>("set_num_threads", "expected 1 to ", most_threads, ", got ", count);
+  }
+  detail::native::thread_limit = count;
+}
+
+int get_num_threads() {
+  using detail::native::thread_limit;
+  if (int unset = 0; thread_limit == unset) {
+    thread_limit.compare_exchange_strong(unset, detail::native::default_thread_limit());
+  }
+  return thread_limit;
+}
+
+}  // namespace corewise

@@ -1,0 +1,44 @@
+#include <cmath>
+#include <corewise/errors.hpp>
+#include <corewise/scalar.hpp>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+#include "core/convert.hpp"
+#include "core/dtypes.hpp"
+#include "core/text.hpp"
+
+namespace corewise {
+
+bool Scalar::fits(DType dtype) const {
+  return detail::visit(dtype, [&]<class T>() {
+    if constexpr (detail::is_integer(dtype_of<T>)) {
+      using Limits = std::numeric_limits<T>;
+      if (dtype_ == uint64) return std::in_range<T>(integer_);
+      if (!detail::is_inexact(dtype_)) return std::in_range<T>(static_cast<std::int64_t>(integer_));
+      const double whole = std::trunc(real_);
+      return whole >= static_cast<double>(Limits::min()) && whole < std::ldexp(1.0, Limits::digits);
+    } else {
+      return true;
+    }
+  });
+}
+
+void Scalar::store(DType dtype, void* element) const {
+  const auto with_value = [&](const auto& f) {
+    if (dtype_ == complex128) return f(std::complex(real_, imag_));
+    if (dtype_ == float64) return f(real_);
+    if (dtype_ == uint64) return f(integer_);
+    return f(static_cast<std::int64_t>(integer_));
+  };
+  with_value([&](auto value) {
+    if (!fits(dtype)) throw OverflowError(detail::text(value, " is out of bounds for ", dtype));
+    detail::visit(dtype, [&]<class T>() {
+      const T converted = detail::convert<T>(value);
+      std::memcpy(element, &converted, sizeof(T));
+    });
+  });
+}
+
+}  // namespace corewise

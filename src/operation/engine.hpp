@@ -1,0 +1,27 @@
+#pragma once
+
+#include <corewise/gufunc.hpp>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include "operation/operation.hpp"
+
+namespace corewise::detail {
+
+/// The one way that anything is computed. Nothing is written unless all arguments are valid.
+void execute(const Operation& operation, std::span<const Input> inputs, const Options& options,
+             std::span<Array> results);
+
+/// For an operation with one output.
+Array execute(const Operation& operation, std::initializer_list<Input> inputs,
+              const Options& options = {});
+
+/// An uninitialised array. `strides` must be positive and leave no gaps.
+Array allocate(const Backend& backend, DType dtype, const Dims& shape, const Dims& strides);
+
+/// To be called before a value is read on the host. Under `explain` there are no values, so this
+/// ends the explanation.
+void require_values();
+
+}  // namespace corewise::detail

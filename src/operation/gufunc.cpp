@@ -1,0 +1,50 @@
+#include <corewise/errors.hpp>
+#include <corewise/gufunc.hpp>
+#include <utility>
+
+#include "core/text.hpp"
+#include "operation/engine.hpp"
+
+namespace corewise {
+
+Gufunc::Gufunc(std::shared_ptr<const detail::Operation> defined)
+    : defined_(std::move(defined)), operation_(defined_.get()) {}
+
+Gufunc::Gufunc(const Gufunc& other)
+    : builtin_(other.builtin_), defined_(other.defined_), operation_(other.operation_.load()) {}
+
+Gufunc& Gufunc::operator=(const Gufunc& other) {
+  if (this == &other) return *this;
+  builtin_ = other.builtin_;
+  defined_ = other.defined_;
+  operation_ = other.operation_.load();
+  return *this;
+}
+
+const detail::Operation& Gufunc::operation() const {
+  if (const detail::Operation* known = operation_.load(std::memory_order_acquire)) return *known;
+  const detail::Operation& found = detail::builtin(builtin_);
+  operation_.store(&found, std::memory_order_release);
+  return found;
+}
+
+std::string_view Gufunc::name() const { return operation().name; }
+std::string_view Gufunc::signature() const { return operation().signature.text; }
+std::size_t Gufunc::nin() const { return operation().inputs(); }
+std::size_t Gufunc::nout() const { return operation().operands() - operation().inputs(); }
+
+std::vector<std::vector<DType>> Gufunc::types() const {
+  std::vector<std::vector<DType>> loops;
+  for (const detail::DTypes& loop : operation().loops) loops.emplace_back(loop.begin(), loop.end());
+  return loops;
+}
+
+void Gufunc::call(std::span<const Input> inputs, const Options& options,
+                  std::span<Array> results) const {
+  if (results.size() != nout()) {
+    detail::fail<TypeError>(name(), "gives ", nout(), " results, got room for ", results.size());
+  }
+  detail::execute(operation(), inputs, options, results);
+}
+
+}  // namespace corewise

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <corewise/define.hpp>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "core/dtypes.hpp"
+#include "operation/signature.hpp"
+
+namespace corewise::detail {
+
+/// How input dtypes are adjusted before the first loop that they cast to safely is taken.
+enum class Promotion : std::uint8_t {
+  plain,
+  no_bool,     ///< All-bool inputs are refused.
+  division,    ///< Integers alone are divided as float64.
+  comparison,  ///< A number outside the other operand's range compares by its value.
+  logical,     ///< Any input is taken for its truth.
+  selection,   ///< The first input is taken for its truth; the others promote together.
+  indexing,    ///< The second input holds positions, and does not promote with the first.
+  linalg,      ///< Integers count as float64; float16 is refused.
+};
+
+/// What it means when a kernel reports an item as failed.
+struct Failure {
+  enum class Kind : std::uint8_t { impossible, linalg, index };
+  Kind kind = Kind::impossible;
+  std::string_view cause = {};
+};
+
+std::int64_t next_operation_id();
+
+/// Everything about a gufunc that does not depend on a back end.
+struct Operation {
+  std::string name;
+  Signature signature;
+  std::vector<DTypes> loops;  ///< The dtypes it computes in, narrowest first.
+  Promotion promotion = Promotion::plain;
+  Primitive primitive;
+  /// The cores as the primitive takes them, if it differs: a vector as a matrix "(n,1)".
+  std::optional<Signature> lowered = {};
+  Failure failure = {};
+  /// The order of the elements in the first core does not matter, as in a reduction.
+  bool unordered = false;
+
+  std::vector<UserLoop> user_loops = {};  ///< Parallel to `loops`, for a user's gufunc.
+  std::function<void(CoreSizes&)> output_sizes = {};
+  bool threaded = true;
+
+  std::int64_t id = next_operation_id();  ///< Never reused, unlike an address.
+
+  std::size_t inputs() const { return signature.inputs; }
+  std::size_t operands() const { return signature.cores.size(); }
+  /// For messages: "input 0", "output 1".
+  std::string operand_name(std::size_t operand) const;
+};
+
+/// The row of that name in the table of built-ins. Throws ValueError if there is none.
+const Operation& builtin(std::string_view name);
+
+}  // namespace corewise::detail

@@ -1,0 +1,215 @@
+#include "operation/plan.hpp"
+
+#include <algorithm>
+#include <corewise/backends.hpp>
+#include <corewise/errors.hpp>
+
+#include "core/text.hpp"
+#include "operation/binding.hpp"
+#include "operation/promotion.hpp"
+
+namespace corewise::detail {
+namespace {
+
+using StridesList = SmallVector<Dims, 4>;
+
+/// Compute follows data.
+const Backend& backend_of(const Arguments& arguments) {
+  const Backend* chosen = nullptr;
+  for (const ArrayState* array : arguments.arrays) {
+    if (array == nullptr) continue;
+    if (chosen == nullptr) chosen = array->backend;
+    if (chosen->memory != array->backend->memory) {
+      fail<ValueError>(arguments.operation.name, "operands must share one memory, got ",
+                       chosen->name, " and ", array->backend->name, "; move one with to_device");
+    }
+  }
+  return chosen != nullptr ? *chosen : default_device().backend();
+}
+
+void check_outputs_and_mask(const Arguments& arguments) {
+  const Operation& operation = arguments.operation;
+  for (std::size_t i = operation.inputs(); i < operation.operands(); ++i) {
+    const ArrayState* out = arguments.arrays[i];
+    if (out == nullptr) continue;
+    if (!out->writeable) {
+      fail<ValueError>(operation.name, operation.operand_name(i),
+                       " must be writable, got a "
+                       "read-only array");
+    }
+    for (std::size_t axis = 0; axis < out->shape.size(); ++axis) {
+      if (out->shape[axis] <= 1 || out->strides[axis] != 0) continue;
+      if (element_count(out->shape) == 0) continue;
+      fail<ValueError>(operation.name, "the elements of ", operation.operand_name(i),
+                       " must be distinct, got strides ", out->strides);
+    }
+  }
+  const Array& mask = arguments.options.where;
+  if (mask.defined() && mask.dtype() != bool_) {
+    fail<TypeError>(operation.name, "where must be a bool array, got ", mask.dtype());
+  }
+}
+
+Dims loop_strides_of(const Bound& bound, const Dims& strides, std::size_t loop_rank) {
+  return broadcast_strides(pick(bound.shape, bound.loop_axes), pick(strides, bound.loop_axes),
+                           loop_rank);
+}
+
+Order settled_order(const Arguments& arguments) {
+  if (arguments.options.order != Order::A) return arguments.options.order;
+  const bool all_f = std::ranges::all_of(arguments.arrays, [](const ArrayState* array) {
+    return array == nullptr || is_column_major(array->shape, array->strides, array->dtype);
+  });
+  return all_f ? Order::F : Order::C;
+}
+
+/// The core lies innermost, inside the loop; order F reverses the whole.
+Dims output_strides(const Bound& bound, DType dtype, Order order, const Dims& loop_order) {
+  Dims nesting = order == Order::K ? pick(bound.loop_axes, loop_order) : bound.loop_axes;
+  nesting.append(bound.core_axes);
+  return packed_strides(bound.shape, dtype, order == Order::F ? reversed(nesting) : nesting);
+}
+
+/// The core as the primitive takes it, with size 1 for each dimension that the operand lacks.
+void describe_core(const Operation& operation, const ShapeBinding& binding, std::size_t operand,
+                   const Dims& strides, Layout& layout) {
+  const Bound& bound = binding.operands[operand];
+  const Signature& form = operation.lowered ? *operation.lowered : operation.signature;
+  std::size_t taken = 0;
+  for (const std::int64_t own : form.cores[operand]) {
+    const std::int64_t place =
+        operation.lowered ? operation.signature.find(form.dimensions[own].name) : own;
+    const bool present = place != Signature::unknown && !binding.absent[place];
+    layout.core_shape.push_back(present ? binding.sizes[place] : 1);
+    layout.core_strides.push_back(present ? strides[bound.core_axes[taken++]] : 0);
+  }
+}
+
+/// Puts the dimensions in `order` and merges what can be merged.
+void simplify(Dims& shape, std::span<Dims> strides, const Dims& order) {
+  shape = pick(shape, order);
+  for (Dims& operand : strides) operand = pick(operand, order);
+  collapse(shape, strides);
+}
+
+/// Lays out the outputs to allocate, then describes every operand to the back end.
+void lay_out(const Arguments& arguments, const ShapeBinding& binding, const DTypes& dtypes,
+             Plan& plan) {
+  const Operation& operation = arguments.operation;
+  const std::size_t loop_rank = binding.loop_shape.size();
+  StridesList loop_strides =
+      StridesList::filled(arguments.arrays.size(), Dims::filled(loop_rank, 0));
+  for (std::size_t i = 0; i < arguments.arrays.size(); ++i) {
+    const ArrayState* array = arguments.arrays[i];
+    if (array == nullptr) continue;
+    loop_strides[i] = i < operation.operands()
+                          ? loop_strides_of(binding.operands[i], array->strides, loop_rank)
+                          : broadcast_strides(array->shape, array->strides, loop_rank);
+  }
+  plan.loop_shape = binding.loop_shape;
+  plan.loop_order = memory_order(loop_rank, loop_strides);
+
+  Geometry& geometry = plan.geometry;
+  for (std::size_t i = 0; i < operation.operands(); ++i) {
+    const ArrayState* array = arguments.arrays[i];
+    const Bound& bound = binding.operands[i];
+    const bool is_output = i >= operation.inputs();
+    Layout layout{.dtype = array ? array->dtype : dtypes[i], .on_host = !array && !is_output};
+    Dims strides = array ? array->strides : Dims{};
+    if (is_output && !array) {
+      check_shape(operation.name, bound.shape, layout.dtype);
+      strides = output_strides(bound, layout.dtype, settled_order(arguments), plan.loop_order);
+      loop_strides[i] = loop_strides_of(bound, strides, loop_rank);
+    }
+    if (is_output) plan.outputs.push_back({.shape = bound.shape, .strides = strides});
+    describe_core(operation, binding, i, strides, layout);
+    geometry.layouts.push_back(std::move(layout));
+  }
+  geometry.inputs = operation.inputs();
+  geometry.masked = arguments.options.where.defined();
+  if (geometry.masked) geometry.layouts.push_back({.dtype = bool_});
+
+  geometry.loop_shape = binding.loop_shape;
+  simplify(geometry.loop_shape, loop_strides, plan.loop_order);
+  for (std::size_t i = 0; i < loop_strides.size(); ++i) {
+    geometry.layouts[i].loop_strides = loop_strides[i];
+  }
+  if (operation.unordered) {
+    Layout& first = geometry.layouts[0];
+    const std::span strides(&first.core_strides, 1);
+    simplify(first.core_shape, strides, memory_order(first.core_shape.size(), strides));
+  }
+}
+
+std::string describe_call(const Request& request, const Arguments& arguments, const Plan& plan) {
+  std::vector<std::string> operands;
+  for (std::size_t i = 0; i < request.dtypes.size(); ++i) {
+    const Layout& layout = plan.geometry.layouts[i];
+    operands.push_back(
+        text(layout.dtype, layout.core_shape.empty() ? "" : to_string(layout.core_shape)));
+    if (layout.dtype != request.dtypes[i]) operands.back() += text(" as ", request.dtypes[i]);
+  }
+  const std::span all(operands);
+  return text(arguments.operation.name, " on ", plan.backend->name, ", loop ", plan.loop_shape,
+              ": ", join(all.first(arguments.inputs.size())), " -> ",
+              join(all.subspan(arguments.inputs.size())), '\n');
+}
+
+}  // namespace
+
+Arguments::Arguments(const Operation& operation, std::span<const Input> inputs,
+                     const Options& options)
+    : operation(operation), inputs(inputs), options(options) {
+  const std::size_t outputs = operation.operands() - operation.inputs();
+  if (inputs.size() != operation.inputs()) {
+    fail<TypeError>(operation.name, "takes ", operation.inputs(), " inputs, got ", inputs.size());
+  }
+  if (!options.out.empty() && options.out.size() != outputs) {
+    fail<ValueError>(operation.name, "out needs an entry for each of ", outputs, " outputs, got ",
+                     options.out.size());
+  }
+  for (const Input& input : inputs)
+    arrays.push_back(input.array() ? &input.array()->state() : nullptr);
+  for (std::size_t i = 0; i < outputs; ++i) {
+    const bool given = !options.out.empty() && options.out[i].defined();
+    arrays.push_back(given ? &options.out[i].state() : nullptr);
+  }
+  if (options.where.defined()) arrays.push_back(&options.where.state());
+}
+
+std::shared_ptr<const Plan> make_plan(const Arguments& arguments, std::string* log) {
+  const Operation& operation = arguments.operation;
+  auto plan = std::make_shared<Plan>();
+  plan->backend = &backend_of(arguments);
+  check_outputs_and_mask(arguments);
+  const std::size_t loop = choose_loop(operation, arguments.inputs, arguments.options);
+  const ShapeBinding binding = bind_shapes(
+      operation, std::span(arguments.arrays).first(operation.operands()), arguments.options);
+  lay_out(arguments, binding, operation.loops[loop], *plan);
+  for (const ArrayState* array : arguments.arrays) {
+    plan->extents.push_back(array ? extent_of(array->shape, array->strides, array->dtype)
+                                  : Extent{});
+  }
+
+  const Request request{
+      .primitive = operation.primitive,
+      .dtypes = operation.loops[loop],
+      .geometry = plan->geometry,
+      .user_loop = operation.user_loops.empty() ? nullptr : &operation.user_loops[loop],
+      .threaded = operation.threaded};
+  if (log) *log += describe_call(request, arguments, *plan);
+  const auto is_empty = [](const Plan::Output& output) { return element_count(output.shape) == 0; };
+  if (std::ranges::all_of(plan->outputs, is_empty)) {
+    if (log) *log += "  nothing to compute\n";
+    return plan;
+  }
+  plan->kernel = plan->backend->kernel_for(request, log);
+  if (!plan->kernel) {
+    std::string reasons = describe_call(request, arguments, *plan);
+    plan->backend->kernel_for(request, &reasons);
+    fail<BackendError>(operation.name, "no kernel for ", reasons);
+  }
+  return plan;
+}
+
+}  // namespace corewise::detail

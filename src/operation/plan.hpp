@@ -1,0 +1,48 @@
+#pragma once
+
+#include <corewise/gufunc.hpp>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "backend/backend.hpp"
+#include "core/shape.hpp"
+#include "operation/operation.hpp"
+
+namespace corewise::detail {
+
+/// A call's arguments, with its arrays lined up as `Geometry::layouts` will be.
+struct Arguments {
+  Arguments(const Operation& operation, std::span<const Input> inputs, const Options& options);
+
+  const Operation& operation;
+  std::span<const Input> inputs;
+  const Options& options;
+  /// Inputs, outputs, then the mask if there is one. Null for a number or an output to allocate.
+  SmallVector<const ArrayState*, 6> arrays;
+};
+
+/// Everything about a call that follows from dtypes, shapes, strides and keywords, and so can be
+/// used again for other data.
+struct Plan {
+  struct Output {
+    Dims shape;
+    Dims strides;
+  };
+
+  const Backend* backend = nullptr;
+  Geometry geometry;
+  std::shared_ptr<const Kernel> kernel;  ///< Null if there is nothing to compute.
+  SmallVector<Output, 2> outputs;
+  SmallVector<Extent, 4> extents;  ///< Of each entry of `Arguments::arrays`.
+  Dims loop_shape;                 ///< As the caller sees it.
+  Dims loop_order;                 ///< Its axes from outermost to innermost in `geometry`.
+};
+
+/// Checks the call and chooses its kernel, describing the choice in `log` if one is given.
+std::shared_ptr<const Plan> make_plan(const Arguments& arguments, std::string* log);
+
+/// As `make_plan`, remembering this thread's recent plans.
+std::shared_ptr<const Plan> cached_plan(const Arguments& arguments);
+
+}  // namespace corewise::detail
