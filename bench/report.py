@@ -38,7 +38,9 @@ class Results:
                 samples[routine, dtype, int(n), contender].append(row["real_time"] / row["items"])
         self.times = {key: statistics.median(values) for key, values in samples.items()}
 
-    def __call__(self, routine: str, n: int, contender: str = "corewise", dtype: str = "float64") -> float:
+    def __call__(
+        self, routine: str, n: int, contender: str = "corewise", dtype: str = "float64"
+    ) -> float:
         return self.times[routine, dtype, n, contender]
 
 
@@ -109,7 +111,9 @@ def main(path: Path) -> None:
         {
             "a whole Corewise call, ns": own_time("call"),
             "Eigen, ns": lambda n: nanoseconds(time("call", n, "eigen")),
-            "ratio (target at most 3)": lambda n: f"{time('call', n) / time('call', n, 'eigen'):.2f}",
+            "ratio (target at most 3)": lambda n: (
+                f"{time('call', n) / time('call', n, 'eigen'):.2f}"
+            ),
         },
     )
 

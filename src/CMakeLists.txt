@@ -24,8 +24,11 @@ function(corewise_layer name below)
   add_library(corewise_${name} OBJECT ${sources})
   target_link_libraries(corewise_${name} PUBLIC corewise_${below})
   set_target_properties(corewise_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
-                        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  target_compile_options(corewise_${name} PRIVATE -fno-semantic-interposition)
+                        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+                        UNITY_BUILD ${COREWISE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(corewise_${name} PRIVATE -fno-semantic-interposition
+    # The source unrolls what pays. -O3 would add only build time.
+    $<$<CONFIG:Release>:-O2>)
   target_sources(corewise PRIVATE $<TARGET_OBJECTS:corewise_${name}>)
 endfunction()
 
@@ -33,10 +36,6 @@ corewise_layer(core algorithm core/*.cpp)
 corewise_layer(backend core backend/*.cpp backend/native/*.cpp)
 corewise_layer(operation backend operation/*.cpp)
 corewise_layer(api operation api/*.cpp)
-foreach(layer core backend operation api)
-  # These only steer the kernels: -O2 is as fast for them as -O3, and quicker to build.
-  target_compile_options(corewise_${layer} PRIVATE $<$<CONFIG:Release>:-O2>)
-endforeach()
 
 set(flags_sse2 -msse2 -mno-sse3)
 set(flags_avx2 -mavx2 -mfma -mno-avx512f)
@@ -50,6 +49,9 @@ else()
   message(FATAL_ERROR "Corewise builds for x86-64 and AArch64, not ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
 
+set_source_files_properties(backend/native/simd/routines.cpp backend/native/simd/elementwise.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Last, and oldest first: of an inline function that several objects hold, such as one of the
 # standard library's, the linker keeps the first copy, which is then the one that runs everywhere.
 foreach(isa IN LISTS isas)
@@ -59,9 +61,12 @@ foreach(isa IN LISTS isas)
   corewise_layer(${isa} algorithm backend/native/simd/*.cpp)
   target_link_libraries(corewise_${isa} PRIVATE xsimd)
   target_compile_options(corewise_${isa} PRIVATE ${flags_${isa}} -Wno-psabi
-    $<$<CXX_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0 -Wno-maybe-uninitialized -Wno-uninitialized>
+    $<$<CXX_COMPILER_ID:GNU>:-ftree-vectorize -fvect-cost-model=dynamic
+      --param=vect-epilogues-nomask=0 --param=sra-max-scalarization-size-Ospeed=4096
+      -Wno-maybe-uninitialized -Wno-uninitialized>
     $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
-  target_compile_definitions(corewise_${isa} PRIVATE COREWISE_ISA=${isa} COREWISE_ISA_NAME="${isa}")
+  target_compile_definitions(corewise_${isa} PRIVATE COREWISE_ISA=${isa} COREWISE_ISA_NAME="${isa}"
+                             COREWISE_OLDEST_ISA=$<NOT:$<BOOL:${built_isas}>>)
   string(TOUPPER ${isa} upper)
   target_compile_definitions(corewise_backend PRIVATE COREWISE_WITH_${upper})
   list(APPEND built_isas ${isa})

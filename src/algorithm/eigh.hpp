@@ -171,7 +171,7 @@ void sort_ascending(Lanes& lanes, auto n, const auto& d, const auto& exchange) {
     });
     lanes.for_held(place, i + 1, n, [&](auto j, const auto& chosen) {
       swap_where(chosen, d(i), d(j));
-      exchange(i, j, chosen);
+      lanes.if_any(chosen, [&] { exchange(i, j, chosen); });
     });
   });
 }
@@ -191,7 +191,7 @@ struct Eigh {
     const auto d = lanes.template vector<Real>(n);
     const auto e = lanes.template vector<Real>(n);
     const auto z = lanes.template matrix<Real>(n, n);
-    lanes.load(0, a, {.transposed = upper, .lower_only = true});
+    lanes.load(0, a, {.transposed = upper, .needed = Part::lower});
 
     typename Lanes::Mask failed(false);
     const Real scale = power_of_two(scale_triangle<E>(lanes, n, a, failed));

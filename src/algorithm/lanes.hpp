@@ -15,17 +15,23 @@
 //   fma(a, b, c) = c + a b, fnma(a, b, c) = c - a b
 //   exponent(x) = floor(log2 |x|), read off the bits; power_of_two(e) for a normal result
 //
-// Indices come from loops and from the order `n`, and allow only `+ int` and `- int`.
+// Indices come from loops and from the order `n`, and allow only + and -.
 //   lanes.real(i)                    the index as a value
 //   lanes.template constant<N>()     a small fixed index
+//   lanes.with_extent(n, operand, axis, body)
+//                                    body(size of that core dimension), as an index
 //
 // Plain facts about the request: lanes.extent(operand, axis), lanes.operands(), lanes.variant()
 //
 // Control
 //   lanes.loop(begin, end, body)     body(i) for begin <= i < end; loop_down in reverse
+//   lanes.for_strips(begin, end, body)
+//                                    body(first, count) on pieces of the range, each so short that
+//                                    a local vector of `count` elements stays in registers
 //   lanes.while_any(limit, test, body)
 //                                    body(mask) until test() is false in every lane; returns the
 //                                    lanes where it still holds after `limit` rounds
+//   lanes.if_any(mask, body)         may skip a body that changes nothing outside the mask
 //   lanes.for_held(value, begin, end, body)
 //                                    body(i, value == i) for at least the indices some lane holds
 //   lanes.unless_repeated(operand, body)
@@ -37,16 +43,19 @@
 //   lanes.load(operand, local, access), lanes.store(operand, local, access)
 //   lanes.fail(mask)                 last of all: those items failed, and their outputs become NaN
 
+#include <cstdint>
 #include <limits>
 
 #include "algorithm/complex.hpp"
 
 namespace corewise::detail::algorithm {
 
+enum class Part : std::uint8_t { whole, lower, upper };
+
 /// How a local matrix corresponds to an operand.
 struct Access {
   bool transposed = false;
-  bool lower_only = false;  ///< Entries above the local diagonal may be left unread.
+  Part needed = Part::whole;  ///< Of the local matrix. The rest may be left unread.
 };
 
 template <class Lanes>

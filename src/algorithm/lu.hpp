@@ -8,12 +8,28 @@
 
 namespace corewise::detail::algorithm {
 
-/// Exchanges columns `first` to `last` of row k with those of each lane's pivot row.
-template <class Lanes>
-void exchange_rows(Lanes& lanes, auto n, const auto& a, auto k, const typename Lanes::Real& pivot,
-                   auto first, auto last) {
-  lanes.for_held(pivot, k + 1, n, [&](auto i, const auto& chosen) {
-    lanes.loop(first, last, [&](auto j) { swap_where(chosen, a(k, j), a(i, j)); });
+/// Step k of the elimination, on columns `begin` to `end` of `x`. Each lane picks out its own pivot
+/// row, and row k takes that one's place as the rows below are updated: the exchange costs two
+/// selects for an entry, and no store of its own.
+template <class E, class Lanes>
+void eliminate(Lanes& lanes, auto n, const auto& lu, auto k, typename Lanes::Real pivot,
+               const auto& x, auto begin, auto end) {
+  lanes.for_strips(begin, end, [&](auto first, auto count) {
+    const auto displaced = lanes.template vector<E>(count);
+    const auto row = lanes.template vector<E>(count);
+    lanes.loop(0, count, [&](auto j) { row(j) = displaced(j) = x(k, first + j); });
+    lanes.for_held(pivot, k + 1, n, [&](auto i, const auto& chosen) {
+      lanes.loop(0, count, [&](auto j) { row(j) = select(chosen, x(i, first + j), row(j)); });
+    });
+    lanes.loop(0, count, [&](auto j) { x(k, first + j) = row(j); });
+    lanes.loop(k + 1, n, [&](auto i) {
+      auto chosen = pivot == lanes.real(i);
+      E multiplier = lu(i, k);
+      lanes.loop(0, count, [&](auto j) {
+        x(i, first + j) = fnma(multiplier, row(j), select(chosen, displaced(j), x(i, first + j)));
+      });
+    });
+    lanes.pause();
   });
 }
 
@@ -24,43 +40,52 @@ template <class E, class Lanes>
 void factor_lu(Lanes& lanes, auto n, const auto& a, const auto& pivots) {
   using Real = typename Lanes::Real;
   lanes.loop(0, n, [&](auto k) {
-    Real largest = magnitude(a(k, k));
+    E displaced = a(k, k);
+    E best = displaced;
+    Real largest = magnitude(best);
     Real pivot = lanes.real(k);
     lanes.loop(k + 1, n, [&](auto i) {
-      const Real size = magnitude(a(i, k));
-      const auto better = size > largest;
-      largest = select(better, size, largest);
+      Real size = magnitude(a(i, k));
+      auto better = size > largest;
+      largest = max(size, largest);
+      best = select(better, a(i, k), best);
       pivot = select(better, lanes.real(i), pivot);
     });
     pivots(k) = pivot;
-    exchange_rows(lanes, n, a, k, pivot, k, n);
+    a(k, k) = best;
 
-    const Divisor<Lanes, E> over_pivot(select(largest == Real(0), E{Real(1)}, a(k, k)));
+    Divisor<Lanes, E> over_pivot(select(magnitude(best) == Real(0), E{Real(1)}, best));
     lanes.loop(k + 1, n, [&](auto i) {
-      const E multiplier = over_pivot(a(i, k));
-      a(i, k) = multiplier;
-      lanes.loop(k + 1, n, [&](auto j) { a(i, j) = fnma(multiplier, a(k, j), a(i, j)); });
-      lanes.pause();
+      a(i, k) = over_pivot(select(pivot == lanes.real(i), displaced, a(i, k)));
     });
+    lanes.pause();
+    eliminate<E>(lanes, n, a, k, pivot, a, k + 1, n);
   });
 }
 
-/// Overwrites the `m` columns of `b` with the solutions.
+/// Overwrites the `m` columns of `b` with the solutions. An inverse holds the reciprocals of the
+/// pivots anyway, so it loses no range by multiplying with them.
 template <class E, class Lanes>
-void substitute(Lanes& lanes, auto n, const auto& lu, const auto& pivots, auto m, const auto& b) {
-  const auto eliminate = [&](auto i, auto k) {
-    const E factor = lu(i, k);
-    lanes.loop(0, m, [&](auto j) { b(i, j) = fnma(factor, b(k, j), b(i, j)); });
-  };
-  lanes.loop(0, n - 1, [&](auto k) {
-    exchange_rows(lanes, n, b, k, pivots(k), 0, m);
-    lanes.loop(k + 1, n, [&](auto i) { eliminate(i, k); });
-  });
-  lanes.loop_down(0, n, [&](auto k) {
-    const Divisor<Lanes, E> over_pivot(lu(k, k));
-    lanes.loop(0, m, [&](auto j) { b(k, j) = over_pivot(b(k, j)); });
-    lanes.loop_down(0, k, [&](auto i) { eliminate(i, k); });
-    lanes.pause();
+void substitute(Lanes& lanes, auto n, const auto& lu, const auto& pivots, auto m, const auto& b,
+                bool inverting) {
+  lanes.loop(0, n - 1, [&](auto k) { eliminate<E>(lanes, n, lu, k, pivots(k), b, 0, m); });
+  lanes.for_strips(0, m, [&](auto first, auto count) {
+    const auto row = lanes.template vector<E>(count);
+    lanes.loop_down(0, n, [&](auto i) {
+      lanes.loop(0, count, [&](auto j) { row(j) = b(i, first + j); });
+      lanes.loop_down(i + 1, n, [&](auto k) {
+        E factor = lu(i, k);
+        lanes.loop(0, count, [&](auto j) { row(j) = fnma(factor, b(k, first + j), row(j)); });
+      });
+      Divisor<Lanes, E> over_pivot(lu(i, i));
+      if (inverting) {
+        E reciprocal = over_pivot(E{typename Lanes::Real(1)});
+        lanes.loop(0, count, [&](auto j) { b(i, first + j) = row(j) * reciprocal; });
+      } else {
+        lanes.loop(0, count, [&](auto j) { b(i, first + j) = over_pivot(row(j)); });
+      }
+      lanes.pause();
+    });
   });
 }
 
@@ -88,20 +113,13 @@ struct Solve {
       factor_lu<E>(lanes, n, a, pivots);
     });
 
-    const auto solve_for = [&](auto m, const auto& fill) {
+    const bool inverting = lanes.operands() == 2;
+    lanes.with_extent(n, lanes.operands() - 1, 1, [&](auto m) {
       const auto b = lanes.template matrix<E>(n, m);
-      fill(b);
-      substitute<E>(lanes, n, a, pivots, m, b);
+      inverting ? set_identity<E>(lanes, m, b) : lanes.load(1, b);
+      substitute<E>(lanes, n, a, pivots, m, b, inverting);
       lanes.store(lanes.operands() - 1, b);
-    };
-    const auto given = [&](const auto& b) { lanes.load(1, b); };
-    if (lanes.operands() == 2) {
-      solve_for(n, [&](const auto& b) { set_identity<E>(lanes, n, b); });
-    } else if (lanes.extent(1, 1) == 1) {
-      solve_for(lanes.template constant<1>(), given);
-    } else {
-      solve_for(lanes.extent(1, 1), given);
-    }
+    });
     lanes.fail(is_singular(lanes, n, a));
   }
 };

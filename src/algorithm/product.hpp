@@ -8,9 +8,16 @@ namespace corewise::detail::algorithm {
 struct Product {
   template <class E, class Lanes>
   static void run(Lanes& lanes, auto inner) {
+    lanes.with_extent(inner, 2, 0, [&](auto rows) {
+      lanes.with_extent(inner, 2, 1,
+                        [&](auto columns) { multiply<E>(lanes, rows, inner, columns); });
+    });
+  }
+
+ private:
+  template <class E, class Lanes>
+  static void multiply(Lanes& lanes, auto rows, auto inner, auto columns) {
     using Real = typename Lanes::Real;
-    const auto rows = lanes.extent(0, 0);
-    const auto columns = lanes.extent(1, 1);
     const auto a = lanes.template matrix<E>(rows, inner);
     const auto b = lanes.template matrix<E>(inner, columns);
     const auto c = lanes.template matrix<E>(rows, columns);
@@ -20,13 +27,16 @@ struct Product {
     });
     lanes.unless_repeated(1, [&] { lanes.load(1, b); });
 
-    lanes.loop(0, rows, [&](auto i) {
-      lanes.loop(0, columns, [&](auto j) {
-        E sum{Real(0)};
-        lanes.loop(0, inner, [&](auto k) { sum = fma(a(i, k), b(k, j), sum); });
-        c(i, j) = sum;
+    lanes.for_strips(0, columns, [&](auto first, auto count) {
+      const auto row = lanes.template vector<E>(count);
+      lanes.loop(0, rows, [&](auto i) {
+        lanes.loop(0, count, [&](auto j) { row(j) = E{Real(0)}; });
+        lanes.loop(0, inner, [&](auto k) {
+          lanes.loop(0, count, [&](auto j) { row(j) = fma(a(i, k), b(k, first + j), row(j)); });
+        });
+        lanes.loop(0, count, [&](auto j) { c(i, first + j) = row(j); });
+        lanes.pause();
       });
-      lanes.pause();
     });
     lanes.store(2, c);
   }

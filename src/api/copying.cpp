@@ -96,7 +96,8 @@ void* Array::host_data(DType dtype, bool writing) const {
   if (writing && !writeable())
     fail<ValueError>("data", "the array is read-only; ask for a const type");
   if (!state().backend->memory->is_host()) {
-    fail<ValueError>("data", "needs host memory, got an array on ", device(), "; use to_device");
+    fail<ValueError>("data", "needs host memory, got an array on ", device().name(),
+                     "; use to_device");
   }
   detail::require_values();
   return detail::address_of(state()).host();

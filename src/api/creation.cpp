@@ -131,7 +131,7 @@ Array Namespace::wrapped(const void* data, DType dtype, bool writeable, const Di
                          const WrapOptions& options) const {
   const detail::Memory& memory = *device_.backend().memory;
   if (!memory.is_host())
-    fail<ValueError>("wrap", device_, " cannot use host memory; use to_device");
+    fail<ValueError>("wrap", device_.name(), " cannot use host memory; use to_device");
   detail::check_shape("wrap", shape, dtype);
   const Dims strides =
       options.strides.empty() ? detail::row_major_strides(shape, dtype) : options.strides;
@@ -150,7 +150,8 @@ Array Namespace::wrapped(const void* data, DType dtype, bool writeable, const Di
   const std::int64_t alignment = itemsize(detail::real_dtype(dtype));
   if ((data == nullptr && detail::element_count(shape) != 0) ||
       reinterpret_cast<std::intptr_t>(data) % alignment != 0) {
-    fail<ValueError>("wrap", "needs memory aligned to ", alignment, " bytes, got address ", data);
+    fail<ValueError>("wrap", "needs memory aligned to ", alignment, " bytes, got address ",
+                     reinterpret_cast<std::uintptr_t>(data));
   }
   return detail::make_array({.buffer = memory.adopt(const_cast<void*>(data), options.owner),
                              .backend = &device_.backend(),

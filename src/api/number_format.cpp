@@ -27,7 +27,8 @@ double parsed(const std::string& text) {
 
 /// The number with the fewest digits that rounds to `value` in `dtype`.
 double shortest(double value, DType dtype) {
-  if (dtype == float32) return parsed(chars(static_cast<float>(value)));
+  if (dtype == float32)
+    return parsed(chars(static_cast<float>(value), std::chars_format::scientific));
   for (int digits = 0; dtype == float16 && digits < 5; ++digits) {
     const double candidate = parsed(chars(value, std::chars_format::scientific, digits));
     if (Half(candidate) == value) return candidate;

@@ -22,8 +22,8 @@ namespace corewise::detail {
 
 /// A place in some memory.
 struct Address {
-  void* block = nullptr;  ///< A Buffer's pointer.
-  std::int64_t offset = 0;
+  void* block;  ///< A Buffer's pointer.
+  std::int64_t offset;
 
   /// Only for host memory.
   std::byte* host() const { return static_cast<std::byte*>(block) + offset; }

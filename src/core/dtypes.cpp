@@ -60,9 +60,13 @@ DType common_dtype(std::span<const Typed> operands) {
   });
   const bool all_weak = std::ranges::all_of(operands, &Typed::weak);
   for (const Typed& operand : operands) {
+    if (all_weak && operand.dtype == uint64 && common == int64) common = uint64;
     if (!operand.weak || adopts(operand.dtype, common)) continue;
-    const bool keeps_precision = !all_weak && is_inexact(common);
-    common = keeps_precision ? promote_types(common, complex64) : operand.dtype;
+    if (is_inexact(common)) {
+      common = promote_types(common, complex64);  // Only the kind grows, not the precision.
+    } else {
+      common = operand.dtype == uint64 && !all_weak ? int64 : operand.dtype;
+    }
   }
   return common;
 }

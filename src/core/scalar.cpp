@@ -26,19 +26,20 @@ bool Scalar::fits(DType dtype) const {
 }
 
 void Scalar::store(DType dtype, void* element) const {
-  const auto with_value = [&](const auto& f) {
-    if (dtype_ == complex128) return f(std::complex(real_, imag_));
-    if (dtype_ == float64) return f(real_);
-    if (dtype_ == uint64) return f(integer_);
-    return f(static_cast<std::int64_t>(integer_));
-  };
-  with_value([&](auto value) {
-    if (!fits(dtype)) throw OverflowError(detail::text(value, " is out of bounds for ", dtype));
+  const auto store_value = [&](auto value, auto shown) {
+    if (!fits(dtype)) throw OverflowError(detail::text(shown, " is out of bounds for ", dtype));
     detail::visit(dtype, [&]<class T>() {
       const T converted = detail::convert<T>(value);
       std::memcpy(element, &converted, sizeof(T));
     });
-  });
+  };
+  const auto signed_integer = static_cast<std::int64_t>(integer_);
+  switch (dtype_) {
+    case complex128: store_value(std::complex(real_, imag_), real_); break;
+    case float64: store_value(real_, real_); break;
+    case uint64: store_value(integer_, integer_); break;
+    default: store_value(signed_integer, signed_integer); break;
+  }
 }
 
 }  // namespace corewise

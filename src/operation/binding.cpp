@@ -27,10 +27,9 @@ class Binder {
   ShapeBinding bind() && {
     check_keywords();
     for (std::size_t i = 0; i < arrays_.size(); ++i) drop_optional_dimensions(i);
+    place_cores();
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
-      if (!has_shape(i)) continue;
-      place_core(i, binding_.operands[i].shape.size());
-      read_core_sizes(i);
+      if (has_shape(i)) read_core_sizes(i);
     }
     compute_remaining_sizes();
     broadcast_loop();
@@ -113,6 +112,17 @@ class Binder {
     if (shape.size() < core_rank(operand)) {
       refuse<ValueError>(operation_.operand_name(operand), " needs at least ", core_rank(operand),
                          " dimensions, got shape ", shape);
+    }
+  }
+
+  void place_cores() {
+    std::size_t loop_rank = options_.where.defined() ? options_.where.shape().size() : 0;
+    for (std::size_t i = 0; i < arrays_.size(); ++i) {
+      if (has_shape(i))
+        loop_rank = std::max(loop_rank, binding_.operands[i].shape.size() - core_rank(i));
+    }
+    for (std::size_t i = 0; i < arrays_.size(); ++i) {
+      place_core(i, has_shape(i) ? binding_.operands[i].shape.size() : loop_rank + core_rank(i));
     }
   }
 
@@ -199,7 +209,6 @@ class Binder {
 
   void shape_output(std::size_t operand) {
     const Dims& loop_shape = binding_.loop_shape;
-    const std::size_t ndim = loop_shape.size() + core_rank(operand);
     const Dims core_shape = keeps_dims(operand) ? Dims::filled(core_rank(operand), 1)
                                                 : pick(binding_.sizes, present(operand));
     Bound& bound = binding_.operands[operand];
@@ -213,8 +222,7 @@ class Binder {
       refuse<ValueError>(operation_.operand_name(operand), " needs loop shape ", loop_shape,
                          " and core shape ", core_shape, ", got shape ", bound.shape);
     }
-    place_core(operand, ndim);
-    bound.shape = Dims::filled(ndim, 1);
+    bound.shape = Dims::filled(loop_shape.size() + core_shape.size(), 1);
     for (std::size_t i = 0; i < loop_shape.size(); ++i)
       bound.shape[bound.loop_axes[i]] = loop_shape[i];
     for (std::size_t i = 0; i < core_shape.size(); ++i)

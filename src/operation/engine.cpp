@@ -21,18 +21,32 @@ struct ValuesNeeded {};
 
 enum class Overlap : std::uint8_t { none, in_place, partial };
 
+std::intptr_t start_of(const ArrayState& array) {
+  return reinterpret_cast<std::intptr_t>(array.buffer.get()) + array.offset;
+}
+
 /// Judged by bounds alone: interleaved views count as overlapping, which only costs a copy.
 bool bounds_meet(const Arguments& arguments, const Plan& plan, std::size_t i, std::size_t j) {
   const ArrayState* a = arguments.arrays[i];
   const ArrayState* b = arguments.arrays[j];
   if (a == nullptr || b == nullptr) return false;
+  const bool meet = start_of(*a) + plan.extents[i].begin < start_of(*b) + plan.extents[j].end &&
+                    start_of(*b) + plan.extents[j].begin < start_of(*a) + plan.extents[i].end;
   // Wrapped host memory can be the same bytes under different buffers.
-  const auto start = [](const ArrayState& array) {
-    return reinterpret_cast<std::intptr_t>(array.buffer.get()) + array.offset;
-  };
-  const bool meet = start(*a) + plan.extents[i].begin < start(*b) + plan.extents[j].end &&
-                    start(*b) + plan.extents[j].begin < start(*a) + plan.extents[i].end;
   return meet && (a->buffer == b->buffer || plan.backend->memory->is_host());
+}
+
+/// Outputs may interleave, so this catches only the plain mistake of passing one array twice.
+void check_outputs_apart(const Arguments& arguments, const Plan& plan) {
+  for (std::size_t i = arguments.inputs.size() + 1; i < arguments.operation.operands(); ++i) {
+    for (std::size_t j = arguments.inputs.size(); j < i; ++j) {
+      if (bounds_meet(arguments, plan, i, j) &&
+          start_of(*arguments.arrays[i]) == start_of(*arguments.arrays[j])) {
+        fail<ValueError>(arguments.operation.name,
+                         "outputs must not overlap, got the same elements twice");
+      }
+    }
+  }
 }
 
 Overlap overlap_with_outputs(const Arguments& arguments, const Plan& plan, std::size_t read) {
@@ -42,8 +56,7 @@ Overlap overlap_with_outputs(const Arguments& arguments, const Plan& plan, std::
     const Layout& a = plan.geometry.layouts[read];
     const Layout& b = plan.geometry.layouts[out];
     const bool same_items = read < arguments.inputs.size() && a.dtype == b.dtype &&
-                            arguments.arrays[read]->buffer == arguments.arrays[out]->buffer &&
-                            arguments.arrays[read]->offset == arguments.arrays[out]->offset &&
+                            start_of(*arguments.arrays[read]) == start_of(*arguments.arrays[out]) &&
                             a.loop_strides == b.loop_strides && a.core_shape == b.core_shape &&
                             a.core_strides == b.core_strides;
     if (!same_items) return Overlap::partial;
@@ -128,7 +141,7 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
     } catch (const OverflowError& error) {
       fail<OverflowError>(operation.name, error.what());
     }
-    addresses.push_back({.block = &numbers[i]});
+    addresses.push_back({.block = &numbers[i], .offset = 0});
   }
   allocate_outputs(arguments, plan, results);
   if (!plan.kernel || explanation != nullptr) return;
@@ -163,6 +176,7 @@ void execute(const Operation& operation, std::span<const Input> inputs, const Op
   const std::shared_ptr<const Plan> plan =
       explanation != nullptr ? make_plan(arguments, explanation) : cached_plan(arguments);
 
+  check_outputs_apart(arguments, *plan);
   bool in_place = false;
   for (std::size_t i = 0; !options.out.empty() && i < arguments.arrays.size(); ++i) {
     if (i >= inputs.size() && i < operation.operands()) continue;

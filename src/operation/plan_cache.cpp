@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <corewise/backends.hpp>
 #include <vector>
 
@@ -12,89 +13,90 @@
 namespace corewise::detail {
 namespace {
 
-/// Everything that `make_plan` looks at, as words. Each list carries its length.
-class Key {
- public:
-  explicit Key(const Arguments& arguments) {
-    const Options& options = arguments.options;
-    add(arguments.operation.id);
-    add(pack(options.keepdims, options.casting, options.order, options.axis.has_value(),
-             code(options.dtype), options.where.defined()));
-    if (options.axis) add(*options.axis);
-    add(std::ssize(options.axes) + (std::ssize(options.signature) << 32));
-    for (const Dims& axes : options.axes) add(axes);
-    for (const std::optional<DType>& dtype : options.signature) add(code(dtype));
+int code(std::optional<DType> dtype) { return dtype ? static_cast<int>(*dtype) + 1 : 0; }
 
-    bool placed = false;
-    for (std::size_t i = 0; i < arguments.arrays.size(); ++i) {
-      if (const ArrayState* array = arguments.arrays[i]) {
-        add(pack(true, array->dtype, array->writeable));
-        add(reinterpret_cast<std::intptr_t>(array->backend));
-        add(array->shape);
-        add(array->strides);
-        placed = true;
-      } else {
-        add(pack(false,
-                 i < arguments.inputs.size() ? arguments.inputs[i].scalar().dtype() : bool_));
-      }
+std::int64_t pack(auto... bytes) {
+  std::int64_t word = 0;
+  ((word = (word * 256) + static_cast<std::int64_t>(bytes)), ...);
+  return word;
+}
+
+/// Everything that `make_plan` looks at, as a sequence of words that no other call shares.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_word(const Arguments& arguments, Visit& visit) {
+  const Options& options = arguments.options;
+  visit(arguments.operation.id);
+  visit(pack(options.keepdims, options.casting, options.order, code(options.dtype),
+             options.where.defined(), options.axis.has_value(),
+             options.axes.empty() && options.signature.empty()));
+  if (options.axis) visit(*options.axis);
+  if (!options.axes.empty() || !options.signature.empty()) {
+    visit(std::ssize(options.axes) + (std::ssize(options.signature) << 32));
+    for (const std::optional<DType>& dtype : options.signature) visit(code(dtype));
+    for (const Dims& axes : options.axes) {
+      visit(std::ssize(axes));
+      for (const std::int64_t axis : axes) visit(axis);
     }
-    if (!placed) add(reinterpret_cast<std::intptr_t>(&default_device().backend()));
   }
-
-  /// False for a call with too many dimensions to be worth remembering.
-  bool complete() const { return size_ <= words_.size(); }
-  std::span<const std::int64_t> words() const { return {words_.data(), size_}; }
-  std::size_t hash(unsigned bits) const { return (hash_ * 0x9e3779b97f4a7c15U) >> (64 - bits); }
-
- private:
-  static int code(std::optional<DType> dtype) { return dtype ? static_cast<int>(*dtype) + 1 : 0; }
-
-  static std::int64_t pack(auto... bytes) {
-    std::int64_t word = 0;
-    ((word = (word * 256) + static_cast<std::int64_t>(bytes)), ...);
-    return word;
+  bool placed = false;
+  for (std::size_t i = 0; i < arguments.arrays.size(); ++i) {
+    const ArrayState* array = arguments.arrays[i];
+    if (array == nullptr) {
+      visit(i < arguments.inputs.size() ? pack(arguments.inputs[i].scalar().dtype()) : 0);
+      continue;
+    }
+    placed = true;
+    visit(pack(true, array->dtype, array->writeable, array->shape.size()));
+    visit(reinterpret_cast<std::intptr_t>(array->backend));
+    for (std::size_t axis = 0; axis < array->shape.size(); ++axis) {
+      visit(array->shape[axis]);
+      visit(array->strides[axis]);
+    }
   }
+  if (!placed) visit(reinterpret_cast<std::intptr_t>(&default_device().backend()));
+}
 
-  void add(std::int64_t word) {
-    if (size_ < words_.size()) words_[size_] = word;
-    ++size_;
-    hash_ = std::rotl(hash_, 7) + static_cast<std::uint64_t>(word);
+/// From the operation and the shapes: cheap, and enough to tell most calls apart.
+std::size_t hash(const Arguments& arguments, unsigned bits) {
+  auto mixed = static_cast<std::uint64_t>(arguments.operation.id);
+  for (const ArrayState* array : arguments.arrays) {
+    if (array == nullptr) continue;
+    for (const std::int64_t extent : array->shape) mixed = std::rotl(mixed, 7) + extent;
   }
+  return (mixed * 0x9e3779b97f4a7c15U) >> (64 - bits);
+}
 
-  void add(const Dims& dims) {
-    add(std::ssize(dims));
-    for (const std::int64_t word : dims) add(word);
-  }
-
-  std::size_t size_ = 0;
-  std::uint64_t hash_ = 0;
-  std::array<std::int64_t, 128> words_;
-};
+bool matches(const std::vector<std::int64_t>& key, const Arguments& arguments) {
+  bool same = true;
+  auto compare = [&, next = key.begin()](std::int64_t word) mutable {
+    same = same && next != key.end() && *next++ == word;
+  };
+  for_each_word(arguments, compare);
+  return same;
+}
 
 struct PlanCache {
   struct Entry {
     std::vector<std::int64_t> key;
     std::shared_ptr<const Plan> plan;
   };
-  static constexpr unsigned bits = 7;
-  /// Two entries for each hash, the newer first, so that two calls cannot keep evicting each other.
-  std::array<std::array<Entry, 2>, 1U << bits> sets;
+  static constexpr unsigned bits = 6;
+  std::array<std::array<Entry, 4>, 1U << bits> sets;  ///< In each, the newest first.
 };
 
 }  // namespace
 
 std::shared_ptr<const Plan> cached_plan(const Arguments& arguments) {
-  const Key key(arguments);
-  if (!key.complete()) return make_plan(arguments, nullptr);
-  auto& set = per_thread<PlanCache>().sets[key.hash(PlanCache::bits)];
+  auto& set = per_thread<PlanCache>().sets[hash(arguments, PlanCache::bits)];
   for (const PlanCache::Entry& entry : set) {
-    if (std::ranges::equal(entry.key, key.words())) return entry.plan;
+    if (matches(entry.key, arguments)) return entry.plan;
   }
-  std::shared_ptr<const Plan> plan = make_plan(arguments, nullptr);
-  std::swap(set[0], set[1]);
-  set[0].key.assign(key.words().begin(), key.words().end());
-  set[0].plan = plan;
-  return plan;
+  PlanCache::Entry made{.key = {}, .plan = make_plan(arguments, nullptr)};
+  made.key.reserve(32);
+  auto record = [&](std::int64_t word) { made.key.push_back(word); };
+  for_each_word(arguments, record);
+  std::shift_right(set.begin(), set.end(), 1);
+  return (set[0] = std::move(made)).plan;
 }
 
 }  // namespace corewise::detail

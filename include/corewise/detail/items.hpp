@@ -10,12 +10,12 @@ namespace corewise::detail {
 
 /// One operand's share of a run: equally spaced items in host memory, each a strided core.
 struct Items {
-  std::byte* data = nullptr;
-  std::int64_t step = 0;  ///< Bytes from one item to the next.
-  DType dtype = bool_;
-  std::size_t rank = 0;
-  const std::int64_t* shape = nullptr;
-  const std::int64_t* strides = nullptr;
+  std::byte* data;
+  std::int64_t step;  ///< Bytes from one item to the next.
+  DType dtype;
+  std::size_t rank;
+  const std::int64_t* shape;
+  const std::int64_t* strides;
 };
 
 /// A user's function of one item, wrapped in a loop over `count` of them.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <initializer_list>
 #include <span>
@@ -17,11 +16,29 @@ class SmallVector {
   using iterator = T*;
   using const_iterator = const T*;
 
-  SmallVector() = default;
+  SmallVector() noexcept {}  // NOLINT(modernize-use-equals-default): `{}` would then zero `local_`
   SmallVector(T only) { push_back(std::move(only)); }
   SmallVector(std::initializer_list<T> values) { append({values.begin(), values.size()}); }
   SmallVector(const std::vector<T>& values) { append(values); }
-  explicit SmallVector(std::span<const T> values) { append(values); }
+  SmallVector(const SmallVector& other) { append(other); }
+  SmallVector(SmallVector&& other) noexcept { *this = std::move(other); }
+  ~SmallVector() { release(); }
+
+  SmallVector& operator=(const SmallVector& other) {
+    if (this != &other) *this = SmallVector(other);
+    return *this;
+  }
+
+  SmallVector& operator=(SmallVector&& other) noexcept {
+    if (this == &other) return *this;
+    release();
+    size_ = std::exchange(other.size_, 0);
+    capacity_ = std::exchange(other.capacity_, Inline);
+    data_ = capacity_ > Inline ? std::exchange(other.data_, other.local_) : local_;
+    for (std::size_t i = 0; capacity_ == Inline && i < size_; ++i)
+      local_[i] = std::move(other.local_[i]);
+    return *this;
+  }
 
   static SmallVector filled(std::size_t count, const T& value) {
     SmallVector result;
@@ -29,29 +46,33 @@ class SmallVector {
     return result;
   }
 
-  std::size_t size() const { return spilled_.empty() ? local_size_ : spilled_.size(); }
-  bool empty() const { return size() == 0; }
-  T* data() { return spilled_.empty() ? local_.data() : spilled_.data(); }
-  const T* data() const { return spilled_.empty() ? local_.data() : spilled_.data(); }
-  T* begin() { return data(); }
-  T* end() { return data() + size(); }
-  const T* begin() const { return data(); }
-  const T* end() const { return data() + size(); }
-  T& operator[](std::size_t i) { return data()[i]; }
-  const T& operator[](std::size_t i) const { return data()[i]; }
-  T& back() { return end()[-1]; }
-  const T& back() const { return end()[-1]; }
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  T* data() { return data_; }
+  const T* data() const { return data_; }
+  T* begin() { return data_; }
+  T* end() { return data_ + size_; }
+  const T* begin() const { return data_; }
+  const T* end() const { return data_ + size_; }
+  T& operator[](std::size_t i) { return data_[i]; }
+  const T& operator[](std::size_t i) const { return data_[i]; }
+  T& back() { return data_[size_ - 1]; }
+  const T& back() const { return data_[size_ - 1]; }
 
   void push_back(T value) {
-    if (spilled_.empty() && local_size_ < Inline) {
-      local_[local_size_++] = std::move(value);
-    } else {
-      spill(std::move(value));
-    }
+    const std::size_t size = size_;
+    if (size == capacity_) grow(2 * size);
+    data_[size] = std::move(value);
+    size_ = size + 1;
   }
 
+  /// `values` must not be this vector's own.
   void append(std::span<const T> values) {
-    for (const T& value : values) push_back(value);
+    const std::size_t size = size_ + values.size();
+    if (size > capacity_) grow(2 * size);
+    T* next = end();
+    for (const T& value : values) *next++ = value;
+    size_ = size;
   }
 
   friend bool operator==(const SmallVector& a, const SmallVector& b) {
@@ -63,15 +84,22 @@ class SmallVector {
   }
 
  private:
-  [[gnu::noinline]] void spill(T value) {
-    for (std::size_t i = 0; i < local_size_; ++i) spilled_.push_back(std::move(local_[i]));
-    local_size_ = 0;
-    spilled_.push_back(std::move(value));
+  [[gnu::noinline]] void grow(std::size_t capacity) {
+    T* larger = new T[capacity];
+    for (std::size_t i = 0; i < size_; ++i) larger[i] = std::move(data_[i]);
+    release();
+    data_ = larger;
+    capacity_ = capacity;
   }
 
-  std::array<T, Inline> local_{};
-  std::size_t local_size_ = 0;
-  std::vector<T> spilled_;
+  void release() {
+    if (data_ != local_) delete[] data_;
+  }
+
+  T* data_ = local_;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = Inline;
+  T local_[Inline];  // NOLINT(modernize-avoid-c-arrays)
 };
 
 }  // namespace corewise::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/shape.hpp"
 
@@ -19,24 +20,26 @@ Items items_of(const Layout& layout, std::byte* data, std::int64_t step) {
 
 }  // namespace
 
-bool Feed::needs_buffer(const Call& call, std::size_t operand, std::int64_t step) const {
-  const Layout& layout = call.geometry.layouts[operand];
-  if (operand == 0 && loop.converts_input) return false;
-  if (layout.dtype != loop.dtypes[operand] || layout.dtype != rounding[operand]) return true;
-  if (call.in_place && !loop.reads_first && operand >= call.geometry.inputs) return true;
-  if (((loop.contiguous >> operand) & 1U) == 0) return false;
-  if (!layout.core_shape.empty()) {
-    return !is_row_major(layout.core_shape, layout.core_strides, layout.dtype);
+Feed::Feed(const Request& request, Loop given)
+    : loop(std::move(given)), rounding(request.dtypes), variant(request.primitive.variant) {
+  if (loop.dtypes.empty()) loop.dtypes = rounding;
+  for (std::size_t i = loop.converts_input ? 1 : 0; i < rounding.size(); ++i) {
+    const Layout& layout = request.geometry.layouts[i];
+    const std::uint32_t bit = 1U << i;
+    if (layout.dtype != loop.dtypes[i] || layout.dtype != rounding[i]) buffered |= bit;
+    if (!is_row_major(layout.core_shape, layout.core_strides, layout.dtype))
+      buffered |= bit & loop.contiguous;
+    if (layout.core_shape.empty()) adjacent |= bit & loop.contiguous;
   }
-  return step != itemsize(layout.dtype) && !call.geometry.loop_shape.empty();
 }
 
 bool Feed::run_directly(const Call& call, std::int64_t count) const {
-  constexpr std::size_t most_operands = 4;
-  const auto& layouts = call.geometry.layouts;
-  if (call.geometry.masked || layouts.size() > most_operands) return false;
-  std::array<Items, most_operands> items;
-  for (std::size_t i = 0; i < layouts.size(); ++i) {
+  const std::span layouts(call.geometry.layouts);
+  std::array<Items, 4> items;
+  if (call.geometry.masked || layouts.size() > items.size()) return false;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (i == layouts.size()) break;
     const std::int64_t step = layouts[i].loop_strides.empty() ? 0 : layouts[i].loop_strides[0];
     if (needs_buffer(call, i, step)) return false;
     items[i] = items_of(layouts[i], call.addresses[i].host(), step);
@@ -63,7 +66,7 @@ Feeder::Feeder(const Feed& feed, const Call& call, const Walk& walk)
 
     const DType dtype = feed.loop.dtypes[i];
     const bool input = i < call.geometry.inputs;
-    const bool repeated = layout.core_shape.empty() && ((feed.loop.contiguous >> i) & 1U) != 0;
+    const bool repeated = ((feed.adjacent >> i) & 1U) != 0;
     check_shape("buffer", layout.core_shape, dtype);
     stages_.push_back({.operand = i,
                        .transfer = input ? Transfer(layout.dtype, feed.rounding[i], dtype)
@@ -94,7 +97,8 @@ void Feeder::plan_stages() {
   };
   std::int64_t total = cache_line;
   for (const Stage& stage : stages_) total += bytes_for(stage);
-  auto* next = buffers_.emplace(total).as<std::byte>();
+  buffers_.acquire(total);
+  auto* next = buffers_.as<std::byte>();
   for (Stage& stage : stages_) {
     stage.buffer = next;
     next += bytes_for(stage);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,12 +12,21 @@ namespace corewise::detail::native {
 
 /// A loop, with what one request adds to it.
 struct Feed {
+  Feed(const Request& request, Loop given);
+
   Loop loop;
   DTypes rounding;  ///< The request's dtypes, which a loop in a wider dtype must still round to.
   Variant variant;
+  std::uint32_t buffered = 0;  ///< Bits for the operands whose dtype or core the loop cannot take.
+  std::uint32_t adjacent = 0;  ///< Bits for those whose elements must lie side by side in a run.
 
   /// Whether an operand whose items lie `step` apart can only reach the loop through a buffer.
-  bool needs_buffer(const Call& call, std::size_t operand, std::int64_t step) const;
+  bool needs_buffer(const Call& call, std::size_t operand, std::int64_t step) const {
+    return ((buffered >> operand) & 1U) != 0 ||
+           (call.in_place && !loop.reads_first && operand >= call.geometry.inputs) ||
+           (((adjacent >> operand) & 1U) != 0 && step != itemsize(loop.dtypes[operand]) &&
+            !call.geometry.loop_shape.empty());
+  }
 
   /// The short way for a loop of one dimension or none. False if it would need a Feeder.
   bool run_directly(const Call& call, std::int64_t count) const;
@@ -65,7 +73,7 @@ class Feeder {
   SmallVector<Items, 4> items_;
   SmallVector<Stage, 2> stages_;
   std::int64_t capacity_ = INT64_MAX;  ///< Items in a batch.
-  std::optional<Scratch> buffers_;
+  Scratch buffers_;
   std::vector<Span> selected_;
   std::vector<std::int64_t> failures_;
 };

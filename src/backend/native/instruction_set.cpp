@@ -56,6 +56,11 @@ const InstructionSet& choose() {
 
 }  // namespace
 
+const InstructionSet& oldest_instruction_set() {
+  static const InstructionSet& oldest = *usable_sets().back();
+  return oldest;
+}
+
 const InstructionSet& instruction_set() {
   static const InstructionSet& chosen = choose();
   return chosen;

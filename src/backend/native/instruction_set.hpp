@@ -13,6 +13,8 @@ using CastFunction = void (*)(const std::byte* from, std::byte* to, std::int64_t
 /// Combines `count` contiguous elements, at least one, into `result`.
 using FoldFunction = void (*)(const std::byte* from, std::int64_t count, std::byte* result);
 
+inline constexpr std::int64_t largest_order_in_lanes = 64;
+
 struct LaneLoop {
   LoopFunction run = nullptr;
   int width = 0;  ///< Matrices in flight.
@@ -28,10 +30,11 @@ struct InstructionSet {
   /// Wants every operand contiguous.
   LoopFunction (*map)(std::string_view function, const DType* dtypes);
   FoldFunction (*fold)(std::string_view function, DType dtype);
-  /// One matrix in each lane; `n` is the last extent of the first core.
-  LaneLoop (*in_lanes)(std::string_view primitive, DType dtype, std::int64_t n);
+  /// One matrix in each lane; `n` is the last extent of the first core, and `uniform` says that
+  /// every extent of every core is `n` or 1.
+  LaneLoop (*in_lanes)(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
   /// The same algorithms on one matrix at a time.
-  LaneLoop (*singly)(std::string_view primitive, DType dtype, std::int64_t n);
+  LaneLoop (*singly)(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
   /// Wants contiguous rows in the product, and for complex numbers in the left factor.
   LoopFunction (*tiled_product)(DType dtype);
   /// Wants contiguous rows in the left factor and contiguous columns in the right.
@@ -41,5 +44,8 @@ struct InstructionSet {
 /// The best one that was built and that this CPU runs, unless `COREWISE_ISA` names another.
 /// Throws BackendError if that one cannot be had.
 const InstructionSet& instruction_set();
+
+/// The first that was built. It alone has the unrolled loops over single matrices.
+const InstructionSet& oldest_instruction_set();
 
 }  // namespace corewise::detail::native

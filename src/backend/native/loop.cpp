@@ -17,12 +17,7 @@ namespace {
 class LoopKernel final : public Kernel {
  public:
   LoopKernel(const Request& request, Loop loop)
-      : feed_{.loop = std::move(loop),
-              .rounding = request.dtypes,
-              .variant = request.primitive.variant},
-        threaded_(request.threaded) {
-    if (feed_.loop.dtypes.empty()) feed_.loop.dtypes = request.dtypes;
-  }
+      : feed_(request, std::move(loop)), threaded_(request.threaded) {}
 
   void run(const Call& call) const override {
     const std::int64_t items = element_count(call.geometry.loop_shape);

@@ -20,6 +20,15 @@ std::int64_t order_of(const Request& request) {
   return core.size() == 2 ? core[1] : -1;
 }
 
+bool is_uniform(const Request& request) {
+  const auto fits = [n = order_of(request)](std::int64_t extent) {
+    return extent == n || extent == 1;
+  };
+  return std::ranges::all_of(request.geometry.layouts, [&](const Layout& layout) {
+    return std::ranges::all_of(layout.core_shape, fits);
+  });
+}
+
 /// The real numbers in all cores of one item.
 double reals_in_item(const Request& request) {
   double reals = 0;
@@ -40,10 +49,10 @@ double cost_of(const Request& request) {
 Accepted accept_routine(const Request& request, const LaneLoop& routine) {
   const Loop loop{
       .body = routine.run, .cost = cost_of(request), .granule = routine.width, .reads_first = true};
-  return accept(request, loop,
-                text(instruction_set().name, ", ", routine.width,
-                     routine.width == 1 ? " matrix" : " matrices", " at a time",
-                     routine.unrolled ? ", unrolled" : ""));
+  const std::string how = routine.width == 1
+                              ? "one matrix"
+                              : text(instruction_set().name, ", ", routine.width, " matrices");
+  return accept(request, loop, text(how, " at a time", routine.unrolled ? ", unrolled" : ""));
 }
 
 bool has_contiguous_rows(const Layout& matrix) {
@@ -76,7 +85,8 @@ struct Transposed {
 
 Answer prepare_lanes(const Request& request) {
   const std::int64_t n = order_of(request);
-  const LaneLoop routine = instruction_set().in_lanes(request.primitive.name, request.dtypes[0], n);
+  const LaneLoop routine =
+      instruction_set().in_lanes(request.primitive.name, request.dtypes[0], n, is_uniform(request));
   if (routine.run == nullptr) return {};
   const std::int64_t items = element_count(request.geometry.loop_shape);
   if (items * 4 <= routine.width || items == 1) {
@@ -84,7 +94,7 @@ Answer prepare_lanes(const Request& request) {
                          routine.width, " lanes idle")};
   }
   const double reals = reals_in_item(request);
-  if (reals * instruction_set().vector_bytes > 640 << 10) {
+  if (n > largest_order_in_lanes || reals * instruction_set().vector_bytes > 1 << 20) {
     return Declined{"a matrix in every lane would outgrow the second-level cache"};
   }
   if (request.primitive.name == "matmul" && reals > 64) {
@@ -94,14 +104,23 @@ Answer prepare_lanes(const Request& request) {
 }
 
 Answer prepare_single(const Request& request) {
-  const LaneLoop routine =
-      instruction_set().singly(request.primitive.name, request.dtypes[0], order_of(request));
-  if (routine.run == nullptr) return {};
-  return accept_routine(request, routine);
+  const auto find_in = [&](const InstructionSet& set) {
+    return set.singly(request.primitive.name, request.dtypes[0], order_of(request),
+                      is_uniform(request));
+  };
+  const LaneLoop scalar = find_in(oldest_instruction_set());
+  if (scalar.run == nullptr) return {};
+  return accept_routine(request, scalar.unrolled ? scalar : find_in(instruction_set()));
 }
 
 Answer prepare_product(const Request& request) {
   if (request.primitive.name != "matmul") return {};
+  if (request.geometry.loop_shape.empty() && is_uniform(request) &&
+      oldest_instruction_set()
+          .singly("matmul", request.dtypes[0], order_of(request), true)
+          .unrolled) {
+    return Declined{"one tiny product takes less time than setting up a tile"};
+  }
   const DType dtype = request.dtypes[0] == float16 ? float32 : request.dtypes[0];
   const auto& layouts = request.geometry.layouts;
   const Layout& a = layouts[0];

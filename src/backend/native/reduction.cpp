@@ -16,7 +16,7 @@
 namespace corewise::detail::native {
 namespace {
 
-constexpr double element_cost = 0.4;
+constexpr double fold_cost = 0.4;
 
 class Reducer {
  public:
@@ -75,8 +75,7 @@ class Reducer {
   /// Hands the subtrees a few levels down to threads.
   void reduce_in_parallel(const Tree& tree, std::int64_t length, std::byte* result) const {
     constexpr std::int64_t parts = 32;
-    const double work =
-        element_cost * static_cast<double>(length) * static_cast<double>(tree.width);
+    const double work = fold_cost * static_cast<double>(length) * static_cast<double>(tree.width);
     if (work < worth_threads || length < 4 * parts * leaf_length(tree)) {
       reduce(tree, 0, length, result);
       return;
@@ -153,8 +152,9 @@ class Reducer {
   }
 
   void combine(std::byte* into, const std::byte* other, std::int64_t count) const {
-    const std::array<Items, 3> operands{
-        {{.data = into}, {.data = const_cast<std::byte*>(other)}, {.data = into}}};
+    std::array<Items, 3> operands;  // A map looks only at the addresses.
+    operands[0].data = operands[2].data = into;
+    operands[1].data = const_cast<std::byte*>(other);
     combine_({.operands = operands.data(), .operand_count = 3, .count = count});
   }
 
@@ -178,7 +178,7 @@ Answer prepare_reduction(const Request& request) {
   const auto length = static_cast<double>(element_count(request.geometry.layouts[0].core_shape));
   const Loop loop{.body = Reducer(request, dtype, fold, combine),
                   .dtypes = {dtype, dtype},
-                  .cost = 1 + (element_cost * length),
+                  .cost = 1 + (fold_cost * length),
                   .converts_input = true};
   return accept(request, loop, "pairwise, in " + std::string(instruction_set().name) + " vectors");
 }

@@ -19,7 +19,7 @@ void Run::report_failure(std::int64_t item) const {
   if (failures != nullptr) failures->push_back(item);
 }
 
-Scratch::Scratch(std::int64_t bytes) {
+void Scratch::acquire(std::int64_t bytes) {
   if (bytes == 0) return;
   auto& stack = per_thread<ScratchStack>();
   if (address_sanitizer) {
@@ -36,10 +36,6 @@ Scratch::Scratch(std::int64_t bytes) {
     stack_bytes_ = round_up(bytes, cache_line);
     stack.top += stack_bytes_;
   }
-}
-
-Scratch::~Scratch() {
-  if (stack_top_ != nullptr) *stack_top_ -= stack_bytes_;
 }
 
 }  // namespace corewise::detail::native

@@ -41,10 +41,16 @@ using LoopFunction = void (*)(const Run& run);
 /// stack that each thread keeps, and cost no allocation.
 class Scratch {
  public:
-  explicit Scratch(std::int64_t bytes);
+  Scratch() = default;
+  explicit Scratch(std::int64_t bytes) { acquire(bytes); }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  ~Scratch();
+  ~Scratch() {
+    if (stack_top_ != nullptr) *stack_top_ -= stack_bytes_;
+  }
+
+  /// At most once, and only while no later Scratch of this thread is alive.
+  void acquire(std::int64_t bytes);
 
   template <class T>
   [[gnu::always_inline]] T* as() const {

@@ -64,24 +64,28 @@ inline Batch<double> zip_high(Batch<double> a, Batch<double> b) { return vzip2q_
 inline Batch<double> swap_pairs(Batch<double> a) { return vextq_f64(a, a, 1); }
 #endif
 
-/// c + a b and c - a b, with one rounding where the instruction set allows. The build forbids the
-/// compiler to fuse on its own, which it might do in one lane's code and not in another's.
-template <class V>
+/// c + a b, or with `Negate` c - a b, in one rounding where the instruction set allows. The build
+/// forbids the compiler to fuse on its own, which it might do in one lane's code and not another's.
+template <bool Negate = false, class V>
 V multiply_add(V a, V b, V c) {
+  [[maybe_unused]] constexpr bool floats = std::is_same_v<V, Batch<float>>;
+  [[maybe_unused]] constexpr bool doubles = std::is_same_v<V, Batch<double>>;
 #if defined(__FMA__) || defined(__aarch64__)
-  if constexpr (std::is_floating_point_v<V>) return std::fma(a, b, c);
+  if constexpr (std::is_floating_point_v<V>) return std::fma(Negate ? -a : a, b, c);
 #endif
 #if defined(__FMA__)
-  if constexpr (std::is_same_v<V, Batch<float>>) return COREWISE_X86(fmadd_ps)(a, b, c);
-  if constexpr (std::is_same_v<V, Batch<double>>) return COREWISE_X86(fmadd_pd)(a, b, c);
+  if constexpr (floats)
+    return Negate ? COREWISE_X86(fnmadd_ps)(a, b, c) : COREWISE_X86(fmadd_ps)(a, b, c);
+  if constexpr (doubles)
+    return Negate ? COREWISE_X86(fnmadd_pd)(a, b, c) : COREWISE_X86(fmadd_pd)(a, b, c);
 #elif defined(__aarch64__)
-  if constexpr (std::is_same_v<V, Batch<float>>) return vfmaq_f32(c, a, b);
-  if constexpr (std::is_same_v<V, Batch<double>>) return vfmaq_f64(c, a, b);
+  if constexpr (floats) return Negate ? vfmsq_f32(c, a, b) : vfmaq_f32(c, a, b);
+  if constexpr (doubles) return Negate ? vfmsq_f64(c, a, b) : vfmaq_f64(c, a, b);
 #endif
-  return c + (a * b);
+  return Negate ? c - (a * b) : c + (a * b);
 }
 
-/// Flips the sign bit. xsimd 8 subtracts from zero, which loses -0 and cannot fold into an FMA.
+/// Flips the sign bit. xsimd 8 subtracts from zero, which loses -0.
 template <class V>
 V negated(V x) {
   if constexpr (std::is_floating_point_v<V>) {
@@ -104,7 +108,7 @@ Batch<T> reciprocal_sqrt(Batch<T> x) {
   } else {
     y = _mm512_maskz_rsqrt14_pd(0xff, x);
   }
-  const V r = multiply_add(negated(x * y), y, V(1));
+  const V r = multiply_add<true>(x * y, y, V(1));
   const V tail = std::is_same_v<T, float> ? V(0.375) : multiply_add(r, V(0.3125), V(0.375));
   return multiply_add(y * r, multiply_add(r, tail, V(0.5)), y);
 #else
@@ -161,8 +165,9 @@ class Partial {
 #else
     if (count_ == Batch<T>::size) return Batch<T>::load_unaligned(from);
     const auto at = [&](std::int64_t i) { return i < count_ ? from[i] : T{0}; };
-    if constexpr (sizeof(T) == 4) return Batch<T>(at(0), at(1), at(2), T{0});
-    if constexpr (sizeof(T) == 8) return Batch<T>(at(0), T{0});
+    using Register = typename Batch<T>::register_type;
+    if constexpr (sizeof(T) == 4) return Register{at(0), at(1), at(2), T{0}};
+    if constexpr (sizeof(T) == 8) return Register{at(0), T{0}};
 #endif
   }
 

@@ -3,53 +3,33 @@
 // Control flow, local arrays and operands of the lane vocabulary (algorithm/lanes.hpp) on a CPU.
 
 #include <array>
-#include <bit>
+#include <cassert>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
+#include <numeric>
 
 #include "algorithm/lanes.hpp"
+#include "backend/native/simd/locals.hpp"
+#include "backend/native/simd/transpose.hpp"
 #include "backend/native/simd/values.hpp"
 #include "backend/native/simd/workbench.hpp"
 
 namespace corewise::detail::native::COREWISE_ISA {
 
-/// An index that is at most `Limit`. A loop up to one is unrolled `Limit` times, each turn under
-/// a test that folds away, so that even triangular nests become straight-line code.
-template <int Limit>
-struct Small {
-  std::int64_t value;
-
-  operator std::int64_t() const { return value; }
-  Small operator+(int more) const { return {value + more}; }
-  Small operator-(int less) const { return {value - less}; }
-};
-
-/// A vector is a matrix of one row.
-template <class E>
-struct Local {
-  E* data;
-  std::int64_t pitch;
-
-  E& operator()(std::int64_t row, std::int64_t column) const {
-    return data[(row * pitch) + column];
-  }
-  E& operator()(std::int64_t column) const { return data[column]; }
-};
-
-/// The vocabulary for one group of items, as many as `R` has lanes.
-template <class R>
+/// The vocabulary for one group of items, as many as `R` has lanes. `Order` is that of the
+/// matrices if it is Small, so that they live in registers, and otherwise 0.
+template <class R, int Order>
 class Lanes {
  public:
   using Real = R;
   using Scalar = typename Real::Scalar;
   using Mask = typename Real::Mask;
   static constexpr int width = Real::width;
+  static constexpr bool unrolled = Order != 0;
 
   Lanes(Workbench<Scalar>& bench, std::int64_t first)
       : bench_(bench),
         run_(bench.run),
-        workspace_(reinterpret_cast<Real*>(bench.workspace)),
         first_(first),
         count_(run_.count - first < width ? run_.count - first : width) {}
 
@@ -59,13 +39,28 @@ class Lanes {
   std::size_t operands() const { return run_.operand_count; }
   Variant variant() const { return run_.variant; }
 
+  /// Broadcasting from a table is a load; converting would take three turns of the shuffle unit.
   static Real real(std::int64_t index) {
-    return Real(static_cast<Scalar>(static_cast<int>(index)));
+    static constexpr auto table = [] {
+      std::array<Scalar, largest_order_in_lanes> numbers{};
+      std::iota(numbers.begin(), numbers.end(), 0);
+      return numbers;
+    }();
+    return Real(width == 1 ? static_cast<Scalar>(index) : table[index]);
   }
 
   template <int N>
   static Small<N> constant() {
     return {N};
+  }
+
+  /// Only calls whose extents are all 1 or `n` are unrolled.
+  void with_extent(auto n, std::size_t operand, std::size_t axis, const auto& body) const {
+    if constexpr (unrolled) {
+      extent(operand, axis) == 1 ? body(constant<1>()) : body(n);
+    } else {
+      body(extent(operand, axis));
+    }
   }
 
   static void loop(std::int64_t begin, std::int64_t end, const auto& body) {
@@ -92,6 +87,25 @@ class Lanes {
     }
   }
 
+  /// Plain numbers take the whole range, since the compiler vectorises along it instead.
+  void for_strips(std::int64_t begin, std::int64_t end, const auto& body) {
+    if constexpr (width == 1) {
+      const std::int64_t used = used_;
+      body(begin, end - begin);
+      used_ = used;
+    } else {
+      for (; begin + 4 <= end; begin += 4) body(begin, constant<4>());
+      if (begin + 3 == end) body(begin, constant<3>());
+      if (begin + 2 == end) body(begin, constant<2>());
+      if (begin + 1 == end) body(begin, constant<1>());
+    }
+  }
+
+  template <int Limit>
+  static void for_strips(std::int64_t begin, Small<Limit> end, const auto& body) {
+    body(begin, Small<Limit>{end.value - begin});
+  }
+
   static Mask while_any(int limit, const auto& test, const auto& body) {
     for (int round = 0;; ++round) {
       const Mask active = test();
@@ -100,76 +114,58 @@ class Lanes {
     }
   }
 
-  template <int Limit>
-  static void for_held(const Real& value, std::int64_t begin, Small<Limit> end, const auto& body) {
-    loop(begin, end, [&](auto i) { body(i, value == real(i)); });
+  static void if_any(const Mask& mask, const auto& body) {
+    if (unrolled || any(mask)) body();
   }
 
-  static void for_held(const Real& value, std::int64_t begin, std::int64_t end, const auto& body) {
-    const std::array<Scalar, width> each = lanes_of(value);
-    if constexpr (width == 1) {
-      if (const auto i = static_cast<std::int64_t>(each[0]); i >= begin) body(i, Mask(true));
+  static void for_held(const Real& value, std::int64_t begin, auto end, const auto& body) {
+    if constexpr (width == 1 && !unrolled) {
+      if (const auto i = static_cast<std::int64_t>(value.v); i >= begin) body(i, Mask(true));
     } else {
-      // Where there are few candidates, visiting them all beats a mispredicted branch.
-      const bool all = end - begin <= 4 || end > 64;
-      std::uint64_t held = 0;
-      if (!all) {
-        for (const Scalar index : each) held |= std::uint64_t{1} << static_cast<int>(index);
-      }
-      for (std::int64_t i = begin; i < end; ++i) {
-        if (!all) i += std::countr_zero(held >> i);
-        if (i < end) body(i, value == real(i));
-      }
+      loop(begin, end, [&](auto i) { body(i, value == real(i)); });
     }
   }
 
+  /// Registers do not last from one group to the next.
   void unless_repeated(std::size_t operand, const auto& body) const {
-    if (first_ == 0 || run_.operands[operand].step != 0) body();
+    if (unrolled || first_ == 0 || run_.operands[operand].step != 0) body();
   }
 
   void pause() {
-    ++pauses_;
-    if constexpr (width > 1) {
-      for (std::int64_t line = 0; line < bench_.lines_per_pause; ++line) {
-        for (Prefetcher& stream : bench_.streams) stream.tick();
-      }
+    if constexpr (width > 1 && unrolled) {
+      fetch_backlog(Order + 1);
+    } else if constexpr (width > 1) {
+      bench_.prefetcher.pause();
     }
   }
-  std::int64_t pauses() const { return pauses_; }
 
   /// An odd pitch spreads a column over all the sets of the cache.
   template <class E>
-  Local<E> matrix(std::int64_t rows, std::int64_t columns) {
-    const Local<E> local{reinterpret_cast<E*>(workspace_ + used_), columns | 1};
+  InMemory<E> matrix(std::int64_t rows, std::int64_t columns) {
+    InMemory<E> local{reinterpret_cast<E*>(bench_.workspace() + (used_ * width)), columns | 1};
     used_ += rows * local.pitch * parts<E>;
-    if (used_ > bench_.slots) std::abort();  // A routine outgrew the Workbench's estimate.
+    assert(used_ <= bench_.slots);
+    return local;
+  }
+
+  template <class E, int Rows, int Columns>
+  static InRegisters<E, Rows, Columns> matrix(Small<Rows> /*rows*/, Small<Columns> /*columns*/) {
+    InRegisters<E, Rows, Columns> local;
     return local;
   }
 
   template <class E>
-  Local<E> vector(std::int64_t size) {
-    return matrix<E>(1, size);
+  auto vector(auto size) {
+    return matrix<E>(constant<1>(), size);
   }
 
-  template <class E>
-  void load(std::size_t operand, const Local<E>& local, algorithm::Access access = {}) {
-    if constexpr (width == 1) {
-      each_element(operand, local, access, [](E& own, const E& stored) { own = stored; });
-    } else {
-      bench_.ports[operand].load(first_, count_, reinterpret_cast<Scalar*>(local.data),
-                                 {local.pitch, parts<E>, access});
-    }
+  void load(std::size_t operand, const auto& local, algorithm::Access access = {}) {
+    move<true>(operand, local, access);
   }
 
-  template <class E>
-  void store(std::size_t operand, const Local<E>& local, algorithm::Access access = {}) {
+  void store(std::size_t operand, const auto& local, algorithm::Access access = {}) {
     if (operand < first_output_) first_output_ = operand;
-    if constexpr (width == 1) {
-      each_element(operand, local, access, [](const E& own, E& stored) { stored = own; });
-    } else {
-      bench_.ports[operand].store(first_, count_, reinterpret_cast<const Scalar*>(local.data),
-                                  {local.pitch, parts<E>, access});
-    }
+    move<false>(operand, local, access);
   }
 
   void fail(const Mask& failed) const {
@@ -191,26 +187,113 @@ class Lanes {
     return each;
   }
 
+  template <bool Loading, class E>
+  static void copy(E& own, E& other) {
+    Loading ? own = other : other = own;
+  }
+
   template <class E>
-  void each_element(std::size_t operand, const Local<E>& local, algorithm::Access access,
-                    const auto& copy) const {
+  E& element(std::size_t operand, const CoreMap& core, std::int64_t i, std::int64_t j) const {
     const Items& items = run_.operands[operand];
-    const CoreMap core(items, access.transposed);
-    for (std::int64_t i = 0; i < core.rows; ++i) {
-      std::byte* row = items.data + (first_ * items.step) + (i * core.row_stride);
-      for (std::int64_t j = 0; j < core.columns; ++j) {
-        copy(local(i, j), *reinterpret_cast<E*>(row + (j * core.column_stride)));
+    return *reinterpret_cast<E*>(items.data + (first_ * items.step) + (i * core.row_stride) +
+                                 (j * core.column_stride));
+  }
+
+  template <bool Loading, class E>
+  void move(std::size_t operand, const InMemory<E>& local, algorithm::Access access) {
+    if constexpr (width == 1) {
+      const CoreMap core(run_.operands[operand], access.transposed);
+      for (std::int64_t i = 0; i < core.rows; ++i) {
+        for (std::int64_t j = 0; j < core.columns; ++j)
+          copy<Loading>(local(i, j), element<E>(operand, core, i, j));
       }
+    } else {
+      bench_.ports[operand].template move<Loading>(
+          first_, count_, reinterpret_cast<Scalar*>(local.data), {local.pitch, parts<E>, access});
     }
+  }
+
+  /// Ordinary stacks go straight to and from registers, and all others by way of the workspace.
+  template <bool Loading, class E, int Rows, int Columns>
+  void move(std::size_t operand, const InRegisters<E, Rows, Columns>& local,
+            algorithm::Access access) {
+    constexpr int size = Rows * Columns;
+    const auto each = [&](const auto& body) {
+      unroll<size>([&](int at) { body(at / Columns, at % Columns); });
+    };
+    if constexpr (width == 1) {
+      const CoreMap core(run_.operands[operand], access.transposed);
+      each([&](int i, int j) { copy<Loading>(local(i, j), element<E>(operand, core, i, j)); });
+    } else {
+      // Claimed on every path, so that a broadcast operand finds its copy where it left it.
+      const InMemory<E> staged = matrix<E>(Rows, Columns);
+      if constexpr (unrolled) {
+        prefetch_later_group(operand, size);
+        if (bench_.packing[operand] != Packing::other && count_ == width) [[likely]] {
+          const bool flipped = access.transposed != (bench_.packing[operand] == Packing::columns);
+          move_packed<Loading>(run_.operands[operand].data + (first_ * size * sizeof(Scalar)),
+                               local, flipped);
+          return;
+        }
+      }
+      if (!Loading) each([&](int i, int j) { staged(i, j) = local(i, j); });
+      if (!Loading || first_ == 0 || run_.operands[operand].step != 0)
+        move<Loading>(operand, staged, access);
+      if (Loading) each([&](int i, int j) { local(i, j) = staged(i, j); });
+    }
+  }
+
+  template <bool Loading, int Rows, int Columns>
+  static void move_packed(std::byte* group, const InRegisters<Real, Rows, Columns>& local,
+                          bool flipped) {
+    constexpr int size = Rows * Columns;
+    std::array<Real, size> stored;
+    const auto rearrange = [&] {
+      if (Rows > 1 && Columns > 1 && flipped) {
+        unroll<size>([&](int at) { copy<Loading>(local(at % Rows, at / Rows), stored[at]); });
+      } else {
+        unroll<size>([&](int at) { copy<Loading>(local.elements[at], stored[at]); });
+      }
+    };
+    if (!Loading) rearrange();
+    move_dense<Scalar, size, Loading>(group, [&](int at) -> auto& { return stored[at].low.v; });
+    move_dense<Scalar, size, Loading>(group + (size * sizeof(Real) / 2),
+                                      [&](int at) -> auto& { return stored[at].high.v; });
+    if (Loading) rearrange();
+  }
+
+  /// Unrolled code prefetches with constant counts, which fold away. The first operand is left
+  /// for the pauses.
+  void prefetch_later_group(std::size_t operand, int size) {
+    if (operand == first_output_) fetch_backlog(Order * Order * 2);
+    const Items& items = run_.operands[operand];
+    const std::int64_t item = first_ + (2 * width) + (items.step < 0 ? width : 0);
+    const std::intptr_t start =
+        items.step == 0 ? reinterpret_cast<std::intptr_t>(bench_.workspace())
+                        : reinterpret_cast<std::intptr_t>(items.data) + (item * items.step);
+    const int lines = ((size * sizeof(Real)) + cache_line - 1) / cache_line;
+    if (operand == 0) {
+      backlog_ = start;
+      backlog_lines_ = lines;
+    } else {
+      prefetch_lines(start, lines);
+    }
+  }
+
+  void fetch_backlog(int most) {
+    const int lines = most < backlog_lines_ ? most : backlog_lines_;
+    prefetch_lines(backlog_, lines);
+    backlog_ += lines * cache_line;
+    backlog_lines_ -= lines;
   }
 
   Workbench<Scalar>& bench_;
   const Run& run_;
-  Real* workspace_;
   std::int64_t first_;
   std::int64_t count_;
   std::int64_t used_ = 0;
-  std::int64_t pauses_ = 0;
+  std::intptr_t backlog_ = 0;
+  int backlog_lines_ = 0;
   std::size_t first_output_ = Workbench<Scalar>::most_operands;
 };
 

@@ -19,8 +19,8 @@ inline constexpr int vector_bytes = 16;
 CastFunction cast(DType from, DType to);
 LoopFunction map(std::string_view function, const DType* dtypes);
 FoldFunction fold(std::string_view function, DType dtype);
-LaneLoop in_lanes(std::string_view primitive, DType dtype, std::int64_t n);
-LaneLoop singly(std::string_view primitive, DType dtype, std::int64_t n);
+LaneLoop in_lanes(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
+LaneLoop singly(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
 LoopFunction tiled_product(DType dtype);
 LoopFunction dot_product(DType dtype);
 

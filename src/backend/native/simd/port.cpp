@@ -2,36 +2,15 @@
 
 #include <cstdlib>
 
-#include "backend/native/simd/batch.hpp"
+#include "backend/native/simd/transpose.hpp"
 
 namespace corewise::detail::native::COREWISE_ISA {
-namespace {
-
-/// Transposes the square that the rows form within each quad.
-void transpose(std::array<Batch<double>, 2>& rows) {
-  const Batch<double> low = zip_low(rows[0], rows[1]);
-  rows[1] = zip_high(rows[0], rows[1]);
-  rows[0] = low;
-}
-
-void transpose(std::array<Batch<float>, 4>& rows) {
-  const Batch<float> even_low = zip_low(rows[0], rows[2]);
-  const Batch<float> even_high = zip_high(rows[0], rows[2]);
-  const Batch<float> odd_low = zip_low(rows[1], rows[3]);
-  const Batch<float> odd_high = zip_high(rows[1], rows[3]);
-  rows[0] = zip_low(even_low, odd_low);
-  rows[1] = zip_high(even_low, odd_low);
-  rows[2] = zip_low(even_high, odd_high);
-  rows[3] = zip_high(even_high, odd_high);
-}
-
-}  // namespace
 
 /// Goes through the core in memory order, and makes a quad of every few reals that lie side by
 /// side. The last quad of such a stretch overlaps the one before; shorter stretches go singly.
 template <class T>
 void Port<T>::plan(const SlotLayout& layout) {
-  constexpr std::int64_t quad = 16 / sizeof(T);
+  constexpr std::int64_t quad = quad_size<T>;
   constexpr std::int64_t real = sizeof(T);
   const CoreMap core(*items_, layout.access.transposed);
   const bool by_rows = core.rows == 1 || (core.columns > 1 && std::abs(core.column_stride) <=
@@ -65,7 +44,9 @@ void Port<T>::plan(const SlotLayout& layout) {
     const std::int64_t slot = (((row * layout.pitch) + column) * layout.parts) + part;
     recent.slots[quad - 1] = static_cast<std::int32_t>(slot * width_);
     recent.offset = offset + real - 16;
-    wanted = wanted || column <= row || !layout.access.lower_only;
+    const algorithm::Part needed = layout.access.needed;
+    wanted = wanted || needed == algorithm::Part::whole ||
+             (needed == algorithm::Part::lower ? column <= row : column >= row);
     ++stretch;
     if (++pending == quad) flush();
   };
@@ -84,48 +65,42 @@ void Port<T>::plan(const SlotLayout& layout) {
 template <class T>
 template <bool Loading, bool Whole>
 [[gnu::flatten]] void Port<T>::move_group(std::byte* data, std::int64_t count, T* local) const {
-  constexpr int quad = 16 / sizeof(T);
-  constexpr int lanes = Batch<T>::size;
+  using V = Batch<T>;
   const std::int64_t step = items_->step;
-  const auto lane_offset = [&](std::int64_t lane) {
-    return (Whole || lane < count ? lane : count - 1) * step;
+  std::array<std::byte*, V::size> starts;
+  unroll<V::size>([&](int lane) {
+    starts[lane] = data + ((Whole || lane < count ? lane : count - 1) * step);
+    asm("" : "+r"(starts[lane]));  // Or the compiler works each out again for every move.
+  });
+  const auto addresses = [&](const Move& move) {
+    return [&, offset = move.offset](int lane) { return starts[lane] + offset; };
   };
   const Move* next = moves_;
   const Move* const quads_end = moves_ + quads_;
   const Move* const end = moves_ + size_;
 
   for (; next != quads_end; ++next) {
-    const auto addresses = [base = data + next->offset, &lane_offset](int row) {
-      QuadAddresses at;
-      for (int i = 0; i < quads_in_vector; ++i) at[i] = base + lane_offset((i * quad) + row);
-      return at;
-    };
-    std::array<Batch<T>, quad> rows;
-    for (int i = 0; i < quad; ++i) {
-      rows[i] =
-          Loading ? load_quads<T>(addresses(i)) : Batch<T>::load_aligned(local + next->slots[i]);
-    }
-    transpose(rows);
-    for (int i = 0; i < quad; ++i) {
-      Loading ? rows[i].store_aligned(local + next->slots[i]) : store_quads(addresses(i), rows[i]);
+    if ((next - moves_) % 8 == 7) prefetcher_->pause();
+    Move move = *next;
+    Quad<T> values;
+    if constexpr (Loading) {
+      values = read_quad<T>(addresses(move));
+      unroll<quad_size<T>>([&](int i) { values[i].store_aligned(local + move.slots[i]); });
+    } else {
+      unroll<quad_size<T>>([&](int i) { values[i] = V::load_aligned(local + move.slots[i]); });
+      write_quad<T>(addresses(move), values);
     }
   }
-
   for (; next != end; ++next) {
-    std::byte* base = data + next->offset;
     T* slot = local + next->slots[0];
-    const auto element = [&](int lane) -> T& {
-      return *reinterpret_cast<T*>(base + lane_offset(lane));
-    };
-    if (Whole && step == sizeof(T)) {
-      Loading ? Batch<T>::load_unaligned(&element(0)).store_aligned(slot)
-              : Batch<T>::load_aligned(slot).store_unaligned(&element(0));
-    } else if (Loading) {
-      [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
-        Batch<T>(typename Batch<T>::register_type{element(Lane)...}).store_aligned(slot);
-      }(std::make_integer_sequence<int, lanes>{});
+    T* first = reinterpret_cast<T*>(data + next->offset);
+    const bool side_by_side = Whole && step == sizeof(T);
+    if constexpr (Loading) {
+      (side_by_side ? V::load_unaligned(first) : read_one<T>(addresses(*next))).store_aligned(slot);
+    } else if (side_by_side) {
+      V::load_aligned(slot).store_unaligned(first);
     } else {
-      for (int lane = 0; lane < lanes; ++lane) element(lane) = slot[lane];
+      write_one<T>(addresses(*next), V::load_aligned(slot));
     }
   }
 }
@@ -146,18 +121,9 @@ void Port<T>::move(std::int64_t first, std::int64_t count, T* local, const SlotL
   }
 }
 
-template <class T>
-void Port<T>::load(std::int64_t first, std::int64_t count, T* local, const SlotLayout& layout) {
-  move<true>(first, count, local, layout);
-}
-
-template <class T>
-void Port<T>::store(std::int64_t first, std::int64_t count, const T* local,
-                    const SlotLayout& layout) {
-  move<false>(first, count, const_cast<T*>(local), layout);
-}
-
-template class Port<float>;
-template class Port<double>;
+template void Port<float>::move<true>(std::int64_t, std::int64_t, float*, const SlotLayout&);
+template void Port<float>::move<false>(std::int64_t, std::int64_t, float*, const SlotLayout&);
+template void Port<double>::move<true>(std::int64_t, std::int64_t, double*, const SlotLayout&);
+template void Port<double>::move<false>(std::int64_t, std::int64_t, double*, const SlotLayout&);
 
 }  // namespace corewise::detail::native::COREWISE_ISA

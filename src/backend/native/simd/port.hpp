@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "algorithm/lanes.hpp"
-#include "backend/native/simd/loops.hpp"
+#include "backend/native/simd/prefetch.hpp"
 
 namespace corewise::detail::native::COREWISE_ISA {
 
@@ -48,7 +48,8 @@ class Port {
   };
 
   /// `moves` has room for one for each real in the core.
-  void attach(const Items& items, int width, Move* moves) {
+  void attach(const Items& items, int width, Move* moves, Prefetcher& prefetcher) {
+    prefetcher_ = &prefetcher;
     items_ = &items;
     width_ = width;
     moves_ = moves;
@@ -56,24 +57,20 @@ class Port {
   }
 
   /// Items `first` to `first + count`. Spare lanes repeat the last, so all hold a valid matrix.
-  void load(std::int64_t first, std::int64_t count, T* local, const SlotLayout& layout);
-  void store(std::int64_t first, std::int64_t count, const T* local, const SlotLayout& layout);
+  template <bool Loading>
+  void move(std::int64_t first, std::int64_t count, T* local, const SlotLayout& layout);
 
  private:
   void plan(const SlotLayout& layout);
   template <bool Loading, bool Whole>
   void move_group(std::byte* data, std::int64_t count, T* local) const;
-  template <bool Loading>
-  void move(std::int64_t first, std::int64_t count, T* local, const SlotLayout& layout);
 
   const Items* items_;
+  Prefetcher* prefetcher_;
   int width_;
   Move* moves_;         ///< First those of a whole quad, then those of one real.
   std::int64_t quads_;  ///< -1 until planned.
   std::int64_t size_;
 };
-
-extern template class Port<float>;
-extern template class Port<double>;
 
 }  // namespace corewise::detail::native::COREWISE_ISA

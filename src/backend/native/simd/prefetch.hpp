@@ -1,64 +1,102 @@
 #pragma once
 
+// Hardware prefetchers only run a little ahead of loads, so memory rests while a group of matrices
+// is computed. The kernels fetch the next group meanwhile, a few lines at a time: a burst would
+// stall until most of it had arrived.
+
+#include <array>
 #include <cstdint>
 
 #include "backend/native/simd/loops.hpp"
 
 namespace corewise::detail::native::COREWISE_ISA {
 
-/// The bytes of one core, from its lowest address to its highest.
-struct CoreSpan {
-  explicit CoreSpan(const Items& items) : bytes(itemsize(items.dtype)) {
+/// Addresses are integers here, since they run past the end of the stack.
+template <int CacheLevel = 1>
+void prefetch(std::intptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
+                     4 - CacheLevel);  // NOLINT(performance-no-int-to-ptr)
+}
+
+template <int CacheLevel = 1>
+void prefetch_lines(std::intptr_t address, int count) {
+#pragma GCC unroll 4
+  for (int line = 0; line < count; ++line) prefetch<CacheLevel>(address + (line * cache_line));
+}
+
+/// The addresses that some consecutive items cover.
+struct ItemRange {
+  ItemRange() = default;
+
+  /// Empty unless the items nearly fill it; scattered ones are left to the hardware.
+  ItemRange(const Items& items, std::int64_t count)
+      : start(reinterpret_cast<std::intptr_t>(items.data)) {
+    std::int64_t core = itemsize(items.dtype);
     for (std::size_t axis = 0; axis < items.rank; ++axis) {
       const std::int64_t reach = (items.shape[axis] - 1) * items.strides[axis];
       if (reach < 0) start += reach;
-      bytes += reach < 0 ? -reach : reach;
+      core += reach < 0 ? -reach : reach;
     }
+    const std::int64_t distance = items.step < 0 ? -items.step : items.step;
+    if (distance < core || distance > (2 * core) + cache_line) return;
+    step = items.step;
+    bytes = distance * count;
+    if (step < 0) start += step * (count - 1);
   }
 
-  std::int64_t start = 0;
-  std::int64_t bytes;
+  std::intptr_t from_item(std::int64_t item) const { return start + (item * step); }
+
+  std::intptr_t start = 0;
+  std::int64_t step = 0;
+  std::int64_t bytes = 0;
 };
 
-/// Fetches the items that come next, a little at a time, so that memory is busy while the current
-/// ones are computed. Hardware prefetchers only run ahead of loads, and so rest during arithmetic.
-/// Addresses are integers, since they run past the end of the stack.
+/// Spreads the fetching of a group over the pauses in the work on the group before. It learns how
+/// many those are as it goes.
 class Prefetcher {
  public:
-  Prefetcher() = default;
-
-  /// Stays at one address. Even that must be a real one, or each tick walks the page tables.
-  explicit Prefetcher(const void* rest)
-      : origin_(reinterpret_cast<std::intptr_t>(rest)), next_(origin_) {}
-
-  /// `batch` items will be fetched over the course of `ticks` calls of `tick`.
-  Prefetcher(const Items& items, std::int64_t batch, std::int64_t ticks)
-      : origin_(reinterpret_cast<std::intptr_t>(items.data)), step_(items.step) {
-    const CoreSpan core(items);
-    const std::int64_t distance = step_ < 0 ? -step_ : step_;
-    // Only a stack that is one stream of nearly contiguous items.
-    if (distance < core.bytes || distance > (2 * core.bytes) + cache_line) {
-      step_ = 0;
-      return;
-    }
-    origin_ += step_ < 0 ? core.start + core.bytes : core.start;
-    advance_ = ((step_ * batch) / ticks) + (step_ < 0 ? -1 : 1);
+  void add(const Items& items, std::int64_t group) {
+    ranges_[size_] = ItemRange(items, group);
+    bytes_ += ranges_[size_].bytes;
+    if (ranges_[size_].bytes != 0) opened_ = ++size_;
   }
 
-  void seek(std::int64_t item) { next_ = origin_ + (item * step_); }
+  void aim_at(std::int64_t item) {
+    // Each range may waste most of a pause at its end.
+    const auto useful = static_cast<float>(pauses_ > 4 ? pauses_ - 3 : 1);
+    bytes_per_pause_ =
+        pauses_ == 0 ? 0 : static_cast<std::int64_t>(static_cast<float>(bytes_) / useful);
+    pauses_ = 0;
+    item_ = item;
+    opened_ = 0;
+    cursor_ = end_;
+  }
 
-  /// One cache line.
-  void tick() {
-    __builtin_prefetch(reinterpret_cast<const void*>(next_), 0,
-                       2);  // NOLINT(performance-no-int-to-ptr)
-    next_ += advance_;
+  /// Into the second-level cache, since the first is full of the current group.
+  void pause() {
+    ++pauses_;
+    if (cursor_ >= end_) {
+      if (opened_ == size_) return;
+      cursor_ = ranges_[opened_].from_item(item_);
+      end_ = cursor_ + ranges_[opened_++].bytes;
+    }
+    const std::intptr_t stop =
+        cursor_ + bytes_per_pause_ < end_ ? cursor_ + bytes_per_pause_ : end_;
+    std::intptr_t at = cursor_;
+    for (; at < stop; at += 2 * cache_line) prefetch_lines<2>(at, 2);
+    cursor_ = at;
   }
 
  private:
-  std::intptr_t origin_ = 0;
-  std::int64_t step_ = 0;
-  std::intptr_t next_ = 0;
-  std::int64_t advance_ = 0;
+  std::array<ItemRange, 3> ranges_;
+  std::size_t size_ = 0;
+  std::size_t opened_ = 0;
+  std::int64_t bytes_ = 0;
+  std::int64_t pauses_ = 0;
+  std::int64_t bytes_per_pause_ = 0;
+  std::int64_t item_ = 0;
+  std::intptr_t cursor_ = 0;
+  std::intptr_t end_ = 0;
 };
 
 }  // namespace corewise::detail::native::COREWISE_ISA

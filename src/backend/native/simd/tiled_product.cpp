@@ -13,6 +13,7 @@
 #include "backend/native/simd/batch.hpp"
 #include "backend/native/simd/matrix.hpp"
 #include "backend/native/simd/prefetch.hpp"
+#include "backend/native/simd/transpose.hpp"
 #include "backend/native/thread_pool.hpp"
 #include "core/dtypes.hpp"
 
@@ -23,7 +24,11 @@ namespace {
 constexpr int tile_rows = 6;
 constexpr int tile_vectors = vector_registers / 8;
 
-using Streams = std::array<Prefetcher, 3>;
+/// For each operand, the address to prefetch next and how far each step of a tile moves it on.
+struct Streams {
+  std::array<std::intptr_t, 3> next;
+  std::array<std::int64_t, 3> advance{};
+};
 
 template <class T>
 struct Tile {
@@ -56,9 +61,12 @@ template <class T, int Rows, int Vectors>
     for_each_sum([&](int i, int v) {
       sums[i][v] = multiply_add(V(*tile.a.at(i, p)), load(tile.b.at(p, 0), v), sums[i][v]);
     });
-    for (Prefetcher& stream : streams) stream.tick();
+    unroll<3>([&](int i) {
+      prefetch(streams.next[i]);
+      streams.next[i] += streams.advance[i];
+    });
   }
-  shared_streams = streams;
+  shared_streams.next = streams.next;
   if (tile.accumulate) for_each_sum([&](int i, int v) { sums[i][v] += load(tile.c.at(i, 0), v); });
   for_each_sum([&](int i, int v) {
     T* to = tile.c.at(i, 0) + (v * V::size);
@@ -95,10 +103,13 @@ class TiledProduct {
     // Far enough ahead to cover the latency of memory, even when items are tiny.
     const std::int64_t lead = 1 + (256 / ((size_.m * size_.k) + 1));
     Streams streams;
-    for (std::size_t i = 0; i < streams.size(); ++i)
-      streams[i] = Prefetcher(run_.operands[i], 1, ticks + (ticks == 0));
+    std::array<ItemRange, 3> ranges;
+    unroll<3>([&](int i) {
+      ranges[i] = ItemRange(run_.operands[i], 1);
+      streams.advance[i] = ticks == 0 ? 0 : (ranges[i].bytes + ticks - 1) / ticks;
+    });
     for (std::int64_t item = 0; item < run_.count; ++item) {
-      for (Prefetcher& stream : streams) stream.seek(item + lead);
+      unroll<3>([&](int i) { streams.next[i] = ranges[i].from_item(item + lead); });
       for (std::int64_t row = 0; row < size_.m; row += block_rows) {
         multiply_block(item, row, 0, size_.n, panel.as<T>(), streams);
       }
@@ -125,7 +136,7 @@ class TiledProduct {
       const Scratch panel(panel_bytes());
       const std::int64_t column = block % across * block_columns;
       Streams idle;
-      for (Prefetcher& stream : idle) stream = Prefetcher(this);
+      idle.next.fill(reinterpret_cast<std::intptr_t>(this));  // An unmapped address would be slow.
       multiply_block(item, block / across * block_rows, column,
                      std::min(size_.n, column + block_columns), panel.as<T>(), idle);
     });

@@ -55,7 +55,7 @@ struct Value {
   friend Mask operator<(Value a, Value b) { return Mask(a.v < b.v); }
   friend Mask operator>(Value a, Value b) { return Mask(b.v < a.v); }
   friend Value fma(Value a, Value b, Value c) { return Value(multiply_add(a.v, b.v, c.v)); }
-  friend Value fnma(Value a, Value b, Value c) { return fma(-a, b, c); }
+  friend Value fnma(Value a, Value b, Value c) { return Value(multiply_add<true>(a.v, b.v, c.v)); }
 
   // Unqualified, these find the scalar functions of std or the vector ones of xsimd.
   // clang-format off
@@ -146,15 +146,6 @@ struct Pair {
   explicit Pair(Scalar all) : low(all), high(all) {}
   Pair(V first, V second) : low(first), high(second) {}
 
-  // Copied by halves: a copy of the whole goes through memory in pieces that loads cannot forward.
-  Pair(const Pair& other)
-      : low(other.low), high(other.high) {}  // NOLINT(modernize-use-equals-default)
-  Pair& operator=(const Pair& other) {       // NOLINT(modernize-use-equals-default)
-    low = other.low;
-    high = other.high;
-    return *this;
-  }
-
   // clang-format off
   using P = const Pair&;
   friend Pair operator+(P a, P b) { return {a.low + b.low, a.high + b.high}; }
@@ -166,7 +157,7 @@ struct Pair {
   friend Mask operator<(P a, P b) { return {a.low < b.low, a.high < b.high}; }
   friend Mask operator>(P a, P b) { return b < a; }
   friend Pair fma(P a, P b, P c) { return {fma(a.low, b.low, c.low), fma(a.high, b.high, c.high)}; }
-  friend Pair fnma(P a, P b, P c) { return fma(-a, b, c); }
+  friend Pair fnma(P a, P b, P c) { return {fnma(a.low, b.low, c.low), fnma(a.high, b.high, c.high)}; }
   friend Pair abs(P a) { return {abs(a.low), abs(a.high)}; }
   friend Pair sqrt(P a) { return {sqrt(a.low), sqrt(a.high)}; }
   friend Pair rsqrt(P a) { return {rsqrt(a.low), rsqrt(a.high)}; }

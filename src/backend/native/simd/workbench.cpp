@@ -12,6 +12,19 @@ std::int64_t reals_in(const Items& items) {
   return core.rows * core.columns * parts_of(items);
 }
 
+bool is_packed(const Items& items, bool transposed) {
+  const CoreMap core(items, transposed);
+  const std::int64_t size = itemsize(items.dtype);
+  return (core.columns == 1 || core.column_stride == size) &&
+         (core.rows == 1 || core.row_stride == core.columns * size) &&
+         items.step == core.rows * core.columns * size;
+}
+
+Packing packing_of(const Items& items) {
+  if (is_packed(items, false)) return Packing::rows;
+  return is_packed(items, true) ? Packing::columns : Packing::other;
+}
+
 /// Room for a local copy of each operand and another of the first, each with a few spare rows.
 std::int64_t slots_for(const Run& run) {
   std::int64_t slots = 0;
@@ -33,37 +46,18 @@ std::int64_t bytes_for_moves(const Run& run, int width) {
 }  // namespace
 
 template <class T>
-Workbench<T>::Workbench(const Run& run, int width)
-    : run(run),
-      slots(slots_for(run)),
-      width_(width),
-      scratch_((slots * width * std::int64_t{sizeof(T)}) + bytes_for_moves<T>(run, width)) {
-  workspace = scratch_.as<T>();
+void Workbench<T>::allocate(int width) {
+  slots = slots_for(run);
+  scratch_.acquire((slots * width * std::int64_t{sizeof(T)}) + bytes_for_moves<T>(run, width));
+  workspace_ = scratch_.as<T>();
   if (width == 1) return;
-  auto* moves = reinterpret_cast<typename Port<T>::Move*>(workspace + (slots * width));
+  auto* moves = reinterpret_cast<typename Port<T>::Move*>(workspace_ + (slots * width));
   for (std::size_t i = 0; i < run.operand_count; ++i) {
-    ports[i].attach(run.operands[i], width, moves);
+    ports[i].attach(run.operands[i], width, moves, prefetcher);
     moves += reals_in(run.operands[i]);
+    prefetcher.add(run.operands[i], width);
+    packing[i] = packing_of(run.operands[i]);
   }
-}
-
-template <class T>
-void Workbench<T>::begin_group(std::int64_t first, std::int64_t pauses) {
-  if (pauses > 0 && (pauses_ == 0 || pauses < pauses_ - (pauses_ / 4))) {
-    pauses_ = pauses;
-    std::int64_t lines = 1;
-    for (std::size_t i = 0; i < run.operand_count; ++i) {
-      const std::int64_t own =
-          reals_in(run.operands[i]) * width_ * std::int64_t{sizeof(T)} / cache_line;
-      if (run.operands[i].step != 0 && own > lines) lines = own;
-    }
-    lines_per_pause = (lines + pauses - 1) / pauses;
-    for (std::size_t i = 0; i < most_operands; ++i) {
-      streams[i] =
-          Prefetcher(run.operands[i < run.operand_count ? i : 0], width_, lines_per_pause * pauses);
-    }
-  }
-  for (Prefetcher& stream : streams) stream.seek(first + width_);
 }
 
 template <class T>

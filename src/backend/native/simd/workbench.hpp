@@ -9,29 +9,35 @@
 
 namespace corewise::detail::native::COREWISE_ISA {
 
+/// Whether items lie row by row or column by column with no gaps, in them or between them.
+enum class Packing : std::uint8_t { rows, columns, other };
+
 /// What lasts for a whole run: the workspace, and the way to and from each operand.
 template <class T>
 class Workbench {
  public:
   static constexpr std::size_t most_operands = 3;
 
-  Workbench(const Run& run, int width);
+  /// A single unrolled matrix needs no workspace.
+  Workbench(const Run& run, int width, bool unrolled) : run(run) {
+    if (width > 1 || !unrolled) allocate(width);
+  }
 
-  /// Call before each group of `width` items, with the number of pauses in the group before.
-  void begin_group(std::int64_t first, std::int64_t pauses);
+  T* workspace() const { return workspace_; }
+
   /// Reports the item, and fills its outputs with NaN.
   void fail(std::int64_t item, std::size_t first_output) const;
 
   const Run& run;
-  std::int64_t slots;
-  T* workspace;
+  std::int64_t slots = 0;
   std::array<Port<T>, most_operands> ports;
-  std::array<Prefetcher, most_operands> streams;
-  std::int64_t lines_per_pause = 0;
+  std::array<Packing, most_operands> packing;
+  Prefetcher prefetcher;
 
  private:
-  int width_;
-  std::int64_t pauses_ = 0;
+  void allocate(int width);
+
+  T* workspace_ = nullptr;
   Scratch scratch_;
 };
 

@@ -1,0 +1,38 @@
+set(INSTALL_GTEST OFF)
+corewise_dependency(GTest https://github.com/google/googletest.git v1.15.2)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+
+set(cases ${CMAKE_CURRENT_BINARY_DIR}/numpy_cases)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp numpy/*.cpp)
+add_executable(corewise_tests ${sources})
+target_include_directories(corewise_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(corewise_tests PRIVATE corewise::corewise GTest::gtest Threads::Threads)
+target_compile_definitions(corewise_tests PRIVATE NUMPY_CASES="${cases}"
+                           EXAMPLE_DATA="${PROJECT_SOURCE_DIR}/examples/data")
+# The tests take longer to optimise than to run; only the reference arithmetic is worth it.
+target_compile_options(corewise_tests PRIVATE -O0)
+set_source_files_properties(linalg_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+add_test(NAME numpy_cases COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/numpy/write_cases.py ${cases})
+set_tests_properties(numpy_cases PROPERTIES FIXTURES_SETUP cases)
+
+foreach(isa IN LISTS COREWISE_BUILT_ISAS)
+  foreach(suites "AsNumPy.*" "Routines.*" "-AsNumPy.*:Routines.*")
+    string(REGEX REPLACE "^-.*" "Others" label ${suites})
+    string(REPLACE ".*" "" label ${label})
+    add_test(NAME ${isa}.${label} COMMAND corewise_tests --gtest_brief=1 --gtest_filter=${suites})
+    set_tests_properties(${isa}.${label} PROPERTIES ENVIRONMENT COREWISE_ISA=${isa}
+                         FIXTURES_REQUIRED cases SKIP_RETURN_CODE 77)
+  endforeach()
+endforeach()
+
+# A wrong setting is a message, never a crash or a silent default.
+foreach(setting COREWISE_ISA=mmx COREWISE_NUM_THREADS=many)
+  string(REGEX REPLACE "=.*" "" variable ${setting})
+  add_test(NAME ${variable} COMMAND million_solves)
+  set_tests_properties(${variable} PROPERTIES ENVIRONMENT ${setting} PASS_REGULAR_EXPRESSION "${variable}.*got")
+endforeach()
+
+if(NOT COREWISE_SANITIZE AND NOT CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_BINARY_DIR})
+endif()

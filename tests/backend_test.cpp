@@ -1,0 +1,136 @@
+#include "backend/backend.hpp"
+
+#include <cstring>
+#include <thread>
+
+#include "support.hpp"
+
+namespace test {
+namespace {
+
+namespace detail = corewise::detail;
+
+/// A memory that is not the host's, as a GPU's would be, with one provider that always declines.
+class DistantMemory final : public detail::Memory {
+ public:
+  bool is_host() const override { return false; }
+  detail::Buffer allocate(std::int64_t bytes) const override {
+    return std::make_shared<std::vector<char>>(bytes);
+  }
+  detail::Buffer adopt(void* block, std::shared_ptr<const void> owner) const override {
+    return {owner, block};
+  }
+  void read(detail::Address from, void* to, std::int64_t bytes) const override {
+    std::memcpy(to, at(from), bytes);
+  }
+  void write(const void* from, detail::Address to, std::int64_t bytes) const override {
+    std::memcpy(at(to), from, bytes);
+  }
+
+ private:
+  static char* at(detail::Address address) {
+    return static_cast<std::vector<char>*>(address.block)->data() + address.offset;
+  }
+};
+
+np::Device distant() {
+  static const DistantMemory memory;
+  const auto decline = [](const detail::Request&) -> detail::Answer {
+    return detail::Declined{"too far"};
+  };
+  static const detail::Backend backend{"distant", "", "", &memory, {{"idle", decline}}};
+  return np::Device(backend);
+}
+
+TEST(Backends, AreListedAndChosenByName) {
+  const np::BackendInfo native = np::backends().at("native");
+  EXPECT_TRUE(native.available);
+  EXPECT_EQ(native.reason, "");
+  if (const char* wanted = std::getenv("COREWISE_ISA")) {  // NOLINT(concurrency-mt-unsafe)
+    EXPECT_EQ(native.details, wanted);
+  }
+  EXPECT_EQ(corewise::backend("auto").ones({1}).device().name(), "native");
+  EXPECT_ERROR(ValueError, "expected native or auto, got \"tpu\"", corewise::backend("tpu"));
+}
+
+TEST(Backends, UseIsScopedAndPerThread) {
+  {
+    const auto scope = corewise::use(distant());
+    EXPECT_EQ(corewise::empty({2}).device(), distant());
+    EXPECT_EQ(np::empty({2}).device(), "native");
+    std::thread([] { EXPECT_EQ(corewise::empty({2}).device(), "native"); }).join();
+  }
+  EXPECT_EQ(corewise::default_device(), "native");
+}
+
+TEST(Backends, DataMovesOnlyByToDevice) {
+  const Array here = np::arange(6).reshape({2, 3}).T();
+  const Array there = here.to_device(distant());
+  EXPECT_IDENTICAL(there[1].to_device("native"), here[1]);
+  EXPECT_EQ(here.to_device("native").data<std::int64_t>(), here.data<std::int64_t>());
+  EXPECT_ERROR(ValueError, "got native and distant; move one with to_device", here + there);
+  EXPECT_ERROR(ValueError, "to_device", there.data<std::int64_t>());
+  EXPECT_ERROR(BackendError, "idle declined: too far", there + 1);
+}
+
+TEST(Explain, NamesTheKernelAndWhyOthersDeclined) {
+  const Array stack = np::zeros({100, 3, 3}, np::int32);
+  const std::string lanes = np::explain(np::linalg::inv, stack);
+  EXPECT_TRUE(lanes.starts_with(
+      "inv on native, loop (100,): int32(3, 3) as float64 -> float64(3, 3)\n  lanes runs it: " +
+      np::backends()["native"].details))
+      << lanes;
+  const std::string single = np::explain(np::linalg::inv, np::zeros({100, 80, 80}));
+  EXPECT_NE(single.find("lanes declined: a matrix in every lane would outgrow"), std::string::npos)
+      << single;
+  EXPECT_NE(single.find("single runs it"), std::string::npos) << single;
+}
+
+TEST(Explain, RunsNothing) {
+  const Array x = np::ones({3});
+  const auto before = np::counters();
+  const std::string text = np::explain([&] {
+    x += 1;
+    if (np::sum(x).item<double>() > 0) np::sqrt(x);
+  });
+  EXPECT_EQ(np::counters(), before);
+  EXPECT_IDENTICAL(x, np::ones({3}));
+  EXPECT_NE(text.find("sum on native"), std::string::npos) << text;
+  EXPECT_TRUE(text.ends_with("what follows depends on the values\n")) << text;
+}
+
+TEST(Counters, OneLaunchWhateverTheStack) {
+  for (const std::int64_t count : {1, 30000}) {
+    const Array a = np::broadcast_to(np::eye(2, np::int8), {count, 1, 2, 2});
+    const Array b = np::ones({3, 2, 1});
+    const std::int64_t before = np::counters()["launches"];
+    np::linalg::solve(a, b);
+    EXPECT_EQ(np::counters()["launches"], before + 1);
+  }
+}
+
+#if defined(__linux__) && !defined(COREWISE_SANITIZE)
+TEST(Scratch, DoesNotGrowWithTheStack) {
+  const auto kilobytes = [](const std::string& field) {
+    std::ifstream status("/proc/self/status");
+    for (std::string word; status >> word && word != field;) continue;
+    std::int64_t value = 0;
+    status >> value;
+    return value;
+  };
+  // Larger than any block that the allocator may have kept from other tests.
+  constexpr std::int64_t count = 4'000'000;
+  const Array a = np::broadcast_to(np::eye(3, np::float32), {count, 3, 3}).copy();
+  const Array mask = np::ones({count}, np::bool_);
+  std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak.
+  const std::int64_t before = kilobytes("VmHWM:");
+  np::linalg::inv(a, {.out = a, .where = mask, .dtype = np::float64});
+  np::matmul(a, a, {.out = a});
+  np::sum(a, {.dtype = np::float64});
+  ASSERT_GT(before, 0);
+  EXPECT_LT(kilobytes("VmHWM:") - before, 3000);
+}
+#endif
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Installs the build in $1, builds and runs a user's project against it, and checks that the
+# library needs nothing but the C and C++ runtimes.
+set -euo pipefail
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+cmake --install "$1" --prefix "$work/prefix" >/dev/null
+cmake -S "$(dirname "$0")" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/prefix" >/dev/null
+cmake --build "$work/build"
+"$work/build/consumer"
+
+needed=$(readelf -d "$work"/prefix/lib*/libcorewise.so | grep NEEDED)
+if grep -Ev '\[(libc|libm|libstdc\+\+|libgcc_s|libpthread|ld-linux[^.]*)\.so' <<<"$needed"; then
+  echo "the library depends on more than the runtimes" >&2
+  exit 1
+fi

@@ -1,0 +1,9 @@
+"""Prints the source files of a build folder's compilation database, one to a line."""
+
+import json
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    for entry in json.loads((Path(sys.argv[1]) / "compile_commands.json").read_text()):
+        print(entry["file"])
