@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <complex>
 #include <corewise/corewise.hpp>
+#include <cstring>
 #include <functional>
 #include <map>
 #include <random>
@@ -145,31 +146,36 @@ void add_layouts(const Problem& problem) {
                 .arrange = [](Problem& p) { p.a = np::broadcast_to(p.a[0], p.a.shape()); }});
 }
 
-/// A whole call for each matrix, over few enough that they stay in cache, as Eigen's do.
+/// A whole call for each matrix, of few enough to stay in cache. Corewise is also charged for
+/// copying each into the same three arrays, so that it meets the same pivots as Eigen.
 void add_single_calls() {
   constexpr std::int64_t count = 1000;
-  constexpr int rounds = 100;
   for (const std::string contender : {"corewise", "eigen"}) {
     const auto measure = [=](benchmark::State& state) {
       Problem problem{.routine = "solve", .dtype = np::float64, .n = 3, .count = count};
       problem.prepare();
-      std::vector<std::array<Array, 3>> calls;
-      for (std::int64_t i = 0; i < count; ++i)
-        calls.push_back({problem.a[i], problem.b[i], problem.first[i]});
-      const bench::Operands operands = problem.operands();
+      const bench::Operands all = problem.operands();
+      std::array<double, 15> one{};
+      const Array a = np::wrap(one.data(), {3, 3});
+      const Array b = np::wrap(&one[9], {3});
+      const Array x = np::wrap(&one[12], {3});
       for ([[maybe_unused]] auto iteration : state) {
         if (contender == "eigen") {
-          bench::eigen_solve(3)(operands);
-        } else {
-          for (const auto& [a, b, x] : calls) np::linalg::solve(a, b, {.out = x});
+          bench::eigen_solve(3)(all);
+          continue;
+        }
+        for (std::int64_t i = 0; i < count; ++i) {
+          std::memcpy(one.data(), all.a + (9 * i), 9 * sizeof(double));
+          std::memcpy(&one[9], all.b + (3 * i), 3 * sizeof(double));
+          np::linalg::solve(a, b, {.out = x});
+          std::memcpy(all.first + (3 * i), &one[12], 3 * sizeof(double));
         }
       }
       state.counters["items"] = count;
       if (!problem.solved()) state.SkipWithError("wrong result");
     };
-    benchmark::RegisterBenchmark(("call/float64/3/" + contender).c_str(), measure)
-        ->Iterations(rounds)
-        ->UseRealTime();
+    const std::string name = "call/float64/3/" + contender;
+    benchmark::RegisterBenchmark(name.c_str(), measure)->Iterations(100)->UseRealTime();
   }
 }
 

@@ -28,7 +28,9 @@ function(corewise_layer name below)
                         UNITY_BUILD ${COREWISE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(corewise_${name} PRIVATE -fno-semantic-interposition
     # The source unrolls what pays. -O3 would add only build time.
-    $<$<CONFIG:Release>:-O2>)
+    $<$<CONFIG:Release>:-O2>
+    # Merging the fields of a struct into one load stalls on the separate stores that made them.
+    -fno-tree-slp-vectorize)
   target_sources(corewise PRIVATE $<TARGET_OBJECTS:corewise_${name}>)
 endfunction()
 

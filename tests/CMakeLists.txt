@@ -35,4 +35,6 @@ endforeach()
 
 if(NOT COREWISE_SANITIZE AND NOT CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_BINARY_DIR})
+  add_test(NAME docs COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/tools/check_docs.py
+           ${CMAKE_CXX_COMPILER} $<TARGET_FILE_DIR:corewise>)
 endif()

@@ -161,6 +161,7 @@ struct Lanes {
   static void for_strips(const Index& begin, const Index& end, const auto& body) {
     body(begin, end - begin);
   }
+  static void for_panels(const Index& n, const auto& body) { body(Index(0), n); }
   static void if_any(const Mask& mask, const auto& body) {
     emit([holds = mask.place, block = tape.record(body)] {
       if (**holds != 0) play(block);

@@ -28,6 +28,8 @@
 //   lanes.for_strips(begin, end, body)
 //                                    body(first, count) on pieces of the range, each so short that
 //                                    a local vector of `count` elements stays in registers
+//   lanes.for_panels(n, body)        body(first, last) on pieces of 0 to n, each so short that so
+//                                    many columns stay in cache
 //   lanes.while_any(limit, test, body)
 //                                    body(mask) until test() is false in every lane; returns the
 //                                    lanes where it still holds after `limit` rounds

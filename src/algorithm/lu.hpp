@@ -33,33 +33,43 @@ void eliminate(Lanes& lanes, auto n, const auto& lu, auto k, typename Lanes::Rea
   });
 }
 
+/// Finds the pivot of column k, moves it to the diagonal, and divides the rest by it. A zero pivot
+/// stays and spoils nothing.
+template <class E, class Lanes>
+auto pivot_column(Lanes& lanes, auto n, const auto& a, auto k) {
+  using Real = typename Lanes::Real;
+  E displaced = a(k, k);
+  E best = displaced;
+  Real largest = magnitude(best);
+  Real pivot = lanes.real(k);
+  lanes.loop(k + 1, n, [&](auto i) {
+    Real size = magnitude(a(i, k));
+    auto better = size > largest;
+    largest = max(size, largest);
+    best = select(better, a(i, k), best);
+    pivot = select(better, lanes.real(i), pivot);
+  });
+  a(k, k) = best;
+
+  Divisor<Lanes, E> over_pivot(select(magnitude(best) == Real(0), E{Real(1)}, best));
+  lanes.loop(k + 1, n, [&](auto i) {
+    a(i, k) = over_pivot(select(pivot == lanes.real(i), displaced, a(i, k)));
+  });
+  lanes.pause();
+  return pivot;
+}
+
 /// Leaves U on and above the diagonal of `a`, and the multipliers below it. As in LINPACK, later
-/// exchanges do not move earlier multipliers, which halves their cost. A zero pivot stays on the
-/// diagonal and spoils nothing.
+/// exchanges do not move earlier multipliers, which halves their cost. Each panel of columns
+/// receives all its steps at once, while it is in cache.
 template <class E, class Lanes>
 void factor_lu(Lanes& lanes, auto n, const auto& a, const auto& pivots) {
-  using Real = typename Lanes::Real;
-  lanes.loop(0, n, [&](auto k) {
-    E displaced = a(k, k);
-    E best = displaced;
-    Real largest = magnitude(best);
-    Real pivot = lanes.real(k);
-    lanes.loop(k + 1, n, [&](auto i) {
-      Real size = magnitude(a(i, k));
-      auto better = size > largest;
-      largest = max(size, largest);
-      best = select(better, a(i, k), best);
-      pivot = select(better, lanes.real(i), pivot);
+  lanes.for_panels(n, [&](auto first, auto last) {
+    lanes.loop(0, first, [&](auto k) { eliminate<E>(lanes, n, a, k, pivots(k), a, first, last); });
+    lanes.loop(first, last, [&](auto k) {
+      pivots(k) = pivot_column<E>(lanes, n, a, k);
+      eliminate<E>(lanes, n, a, k, pivots(k), a, k + 1, last);
     });
-    pivots(k) = pivot;
-    a(k, k) = best;
-
-    Divisor<Lanes, E> over_pivot(select(magnitude(best) == Real(0), E{Real(1)}, best));
-    lanes.loop(k + 1, n, [&](auto i) {
-      a(i, k) = over_pivot(select(pivot == lanes.real(i), displaced, a(i, k)));
-    });
-    lanes.pause();
-    eliminate<E>(lanes, n, a, k, pivot, a, k + 1, n);
   });
 }
 

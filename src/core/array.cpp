@@ -39,6 +39,24 @@ void Array::check_rank(std::size_t rank) const {
   }
 }
 
+Array detail::make_array(ArrayState state) {
+  // 16 bits for each extent and stride of up to three dimensions.
+  std::uint64_t extents = 0;
+  std::uint64_t strides = 0;
+  bool brief = state.shape.size() <= 3;
+  for (std::size_t axis = 0; brief && axis < state.shape.size(); ++axis) {
+    brief = std::in_range<std::uint16_t>(state.shape[axis]) &&
+            std::in_range<std::int16_t>(state.strides[axis]);
+    extents = (extents << 16U) | static_cast<std::uint16_t>(state.shape[axis]);
+    strides = (strides << 16U) | static_cast<std::uint16_t>(state.strides[axis]);
+  }
+  const std::uint64_t flags = (state.writeable ? 2U : 0U) | (brief ? 1U : 0U);
+  state.summary = {(extents << 16U) | (state.shape.size() << 8U) |
+                       (static_cast<std::uint64_t>(state.dtype) << 2U) | flags,
+                   strides};
+  return Array(std::make_shared<const ArrayState>(std::move(state)));
+}
+
 Array detail::view_of(const Array& base, Dims shape, Dims strides, std::int64_t offset) {
   const ArrayState& state = base.state();
   // An empty view may start past the block, where even forming its address is undefined.

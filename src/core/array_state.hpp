@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <corewise/array.hpp>
 #include <cstdint>
 #include <memory>
@@ -19,11 +20,14 @@ struct ArrayState {
   bool writeable = true;
   Dims shape;
   Dims strides;
+  /// Set by `make_array`: the rank, dtype and writeability, and if `is_brief()` the whole shape
+  /// and strides too. Comparing these is most of what a tiny call costs.
+  std::array<std::uint64_t, 2> summary = {};
+
+  bool is_brief() const { return (summary[0] & 1U) != 0; }
 };
 
-inline Array make_array(ArrayState state) {
-  return Array(std::make_shared<const ArrayState>(std::move(state)));
-}
+Array make_array(ArrayState state);
 
 /// Another view of the elements of `base`, starting `offset` bytes from its first.
 Array view_of(const Array& base, Dims shape, Dims strides, std::int64_t offset = 0);

@@ -19,48 +19,56 @@ namespace {
 thread_local std::string* explanation = nullptr;
 struct ValuesNeeded {};
 
-enum class Overlap : std::uint8_t { none, in_place, partial };
-
 std::intptr_t start_of(const ArrayState& array) {
   return reinterpret_cast<std::intptr_t>(array.buffer.get()) + array.offset;
 }
 
 /// Judged by bounds alone: interleaved views count as overlapping, which only costs a copy.
-bool bounds_meet(const Arguments& arguments, const Plan& plan, std::size_t i, std::size_t j) {
+[[gnu::always_inline]] inline bool bounds_meet(const Arguments& arguments, const Plan& plan,
+                                               std::size_t i, std::size_t j) {
   const ArrayState* a = arguments.arrays[i];
   const ArrayState* b = arguments.arrays[j];
   if (a == nullptr || b == nullptr) return false;
-  const bool meet = start_of(*a) + plan.extents[i].begin < start_of(*b) + plan.extents[j].end &&
-                    start_of(*b) + plan.extents[j].begin < start_of(*a) + plan.extents[i].end;
+  const std::intptr_t distance = start_of(*b) - start_of(*a);
   // Wrapped host memory can be the same bytes under different buffers.
-  return meet && (a->buffer == b->buffer || plan.backend->memory->is_host());
+  return plan.extents[i].begin < distance + plan.extents[j].end &&
+         distance + plan.extents[j].begin < plan.extents[i].end &&
+         (a->buffer == b->buffer || plan.backend->memory->is_host());
 }
 
-/// Outputs may interleave, so this catches only the plain mistake of passing one array twice.
-void check_outputs_apart(const Arguments& arguments, const Plan& plan) {
-  for (std::size_t i = arguments.inputs.size() + 1; i < arguments.operation.operands(); ++i) {
-    for (std::size_t j = arguments.inputs.size(); j < i; ++j) {
-      if (bounds_meet(arguments, plan, i, j) &&
-          start_of(*arguments.arrays[i]) == start_of(*arguments.arrays[j])) {
-        fail<ValueError>(arguments.operation.name,
-                         "outputs must not overlap, got the same elements twice");
-      }
-    }
+struct Overlap {
+  bool in_place = false;
+  std::optional<std::size_t> to_copy;  ///< An input, or the mask, that an output would spoil.
+};
+
+[[gnu::noinline]] void judge_overlap(const Arguments& arguments, const Plan& plan,
+                                     std::size_t other, std::size_t out, Overlap& overlap) {
+  const bool same_start = start_of(*arguments.arrays[other]) == start_of(*arguments.arrays[out]);
+  const bool is_input = other < arguments.inputs.size();
+  if (!is_input && other < arguments.operation.operands()) {
+    // Outputs may interleave, so this catches only the plain mistake of passing one twice.
+    if (!same_start) return;
+    fail<ValueError>(arguments.operation.name,
+                     "outputs must not overlap, got the same elements twice");
+  }
+  const Layout& a = plan.geometry.layouts[other];
+  const Layout& b = plan.geometry.layouts[out];
+  if (is_input && same_start && a.dtype == b.dtype && a.loop_strides == b.loop_strides &&
+      a.core_shape == b.core_shape && a.core_strides == b.core_strides) {
+    overlap.in_place = true;
+  } else {
+    overlap.to_copy = other;
   }
 }
 
-Overlap overlap_with_outputs(const Arguments& arguments, const Plan& plan, std::size_t read) {
-  Overlap overlap = Overlap::none;
-  for (std::size_t out = arguments.inputs.size(); out < arguments.operation.operands(); ++out) {
-    if (!bounds_meet(arguments, plan, read, out)) continue;
-    const Layout& a = plan.geometry.layouts[read];
-    const Layout& b = plan.geometry.layouts[out];
-    const bool same_items = read < arguments.inputs.size() && a.dtype == b.dtype &&
-                            start_of(*arguments.arrays[read]) == start_of(*arguments.arrays[out]) &&
-                            a.loop_strides == b.loop_strides && a.core_shape == b.core_shape &&
-                            a.core_strides == b.core_strides;
-    if (!same_items) return Overlap::partial;
-    overlap = Overlap::in_place;
+Overlap find_overlap(const Arguments& arguments, const Plan& plan) {
+  Overlap overlap;
+  for (std::size_t i = 0; i < arguments.options.out.size(); ++i) {
+    const std::size_t out = arguments.inputs.size() + i;
+    for (std::size_t other = 0; other < arguments.arrays.size(); ++other) {
+      if (other != out && bounds_meet(arguments, plan, other, out))
+        judge_overlap(arguments, plan, other, out, overlap);
+    }
   }
   return overlap;
 }
@@ -114,39 +122,45 @@ std::optional<std::size_t> number_out_of_range(std::span<const Input> inputs) {
   throw LinAlgError(message, std::move(indices));
 }
 
-void allocate_outputs(const Arguments& arguments, const Plan& plan, std::span<Array> results) {
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    const std::size_t operand = arguments.inputs.size() + i;
-    if (arguments.arrays[operand] != nullptr) {
-      results[i] = arguments.options.out[i];
-      continue;
-    }
-    results[i] = allocate(*plan.backend, plan.geometry.layouts[operand].dtype,
-                          plan.outputs[i].shape, plan.outputs[i].strides);
-    if (plan.geometry.masked) execute(builtin("copy"), {false}, {.out = results[i]});
+[[gnu::noinline]] Array new_output(const Plan& plan, std::size_t i) {
+  const DType dtype = plan.geometry.layouts[plan.geometry.inputs + i].dtype;
+  Array result = allocate(*plan.backend, dtype, plan.outputs[i].shape, plan.outputs[i].strides);
+  if (plan.geometry.masked) execute(builtin("copy"), {false}, {.out = result});
+  return result;
+}
+
+[[gnu::noinline]] void store_number(const Operation& operation, const Scalar& number, DType dtype,
+                                    void* element) {
+  try {
+    number.store(dtype, element);
+  } catch (const OverflowError& error) {
+    fail<OverflowError>(operation.name, error.what());
   }
 }
 
-void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::span<Array> results) {
+void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::span<Array> results,
+            bool running) {
   const Operation& operation = arguments.operation;
+  const std::size_t inputs = arguments.inputs.size();
+  const auto arrays = arguments.arrays;
   std::array<std::array<double, 2>, max_operands> numbers;  // Room for an element of any dtype.
-  SmallVector<Address, 5> addresses;
-  for (std::size_t i = 0; i < arguments.inputs.size(); ++i) {
-    if (const ArrayState* array = arguments.arrays[i]) {
-      addresses.push_back(address_of(*array));
-      continue;
+  std::array<Address, max_operands + 1> addresses;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    if (arrays[i] != nullptr) {
+      addresses[i] = address_of(*arrays[i]);
+    } else if (i < inputs) {
+      store_number(operation, arguments.inputs[i].scalar(), plan.geometry.layouts[i].dtype,
+                   &numbers[i]);
+      addresses[i] = {.block = &numbers[i], .offset = 0};
+    } else {
+      results[i - inputs] = new_output(plan, i - inputs);
+      addresses[i] = address_of(results[i - inputs].state());
     }
-    try {
-      arguments.inputs[i].scalar().store(plan.geometry.layouts[i].dtype, &numbers[i]);
-    } catch (const OverflowError& error) {
-      fail<OverflowError>(operation.name, error.what());
-    }
-    addresses.push_back({.block = &numbers[i], .offset = 0});
   }
-  allocate_outputs(arguments, plan, results);
-  if (!plan.kernel || explanation != nullptr) return;
-  for (const Array& result : results) addresses.push_back(address_of(result.state()));
-  if (plan.geometry.masked) addresses.push_back(address_of(*arguments.arrays.back()));
+  for (std::size_t i = 0; i < arguments.options.out.size(); ++i) {
+    if (arrays[inputs + i] != nullptr) results[i] = arguments.options.out[i];
+  }
+  if (!plan.kernel || !running) return;
 
   const bool raises = operation.failure.kind == Failure::Kind::index ||
                       (operation.failure.kind == Failure::Kind::linalg &&
@@ -154,7 +168,7 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
   std::vector<std::int64_t> failures;
   totals.launches.fetch_add(1, std::memory_order_relaxed);
   plan.kernel->run({.geometry = plan.geometry,
-                    .addresses = addresses,
+                    .addresses = std::span(addresses).first(arrays.size()),
                     .in_place = in_place,
                     .failures = raises ? &failures : nullptr});
   if (!failures.empty()) report(operation, plan, failures);
@@ -173,22 +187,17 @@ void execute(const Operation& operation, std::span<const Input> inputs, const Op
       return;
     }
   }
+  std::string* const log = explanation;
   const std::shared_ptr<const Plan> plan =
-      explanation != nullptr ? make_plan(arguments, explanation) : cached_plan(arguments);
-
-  check_outputs_apart(arguments, *plan);
-  bool in_place = false;
-  for (std::size_t i = 0; !options.out.empty() && i < arguments.arrays.size(); ++i) {
-    if (i >= inputs.size() && i < operation.operands()) continue;
-    const Overlap overlap = overlap_with_outputs(arguments, *plan, i);
-    if (overlap == Overlap::partial) {
-      if (explanation != nullptr) *explanation += "  out overlaps an operand, so instead:\n";
-      execute_with(arguments, i, copy_of(i < inputs.size() ? inputs[i] : options.where), results);
-      return;
-    }
-    in_place = in_place || overlap == Overlap::in_place;
+      log != nullptr ? make_plan(arguments, log) : cached_plan(arguments);
+  const Overlap overlap = find_overlap(arguments, *plan);
+  if (overlap.to_copy) {
+    const std::size_t i = *overlap.to_copy;
+    if (log != nullptr) *log += "  out overlaps an operand, so instead:\n";
+    execute_with(arguments, i, copy_of(i < inputs.size() ? inputs[i] : options.where), results);
+    return;
   }
-  launch(arguments, *plan, in_place, results);
+  launch(arguments, *plan, overlap.in_place, results, log == nullptr);
 }
 
 Array execute(const Operation& operation, std::initializer_list<Input> inputs,

@@ -168,13 +168,12 @@ Arguments::Arguments(const Operation& operation, std::span<const Input> inputs,
     fail<ValueError>(operation.name, "out needs an entry for each of ", outputs, " outputs, got ",
                      options.out.size());
   }
-  for (const Input& input : inputs)
-    arrays.push_back(input.array() ? &input.array()->state() : nullptr);
-  for (std::size_t i = 0; i < outputs; ++i) {
-    const bool given = !options.out.empty() && options.out[i].defined();
-    arrays.push_back(given ? &options.out[i].state() : nullptr);
-  }
-  if (options.where.defined()) arrays.push_back(&options.where.state());
+  const ArrayState** next = storage_.data();
+  for (const Input& input : inputs) *next++ = input.array() ? &input.array()->state() : nullptr;
+  for (const Array& out : options.out) *next++ = out.defined() ? &out.state() : nullptr;
+  for (std::size_t i = options.out.size(); i < outputs; ++i) *next++ = nullptr;
+  if (options.where.defined()) *next++ = &options.where.state();
+  arrays = {storage_.data(), next};
 }
 
 std::shared_ptr<const Plan> make_plan(const Arguments& arguments, std::string* log) {
@@ -183,8 +182,8 @@ std::shared_ptr<const Plan> make_plan(const Arguments& arguments, std::string* l
   plan->backend = &backend_of(arguments);
   check_outputs_and_mask(arguments);
   const std::size_t loop = choose_loop(operation, arguments.inputs, arguments.options);
-  const ShapeBinding binding = bind_shapes(
-      operation, std::span(arguments.arrays).first(operation.operands()), arguments.options);
+  const ShapeBinding binding =
+      bind_shapes(operation, arguments.arrays.first(operation.operands()), arguments.options);
   lay_out(arguments, binding, operation.loops[loop], *plan);
   for (const ArrayState* array : arguments.arrays) {
     plan->extents.push_back(array ? extent_of(array->shape, array->strides, array->dtype)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <corewise/gufunc.hpp>
 #include <memory>
 #include <span>
@@ -14,12 +15,16 @@ namespace corewise::detail {
 /// A call's arguments, with its arrays lined up as `Geometry::layouts` will be.
 struct Arguments {
   Arguments(const Operation& operation, std::span<const Input> inputs, const Options& options);
+  Arguments(const Arguments&) = delete;
 
   const Operation& operation;
   std::span<const Input> inputs;
   const Options& options;
   /// Inputs, outputs, then the mask if there is one. Null for a number or an output to allocate.
-  SmallVector<const ArrayState*, 6> arrays;
+  std::span<const ArrayState* const> arrays;
+
+ private:
+  std::array<const ArrayState*, max_operands + 1> storage_;
 };
 
 /// Everything about a call that follows from dtypes, shapes, strides and keywords, and so can be

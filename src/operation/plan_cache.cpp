@@ -21,58 +21,61 @@ std::int64_t pack(auto... bytes) {
   return word;
 }
 
-/// Everything that `make_plan` looks at, as a sequence of words that no other call shares.
-template <class Visit>
-[[gnu::always_inline]] inline void for_each_word(const Arguments& arguments, Visit& visit) {
+/// The keywords that take lists.
+SmallVector<std::int64_t, 16> list_words(const Options& options) {
+  SmallVector<std::int64_t, 16> words{std::ssize(options.axes), std::ssize(options.signature)};
+  for (const std::optional<DType>& dtype : options.signature) words.push_back(code(dtype));
+  for (const Dims& axes : options.axes) {
+    words.push_back(std::ssize(axes));
+    words.append(axes);
+  }
+  return words;
+}
+
+/// Whether `accept` holds for each of the words that spell out all that `make_plan` looks at.
+/// Lengths come before their lists, so no call's words are the beginning of another's.
+[[gnu::always_inline]] inline bool all_words(const Arguments& arguments, auto accept) {
   const Options& options = arguments.options;
-  visit(arguments.operation.id);
-  visit(pack(options.keepdims, options.casting, options.order, code(options.dtype),
-             options.where.defined(), options.axis.has_value(),
-             options.axes.empty() && options.signature.empty()));
-  if (options.axis) visit(*options.axis);
-  if (!options.axes.empty() || !options.signature.empty()) {
-    visit(std::ssize(options.axes) + (std::ssize(options.signature) << 32));
-    for (const std::optional<DType>& dtype : options.signature) visit(code(dtype));
-    for (const Dims& axes : options.axes) {
-      visit(std::ssize(axes));
-      for (const std::int64_t axis : axes) visit(axis);
+  const bool lists = !options.axes.empty() || !options.signature.empty();
+  if (!accept(arguments.operation.id) ||
+      !accept(pack(options.keepdims, options.casting, options.order, code(options.dtype),
+                   options.where.defined(), options.axis.has_value(), lists)) ||
+      (options.axis && !accept(*options.axis))) {
+    return false;
+  }
+  if (lists) {
+    for (const std::int64_t word : list_words(options)) {
+      if (!accept(word)) return false;
     }
   }
   bool placed = false;
   for (std::size_t i = 0; i < arguments.arrays.size(); ++i) {
     const ArrayState* array = arguments.arrays[i];
     if (array == nullptr) {
-      visit(i < arguments.inputs.size() ? pack(arguments.inputs[i].scalar().dtype()) : 0);
+      const bool number = i < arguments.inputs.size();
+      if (!accept(0) || !accept(number ? pack(arguments.inputs[i].scalar().dtype()) : 0))
+        return false;
       continue;
     }
     placed = true;
-    visit(pack(true, array->dtype, array->writeable, array->shape.size()));
-    visit(reinterpret_cast<std::intptr_t>(array->backend));
+    if (!accept(reinterpret_cast<std::intptr_t>(array->backend)) || !accept(array->summary[0]) ||
+        !accept(array->summary[1])) {
+      return false;
+    }
+    if (array->is_brief()) continue;
     for (std::size_t axis = 0; axis < array->shape.size(); ++axis) {
-      visit(array->shape[axis]);
-      visit(array->strides[axis]);
+      if (!accept(array->shape[axis]) || !accept(array->strides[axis])) return false;
     }
   }
-  if (!placed) visit(reinterpret_cast<std::intptr_t>(&default_device().backend()));
+  return placed || accept(reinterpret_cast<std::intptr_t>(&default_device().backend()));
 }
 
-/// From the operation and the shapes: cheap, and enough to tell most calls apart.
 std::size_t hash(const Arguments& arguments, unsigned bits) {
   auto mixed = static_cast<std::uint64_t>(arguments.operation.id);
   for (const ArrayState* array : arguments.arrays) {
-    if (array == nullptr) continue;
-    for (const std::int64_t extent : array->shape) mixed = std::rotl(mixed, 7) + extent;
+    if (array != nullptr) mixed = std::rotl(mixed, 11) + array->summary[0];
   }
   return (mixed * 0x9e3779b97f4a7c15U) >> (64 - bits);
-}
-
-bool matches(const std::vector<std::int64_t>& key, const Arguments& arguments) {
-  bool same = true;
-  auto compare = [&, next = key.begin()](std::int64_t word) mutable {
-    same = same && next != key.end() && *next++ == word;
-  };
-  for_each_word(arguments, compare);
-  return same;
 }
 
 struct PlanCache {
@@ -84,19 +87,27 @@ struct PlanCache {
   std::array<std::array<Entry, 4>, 1U << bits> sets;  ///< In each, the newest first.
 };
 
+[[gnu::noinline]] PlanCache::Entry make_entry(const Arguments& arguments) {
+  PlanCache::Entry entry{.key = {}, .plan = make_plan(arguments, nullptr)};
+  entry.key.reserve(32);
+  all_words(arguments, [&](std::int64_t word) {
+    entry.key.push_back(word);
+    return true;
+  });
+  return entry;
+}
+
 }  // namespace
 
 std::shared_ptr<const Plan> cached_plan(const Arguments& arguments) {
   auto& set = per_thread<PlanCache>().sets[hash(arguments, PlanCache::bits)];
   for (const PlanCache::Entry& entry : set) {
-    if (matches(entry.key, arguments)) return entry.plan;
+    auto is_next = [next = entry.key.data()](std::int64_t word) mutable { return *next++ == word; };
+    if (entry.plan && all_words(arguments, is_next)) return entry.plan;
   }
-  PlanCache::Entry made{.key = {}, .plan = make_plan(arguments, nullptr)};
-  made.key.reserve(32);
-  auto record = [&](std::int64_t word) { made.key.push_back(word); };
-  for_each_word(arguments, record);
+  PlanCache::Entry entry = make_entry(arguments);
   std::shift_right(set.begin(), set.end(), 1);
-  return (set[0] = std::move(made)).plan;
+  return (set[0] = std::move(entry)).plan;
 }
 
 }  // namespace corewise::detail

@@ -55,6 +55,13 @@ Accepted accept_routine(const Request& request, const LaneLoop& routine) {
   return accept(request, loop, text(how, " at a time", routine.unrolled ? ", unrolled" : ""));
 }
 
+/// In reals, as measured. Past it, transposing costs more than the idle lanes of a tile do.
+double largest_product_in_lanes(const Request& request) {
+  const Dims& result = request.geometry.layouts[2].core_shape;
+  const bool thin = (result[0] == 1) != (result[1] == 1);
+  return request.dtypes[0] == float64 && !thin ? 80 : 300;
+}
+
 bool has_contiguous_rows(const Layout& matrix) {
   return matrix.core_shape[1] == 1 || matrix.core_strides[1] == itemsize(matrix.dtype);
 }
@@ -97,7 +104,7 @@ Answer prepare_lanes(const Request& request) {
   if (n > largest_order_in_lanes || reals * instruction_set().vector_bytes > 1 << 20) {
     return Declined{"a matrix in every lane would outgrow the second-level cache"};
   }
-  if (request.primitive.name == "matmul" && reals > 64) {
+  if (request.primitive.name == "matmul" && reals > largest_product_in_lanes(request)) {
     return Declined{"these matrices are large enough to fill vectors without being transposed"};
   }
   return accept_routine(request, routine);

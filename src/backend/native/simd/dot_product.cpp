@@ -5,6 +5,7 @@
 #include "algorithm/elementwise.hpp"
 #include "backend/native/simd/batch.hpp"
 #include "backend/native/simd/matrix.hpp"
+#include "backend/native/simd/transpose.hpp"
 #include "core/dtypes.hpp"
 
 namespace corewise::detail::native::COREWISE_ISA {
@@ -14,50 +15,61 @@ namespace {
 template <class T, int Parts>
 using Sums = std::array<Batch<T>, Parts>;
 
-/// Pairwise, down to blocks that four running sums take in turn.
 template <class T, int Parts>
-Sums<T, Parts> sum_products(const T* a, const T* b, std::int64_t count) {
+Sums<T, Parts> add(Sums<T, Parts> x, const Sums<T, Parts>& y) {
+  unroll<Parts>([&](int part) { x[part] += y[part]; });
+  return x;
+}
+
+/// Four running sums take the vectors in turn.
+template <class T, int Parts>
+[[gnu::always_inline]] inline Sums<T, Parts> sum_block(const T* a, const T* b, std::int64_t count) {
   using V = Batch<T>;
   constexpr std::int64_t lanes = V::size;
-  constexpr std::int64_t block = 256 * lanes;
-  const auto add = [](Sums<T, Parts> x, const Sums<T, Parts>& y) {
-    for (int part = 0; part < Parts; ++part) x[part] += y[part];
-    return x;
-  };
-  if (count > block) {
-    const std::int64_t half = ((count / 2) + block - 1) / block * block;
-    const Sums<T, Parts> lower = sum_products<T, Parts>(a, b, half);
-    return add(lower, sum_products<T, Parts>(a + half, b + half, count - half));
-  }
   const auto absorb = [](Sums<T, Parts>& sums, V x, V y) {
     sums[0] = multiply_add(x, y, sums[0]);
     if constexpr (Parts == 2) sums[1] = multiply_add(x, swap_pairs(y), sums[1]);
   };
   std::array<Sums<T, Parts>, 4> running;
-  for (Sums<T, Parts>& sums : running) sums.fill(V(0));
+  unroll<4 * Parts>([&](int k) { running[k / Parts][k % Parts] = V(0); });
   std::int64_t i = 0;
-  while (i + (4 * lanes) <= count) {
-    for (Sums<T, Parts>& sums : running) {
-      absorb(sums, V::load_unaligned(a + i), V::load_unaligned(b + i));
-      i += lanes;
-    }
+  for (; i + (4 * lanes) <= count; i += 4 * lanes) {
+    unroll<4>([&](int k) {
+      absorb(running[k], V::load_unaligned(a + i + (k * lanes)),
+             V::load_unaligned(b + i + (k * lanes)));
+    });
   }
   for (; i < count; i += lanes) {
     const Partial<T> rest(count - i < lanes ? count - i : lanes);
     absorb(running[0], rest.load(a + i), rest.load(b + i));
   }
-  return add(add(running[0], running[1]), add(running[2], running[3]));
+  constexpr auto plus = add<T, Parts>;
+  return plus(plus(running[0], running[1]), plus(running[2], running[3]));
+}
+
+template <class T>
+constexpr std::int64_t block = 256 * Batch<T>::size;
+
+template <class T, int Parts>
+[[gnu::noinline]] Sums<T, Parts> sum_pairwise(const T* a, const T* b, std::int64_t count) {
+  if (count <= block<T>) return sum_block<T, Parts>(a, b, count);
+  const std::int64_t half = ((count / 2) + block<T> - 1) / block<T> * block<T>;
+  Sums<T, Parts> lower = sum_pairwise<T, Parts>(a, b, half);
+  return add<T, Parts>(lower, sum_pairwise<T, Parts>(a + half, b + half, count - half));
+}
+
+template <class T, int Parts>
+Sums<T, Parts> sum_products(const T* a, const T* b, std::int64_t count) {
+  return count <= block<T> ? sum_block<T, Parts>(a, b, count) : sum_pairwise<T, Parts>(a, b, count);
 }
 
 template <class T>
 T total(Batch<T> x) {
-  std::array<T, Batch<T>::size> lanes;
-  x.store_unaligned(lanes.data());
-#pragma GCC unroll 4
-  for (std::size_t live = lanes.size() / 2; live > 0; live /= 2) {
-    for (std::size_t i = 0; i < live; ++i) lanes[i] += lanes[i + live];
-  }
-  return lanes[0];
+#if XSIMD_VERSION_MAJOR < 9
+  return xsimd::hadd(x);
+#else
+  return xsimd::reduce_add(x);
+#endif
 }
 
 template <class T>
@@ -82,7 +94,7 @@ T dot(const T* a, const T* b, std::int64_t count, bool conjugate) {
 }
 
 template <class T>
-void multiply_by_dots(const Run& run) {
+[[gnu::flatten]] void multiply_by_dots(const Run& run) {
   const ProductSizes size(run);
   for (std::int64_t item = 0; item < run.count; ++item) {
     const auto a = Matrix<T>::of(run.operands[0], item);

@@ -16,15 +16,16 @@
 
 namespace corewise::detail::native::COREWISE_ISA {
 
-/// The vocabulary for one group of items, as many as `R` has lanes. `Order` is that of the
-/// matrices if it is Small, so that they live in registers, and otherwise 0.
-template <class R, int Order>
+/// The vocabulary for one group of `Width` items. That is as many as `R` has lanes, or 1: a single
+/// unrolled matrix is copied into every lane, so that its selects are not branches to mispredict.
+/// `Order` is that of the matrices if it is Small, so that they live in registers, and otherwise 0.
+template <class R, int Width, int Order>
 class Lanes {
  public:
   using Real = R;
   using Scalar = typename Real::Scalar;
   using Mask = typename Real::Mask;
-  static constexpr int width = Real::width;
+  static constexpr int width = Width;
   static constexpr bool unrolled = Order != 0;
 
   Lanes(Workbench<Scalar>& bench, std::int64_t first)
@@ -106,6 +107,18 @@ class Lanes {
     body(begin, Small<Limit>{end.value - begin});
   }
 
+  static void for_panels(std::int64_t n, const auto& body) {
+    constexpr std::int64_t columns = width == 1 ? 64 : 4;
+    for (std::int64_t first = 0; first < n; first += columns) {
+      body(first, first + columns < n ? first + columns : n);
+    }
+  }
+
+  template <int Limit>
+  static void for_panels(Small<Limit> n, const auto& body) {
+    body(constant<0>(), n);
+  }
+
   static Mask while_any(int limit, const auto& test, const auto& body) {
     for (int round = 0;; ++round) {
       const Mask active = test();
@@ -133,16 +146,20 @@ class Lanes {
 
   void pause() {
     if constexpr (width > 1 && unrolled) {
-      fetch_backlog(Order + 1);
+      backlog_.fetch(2);
     } else if constexpr (width > 1) {
-      bench_.prefetcher.pause();
+      bench_.prefetcher->pause();
     }
   }
 
-  /// An odd pitch spreads a column over all the sets of the cache.
+  /// Rows are an odd number of slots or of cache lines apart, which spreads a column over all the
+  /// sets of the cache. Long rows of plain numbers start on a line, for the vectors along them.
   template <class E>
   InMemory<E> matrix(std::int64_t rows, std::int64_t columns) {
-    InMemory<E> local{reinterpret_cast<E*>(bench_.workspace() + (used_ * width)), columns | 1};
+    const std::int64_t unit = width == 1 && columns > 16 ? cache_line / sizeof(E) : 1;
+    const std::int64_t pitch = (((columns + unit - 1) / unit) | 1) * unit;
+    if (unit > 1) used_ += -used_ & ((unit * parts<E>)-1);
+    InMemory<E> local{reinterpret_cast<E*>(bench_.workspace() + (used_ * width)), pitch};
     used_ += rows * local.pitch * parts<E>;
     assert(used_ <= bench_.slots);
     return local;
@@ -171,7 +188,7 @@ class Lanes {
   void fail(const Mask& failed) const {
     if (!any(failed)) [[likely]]
       return;
-    const std::array<Scalar, width> each = lanes_of(select(failed, Real(1), Real(0)));
+    const auto each = lanes_of(select(failed, Real(1), Real(0)));
     for (std::int64_t lane = 0; lane < count_; ++lane) {
       if (each[lane] != 0) bench_.fail(first_ + lane, first_output_);
     }
@@ -181,8 +198,8 @@ class Lanes {
   template <class E>
   static constexpr int parts = algorithm::is_complex<E> ? 2 : 1;
 
-  static std::array<Scalar, width> lanes_of(const Real& value) {
-    std::array<Scalar, width> each;
+  static std::array<Scalar, Real::width> lanes_of(const Real& value) {
+    std::array<Scalar, Real::width> each;
     std::memcpy(each.data(), static_cast<const void*>(&value), sizeof each);
     return each;
   }
@@ -223,18 +240,29 @@ class Lanes {
     };
     if constexpr (width == 1) {
       const CoreMap core(run_.operands[operand], access.transposed);
-      each([&](int i, int j) { copy<Loading>(local(i, j), element<E>(operand, core, i, j)); });
+      each([&](int i, int j) {
+        if constexpr (algorithm::is_complex<E>) {
+          copy<Loading>(local(i, j), element<E>(operand, core, i, j));
+        } else if constexpr (Loading) {
+          local(i, j) = Real(element<Scalar>(operand, core, i, j));
+        } else {
+          element<Scalar>(operand, core, i, j) = lanes_of(local(i, j))[0];
+        }
+      });
     } else {
       // Claimed on every path, so that a broadcast operand finds its copy where it left it.
       const InMemory<E> staged = matrix<E>(Rows, Columns);
       if constexpr (unrolled) {
-        prefetch_later_group(operand, size);
+        Backlog own = later_group(operand, size);
+        if (operand == 0) backlog_ = own.split_off_most();
+        if (operand == first_output_) backlog_.fetch(2 * Order * Order);
         if (bench_.packing[operand] != Packing::other && count_ == width) [[likely]] {
           const bool flipped = access.transposed != (bench_.packing[operand] == Packing::columns);
           move_packed<Loading>(run_.operands[operand].data + (first_ * size * sizeof(Scalar)),
-                               local, flipped);
+                               local, flipped, own);
           return;
         }
+        own.fetch(2 * size);
       }
       if (!Loading) each([&](int i, int j) { staged(i, j) = local(i, j); });
       if (!Loading || first_ == 0 || run_.operands[operand].step != 0)
@@ -245,7 +273,7 @@ class Lanes {
 
   template <bool Loading, int Rows, int Columns>
   static void move_packed(std::byte* group, const InRegisters<Real, Rows, Columns>& local,
-                          bool flipped) {
+                          bool flipped, Backlog backlog) {
     constexpr int size = Rows * Columns;
     std::array<Real, size> stored;
     const auto rearrange = [&] {
@@ -256,35 +284,25 @@ class Lanes {
       }
     };
     if (!Loading) rearrange();
-    move_dense<Scalar, size, Loading>(group, [&](int at) -> auto& { return stored[at].low.v; });
-    move_dense<Scalar, size, Loading>(group + (size * sizeof(Real) / 2),
-                                      [&](int at) -> auto& { return stored[at].high.v; });
+    constexpr int quads = 2 * ((size + quad_size<Scalar> - 1) / quad_size<Scalar>);
+    const auto fetch = [&, share = (backlog.lines + quads - 1) / quads] { backlog.fetch(share); };
+    move_dense<Scalar, size, Loading>(
+        group, [&](int at) -> auto& { return stored[at].low.v; }, fetch);
+    move_dense<Scalar, size, Loading>(
+        group + (size * sizeof(Real) / 2), [&](int at) -> auto& { return stored[at].high.v; },
+        fetch);
+    backlog.fetch(2 * size);
     if (Loading) rearrange();
   }
 
-  /// Unrolled code prefetches with constant counts, which fold away. The first operand is left
-  /// for the pauses.
-  void prefetch_later_group(std::size_t operand, int size) {
-    if (operand == first_output_) fetch_backlog(Order * Order * 2);
+  /// The operand's lines in the group after next. A broadcast one has none, but the count must be
+  /// a constant, so it gets some that are in cache already.
+  Backlog later_group(std::size_t operand, int size) const {
     const Items& items = run_.operands[operand];
     const std::int64_t item = first_ + (2 * width) + (items.step < 0 ? width : 0);
-    const std::intptr_t start =
-        items.step == 0 ? reinterpret_cast<std::intptr_t>(bench_.workspace())
-                        : reinterpret_cast<std::intptr_t>(items.data) + (item * items.step);
-    const int lines = ((size * sizeof(Real)) + cache_line - 1) / cache_line;
-    if (operand == 0) {
-      backlog_ = start;
-      backlog_lines_ = lines;
-    } else {
-      prefetch_lines(start, lines);
-    }
-  }
-
-  void fetch_backlog(int most) {
-    const int lines = most < backlog_lines_ ? most : backlog_lines_;
-    prefetch_lines(backlog_, lines);
-    backlog_ += lines * cache_line;
-    backlog_lines_ -= lines;
+    const void* base = items.step == 0 ? static_cast<void*>(bench_.workspace()) : items.data;
+    return {.next = reinterpret_cast<std::intptr_t>(base) + (item * items.step),
+            .lines = static_cast<int>(((size * sizeof(Real)) + cache_line - 1) / cache_line)};
   }
 
   Workbench<Scalar>& bench_;
@@ -292,8 +310,7 @@ class Lanes {
   std::int64_t first_;
   std::int64_t count_;
   std::int64_t used_ = 0;
-  std::intptr_t backlog_ = 0;
-  int backlog_lines_ = 0;
+  Backlog backlog_;  ///< What the pauses of unrolled code fetch: a share of the first operand.
   std::size_t first_output_ = Workbench<Scalar>::most_operands;
 };
 

@@ -24,6 +24,25 @@ void prefetch_lines(std::intptr_t address, int count) {
   for (int line = 0; line < count; ++line) prefetch<CacheLevel>(address + (line * cache_line));
 }
 
+/// Lines still to fetch. In unrolled code its counts are constants, which fold away.
+struct Backlog {
+  std::intptr_t next = 0;
+  int lines = 0;
+
+  void fetch(int most) {
+    const int count = most < lines ? most : lines;
+    prefetch_lines(next, count);
+    next += count * cache_line;
+    lines -= count;
+  }
+
+  Backlog split_off_most() {
+    const int given = lines * 3 / 4;
+    lines -= given;
+    return {.next = next + (lines * cache_line), .lines = given};
+  }
+};
+
 /// The addresses that some consecutive items cover.
 struct ItemRange {
   ItemRange() = default;

@@ -41,12 +41,12 @@ struct Tile {
 };
 
 template <class T, int Rows, int Vectors>
-[[gnu::flatten]] void multiply_tile(const Tile<T>& given, Streams& shared_streams) {
+[[gnu::flatten]] void multiply_tile(const Tile<T>& tile, Streams& streams) {
   using V = Batch<T>;
-  const Tile<T> tile = given;
+  const Partial<T> last = tile.last;
   const auto load = [&](const T* row, int v) {
     return v + 1 < Vectors ? V::load_unaligned(row + (v * V::size))
-                           : tile.last.load(row + (v * V::size));
+                           : last.load(row + (v * V::size));
   };
   const auto for_each_sum = [](const auto& body) {
     [&]<int... I>(std::integer_sequence<int, I...>) {
@@ -56,22 +56,25 @@ template <class T, int Rows, int Vectors>
 
   std::array<std::array<V, Vectors>, Rows> sums;
   for_each_sum([&](int i, int v) { sums[i][v] = V(0); });
-  Streams streams = shared_streams;
+  std::array<std::intptr_t, 3> next;
+  unroll<3>([&](int i) { next[i] = streams.next[i]; });
   for (std::int64_t p = 0; p < tile.depth; ++p) {
     for_each_sum([&](int i, int v) {
       sums[i][v] = multiply_add(V(*tile.a.at(i, p)), load(tile.b.at(p, 0), v), sums[i][v]);
     });
     unroll<3>([&](int i) {
-      prefetch(streams.next[i]);
-      streams.next[i] += streams.advance[i];
+      prefetch(next[i]);
+      next[i] += streams.advance[i];
     });
   }
-  shared_streams.next = streams.next;
-  if (tile.accumulate) for_each_sum([&](int i, int v) { sums[i][v] += load(tile.c.at(i, 0), v); });
+  T* const c = tile.c.data;
+  const std::int64_t c_step = tile.c.row_step;
+  if (tile.accumulate) for_each_sum([&](int i, int v) { sums[i][v] += load(c + (i * c_step), v); });
   for_each_sum([&](int i, int v) {
-    T* to = tile.c.at(i, 0) + (v * V::size);
-    v + 1 < Vectors ? sums[i][v].store_unaligned(to) : tile.last.store(to, sums[i][v]);
+    T* to = c + (i * c_step) + (v * V::size);
+    v + 1 < Vectors ? sums[i][v].store_unaligned(to) : last.store(to, sums[i][v]);
   });
+  unroll<3>([&](int i) { streams.next[i] = next[i]; });
 }
 
 template <class T>
@@ -171,8 +174,8 @@ class TiledProduct {
           tile_kernels<T>[((height - 1) * tile_vectors) + vectors - 1](tile, streams);
           left -= height;
           if (left == 0) break;
-          tile.a = tile.a.from(height, 0);
-          tile.c = tile.c.from(height, 0);
+          tile.a.data = tile.a.at(height, 0);
+          tile.c.data = tile.c.at(height, 0);
         }
       }
     }

@@ -76,7 +76,7 @@ void write_one(const auto& address_in_lane, Batch<T> values) {
 /// A vector's worth of items of `Size` reals each, with no gaps. `slot(i)` is the vector that
 /// holds real i of them all. A last quad that would overrun the item overlaps the one before.
 template <class T, int Size, bool Reading>
-void move_dense(std::byte* items, const auto& slot) {
+void move_dense(std::byte* items, const auto& slot, const auto& after_quad) {
   constexpr int quad = quad_size<T>;
   const auto addresses = [items](int real) {
     return [=](int lane) { return items + (((lane * Size) + real) * sizeof(T)); };
@@ -101,6 +101,7 @@ void move_dense(std::byte* items, const auto& slot) {
         unroll<quad>([&](int i) { values[i] = slot(first + i); });
         write_quad<T>(addresses(first), values);
       }
+      after_quad();
     });
   }
 }

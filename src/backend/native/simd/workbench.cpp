@@ -25,12 +25,14 @@ Packing packing_of(const Items& items) {
   return is_packed(items, true) ? Packing::columns : Packing::other;
 }
 
-/// Room for a local copy of each operand and another of the first, each with a few spare rows.
-std::int64_t slots_for(const Run& run) {
+/// Room for a local copy of each operand and another of the first, each with its padding and a
+/// few spare rows.
+std::int64_t slots_for(const Run& run, int width) {
   std::int64_t slots = 0;
   for (std::size_t i = 0; i < run.operand_count; ++i) {
     const CoreMap core(run.operands[i], false);
-    slots += (core.rows + 2) * (core.columns + 1) * parts_of(run.operands[i]) * (i == 0 ? 2 : 1);
+    const std::int64_t pitch = core.columns + (width == 1 && core.columns > 16 ? 48 : 1);
+    slots += (core.rows + 4) * pitch * parts_of(run.operands[i]) * (i == 0 ? 2 : 1);
   }
   return slots;
 }
@@ -47,15 +49,16 @@ std::int64_t bytes_for_moves(const Run& run, int width) {
 
 template <class T>
 void Workbench<T>::allocate(int width) {
-  slots = slots_for(run);
+  slots = slots_for(run, width);
   scratch_.acquire((slots * width * std::int64_t{sizeof(T)}) + bytes_for_moves<T>(run, width));
   workspace_ = scratch_.as<T>();
   if (width == 1) return;
+  prefetcher.emplace();
   auto* moves = reinterpret_cast<typename Port<T>::Move*>(workspace_ + (slots * width));
   for (std::size_t i = 0; i < run.operand_count; ++i) {
-    ports[i].attach(run.operands[i], width, moves, prefetcher);
+    ports[i].attach(run.operands[i], width, moves, *prefetcher);
     moves += reals_in(run.operands[i]);
-    prefetcher.add(run.operands[i], width);
+    prefetcher->add(run.operands[i], width);
     packing[i] = packing_of(run.operands[i]);
   }
 }

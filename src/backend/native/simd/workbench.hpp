@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "backend/native/simd/port.hpp"
 #include "backend/native/simd/prefetch.hpp"
@@ -32,7 +33,7 @@ class Workbench {
   std::int64_t slots = 0;
   std::array<Port<T>, most_operands> ports;
   std::array<Packing, most_operands> packing;
-  Prefetcher prefetcher;
+  std::optional<Prefetcher> prefetcher;  ///< For vectors only.
 
  private:
   void allocate(int width);
