@@ -1,13 +1,16 @@
 corewise_dependency(benchmark https://github.com/google/benchmark.git v1.9.1)
 find_package(Eigen3 REQUIRED NO_MODULE)
-find_library(XSMM_LIBRARY xsmm REQUIRED)
-find_library(XSMM_NOBLAS_LIBRARY xsmmnoblas REQUIRED)
 
 add_library(peers STATIC eigen_lu.cpp eigen_symmetric.cpp products.cpp stream.cpp)
 target_compile_options(peers PRIVATE -O3 -march=native -ffp-contract=fast -fno-math-errno -w)
 target_compile_definitions(peers PRIVATE NDEBUG)
-target_link_libraries(peers PRIVATE Eigen3::Eigen ${XSMM_LIBRARY} ${XSMM_NOBLAS_LIBRARY}
-                      Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(peers PRIVATE Eigen3::Eigen)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  find_library(XSMM_LIBRARY xsmm REQUIRED)
+  find_library(XSMM_NOBLAS_LIBRARY xsmmnoblas REQUIRED)
+  target_link_libraries(peers PRIVATE ${XSMM_LIBRARY} ${XSMM_NOBLAS_LIBRARY} Threads::Threads
+                        ${CMAKE_DL_LIBS})
+endif()
 
 add_executable(stacks stacks.cpp)
 target_link_libraries(stacks PRIVATE corewise::corewise peers benchmark::benchmark)

@@ -37,6 +37,7 @@ Peer eigen_inverse(std::int64_t n);
 Peer eigen_cholesky(std::int64_t n);
 Peer eigen_eigh(std::int64_t n);
 Peer eigen_matmul(std::int64_t n);
+/// Null off x86-64, the only processor that Debian's LIBXSMM supports.
 Peer libxsmm_matmul(std::int64_t n);
 
 /// Reads `read_a` and `read_b` numbers of each item and writes `written`, with no other work.

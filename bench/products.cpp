@@ -1,4 +1,6 @@
+#ifdef __x86_64__
 #include <libxsmm.h>
+#endif
 
 #include "eigen_types.hpp"
 
@@ -16,6 +18,7 @@ Peer eigen_matmul(std::int64_t n) {
   });
 }
 
+#ifdef __x86_64__
 Peer libxsmm_matmul(std::int64_t n) {
   return for_order(n, []<int N>() -> Peer {
     return [](const Operands& x) {
@@ -33,5 +36,8 @@ Peer libxsmm_matmul(std::int64_t n) {
     };
   });
 }
+#else
+Peer libxsmm_matmul(std::int64_t /*n*/) { return nullptr; }
+#endif
 
 }  // namespace bench

@@ -4,6 +4,7 @@ Usage: report.py RESULTS.json
 """
 
 import json
+import math
 import statistics
 import sys
 from collections import defaultdict
@@ -66,12 +67,12 @@ def print_table(title: str, orders: Iterable[int], rows: dict[str, Cell]) -> Non
 
 def print_routine(time: Results, routine: str) -> None:
     def speed_up(n: int) -> str:
-        peers = ("eigen", "libxsmm") if routine == "matmul" else ("eigen",)
-        ratio = min(time(routine, n, peer) for peer in peers) / time(routine, n)
+        libxsmm = time.times.get((routine, "float64", n, "libxsmm"), math.inf)
+        ratio = min(time(routine, n, "eigen"), libxsmm) / time(routine, n)
         if routine not in TARGETS:
             return f"**{ratio:.1f}×**"
         target = TARGETS[routine][ORDERS.index(n)]
-        return f"**{ratio:.1f}×** ({target}×{'' if ratio >= target else ', missed'})"
+        return f"**{ratio:.{2 if ratio < 2 else 1}f}×** ({target}×{'' if ratio >= target else ', missed'})"
 
     def row(contender: str, dtype: str = "float64") -> Cell:
         return lambda n: nanoseconds(time(routine, n, contender, dtype))

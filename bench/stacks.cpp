@@ -124,6 +124,7 @@ void add(const Problem& unprepared, const Contender& contender) {
 }
 
 void add_peer(const Problem& problem, const std::string& name, bench::Peer peer) {
+  if (peer == nullptr) return;
   add(problem, {.name = name, .run = [=](const Problem& p) { peer(p.operands()); }});
 }
 

@@ -67,8 +67,7 @@ foreach(isa IN LISTS isas)
       --param=vect-epilogues-nomask=0 --param=sra-max-scalarization-size-Ospeed=4096
       -Wno-maybe-uninitialized -Wno-uninitialized>
     $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
-  target_compile_definitions(corewise_${isa} PRIVATE COREWISE_ISA=${isa} COREWISE_ISA_NAME="${isa}"
-                             COREWISE_OLDEST_ISA=$<NOT:$<BOOL:${built_isas}>>)
+  target_compile_definitions(corewise_${isa} PRIVATE COREWISE_ISA=${isa} COREWISE_ISA_NAME="${isa}")
   string(TOUPPER ${isa} upper)
   target_compile_definitions(corewise_backend PRIVATE COREWISE_WITH_${upper})
   list(APPEND built_isas ${isa})

@@ -30,7 +30,7 @@ struct Tape {
     return inner;
   }
 };
-Tape tape;
+Tape tape;  // NOLINT(bugprone-throwing-static-initialization)
 
 void emit(std::function<void()> step) { tape.block->push_back(std::move(step)); }
 void play(const Block& block) {
@@ -229,8 +229,8 @@ void expect_traced(const np::Gufunc& routine, const std::vector<Array>& inputs) 
   tracing::play(tracing::tape.record([&] {
     tracing::algorithm::with_routine(routine.name(), [&]<class Routine>(Routine) {
       const tracing::Index n = static_cast<double>(inputs[0].shape(1));
-      inputs[0].dtype() == np::float64 ? Routine::template run<tracing::Real>(lanes, n)
-                                       : Routine::template run<tracing::Complex>(lanes, n);
+      if (inputs[0].dtype() == np::float64) Routine::template run<tracing::Real>(lanes, n);
+      if (inputs[0].dtype() != np::float64) Routine::template run<tracing::Complex>(lanes, n);
     });
   }));
   EXPECT_FALSE(lanes.failed);

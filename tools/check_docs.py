@@ -19,7 +19,9 @@ def program() -> str:
         return re.findall(r"```cpp\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
     fragments = [code for page in sorted((ROOT / "docs").glob("*.md")) for code in examples(page)]
-    calls = [f"const int ran_{i} = [] {{\n{code}return 0;\n}}();" for i, code in enumerate(fragments)]
+    calls = [
+        f"const int ran_{i} = [] {{\n{code}return 0;\n}}();" for i, code in enumerate(fragments)
+    ]
     return "\n".join([*examples(ROOT / "README.md"), *calls])
 
 

@@ -54,7 +54,7 @@ struct Options {
 class COREWISE_API Gufunc {
  public:
   /// The built-in of that name. It is looked up at first use, so static initialisers may call it.
-  constexpr explicit Gufunc(const char* builtin) : builtin_(builtin) {}
+  constexpr explicit Gufunc(const char* builtin) noexcept : builtin_(builtin) {}
   explicit Gufunc(std::shared_ptr<const detail::Operation> defined);
   Gufunc(const Gufunc& other);
   Gufunc& operator=(const Gufunc& other);

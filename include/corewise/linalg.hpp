@@ -50,7 +50,7 @@ COREWISE_API bool is_upper(linalg::EighTriangle triangle);
 template <class Result, class Triangle>
 class HermitianUfunc : public Ufunc<Result, Input> {
  public:
-  constexpr HermitianUfunc(const char* lower, const char* upper)
+  constexpr HermitianUfunc(const char* lower, const char* upper) noexcept
       : Ufunc<Result, Input>(lower), upper_(upper) {}
 
   using Ufunc<Result, Input>::operator();

@@ -113,7 +113,7 @@ Array median(const Array& x, std::optional<std::int64_t> axis) {
   detail::normalize_axis("median", *axis, x.shape().size());
   const Array sorted = sort(moveaxis(x, *axis, -1));
   const std::int64_t n = sorted.shape(-1);
-  const Array middle = mean(sorted[{ellipsis, Slice{(n - 1) / 2, (n / 2) + 1}}], {.axis = -1});
+  Array middle = mean(sorted[{ellipsis, Slice{(n - 1) / 2, (n / 2) + 1}}], {.axis = -1});
   if (n == 0) return middle;
   return where(isnan(sorted[{ellipsis, -1}]), std::numeric_limits<double>::quiet_NaN(), middle);
 }

@@ -183,7 +183,7 @@ std::string format_number(const Array& x) {
   const auto value = x.item<std::complex<double>>();
   const std::string re = python_float(value.real(), real_dtype(x.dtype()));
   if (!is_complex(x.dtype())) return re.find_first_of(".en") == std::string::npos ? re + ".0" : re;
-  const std::string im = python_float(value.imag(), real_dtype(x.dtype())) + 'j';
+  std::string im = python_float(value.imag(), real_dtype(x.dtype())) + 'j';
   if (re == "0") return im;
   return '(' + re + (im[0] == '-' ? "" : "+") + im + ')';
 }

@@ -74,8 +74,8 @@ Overlap find_overlap(const Arguments& arguments, const Plan& plan) {
 }
 
 /// Runs the call again with one input, or the mask, replaced.
-void execute_with(const Arguments& arguments, std::size_t replaced, const Array& replacement,
-                  std::span<Array> results) {
+[[gnu::noinline]] void execute_with(const Arguments& arguments, std::size_t replaced,
+                                    const Array& replacement, std::span<Array> results) {
   std::vector<Input> inputs(arguments.inputs.begin(), arguments.inputs.end());
   Options options = arguments.options;
   if (replaced < inputs.size()) {
@@ -86,7 +86,7 @@ void execute_with(const Arguments& arguments, std::size_t replaced, const Array&
   execute(arguments.operation, inputs, options, results);
 }
 
-Array copy_of(const Input& input) { return execute(builtin("copy"), {input}); }
+[[gnu::noinline]] Array copy_of(const Input& input) { return execute(builtin("copy"), {input}); }
 
 /// The input of a comparison that is a number too large for the integers it is compared with.
 std::optional<std::size_t> number_out_of_range(std::span<const Input> inputs) {
@@ -97,8 +97,8 @@ std::optional<std::size_t> number_out_of_range(std::span<const Input> inputs) {
   return std::nullopt;
 }
 
-[[noreturn]] void report(const Operation& operation, const Plan& plan,
-                         const std::vector<std::int64_t>& positions) {
+[[noreturn, gnu::noinline]] void report(const Operation& operation, const Plan& plan,
+                                        const std::vector<std::int64_t>& positions) {
   std::vector<Dims> indices;
   for (std::int64_t position : positions) {
     Dims& index = indices.emplace_back(plan.loop_shape);
@@ -176,8 +176,8 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
 
 }  // namespace
 
-void execute(const Operation& operation, std::span<const Input> inputs, const Options& options,
-             std::span<Array> results) {
+[[gnu::flatten]] void execute(const Operation& operation, std::span<const Input> inputs,
+                              const Options& options, std::span<Array> results) {
   const Arguments arguments(operation, inputs, options);
   if (operation.promotion == Promotion::comparison) {
     if (const auto number = number_out_of_range(inputs)) {
@@ -216,7 +216,8 @@ Array allocate(const Backend& backend, DType dtype, const Dims& shape, const Dim
 }
 
 void require_values() {
-  if (explanation != nullptr) throw ValuesNeeded{};  // NOLINT(hicpp-exception-baseclass)
+  // NOLINTNEXTLINE(bugprone-std-exception-baseclass): the caller's handlers must let it pass
+  if (explanation != nullptr) throw ValuesNeeded{};
 }
 
 std::string explain(const std::function<void()>& calls) {

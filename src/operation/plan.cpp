@@ -176,7 +176,8 @@ Arguments::Arguments(const Operation& operation, std::span<const Input> inputs,
   arrays = {storage_.data(), next};
 }
 
-std::shared_ptr<const Plan> make_plan(const Arguments& arguments, std::string* log) {
+[[gnu::noinline]] std::shared_ptr<const Plan> make_plan(const Arguments& arguments,
+                                                        std::string* log) {
   const Operation& operation = arguments.operation;
   auto plan = std::make_shared<Plan>();
   plan->backend = &backend_of(arguments);

@@ -22,7 +22,7 @@ std::int64_t pack(auto... bytes) {
 }
 
 /// The keywords that take lists.
-SmallVector<std::int64_t, 16> list_words(const Options& options) {
+[[gnu::noinline]] SmallVector<std::int64_t, 16> list_words(const Options& options) {
   SmallVector<std::int64_t, 16> words{std::ssize(options.axes), std::ssize(options.signature)};
   for (const std::optional<DType>& dtype : options.signature) words.push_back(code(dtype));
   for (const Dims& axes : options.axes) {

@@ -23,10 +23,12 @@ from samples import (
     whole_numbers,
 )
 
-UFUNCS = """add subtract multiply divide floor_divide remainder maximum minimum negative abs square sqrt
-conj equal not_equal less less_equal greater greater_equal isnan isinf isfinite logical_and logical_or
+UFUNCS = """
+add subtract multiply divide floor_divide remainder maximum minimum negative abs square sqrt conj
+equal not_equal less less_equal greater greater_equal isnan isinf isfinite logical_and logical_or
 logical_xor logical_not bitwise_and bitwise_or bitwise_xor bitwise_invert bitwise_left_shift
-bitwise_right_shift""".split()  # noqa: SIM905
+bitwise_right_shift
+""".split()  # noqa: SIM905
 NUMBERS = [True, 0, 3, -2, 200, 70000, 2**63 + 5, 0.5, -1e30, 1.5 - 2j]
 CASTINGS = ["no", "equiv", "safe", "same_kind", "unsafe", "unsafe"]
 

@@ -74,6 +74,13 @@ Feeder::Feeder(const Feed& feed, const Call& call, const Walk& walk)
                        .shared = step == 0 && !repeated,
                        .item_bytes = element_count(layout.core_shape) * itemsize(dtype),
                        .core_strides = row_major_strides(layout.core_shape, dtype)});
+    // Two items stand for any number: what merges for them merges for all.
+    Stage& stage = stages_.back();
+    stage.shape = splice(layout.core_shape, 0, 0, 2);
+    stage.strides = {splice(layout.core_strides, 0, 0, step),
+                     splice(stage.core_strides, 0, 0, stage.item_bytes)};
+    collapse(stage.shape, stage.strides);
+    stage.shape[0] /= 2;
   }
   if (!stages_.empty()) plan_stages();
 }
@@ -173,7 +180,7 @@ void Feeder::run_batch(const Stretch& stretch, std::span<const Span> spans) {
                    .variant = feed_.variant,
                    .failures = call_.failures != nullptr ? &failures_ : nullptr});
 
-  for (const Stage& stage : stages_) {
+  for (Stage& stage : stages_) {
     if (stage.operand >= call_.geometry.inputs) move_items(stage, start_of(stage.operand), spans);
   }
   for (std::int64_t& failure : std::span(failures_).subspan(earlier_failures)) {
@@ -184,29 +191,19 @@ void Feeder::run_batch(const Stretch& stretch, std::span<const Span> spans) {
 }
 
 /// Into the buffer for an input, out of it for an output.
-void Feeder::move_items(const Stage& stage, std::byte* first, std::span<const Span> spans) const {
-  const Layout& layout = call_.geometry.layouts[stage.operand];
+void Feeder::move_items(Stage& stage, std::byte* first, std::span<const Span> spans) const {
   const bool input = stage.operand < call_.geometry.inputs;
-  const std::int64_t step = walk_.steps()[stage.operand];
+  const std::int64_t per_item = stage.shape[0];
   std::byte* buffer = stage.buffer;
   for (const Span& span : spans) {
-    std::byte* home = first + (span.first * step);
-    if (layout.core_shape.empty()) {
-      input ? stage.transfer(home, step, buffer, stage.item_bytes, span.count)
-            : stage.transfer(buffer, stage.item_bytes, home, step, span.count);
-    } else {
-      Dims shape = splice(layout.core_shape, 0, 0, span.count);
-      std::array strides{splice(layout.core_strides, 0, 0, step),
-                         splice(stage.core_strides, 0, 0, stage.item_bytes)};
-      collapse(shape, strides);
-      if (shape.empty()) strides[0] = strides[1] = shape = 1;
-      input ? stage.transfer(home, strides[0].data(), buffer, strides[1].data(), shape.data(),
-                             shape.size())
-            : stage.transfer(buffer, strides[1].data(), home, strides[0].data(), shape.data(),
-                             shape.size());
-    }
+    std::byte* home = first + (span.first * walk_.steps()[stage.operand]);
+    stage.shape[0] = span.count * per_item;
+    stage.transfer(input ? home : buffer, stage.strides[input ? 0 : 1].data(),
+                   input ? buffer : home, stage.strides[input ? 1 : 0].data(), stage.shape.data(),
+                   stage.shape.size());
     buffer += span.count * stage.item_bytes;
   }
+  stage.shape[0] = per_item;
 }
 
 }  // namespace corewise::detail::native

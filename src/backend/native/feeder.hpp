@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -57,6 +58,10 @@ class Feeder {
     bool shared = false;  ///< One buffered item serves them all.
     std::int64_t item_bytes = 0;
     Dims core_strides = {};  ///< In the buffer.
+    /// One item as a block to transfer, whose first extent scales with the number of items, and
+    /// its strides at home and in the buffer.
+    Dims shape = {};
+    std::array<Dims, 2> strides = {};
     std::byte* buffer = nullptr;
     const std::byte* holds = nullptr;  ///< For a broadcast input, the item now in the buffer.
   };
@@ -64,7 +69,7 @@ class Feeder {
   void plan_stages();
   void gather_selected(const Stretch& stretch);
   void run_batch(const Stretch& stretch, std::span<const Span> spans);
-  void move_items(const Stage& stage, std::byte* first, std::span<const Span> spans) const;
+  void move_items(Stage& stage, std::byte* first, std::span<const Span> spans) const;
 
   const Feed& feed_;
   const Call& call_;

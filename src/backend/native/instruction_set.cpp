@@ -56,9 +56,11 @@ const InstructionSet& choose() {
 
 }  // namespace
 
-const InstructionSet& oldest_instruction_set() {
-  static const InstructionSet& oldest = *usable_sets().back();
-  return oldest;
+const InstructionSet& narrow_instruction_set() {
+#if defined(COREWISE_WITH_AVX512) && defined(COREWISE_WITH_AVX2)
+  if (&instruction_set() == &avx512::loops) return avx2::loops;
+#endif
+  return instruction_set();
 }
 
 const InstructionSet& instruction_set() {

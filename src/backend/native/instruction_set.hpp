@@ -45,7 +45,7 @@ struct InstructionSet {
 /// Throws BackendError if that one cannot be had.
 const InstructionSet& instruction_set();
 
-/// The first that was built. It alone has the unrolled loops over single matrices.
-const InstructionSet& oldest_instruction_set();
+/// AVX2 in place of AVX-512, whose wide divisions only slow down a lone tiny matrix.
+const InstructionSet& narrow_instruction_set();
 
 }  // namespace corewise::detail::native

@@ -115,15 +115,15 @@ Answer prepare_single(const Request& request) {
     return set.singly(request.primitive.name, request.dtypes[0], order_of(request),
                       is_uniform(request));
   };
-  const LaneLoop scalar = find_in(oldest_instruction_set());
-  if (scalar.run == nullptr) return {};
-  return accept_routine(request, scalar.unrolled ? scalar : find_in(instruction_set()));
+  const LaneLoop narrow = find_in(narrow_instruction_set());
+  if (narrow.run == nullptr) return {};
+  return accept_routine(request, narrow.unrolled ? narrow : find_in(instruction_set()));
 }
 
 Answer prepare_product(const Request& request) {
   if (request.primitive.name != "matmul") return {};
   if (request.geometry.loop_shape.empty() && is_uniform(request) &&
-      oldest_instruction_set()
+      narrow_instruction_set()
           .singly("matmul", request.dtypes[0], order_of(request), true)
           .unrolled) {
     return Declined{"one tiny product takes less time than setting up a tile"};

@@ -94,7 +94,7 @@ T dot(const T* a, const T* b, std::int64_t count, bool conjugate) {
 }
 
 template <class T>
-[[gnu::flatten]] void multiply_by_dots(const Run& run) {
+COREWISE_KERNEL void multiply_by_dots(const Run& run) {
   const ProductSizes size(run);
   for (std::int64_t item = 0; item < run.count; ++item) {
     const auto a = Matrix<T>::of(run.operands[0], item);

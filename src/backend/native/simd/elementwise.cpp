@@ -48,7 +48,7 @@ void write(std::byte* data, std::int64_t i, T value) {
 #endif
 
 template <class From, class To>
-[[gnu::flatten]] void cast_loop(const std::byte* from, std::byte* to, std::int64_t count) {
+COREWISE_KERNEL void cast_loop(const std::byte* from, std::byte* to, std::int64_t count) {
   COREWISE_INDEPENDENT
   for (std::int64_t i = 0; i < count; ++i) write(to, i, convert<To>(read<From>(from, i)));
 }
@@ -57,7 +57,7 @@ template <class Formula, class... Inputs>
 concept Accepts = requires(Computed<Inputs>... inputs) { Formula::apply(inputs...); };
 
 template <class Formula, class... Inputs>
-[[gnu::flatten]] void map_loop(const Run& run) {
+COREWISE_KERNEL void map_loop(const Run& run) {
   [&]<std::size_t... I>(std::index_sequence<I...>) {
     const std::array<const std::byte*, sizeof...(I)> in{run.operands[I].data...};
     std::byte* out = run.operands[sizeof...(I)].data;
@@ -99,7 +99,7 @@ LoopFunction map_for(const DType* dtypes) {
 
 /// Keeps `Width` running results, a few vectors' worth, and then halves them down to one.
 template <class Formula, class T>
-[[gnu::flatten]] void fold_loop(const std::byte* from, std::int64_t count, std::byte* result) {
+COREWISE_KERNEL void fold_loop(const std::byte* from, std::int64_t count, std::byte* result) {
   constexpr std::int64_t width = std::max<std::int64_t>(2 * vector_bytes, 128) / sizeof(T);
   alignas(vector_bytes) std::array<std::byte, width * sizeof(T)> running;
   const auto absorb = [&](const std::byte* values, std::int64_t length) {

@@ -148,7 +148,7 @@ class Lanes {
     if constexpr (width > 1 && unrolled) {
       backlog_.fetch(2);
     } else if constexpr (width > 1) {
-      bench_.prefetcher->pause();
+      bench_.prefetcher().pause();
     }
   }
 

@@ -5,6 +5,13 @@
 
 #include "backend/native/instruction_set.hpp"
 
+// A kernel inlines all that it calls, except under sanitizers, where that takes ages to build.
+#ifdef COREWISE_SANITIZE
+#define COREWISE_KERNEL
+#else
+#define COREWISE_KERNEL [[gnu::flatten]]
+#endif
+
 namespace corewise::detail::native::COREWISE_ISA {
 
 #if defined(__AVX512F__)

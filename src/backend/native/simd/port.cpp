@@ -64,7 +64,7 @@ void Port<T>::plan(const SlotLayout& layout) {
 /// One vector's worth of items. Only `count` of them exist unless `Whole`.
 template <class T>
 template <bool Loading, bool Whole>
-[[gnu::flatten]] void Port<T>::move_group(std::byte* data, std::int64_t count, T* local) const {
+COREWISE_KERNEL void Port<T>::move_group(std::byte* data, std::int64_t count, T* local) const {
   using V = Batch<T>;
   const std::int64_t step = items_->step;
   std::array<std::byte*, V::size> starts;

@@ -14,8 +14,8 @@ namespace corewise::detail::native::COREWISE_ISA {
 /// Addresses are integers here, since they run past the end of the stack.
 template <int CacheLevel = 1>
 void prefetch(std::intptr_t address) {
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
-                     4 - CacheLevel);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 4 - CacheLevel);
 }
 
 template <int CacheLevel = 1>

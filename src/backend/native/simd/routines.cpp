@@ -9,16 +9,16 @@ namespace {
 
 constexpr int any_order = 0;
 
-// Unrolled instances are most of the library's build time, so they exist only where they pay:
-// for one matrix in just one instruction set, and for lanes where there is room in the registers.
-constexpr bool unrolls_singles = COREWISE_OLDEST_ISA;
+// Unrolled instances are most of the library's build time, so they exist only where they pay: where
+// the registers have room, and for one matrix only in the narrowest such vectors.
 constexpr bool unrolls_lanes = vector_bytes * vector_registers >= 512;
+constexpr bool unrolls_singles = unrolls_lanes && vector_bytes <= 32;
 
 template <class Routine, class Real, class E, int Width, int Order>
-[[gnu::flatten]] void run_routine(const Run& run) {
+COREWISE_KERNEL void run_routine(const Run& run) {
   Workbench<typename Real::Scalar> bench(run, Width, Order != any_order);
   for (std::int64_t first = 0; first < run.count; first += Width) {
-    if constexpr (Width > 1 && Order == any_order) bench.prefetcher->aim_at(first + Width);
+    if constexpr (Width > 1 && Order == any_order) bench.prefetcher().aim_at(first + Width);
     Lanes<Real, Width, Order> lanes(bench, first);
     if constexpr (Order == any_order) {
       Routine::template run<E>(lanes, lanes.extent(0, 1));

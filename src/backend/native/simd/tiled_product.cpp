@@ -41,7 +41,7 @@ struct Tile {
 };
 
 template <class T, int Rows, int Vectors>
-[[gnu::flatten]] void multiply_tile(const Tile<T>& tile, Streams& streams) {
+COREWISE_KERNEL void multiply_tile(const Tile<T>& tile, Streams& streams) {
   using V = Batch<T>;
   const Partial<T> last = tile.last;
   const auto load = [&](const T* row, int v) {

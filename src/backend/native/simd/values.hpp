@@ -15,7 +15,7 @@ namespace corewise::detail::native::COREWISE_ISA {
 template <class T, class Native>
 struct Value {
   using Scalar = T;
-  static constexpr int width = sizeof(Native) / sizeof(Scalar);
+  static constexpr int width = std::is_same_v<T, Native> ? 1 : Batch<T>::size;
 
   struct Mask {
     using Flags = decltype(std::declval<Native>() < std::declval<Native>());

@@ -50,15 +50,16 @@ std::int64_t bytes_for_moves(const Run& run, int width) {
 template <class T>
 void Workbench<T>::allocate(int width) {
   slots = slots_for(run, width);
-  scratch_.acquire((slots * width * std::int64_t{sizeof(T)}) + bytes_for_moves<T>(run, width));
-  workspace_ = scratch_.as<T>();
+  const std::int64_t bytes =
+      (slots * width * std::int64_t{sizeof(T)}) + bytes_for_moves<T>(run, width);
+  workspace_ = scratch_.emplace(bytes).template as<T>();
   if (width == 1) return;
-  prefetcher.emplace();
+  Prefetcher& prefetcher = prefetcher_.emplace();
   auto* moves = reinterpret_cast<typename Port<T>::Move*>(workspace_ + (slots * width));
   for (std::size_t i = 0; i < run.operand_count; ++i) {
-    ports[i].attach(run.operands[i], width, moves, *prefetcher);
+    ports[i].attach(run.operands[i], width, moves, prefetcher);
     moves += reals_in(run.operands[i]);
-    prefetcher->add(run.operands[i], width);
+    prefetcher.add(run.operands[i], width);
     packing[i] = packing_of(run.operands[i]);
   }
 }

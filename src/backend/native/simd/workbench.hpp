@@ -25,6 +25,8 @@ class Workbench {
   }
 
   T* workspace() const { return workspace_; }
+  /// Only for a width above 1.
+  Prefetcher& prefetcher() { return *prefetcher_; }  // NOLINT(bugprone-unchecked-optional-access)
 
   /// Reports the item, and fills its outputs with NaN.
   void fail(std::int64_t item, std::size_t first_output) const;
@@ -33,13 +35,13 @@ class Workbench {
   std::int64_t slots = 0;
   std::array<Port<T>, most_operands> ports;
   std::array<Packing, most_operands> packing;
-  std::optional<Prefetcher> prefetcher;  ///< For vectors only.
 
  private:
   void allocate(int width);
 
   T* workspace_ = nullptr;
-  Scratch scratch_;
+  std::optional<Scratch> scratch_;
+  std::optional<Prefetcher> prefetcher_;
 };
 
 extern template class Workbench<float>;
