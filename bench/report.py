@@ -25,7 +25,7 @@ Cell = Callable[[int], str]
 
 
 class Results:
-    """The median nanoseconds per matrix of each row. A row that did not run raises KeyError."""
+    """The best nanoseconds per matrix of each row. A row that did not run raises KeyError."""
 
     def __init__(self, path: Path) -> None:
         content = json.loads(path.read_text())
@@ -37,7 +37,8 @@ class Results:
             if row["run_type"] == "iteration":
                 routine, dtype, n, contender = row["name"].split("/")[:4]
                 samples[routine, dtype, int(n), contender].append(row["real_time"] / row["items"])
-        self.times = {key: statistics.median(values) for key, values in samples.items()}
+        self.times = {key: min(values) for key, values in samples.items()}
+        self.medians = {key: statistics.median(values) for key, values in samples.items()}
 
     def __call__(
         self, routine: str, n: int, contender: str = "corewise", dtype: str = "float64"
@@ -47,6 +48,10 @@ class Results:
 
 def nanoseconds(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
+
+
+def factor(ratio: float) -> str:
+    return f"{ratio:.2f}×" if ratio < 2 else f"{ratio:.1f}×"
 
 
 def print_table(title: str, orders: Iterable[int], rows: dict[str, Cell]) -> None:
@@ -66,25 +71,30 @@ def print_table(title: str, orders: Iterable[int], rows: dict[str, Cell]) -> Non
 
 
 def print_routine(time: Results, routine: str) -> None:
+    def lead(times: dict[Key, float], n: int) -> float:
+        libxsmm = times.get((routine, "float64", n, "libxsmm"), math.inf)
+        peer = min(times[routine, "float64", n, "eigen"], libxsmm)
+        return peer / times[routine, "float64", n, "corewise"]
+
     def speed_up(n: int) -> str:
-        libxsmm = time.times.get((routine, "float64", n, "libxsmm"), math.inf)
-        ratio = min(time(routine, n, "eigen"), libxsmm) / time(routine, n)
+        ratio = lead(time.times, n)
         if routine not in TARGETS:
-            return f"**{ratio:.1f}×**"
+            return f"**{factor(ratio)}**"
         target = TARGETS[routine][ORDERS.index(n)]
-        return f"**{ratio:.{2 if ratio < 2 else 1}f}×** ({target}×{'' if ratio >= target else ', missed'})"
+        return f"**{factor(ratio)}** ({target}×{'' if ratio >= target else ', missed'})"
 
     def row(contender: str, dtype: str = "float64") -> Cell:
         return lambda n: nanoseconds(time(routine, n, contender, dtype))
 
     def threads(n: int) -> str:
-        return f"{time(routine, n) / time(routine, n, 'two_threads'):.2f}×"
+        return factor(time(routine, n) / time(routine, n, "two_threads"))
 
     rows = {
         "Corewise": row("corewise"),
         "Eigen (closed form to n=4)" if routine == "inv" else "Eigen": row("eigen"),
         "LIBXSMM": row("libxsmm"),
         "speed-up (target)" if routine in TARGETS else "speed-up": speed_up,
+        "speed-up by medians": lambda n: factor(lead(time.medians, n)),
         "streaming the operands": row("stream"),
         "Corewise, transposed": row("transposed"),
         "Corewise, first operand broadcast": row("broadcast"),

@@ -40,6 +40,7 @@ inline Array taper(const Array& t, bool cubed) {
 
 /// The smoothed y at each x, which must be sorted. Every fit uses the nearest `fraction` of the
 /// points, and each of the `refits` gives less weight to those that the last one missed by much.
+/// It holds about ten arrays of points × window numbers.
 inline Array lowess(const Array& x, const Array& y, double fraction = 0.1, int refits = 3) {
   const std::int64_t n = x.size();
   const auto wanted = static_cast<std::int64_t>((fraction * static_cast<double>(n)) + 1e-10);
