@@ -9,6 +9,9 @@ target_include_directories(corewise_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src ${
 target_link_libraries(corewise_tests PRIVATE corewise::corewise GTest::gtest Threads::Threads)
 target_compile_definitions(corewise_tests PRIVATE NUMPY_CASES="${cases}"
                            EXAMPLE_DATA="${PROJECT_SOURCE_DIR}/examples/data")
+if(CMAKE_CROSSCOMPILING)
+  set_source_files_properties(threads_test.cpp PROPERTIES COMPILE_DEFINITIONS EMULATED)
+endif()
 # The tests take longer to optimise than to run; only the reference arithmetic is worth it.
 target_compile_options(corewise_tests PRIVATE -O0)
 set_source_files_properties(linalg_test.cpp PROPERTIES COMPILE_OPTIONS -O1)

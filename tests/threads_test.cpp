@@ -67,8 +67,8 @@ TEST(Threads, ConcurrentCallers) {
   }
 }
 
-// The sanitizers' own allocators and thread registries do not survive this.
-#ifndef COREWISE_SANITIZE
+// Neither the sanitizers nor qemu survive this themselves.
+#if !defined(COREWISE_SANITIZE) && !defined(EMULATED)
 TEST(Threads, TheChildOfAForkInMidCallComputesOnThreads) {
   const ThreadCount three(3);
   const Array a = random({20000, 3, 3});

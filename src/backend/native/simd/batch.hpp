@@ -95,6 +95,25 @@ V negated(V x) {
   }
 }
 
+/// Correctly rounded. On NEON, xsimd 8 only estimates these two for float.
+template <class V>
+V quotient(V a, V b) {
+  if constexpr (std::is_floating_point_v<V>) {
+    return a / b;
+  } else {
+    return a.data / b.data;
+  }
+}
+
+template <class V>
+V square_root(V x) {
+#ifdef __aarch64__
+  if constexpr (std::is_same_v<V, Batch<float>>) return vsqrtq_f32(x);
+#endif
+  using std::sqrt;
+  return sqrt(x);
+}
+
 /// 1 / sqrt(x) for a positive normal x, within 2 ulp, and exact for 1.
 template <class T>
 Batch<T> reciprocal_sqrt(Batch<T> x) {
@@ -112,7 +131,7 @@ Batch<T> reciprocal_sqrt(Batch<T> x) {
   const V tail = std::is_same_v<T, float> ? V(0.375) : multiply_add(r, V(0.3125), V(0.375));
   return multiply_add(y * r, multiply_add(r, tail, V(0.5)), y);
 #else
-  return V(1) / xsimd::sqrt(x);
+  return quotient(V(1), square_root(x));
 #endif
 }
 

@@ -49,18 +49,18 @@ struct Value {
   friend Value operator+(Value a, Value b) { return Value(a.v + b.v); }
   friend Value operator-(Value a, Value b) { return Value(a.v - b.v); }
   friend Value operator*(Value a, Value b) { return Value(a.v * b.v); }
-  friend Value operator/(Value a, Value b) { return Value(a.v / b.v); }
+  friend Value operator/(Value a, Value b) { return Value(quotient(a.v, b.v)); }
   friend Value operator-(Value a) { return Value(negated(a.v)); }
   friend Mask operator==(Value a, Value b) { return Mask(a.v == b.v); }
   friend Mask operator<(Value a, Value b) { return Mask(a.v < b.v); }
   friend Mask operator>(Value a, Value b) { return Mask(b.v < a.v); }
+  friend Value sqrt(Value a) { return Value(square_root(a.v)); }
   friend Value fma(Value a, Value b, Value c) { return Value(multiply_add(a.v, b.v, c.v)); }
   friend Value fnma(Value a, Value b, Value c) { return Value(multiply_add<true>(a.v, b.v, c.v)); }
 
   // Unqualified, these find the scalar functions of std or the vector ones of xsimd.
   // clang-format off
   friend Value abs(Value a) { using std::abs; return Value(abs(a.v)); }
-  friend Value sqrt(Value a) { using std::sqrt; return Value(sqrt(a.v)); }
   friend Value log(Value a) { using std::log; return Value(log(a.v)); }
   friend Value copysign(Value a, Value b) { using std::copysign; return Value(copysign(a.v, b.v)); }
   // clang-format on
