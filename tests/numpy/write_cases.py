@@ -183,17 +183,12 @@ def gufunc_call(rng, gufunc, dtypes):
 
 
 def trustworthy(gufunc):
-    """NumPy 2.4 goes wrong when `out` is an input, and in complex vecmat with a strided result."""
+    """NumPy 2.4 goes wrong when `out` is an input, so give it a copy."""
 
     def call(*inputs, **keywords):
         if keywords.get("out") is inputs[0]:
             inputs = (inputs[0].copy(), *inputs[1:])
-        result = gufunc(*inputs, **keywords)
-        if gufunc is np.vecmat:
-            core = keywords.get("axes", [(-1,)])[-1]
-            packed = np.moveaxis(np.moveaxis(result, core, -1).copy(), -1, core)
-            result[...] = gufunc(*inputs, **(keywords | {"out": packed}))
-        return result
+        return gufunc(*inputs, **keywords)
 
     return call
 
@@ -208,6 +203,9 @@ def gufunc_keywords(out, rng):
             else [np.dtype(code) for code in "hlfd"]
         )
         inputs, keywords = gufunc_call(rng, gufunc, dtypes)
+        if name == "vecmat" and any(dtype.kind == "c" for dtype in dtypes):
+            # NumPy 2.4 ignores the strides of this result, and may write outside it.
+            keywords = {key: keywords[key] for key in keywords if key not in ("out", "order")}
         unsigned = any(dtype.kind == "u" for dtype in dtypes)
         if unsigned and keywords.get("casting") == "unsafe":
             continue  # Negative floats have no defined unsigned value.
