@@ -52,6 +52,7 @@ else()
 endif()
 
 set_source_files_properties(backend/native/simd/routines.cpp backend/native/simd/elementwise.cpp
+                            backend/native/simd/elementary.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Last, and oldest first: of an inline function that several objects hold, such as one of the

@@ -32,7 +32,7 @@ TEST(Signature, OptionalFrozenAndRepeatedDimensions) {
   EXPECT_IDENTICAL(seen(np::ones({4}), np::ones({4})), np::array({1, 1}));
   EXPECT_ERROR(ValueError, "core dimension 3 must be 3, got 2 in input 1 of shape (4, 2)",
                seen(np::ones({4}), np::ones({4, 2})));
-  EXPECT_ERROR(ValueError, "inv: core dimension m must be 2, got 3",
+  EXPECT_ERROR(LinAlgError, "inv: wants a square matrix or a stack of them, got shape",
                np::linalg::inv(np::ones({2, 3})));
   EXPECT_ERROR(ValueError, "input 0 needs at least 2 dimensions, got shape ()",
                np::linalg::det(2.0));

@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # From the bottom up, each with the public headers that it is the first to be allowed.
 LAYERS = {
     "algorithm": {"dtype.hpp", "view.hpp"},
-    "core": {"array.hpp", "dims.hpp", "errors.hpp", "scalar.hpp", "detail/small_vector.hpp"},
+    "core": {"array.hpp", "dims.hpp", "errors.hpp", "scalar.hpp", "detail/small_vector.hpp", "axes.hpp", "dtype_info.hpp", "detail/long_call.hpp"},
     "backend": {"backends.hpp", "detail/items.hpp"},
     "operation": {"gufunc.hpp", "define.hpp", "reduction.hpp"},
 }

@@ -21,6 +21,8 @@ struct ArrayState;
 }
 
 class Input;
+struct Selector;
+class Selection;
 
 /// A strided view of elements in some back end's memory.
 ///
@@ -63,6 +65,11 @@ class COREWISE_API Array {
   }
   Array operator[](const Index& index) const { return (*this)[std::span(&index, 1)]; }
 
+  /// Indexing with bool or integer arrays, as in NumPy: `a[a > 0]`, `a[{rows, Slice{1}}]`.
+  Selection operator[](const Array& index) const;
+  template <class = void>  // A template, so that a list without arrays takes the overload above.
+  Selection operator[](std::initializer_list<Selector> selectors) const;
+
   /// A view with every axis reversed, and one with the last two swapped.
   Array T() const;
   Array mT() const;
@@ -104,6 +111,9 @@ class COREWISE_API Array {
     return static_cast<T*>(host_data(dtype_of<std::remove_const_t<T>>, !std::is_const_v<T>));
   }
 
+  /// As `data`, whatever the dtype.
+  const void* untyped_data() const { return host_data(dtype(), false); }
+
   /// As `data`, with shape and strides. The array must outlive the view.
   template <class T, std::size_t Rank>
   View<T, Rank> view() const {
@@ -129,6 +139,7 @@ class COREWISE_API Array {
 /// An argument that may be an array or a number. It borrows the array: never store one.
 class Input {
  public:
+  Input() = default;
   Input(const Array& array) : array_(&array) {}
   Input(const Scalar& scalar) : scalar_(scalar) {}
   template <Element T>
@@ -143,8 +154,55 @@ class Input {
   Scalar scalar_;
 };
 
+/// One entry between brackets that may hold arrays.
+struct Selector {
+  template <std::convertible_to<Index> T>
+  Selector(T entry) : basic(entry) {}
+  Selector(Array entry) : array(std::move(entry)) {}
+
+  Index basic = newaxis;  ///< Unless `array` is defined.
+  Array array;
+};
+
+/// `x[selectors]`: a copy if any of them is an array, else a view.
+COREWISE_API Array get_item(const Array& x, std::span<const Selector> selectors);
+/// `x[selectors] = value`. An index out of range is refused before anything is written, and of
+/// the values for a repeated index the last stays.
+COREWISE_API void set_item(const Array& x, std::span<const Selector> selectors, const Input& value);
+
+/// The copy that indexing with arrays makes. As a temporary it still knows where its elements came
+/// from, so that `a[a < 0] = 0` and `a[rows] += 1` change `a`.
+class Selection : public Array {
+ public:
+  Selection(Array source, std::vector<Selector> selectors)
+      : Array(get_item(source, selectors)),
+        source_(std::move(source)),
+        selectors_(std::move(selectors)) {}
+  Selection(const Selection&) = default;
+  ~Selection() = default;
+
+  Selection& operator=(const Selection&) & = default;
+  Selection& operator=(const Array& other) & { return *this = Selection(other, {}); }
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
+  void operator=(const Input& value) && { set_item(source_, selectors_, value); }
+
+ private:
+  Array source_;
+  std::vector<Selector> selectors_;
+};
+
+inline Selection Array::operator[](const Array& index) const { return {*this, {index}}; }
+
+template <class>
+Selection Array::operator[](std::initializer_list<Selector> selectors) const {
+  return {*this, selectors};
+}
+
 /// The dtype that the inputs promote to under NEP 50.
-COREWISE_API DType result_type(std::initializer_list<Input> inputs);
+COREWISE_API DType result_type(std::span<const Input> inputs);
+inline DType result_type(std::initializer_list<Input> inputs) {
+  return result_type(std::span(inputs.begin(), inputs.size()));
+}
 
 /// As NumPy's `str` and `repr` print it, with NumPy's default options.
 COREWISE_API std::string to_string(const Array& array);

@@ -2,6 +2,7 @@
 
 #include <corewise/creation.hpp>
 #include <corewise/device.hpp>
+#include <corewise/random.hpp>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -49,8 +50,10 @@ COREWISE_API void set_num_threads(int count);
 COREWISE_API int get_num_threads();
 
 namespace detail {
+/// Ends an explanation where a value is read. It is no std::exception, so handlers let it pass.
+struct COREWISE_API ValuesNeeded {};
 COREWISE_API std::string explain(const std::function<void()>& calls);
-}
+}  // namespace detail
 
 /// The kernel that each call in `f(arguments...)` would run, and why those before it declined.
 /// No kernel runs, so arrays that `f` makes hold no values, and the text ends where it reads one.

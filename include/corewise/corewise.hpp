@@ -3,14 +3,21 @@
 // IWYU pragma: begin_exports
 #include <corewise/array.hpp>
 #include <corewise/backends.hpp>
+#include <corewise/constants.hpp>
+#include <corewise/contraction.hpp>
 #include <corewise/creation.hpp>
 #include <corewise/define.hpp>
+#include <corewise/dtype_info.hpp>
 #include <corewise/elementwise.hpp>
 #include <corewise/errors.hpp>
 #include <corewise/gufunc.hpp>
 #include <corewise/linalg.hpp>
 #include <corewise/manipulation.hpp>
 #include <corewise/operators.hpp>
+#include <corewise/random.hpp>
 #include <corewise/reduction.hpp>
+#include <corewise/searching.hpp>
+#include <corewise/sets.hpp>
 #include <corewise/sorting.hpp>
+#include <corewise/statistics.hpp>
 // IWYU pragma: end_exports

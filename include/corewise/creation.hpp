@@ -17,6 +17,13 @@ struct WrapOptions {
   std::shared_ptr<const void> owner = {};
 };
 
+struct LinspaceOptions {
+  /// By default float64, or complex128 for complex ends. Integers are rounded down.
+  std::optional<DType> dtype = {};
+  /// Whether the last value is `stop`, or one step short of it.
+  bool endpoint = true;
+};
+
 /// The functions that make arrays from nothing, bound to one back end. All others follow their
 /// operands and need no such object. `corewise::native` and its like hold these as free functions.
 class COREWISE_API Namespace {
@@ -29,12 +36,16 @@ class COREWISE_API Namespace {
   Array zeros(const Dims& shape, DType dtype = float64, Order order = Order::C) const;
   Array ones(const Dims& shape, DType dtype = float64, Order order = Order::C) const;
   Array full(const Dims& shape, Scalar value, std::optional<DType> dtype = {}) const;
-  Array eye(std::int64_t n, DType dtype = float64) const;
+  /// Ones on the diagonal that is `k` above the main one.
+  Array eye(std::int64_t rows, std::int64_t columns, std::int64_t k = 0,
+            DType dtype = float64) const;
+  Array eye(std::int64_t n, DType dtype = float64) const { return eye(n, n, 0, dtype); }
+  Array identity(std::int64_t n, DType dtype = float64) const { return eye(n, dtype); }
   /// int64 if the arguments are integers, else float64.
   Array arange(Scalar stop) const { return arange(0, stop); }
   Array arange(Scalar start, Scalar stop, Scalar step = 1, std::optional<DType> dtype = {}) const;
-  /// `count` float64 values, both ends included.
-  Array linspace(double start, double stop, std::int64_t count) const;
+  Array linspace(Scalar start, Scalar stop, std::int64_t count = 50,
+                 const LinspaceOptions& options = {}) const;
 
   /// From a number or nested braces: `array({{1, 2}, {3, 4}}, float32)`.
   Array array(const detail::Nested& values, std::optional<DType> dtype = {}) const;
@@ -53,8 +64,13 @@ class COREWISE_API Namespace {
   /// The caller's host memory as an array, without a copy. Read-only if `T` is const.
   template <class T>
   Array wrap(T* data, const Dims& shape, const WrapOptions& options = {}) const {
-    return wrapped(data, dtype_of<std::remove_const_t<T>>, !std::is_const_v<T>, shape, options);
+    using Value = std::remove_const_t<T>;
+    return wrap(const_cast<Value*>(data), dtype_of<Value>, !std::is_const_v<T>, shape, options);
   }
+
+  /// The same for a dtype that is known only at run time.
+  Array wrap(void* data, DType dtype, bool writeable, const Dims& shape,
+             const WrapOptions& options = {}) const;
 
   /// Reads a `.npy` file of any numeric dtype, byte order and memory order. Throws ValueError,
   /// naming the file and the cause, for any other content, and OSError if it cannot be read.
@@ -62,17 +78,31 @@ class COREWISE_API Namespace {
 
  private:
   Array copied(const void* data, DType dtype, const Dims& shape) const;
-  Array wrapped(const void* data, DType dtype, bool writeable, const Dims& shape,
-                const WrapOptions& options) const;
 
   Device device_;
 };
+
+/// `x` itself if it has that dtype, else a converted copy.
+COREWISE_API Array asarray(const Array& x, DType dtype);
 
 /// With the shape, memory order, back end and by default the dtype of `x`.
 COREWISE_API Array empty_like(const Array& x, std::optional<DType> dtype = {});
 COREWISE_API Array zeros_like(const Array& x, std::optional<DType> dtype = {});
 COREWISE_API Array ones_like(const Array& x, std::optional<DType> dtype = {});
 COREWISE_API Array full_like(const Array& x, Scalar value, std::optional<DType> dtype = {});
+
+/// Copies of a stack of matrices with zeros above, or below, the diagonal `k` above the main one.
+COREWISE_API Array tril(const Array& x, std::int64_t k = 0);
+COREWISE_API Array triu(const Array& x, std::int64_t k = 0);
+/// The square matrix with a vector on diagonal `k`, or a read-only view of that of a matrix.
+COREWISE_API Array diag(const Array& x, std::int64_t k = 0);
+
+/// Whether the first two inputs of `meshgrid` run along columns and rows, or rows and columns.
+enum class Indexing : std::uint8_t { xy, ij };
+
+/// For each vector, its values spread over the grid that all of them span.
+COREWISE_API std::vector<Array> meshgrid(const std::vector<Array>& vectors,
+                                         Indexing indexing = Indexing::xy);
 
 /// Writes a `.npy` file, adding that suffix if the path lacks it. Whatever happens meanwhile, the
 /// path holds either the old file or the whole new one.

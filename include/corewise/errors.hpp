@@ -62,6 +62,7 @@ class COREWISE_API OSError : public Error {
 };
 
 /// Some matrices of a stack were singular, not positive definite, or without finite eigenvalues.
+/// As in NumPy it also stands, without indices, for an operand that is no square matrix.
 class COREWISE_API LinAlgError : public ValueError {
  public:
   LinAlgError(const std::string& message, std::vector<Dims> indices)

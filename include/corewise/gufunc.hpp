@@ -3,6 +3,8 @@
 #include <array>
 #include <atomic>
 #include <corewise/array.hpp>
+#include <corewise/reduction.hpp>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -68,6 +70,23 @@ class COREWISE_API Gufunc {
   /// The dtypes of each loop, inputs first, in the order that promotion tries them.
   std::vector<std::vector<DType>> types() const;
 
+  /// One sentence on what a built-in computes.
+  std::string_view summary() const;
+  /// What `reduce` gives for no elements, if anything.
+  std::optional<Scalar> identity() const;
+
+  /// Combines the elements along `options.axis`, by default all, with a built-in binary ufunc.
+  /// One whose result depends on the order, such as `subtract`, takes at most one axis.
+  Array reduce(const Array& x, const ReduceOptions& options = {}) const;
+  /// The running results of `reduce`, by default along the first axis.
+  Array accumulate(const Array& x, const ScanOptions& options = {}) const;
+  /// A binary ufunc on every pair of elements. The axes of `a` come first.
+  Array outer(const Array& a, const Array& b, const Options& options = {}) const;
+  /// `x[selectors] = f(x[selectors], value)` for a built-in ufunc, one index after another, so
+  /// that a repeated index counts each time. A unary one takes no value.
+  void at(const Array& x, const std::vector<Selector>& selectors,
+          const std::optional<Input>& value = {}) const;
+
   /// A call whose number of operands is known only at run time. Fills `results`, `nout()` long.
   void call(std::span<const Input> inputs, const Options& options, std::span<Array> results) const;
 
@@ -96,6 +115,9 @@ class Ufunc : public Gufunc {
  private:
   static constexpr std::size_t output_count = sizeof(Result) / sizeof(std::array<Array, 1>);
 };
+
+/// Every built-in, by the name that its header gives it: "add", "arcsin", "linalg.solve".
+COREWISE_API std::map<std::string, Gufunc> builtin_gufuncs();
 
 using UnaryUfunc = Ufunc<Array, Input>;
 using BinaryUfunc = Ufunc<Array, Input, Input>;

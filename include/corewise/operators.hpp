@@ -4,6 +4,7 @@
 
 namespace corewise {
 
+inline Array operator+(const Array& x) { return positive(x); }
 inline Array operator-(const Array& x) { return negative(x); }
 inline Array operator~(const Array& x) { return bitwise_invert(x); }
 inline Array operator!(const Array& x) { return logical_not(x); }
@@ -19,6 +20,10 @@ inline Array operator!(const Array& x) { return logical_not(x); }
   COREWISE_OPERATOR(symbol, ufunc)                                    \
   inline Array operator symbol## = (const Array& a, const Input& b) { \
     return ufunc(a, b, {.out = a});                                   \
+  } \
+  inline void operator symbol## = (Selection&& a, const Input& b) { \
+    const Array updated = ufunc(a, b, {.out = a}); \
+    std::move(a) = updated; \
   }
 
 COREWISE_OPERATORS(+, add)

@@ -1,16 +1,20 @@
 #pragma once
 
 // What each elementwise ufunc makes of one element. float16 is computed as float and rounded.
-// The formulas avoid branches where they can, so that loops over them vectorise.
+// The formulas avoid branches where they can, so that loops over them vectorise. One that cannot
+// may offer `apply_easy`, with the same result wherever `is_easy` holds.
 
 #include <cmath>
 #include <complex>
 #include <concepts>
 #include <corewise/dtype.hpp>
 #include <limits>
+#include <numbers>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+
+#include "algorithm/philox.hpp"
 
 namespace corewise::detail::algorithm {
 
@@ -19,7 +23,7 @@ concept Bool = std::is_same_v<T, bool>;
 template <class T>
 concept Integer = std::integral<T> && !Bool<T>;
 template <class T>
-concept Inexact = !std::integral<T>;
+concept Inexact = std::floating_point<T> || StdComplex<T>;
 template <class T>
 concept Number = !Bool<T>;
 
@@ -134,8 +138,25 @@ struct Divide {
   }
 };
 
+/// Below 2^53 the floor of a rounded quotient is exact, and doubles divide in vectors.
+struct DividesAsDoubles {
+  template <Integer T>
+  static bool is_easy(T a, T b) {
+    const auto is_small = [](T x) { return std::abs(static_cast<double>(x)) < 0x1p53; };
+    return is_small(a) & is_small(b) & (b != 0) & std::cmp_not_equal(b, -1);
+  }
+  template <Integer T>
+  static T quotient(T a, T b) {
+    return static_cast<T>(std::floor(static_cast<double>(a) / static_cast<double>(b)));
+  }
+};
+
 /// Takes the sign of the divisor, as in Python.
-struct Remainder {
+struct Remainder : DividesAsDoubles {
+  template <Integer T>
+  static T apply_easy(T a, T b) {
+    return Subtract::apply(a, Multiply::apply(quotient(a, b), b));
+  }
   template <Integer T>
   static T apply(T a, T b) {
     if (b == 0 || std::cmp_equal(b, -1)) return 0;
@@ -151,7 +172,11 @@ struct Remainder {
   }
 };
 
-struct FloorDivide {
+struct FloorDivide : DividesAsDoubles {
+  template <Integer T>
+  static T apply_easy(T a, T b) {
+    return quotient(a, b);
+  }
   template <Integer T>
   static T apply(T a, T b) {
     if (b == 0) return 0;
@@ -187,6 +212,15 @@ struct Minimum {
   }
 };
 
+/// As Maximum and Minimum, but NaN loses.
+template <class Choice>
+struct IgnoringNan {
+  template <class T>
+  static T apply(T a, T b) {
+    return is_nan(b) ? a : is_nan(a) ? b : Choice::apply(a, b);
+  }
+};
+
 struct Negative {
   template <Integer T>
   static T apply(T x) {
@@ -198,15 +232,81 @@ struct Negative {
   }
 };
 
+struct Hypot {
+  /// The squares neither overflow nor underflow.
+  template <std::floating_point T>
+  static bool is_easy(T a, T b) {
+    constexpr T limit = sizeof(T) == 4 ? 0x1p50 : 0x1p480;
+    const T size = std::abs(a) + std::abs(b);
+    return (size < limit) & ((size > 1 / limit) | (size == 0));
+  }
+  template <std::floating_point T>
+  static T apply_easy(T a, T b) {
+    return std::sqrt((a * a) + (b * b));
+  }
+  template <std::floating_point T>
+  static T apply(T a, T b) {
+    return is_easy(a, b) ? apply_easy(a, b) : std::hypot(a, b);
+  }
+};
+
 struct Abs {
+  static bool is_easy(StdComplex auto z) { return Hypot::is_easy(z.real(), z.imag()); }
+  static auto apply_easy(StdComplex auto z) { return Hypot::apply_easy(z.real(), z.imag()); }
+  static auto apply(StdComplex auto z) { return Hypot::apply(z.real(), z.imag()); }
+  static auto apply(std::floating_point auto x) { return std::abs(x); }
   static bool apply(Bool auto x) { return x; }
   template <Integer T>
   static T apply(T x) {
     return std::cmp_less(x, 0) ? Negative::apply(x) : x;
   }
+};
+
+struct Sign {
+  template <Integer T>
+  static T apply(T x) {
+    return static_cast<T>(std::cmp_greater(x, 0) - std::cmp_less(x, 0));
+  }
+  template <std::floating_point T>
+  static T apply(T x) {
+    return x > 0 ? 1 : x < 0 ? -1 : x + 0;  // Adding zero turns -0 into 0.
+  }
+  template <StdComplex T>
+  static T apply(T z) {
+    if (z == T{}) return {};
+    const auto unit = [](auto part) { return std::copysign(decltype(part){1}, part); };
+    if (std::isinf(z.real()) && std::isfinite(z.imag())) return {unit(z.real()), 0};
+    if (std::isinf(z.imag()) && std::isfinite(z.real())) return {0, unit(z.imag())};
+    return z / Abs::apply(z);
+  }
+};
+
+struct Reciprocal {
+  template <Integer T>
+  static T apply(T x) {
+    return x == 1 || std::cmp_equal(x, -1) ? x : T{0};
+  }
   template <Inexact T>
-  static auto apply(T x) {
-    return std::abs(x);
+  static T apply(T x) {
+    return Divide::apply(T{1}, x);
+  }
+};
+
+struct Rint {
+  static auto apply(std::floating_point auto x) { return std::rint(x); }
+  template <StdComplex T>
+  static T apply(T z) {
+    return {std::rint(z.real()), std::rint(z.imag())};
+  }
+};
+
+/// Rounds in one direction. Integers are whole already.
+template <std::float_round_style Direction>
+struct RoundToWhole {
+  static auto apply(std::integral auto x) { return x; }
+  static auto apply(std::floating_point auto x) {
+    if constexpr (Direction == std::round_toward_zero) return std::trunc(x);
+    return Direction == std::round_toward_infinity ? std::ceil(x) : std::floor(x);
   }
 };
 
@@ -247,6 +347,12 @@ struct GreaterEqual { static bool apply(auto a, auto b) { return is_below<true>(
 struct IsNan        { static bool apply(auto x) { return is_nan(x); } };
 struct IsInf        { static bool apply(auto x) { return is_infinite(x); } };
 struct IsFinite     { static bool apply(auto x) { return !is_nan(x) && !is_infinite(x); } };
+
+struct Positive { static auto apply(Number auto x) { return x; } };
+struct SignBit  { static bool apply(std::floating_point auto x) { return std::copysign(decltype(x){1}, x) < 0; } };
+struct CopySign { template <std::floating_point T> static T apply(T a, T b) { return std::copysign(a, b); } };
+struct Radians  { template <std::floating_point T> static T apply(T x) { return x * (std::numbers::pi_v<T> / 180); } };
+struct Degrees  { template <std::floating_point T> static T apply(T x) { return x * (180 / std::numbers::pi_v<T>); } };
 
 struct And { template <std::integral T> static T apply(T a, T b) { return static_cast<T>(a & b); } };
 struct Or  { template <std::integral T> static T apply(T a, T b) { return static_cast<T>(a | b); } };
@@ -299,6 +405,20 @@ void with_formula(std::string_view name, const auto& use) {
   if (name == "square") use(Square{});
   if (name == "sqrt") use(Sqrt{});
   if (name == "conj") use(Conj{});
+  if (name == "fmax") use(IgnoringNan<Maximum>{});
+  if (name == "fmin") use(IgnoringNan<Minimum>{});
+  if (name == "positive") use(Positive{});
+  if (name == "sign") use(Sign{});
+  if (name == "signbit") use(SignBit{});
+  if (name == "copysign") use(CopySign{});
+  if (name == "reciprocal") use(Reciprocal{});
+  if (name == "hypot") use(Hypot{});
+  if (name == "rint") use(Rint{});
+  if (name == "ceil") use(RoundToWhole<std::round_toward_infinity>{});
+  if (name == "floor") use(RoundToWhole<std::round_toward_neg_infinity>{});
+  if (name == "trunc") use(RoundToWhole<std::round_toward_zero>{});
+  if (name == "deg2rad") use(Radians{});
+  if (name == "rad2deg") use(Degrees{});
   if (name == "equal") use(Equal{});
   if (name == "not_equal") use(NotEqual{});
   if (name == "less") use(Less{});
@@ -315,6 +435,8 @@ void with_formula(std::string_view name, const auto& use) {
   if (name == "bitwise_left_shift") use(LeftShift{});
   if (name == "bitwise_right_shift") use(RightShift{});
   if (name == "where") use(Where{});
+  if (name == "random_fraction") use(RandomFraction{});
+  if (name == "random_up_to") use(RandomUpTo{});
 }
 
 }  // namespace corewise::detail::algorithm

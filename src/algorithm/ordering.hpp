@@ -1,7 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
+#include <limits>
+#include <numeric>
 #include <corewise/dtype.hpp>
 #include <corewise/view.hpp>
 #include <cstdint>
@@ -26,26 +30,95 @@ bool precedes(const T& a, const T& b) {
   }
 }
 
+/// An unsigned number that orders as a real `x` does. Both zeros get one key, and so do all NaNs.
 template <class T>
-void sort(View<const T, 1> values, T* sorted) {
-  for (std::int64_t i = 0; i < values.size(); ++i) sorted[i] = values[i];
-  std::sort(sorted, sorted + values.size(), [](const T& a, const T& b) { return precedes(a, b); });
+std::uint64_t sort_key(T x) {
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<std::uint64_t>(+x) + (std::is_signed_v<T> ? std::uint64_t{1} << 63 : 0);
+  } else {
+    using Real = decltype(+x);
+    using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+    constexpr Bits zero = Bits{1} << ((8 * sizeof(Bits)) - 1);
+    constexpr auto infinity = std::bit_cast<Bits>(std::numeric_limits<Real>::infinity());
+    const auto bits = std::bit_cast<Bits>(+x);
+    const Bits size = bits & ~zero;
+    const Bits negative = Bits{0} - (bits / zero);  // All ones or none: a branch would be a guess.
+    return size > infinity ? zero + infinity + 1 : zero + ((size ^ negative) - negative);
+  }
 }
 
-template <class T>
-struct Keyed {
-  T value;
-  std::int64_t position;
-};
-
-/// Stable. `keyed` is workspace of the same length.
-template <class T>
-void argsort(View<const T, 1> values, std::int64_t* positions, Keyed<T>* keyed) {
-  for (std::int64_t i = 0; i < values.size(); ++i) keyed[i] = {values[i], i};
-  std::sort(keyed, keyed + values.size(), [](const Keyed<T>& a, const Keyed<T>& b) {
-    return a.position < b.position ? !precedes(b.value, a.value) : precedes(a.value, b.value);
+/// A stable radix sort from the top. Each round spreads the range of keys that is present over
+/// about as many buckets as there are items, so that only a few are left to sort by insertion.
+/// `spare` is workspace of the same length, and `pause` is called now and then.
+template <class Item>
+void sort_by_key(Item* items, Item* spare, std::int64_t count, const auto& key, const auto& pause) {
+  constexpr std::int64_t few = 24;
+  const auto insert = [&](const Item* from, Item* to, std::int64_t length) {
+    for (std::int64_t i = 0; i < length; ++i) {
+      const Item item = from[i];
+      const std::uint64_t own = key(item);
+      std::int64_t place = i;
+      for (; place > 0 && own < key(to[place - 1]); --place) to[place] = to[place - 1];
+      to[place] = item;
+    }
+  };
+  if (count <= few) {
+    insert(items, items, count);
+    return;
+  }
+  const auto for_each = [&](const auto& body) {
+    for (std::int64_t done = 0; done < count; done += 1 << 16) {
+      if (count > 1 << 11) pause();
+      std::for_each(items + done, items + std::min<std::int64_t>(count, done + (1 << 16)), body);
+    }
+  };
+  std::uint64_t low = UINT64_MAX;
+  std::uint64_t high = 0;
+  for_each([&](const Item& item) {
+    low = std::min(low, key(item));
+    high = std::max(high, key(item));
   });
-  for (std::int64_t i = 0; i < values.size(); ++i) positions[i] = keyed[i].position;
+  if (low == high) return;
+
+  constexpr int most_bits = 11;
+  const int bits = std::min<int>(most_bits, std::bit_width(static_cast<std::uint64_t>(count)));
+  const int shift = std::max<int>(0, std::bit_width(high - low) - bits);
+  const auto buckets = static_cast<std::int64_t>((high - low) >> shift) + 1;
+  std::array<std::int64_t, 1 << most_bits> ends;
+  std::fill_n(ends.begin(), buckets, 0);
+  for_each([&](const Item& item) { ++ends[(key(item) - low) >> shift]; });
+  std::exclusive_scan(ends.begin(), ends.begin() + buckets, ends.begin(), std::int64_t{0});
+  for_each([&](const Item& item) { spare[ends[(key(item) - low) >> shift]++] = item; });
+
+  std::int64_t settled = 0;
+  for (std::int64_t bucket = 0, begin = 0; bucket < buckets; begin = ends[bucket++]) {
+    const std::int64_t length = ends[bucket] - begin;
+    if (length <= few) continue;
+    insert(spare + settled, items + settled, begin - settled);
+    if (shift > 0) sort_by_key(spare + begin, items + begin, length, key, pause);
+    std::copy_n(spare + begin, length, items + begin);
+    settled = ends[bucket];
+  }
+  insert(spare + settled, items + settled, count - settled);
+}
+
+/// Puts the items in the order of `precedes` on their `value`, keeping that of equal ones.
+template <class Item>
+void sort(Item* items, Item* spare, std::int64_t count, const auto& value, const auto& pause) {
+  using T = decltype(value(*items));
+  if constexpr (StdComplex<T>) {
+    // From the least significant key to the most.
+    for (int part = 0; part < 3; ++part) {
+      const auto key = [&](const Item& item) -> std::uint64_t {
+        const T z = value(item);
+        if (part < 2) return sort_key(part == 0 ? z.imag() : z.real());
+        return (std::isnan(z.real()) ? 2 : 0) + (std::isnan(z.imag()) ? 1 : 0);
+      };
+      sort_by_key(items, spare, count, key, pause);
+    }
+  } else {
+    sort_by_key(items, spare, count, [&](const Item& item) { return sort_key(value(item)); }, pause);
+  }
 }
 
 /// How many elements precede `value`, counting its equals too if `past_equals`.

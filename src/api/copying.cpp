@@ -1,13 +1,9 @@
 // Functions that move elements: within a memory, between memories, and out to the caller.
 
-#include <corewise/backends.hpp>
-#include <corewise/errors.hpp>
-#include <corewise/manipulation.hpp>
 #include <utility>
 #include <vector>
 
-#include "core/shape.hpp"
-#include "core/text.hpp"
+#include "api/compose.hpp"
 #include "operation/engine.hpp"
 #include "operation/promotion.hpp"
 
@@ -15,7 +11,6 @@ namespace corewise {
 namespace {
 
 using detail::fail;
-using detail::splice;
 
 Array copy_as(const Input& source, DType dtype, Options options) {
   static const detail::Operation& copy = detail::builtin("copy");
@@ -39,13 +34,7 @@ void assign(std::string_view function, const Array& destination, const Input& so
     copy_as(source, destination.dtype(), {.out = destination});
     return;
   }
-  // Unlike a ufunc, assignment forgives extra leading axes of size 1.
-  Array values = *source.array();
-  while (values.ndim() > destination.ndim() && values.shape(0) == 1) values = values[0];
-  if (detail::try_broadcast(values.shape(), destination.shape()) != destination.shape()) {
-    fail<ValueError>(function, "shape ", source.array()->shape(), " does not broadcast to ",
-                     destination.shape());
-  }
+  const Array values = detail::fitted(function, *source.array(), destination.shape());
   copy_as(values, destination.dtype(), {.out = destination});
 }
 
@@ -101,69 +90,6 @@ void* Array::host_data(DType dtype, bool writing) const {
   }
   detail::require_values();
   return detail::address_of(state()).host();
-}
-
-Array concat(const std::vector<Array>& arrays, std::int64_t axis) {
-  if (arrays.empty()) fail<ValueError>("concat", "needs at least one array");
-  const Array& first = arrays[0];
-  const std::size_t joined = detail::normalize_axis("concat", axis, first.shape().size());
-  Dims shape = splice(first.shape(), joined, 1, 0);
-  std::vector<detail::Typed> dtypes;
-  for (const Array& array : arrays) {
-    if (array.ndim() != first.ndim() || splice(array.shape(), joined, 1, shape[joined]) != shape) {
-      fail<ValueError>("concat", "shapes must match except along axis ", axis, ", got ",
-                       first.shape(), " and ", array.shape());
-    }
-    if (__builtin_add_overflow(shape[joined], array.shape()[joined], &shape[joined])) {
-      fail<ValueError>("concat", "the joined axis does not fit in 64 bits");
-    }
-    dtypes.push_back({.dtype = array.dtype()});
-  }
-  const Array result = backend(first.device()).empty(shape, detail::common_dtype(dtypes));
-  std::int64_t offset = 0;
-  for (const Array& array : arrays) {
-    copyto(detail::view_of(result, array.shape(), result.strides(), offset), array);
-    offset += array.shape()[joined] * result.strides()[joined];
-  }
-  return result;
-}
-
-Array stack(const std::vector<Array>& arrays, std::int64_t axis) {
-  if (arrays.empty()) fail<ValueError>("stack", "needs at least one array");
-  detail::normalize_axis("stack", axis, arrays[0].shape().size() + 1);
-  std::vector<Array> expanded;
-  for (const Array& array : arrays) {
-    if (array.shape() != arrays[0].shape()) {
-      fail<ValueError>("stack", "shapes must match, got ", arrays[0].shape(), " and ",
-                       array.shape());
-    }
-    expanded.push_back(expand_dims(array, axis));
-  }
-  return concat(expanded, axis);
-}
-
-Array take(const Array& x, const Array& indices, std::optional<std::int64_t> axis) {
-  if (!axis) return take(x.reshape({-1}), indices, 0);
-  if (!detail::is_integer(indices.dtype())) {
-    fail<TypeError>("take", "indices must be integers, got ", indices.dtype());
-  }
-  // As the gufunc "(n),()->()": x gains broadcast axes where the indices go, and they gain
-  // broadcast axes for what follows.
-  const std::size_t place = detail::normalize_axis("take", *axis, x.shape().size());
-  const Dims none = Dims::filled(indices.shape().size(), 0);
-  const Dims ones = Dims::filled(indices.shape().size(), 1);
-  Dims shape = splice(x.shape(), place, 1, ones);
-  Dims strides = splice(x.strides(), place, 1, none);
-  shape.push_back(x.shape()[place]);
-  strides.push_back(x.strides()[place]);
-  Dims index_shape = indices.shape();
-  Dims index_strides = indices.strides();
-  index_shape.append(Dims::filled(x.shape().size() - place - 1, 1));
-  index_strides.append(Dims::filled(x.shape().size() - place - 1, 0));
-  return detail::execute(
-      detail::builtin("take"),
-      {detail::view_of(x, shape, strides), detail::view_of(indices, index_shape, index_strides)},
-      {.signature = {x.dtype(), int64, x.dtype()}, .order = Order::C});
 }
 
 }  // namespace corewise

@@ -1,12 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <corewise/backends.hpp>
-#include <corewise/errors.hpp>
-#include <corewise/operators.hpp>
+#include <complex>
 #include <vector>
 
-#include "core/shape.hpp"
-#include "core/text.hpp"
+#include "api/compose.hpp"
 #include "operation/engine.hpp"
 
 namespace corewise {
@@ -40,6 +37,25 @@ Array counting(std::string_view function, Device device, std::int64_t count) {
                          {.out = allocate(function, device, count, int64)});
 }
 
+__int128_t exact_integer(const Scalar& number) {
+  if (number.dtype() == uint64) return number.as<std::uint64_t>();
+  return number.as<std::int64_t>();
+}
+
+Array writable_diagonal(const Array& matrix, std::int64_t k) {
+  const Array line = diagonal(matrix, k);
+  return detail::view_of(matrix, line.shape(), line.strides(), line.state().offset);
+}
+
+/// For each element of the last two axes of `x`, whether `compare(column - row, k)` holds.
+Array by_diagonal(std::string_view function, const Array& x, const BinaryUfunc& compare, std::int64_t k) {
+  if (x.ndim() == 0) fail<ValueError>(function, "needs a matrix or a stack of them, got shape ()");
+  const std::int64_t columns = x.shape(-1);
+  const std::int64_t rows = x.ndim() == 1 ? columns : x.shape(-2);
+  const Array limits = counting(function, x.device(), rows) + std::clamp(k, -rows - 1, columns);
+  return compare(counting(function, x.device(), columns), limits[{Slice{}, newaxis}]);
+}
+
 void flatten(const detail::Nested& values, std::span<const std::int64_t> shape,
              std::vector<Scalar>& numbers) {
   if (values.number.has_value() != shape.empty() ||
@@ -68,9 +84,9 @@ Array Namespace::full(const Dims& shape, Scalar value, std::optional<DType> dtyp
   return filled(allocate("full", device_, shape, dtype.value_or(value.dtype())), value);
 }
 
-Array Namespace::eye(std::int64_t n, DType dtype) const {
-  const Array result = filled(allocate("eye", device_, {n, n}, dtype), 0);
-  detail::view_of(result, n, (n + 1) * itemsize(dtype)) = 1;
+Array Namespace::eye(std::int64_t rows, std::int64_t columns, std::int64_t k, DType dtype) const {
+  const Array result = filled(allocate("eye", device_, {rows, columns}, dtype), 0);
+  writable_diagonal(result, k) = 1;
   return result;
 }
 
@@ -78,29 +94,48 @@ Array Namespace::arange(Scalar start, Scalar stop, Scalar step, std::optional<DT
   const DType common = result_type({start, stop, step});
   if (detail::is_complex(common)) fail<TypeError>("arange", "needs real numbers, got complex ones");
   if (step.as<double>() == 0) fail<ValueError>("arange", "the step must not be zero");
-  const double span = (stop.as<double>() - start.as<double>()) / step.as<double>();
-  if (!(span < 0x1p62))
-    fail<ValueError>("arange", "the length must be finite and fit in 64 bits, got ", span);
-  auto count = static_cast<std::int64_t>(std::ceil(std::max(span, 0.0)));
-  if (!detail::is_inexact(common)) {
-    // Exactly, since doubles cannot tell large integers apart.
-    const auto first = start.as<std::int64_t>();
-    const auto last = stop.as<std::int64_t>();
-    const auto by = step.as<std::int64_t>();
-    const std::uint64_t sign = by > 0 ? 1 : -1;
-    const std::uint64_t distance = sign * (static_cast<std::uint64_t>(last) - first);
-    const bool any = by > 0 ? first < last : first > last;
-    count = any ? static_cast<std::int64_t>(((distance - 1) / (sign * by)) + 1) : 0;
+  const auto counted = [&](auto length) {
+    if (!(length < decltype(length){std::int64_t{1} << 62})) {
+      fail<ValueError>("arange", "the length must be finite and fit in 64 bits, got ",
+                       static_cast<double>(length));
+    }
+    return counting("arange", device_, length > 0 ? static_cast<std::int64_t>(length) : 0);
+  };
+  if (detail::is_inexact(common)) {
+    const auto first = start.as<double>();
+    const auto by = step.as<double>();
+    const double distance = stop.as<double>() - first;
+    // A quotient that underflows still leaves room for the first value.
+    const bool any = distance != 0 && (distance > 0) == (by > 0);
+    const double length = std::ceil(distance / by);
+    // The step is what it adds to the start, as in NumPy.
+    const Array values = counted(any && length == 0 ? 1 : length) * (length > 1 ? (first + by) - first : 0.0);
+    return asarray(values += first, dtype.value_or(float64));
   }
-  const Array values = (counting("arange", device_, count) * step) + start;
-  return dtype && dtype != values.dtype() ? values.astype(*dtype) : values;
+  // Exactly, since doubles cannot tell large integers apart.
+  const __int128_t first = exact_integer(start);
+  const __int128_t by = exact_integer(step);
+  const Array values = counted((exact_integer(stop) - first + by + (by > 0 ? -1 : 1)) / by);
+  if (by != 1) values *= static_cast<std::int64_t>(by);
+  if (first != 0) values += static_cast<std::int64_t>(first);
+  const bool huge = start.dtype() == uint64 || stop.dtype() == uint64;
+  const Array exact = huge && first >= 0 ? view_as(values, uint64) : values;
+  return asarray(exact, dtype.value_or(exact.dtype()));
 }
 
-Array Namespace::linspace(double start, double stop, std::int64_t count) const {
-  const double step = count > 1 ? (stop - start) / static_cast<double>(count - 1) : 0;
-  const Array values = (counting("linspace", device_, count) * step) + start;
-  if (count > 1) values[-1] = stop;
-  return values;
+Array Namespace::linspace(Scalar start, Scalar stop, std::int64_t count,
+                          const LinspaceOptions& options) const {
+  const DType computed = result_type({start, stop, 1.0});
+  const auto steps = static_cast<double>(count) - (options.endpoint ? 1 : 0);
+  using Complex = std::complex<double>;
+  const Complex step = steps > 0 ? (stop.as<Complex>() - start.as<Complex>()) / steps : 0;
+  const Array values =
+      counting("linspace", device_, count) * (computed == float64 ? Scalar(step.real()) : Scalar(step));
+  values += start;
+  if (count > 0) values[0] = start;
+  if (count > 1 && options.endpoint) values[-1] = stop;
+  const DType dtype = options.dtype.value_or(computed);
+  return asarray(detail::is_integer(dtype) ? floor(values) : values, dtype);
 }
 
 Array Namespace::array(const detail::Nested& values, std::optional<DType> dtype) const {
@@ -127,7 +162,7 @@ Array Namespace::copied(const void* data, DType dtype, const Dims& shape) const 
   return result;
 }
 
-Array Namespace::wrapped(const void* data, DType dtype, bool writeable, const Dims& shape,
+Array Namespace::wrap(void* data, DType dtype, bool writeable, const Dims& shape,
                          const WrapOptions& options) const {
   const detail::Memory& memory = *device_.backend().memory;
   if (!memory.is_host())
@@ -153,13 +188,15 @@ Array Namespace::wrapped(const void* data, DType dtype, bool writeable, const Di
     fail<ValueError>("wrap", "needs memory aligned to ", alignment, " bytes, got address ",
                      reinterpret_cast<std::uintptr_t>(data));
   }
-  return detail::make_array({.buffer = memory.adopt(const_cast<void*>(data), options.owner),
+  return detail::make_array({.buffer = memory.adopt(data, options.owner),
                              .backend = &device_.backend(),
                              .dtype = dtype,
                              .writeable = writeable,
                              .shape = shape,
                              .strides = strides});
 }
+
+Array asarray(const Array& x, DType dtype) { return x.dtype() == dtype ? x : x.astype(dtype); }
 
 Array empty_like(const Array& x, std::optional<DType> dtype) {
   const std::size_t ndim = x.shape().size();
@@ -174,5 +211,29 @@ Array full_like(const Array& x, Scalar value, std::optional<DType> dtype) {
 
 Array zeros_like(const Array& x, std::optional<DType> dtype) { return full_like(x, 0, dtype); }
 Array ones_like(const Array& x, std::optional<DType> dtype) { return full_like(x, 1, dtype); }
+
+Array tril(const Array& x, std::int64_t k) { return where(by_diagonal("tril", x, less_equal, k), x, false); }
+Array triu(const Array& x, std::int64_t k) { return where(by_diagonal("triu", x, greater_equal, k), x, false); }
+
+Array diag(const Array& x, std::int64_t k) {
+  if (x.ndim() == 2) return diagonal(x, k);
+  if (x.ndim() != 1) fail<ValueError>("diag", "needs a vector or a matrix, got shape ", x.shape());
+  constexpr std::int64_t past_any_size = std::int64_t{1} << 32;
+  const std::int64_t n = std::min(x.size(), past_any_size) + std::abs(std::clamp(k, -past_any_size, past_any_size));
+  const Array result = filled(allocate("diag", x.device(), {n, n}, x.dtype()), 0);
+  writable_diagonal(result, k) = x;
+  return result;
+}
+
+std::vector<Array> meshgrid(const std::vector<Array>& vectors, Indexing indexing) {
+  std::vector<Array> lines;
+  for (std::size_t i = 0; i < vectors.size(); ++i) {
+    const std::size_t axis = indexing == Indexing::xy && vectors.size() > 1 && i < 2 ? 1 - i : i;
+    lines.push_back(detail::with_unit_axes(vectors[i].reshape(-1), axis, vectors.size() - axis - 1));
+  }
+  std::vector<Array> grids = broadcast_arrays(lines);
+  for (Array& grid : grids) grid = grid.copy();
+  return grids;
+}
 
 }  // namespace corewise

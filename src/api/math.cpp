@@ -1,19 +1,16 @@
-// Functions composed from the ufuncs, the reductions and sorting.
+// Elementwise functions that are composed from ufuncs.
 
-#include <corewise/corewise.hpp>
-#include <limits>
+#include <algorithm>
+#include <cmath>
 
-#include "core/shape.hpp"
-#include "core/text.hpp"
-#include "operation/engine.hpp"
+#include "api/compose.hpp"
+#include "core/array_state.hpp"
 #include "operation/promotion.hpp"
-#include "operation/reduce.hpp"
 
 namespace corewise {
 namespace {
 
 using detail::fail;
-using detail::reduce;
 
 Array complex_part(const Array& x, std::int64_t which) {
   detail::ArrayState part = x.state();
@@ -22,100 +19,79 @@ Array complex_part(const Array& x, std::int64_t which) {
   return detail::make_array(std::move(part));
 }
 
-/// What `sum` and `prod` accumulate in.
-DType widened(DType dtype) {
-  if (detail::is_inexact(dtype)) return dtype;
-  return kind(dtype) == 'u' ? uint64 : int64;
+/// Whether the bound is an integer so far out, in the direction of `sign`, that `x` cannot hold
+/// it and it clips nothing.
+bool is_beyond(const Input& bound, const Array& x, double sign) {
+  const Scalar& number = bound.scalar();
+  return bound.array() == nullptr && detail::is_integer(number.dtype()) &&
+         !number.fits(x.dtype()) && number.as<double>() * sign > 0;
 }
 
-ReduceOptions as_truth(ReduceOptions options) {
-  options.dtype = options.dtype.value_or(bool_);
-  return options;
+/// To a multiple of 10^digits, without passing through floats.
+Array round_integers(const Array& x, std::int64_t digits) {
+  if (digits > 18) return zeros_like(x);
+  const auto unit = static_cast<std::int64_t>(std::pow(10.0, static_cast<double>(digits)));
+  const Array wide = x.astype(x.dtype() == uint64 ? uint64 : int64);
+  const Array units = floor_divide(wide, unit);
+  const Array up = (2 * (wide % unit)) + (units & 1) > unit;
+  return ((units + up) * unit).astype(x.dtype());
 }
 
 }  // namespace
 
-DType result_type(std::initializer_list<Input> inputs) {
-  if (inputs.size() == 0) fail<ValueError>("result_type", "needs at least one input");
+DType result_type(std::span<const Input> inputs) {
+  if (inputs.empty()) fail<ValueError>("result_type", "needs at least one input");
   detail::SmallVector<detail::Typed, 4> operands;
   for (const Input& input : inputs) operands.push_back(detail::typed(input));
   return detail::common_dtype(operands);
 }
 
-Array clip(const Array& x, const Input& low, const Input& high) {
-  return minimum(maximum(x, low), high);
+Array clip(const Array& x, const std::optional<Input>& low, const std::optional<Input>& high) {
+  const bool raises = low && !is_beyond(*low, x, -1);
+  const bool lowers = high && !is_beyond(*high, x, 1);
+  if (!raises) return lowers ? minimum(x, *high) : x.copy(Order::K);
+  const Array raised = maximum(x, *low);
+  if (!lowers) return raised;
+  const bool reusable = high->array() == nullptr && result_type({raised, *high}) == raised.dtype();
+  return minimum(raised, *high, {.out = reusable ? raised : Array{}});
+}
+
+Array round(const Array& x, std::int64_t decimals) {
+  decimals = std::clamp<std::int64_t>(decimals, -400, 400);
+  if (!detail::is_inexact(x.dtype())) {
+    return decimals >= 0 ? x.copy(Order::K) : round_integers(x, -decimals);
+  }
+  if (decimals == 0) return rint(x);
+  const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  const Array result = empty_like(x);
+  for (std::int64_t part = 0; part < (detail::is_complex(x.dtype()) ? 2 : 1); ++part) {
+    const Options into{.out = complex_part(result, part)};
+    const Array scaled = (decimals > 0 ? multiply : divide)(complex_part(x, part), scale, into);
+    (decimals > 0 ? divide : multiply)(rint(scaled, into), scale, into);
+  }
+  return result;
+}
+
+Array isclose(const Input& a, const Input& b, const Tolerance& tolerance) {
+  const Array y = asarray(detail::as_array(b, detail::device_of(a, b)),
+                                   b.array() ? result_type({b, 1.0}) : result_type({a, b, 1.0}));
+  const Array near = abs(subtract(a, y)) <= tolerance.atol + (tolerance.rtol * abs(y));
+  const Array close = (near & isfinite(y)) | equal(a, y);
+  return tolerance.equal_nan ? close | (isnan(detail::as_array(a, y.device())) & isnan(y)) : close;
+}
+
+bool allclose(const Input& a, const Input& b, const Tolerance& tolerance) {
+  return all(isclose(a, b, tolerance)).item<bool>();
+}
+
+bool array_equal(const Array& a, const Array& b, bool equal_nan) {
+  if (a.shape() != b.shape()) return false;
+  return all(equal_nan ? (a == b) | (isnan(a) & isnan(b)) : a == b).item<bool>();
 }
 
 Array real(const Array& x) { return complex_part(x, 0); }
 Array imag(const Array& x) {
   return detail::is_complex(x.dtype()) ? complex_part(x, 1) : zeros_like(x);
-}
-
-Array sum(const Array& x, const ReduceOptions& options) {
-  return reduce({"sum", "add"}, x, widened(x.dtype()), options);
-}
-
-Array prod(const Array& x, const ReduceOptions& options) {
-  return reduce({"prod", "multiply"}, x, widened(x.dtype()), options);
-}
-
-Array max(const Array& x, const ReduceOptions& options) {
-  return reduce({.name = "max", .function = "maximum", .has_identity = false}, x, x.dtype(),
-                options);
-}
-
-Array min(const Array& x, const ReduceOptions& options) {
-  return reduce({.name = "min", .function = "minimum", .has_identity = false}, x, x.dtype(),
-                options);
-}
-
-Array all(const Array& x, const ReduceOptions& options) {
-  return reduce({"all", "logical_and"}, x, bool_, as_truth(options));
-}
-
-Array any(const Array& x, const ReduceOptions& options) {
-  return reduce({"any", "logical_or"}, x, bool_, as_truth(options));
-}
-
-Array mean(const Array& x, const ReduceOptions& options) {
-  const DType result = options.dtype.value_or(detail::is_inexact(x.dtype()) ? x.dtype() : float64);
-  const Dims axes = detail::reduced_axes("mean", options.axis, x.shape().size());
-  const Array total = reduce({"mean", "add"}, x, result == float16 ? float32 : result,
-                             {.axis = axes, .keepdims = options.keepdims});
-  if (options.out.defined() && options.out.shape() != total.shape()) {
-    fail<ValueError>("mean", "out needs shape ", total.shape(), ", got ", options.out.shape());
-  }
-  const auto count = static_cast<double>(detail::element_count(detail::pick(x.shape(), axes)));
-  const Array out = options.out.defined() ? options.out : empty_like(total, result);
-  return divide(total, count, {.out = out, .casting = Casting::unsafe});
-}
-
-Array sort(const Array& x, std::int64_t axis) {
-  return detail::execute(detail::builtin("sort"), {x}, {.axis = axis});
-}
-
-Array argsort(const Array& x, std::int64_t axis) {
-  return detail::execute(detail::builtin("argsort"), {x}, {.axis = axis});
-}
-
-Array searchsorted(const Array& sorted, const Input& values, Side side) {
-  if (sorted.ndim() != 1)
-    fail<ValueError>("searchsorted", "needs a vector, got shape ", sorted.shape());
-  const char* name = side == Side::left ? "searchsorted" : "searchsorted_upper";
-  // A number keeps its own precision here, as in NumPy, so that it is placed exactly.
-  const Array sought =
-      values.array() ? *values.array() : backend(sorted.device()).full({}, values.scalar());
-  return detail::execute(detail::builtin(name), {sorted, sought});
-}
-
-Array median(const Array& x, std::optional<std::int64_t> axis) {
-  if (!axis) return median(x.reshape({-1}), 0);
-  detail::normalize_axis("median", *axis, x.shape().size());
-  const Array sorted = sort(moveaxis(x, *axis, -1));
-  const std::int64_t n = sorted.shape(-1);
-  Array middle = mean(sorted[{ellipsis, Slice{(n - 1) / 2, (n / 2) + 1}}], {.axis = -1});
-  if (n == 0) return middle;
-  return where(isnan(sorted[{ellipsis, -1}]), std::numeric_limits<double>::quiet_NaN(), middle);
 }
 
 bool detail::is_upper(linalg::EighTriangle triangle) {

@@ -1,12 +1,9 @@
 #include <algorithm>
-#include <corewise/errors.hpp>
-#include <corewise/manipulation.hpp>
 #include <optional>
 #include <utility>
 
+#include "api/compose.hpp"
 #include "core/array_state.hpp"
-#include "core/shape.hpp"
-#include "core/text.hpp"
 
 namespace corewise {
 namespace {
@@ -18,6 +15,12 @@ using detail::splice;
 
 Array with_axes(const Array& x, const Dims& axes) {
   return detail::view_of(x, pick(x.shape(), axes), pick(x.strides(), axes));
+}
+
+Array read_only_view(const Array& x, const Dims& shape, const Dims& strides) {
+  detail::ArrayState state = detail::view_of(x, shape, strides).state();
+  state.writeable = false;
+  return detail::make_array(std::move(state));
 }
 
 /// `shape` with its -1, if it has one, worked out.
@@ -70,26 +73,93 @@ Array matrix_transpose(const Array& x) {
   return moveaxis(x, -1, -2);
 }
 
-Array moveaxis(const Array& x, std::int64_t source, std::int64_t destination) {
+Array transpose(const Array& x, const Axes& axes) {
+  return axes.listed ? permute_dims(x, *axes.listed) : x.T();
+}
+
+Array swapaxes(const Array& x, std::int64_t axis1, std::int64_t axis2) {
+  Dims axes = detail::axis_range(x.shape().size());
+  std::swap(axes[normalize_axis("swapaxes", axis1, axes.size())],
+            axes[normalize_axis("swapaxes", axis2, axes.size())]);
+  return with_axes(x, axes);
+}
+
+Array moveaxis(const Array& x, const Dims& source, const Dims& destination) {
   const std::size_t ndim = x.shape().size();
-  const Dims moved = detail::normalize_axes("moveaxis", source, ndim);
-  return with_axes(x, splice(detail::other_axes(moved, ndim),
-                             normalize_axis("moveaxis", destination, ndim), 0, moved));
+  Dims from = detail::normalize_axes("moveaxis", source, ndim);
+  Dims to = detail::normalize_axes("moveaxis", destination, ndim);
+  if (from.size() != to.size()) {
+    fail<ValueError>("moveaxis", "wants a destination for each of ", source, ", got ", destination);
+  }
+  from.append(detail::other_axes(from, ndim));
+  to.append(detail::other_axes(to, ndim));
+  Dims axes = from;
+  for (std::size_t i = 0; i < ndim; ++i) axes[to[i]] = from[i];
+  return with_axes(x, axes);
 }
 
-Array expand_dims(const Array& x, std::int64_t axis) {
-  const std::size_t place = normalize_axis("expand_dims", axis, x.shape().size() + 1);
-  const Dims shape = splice(x.shape(), place, 0, 1);
+Array expand_dims(const Array& x, const Dims& axes) {
+  const std::size_t ndim = x.shape().size() + axes.size();
+  Dims shape = Dims::filled(ndim, 1);
+  Dims strides = Dims::filled(ndim, 0);
   detail::check_shape("expand_dims", shape, x.dtype());
-  return detail::view_of(x, shape, splice(x.strides(), place, 0, 0));
+  const Dims places = detail::other_axes(detail::normalize_axes("expand_dims", axes, ndim), ndim);
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    shape[places[i]] = x.shape()[i];
+    strides[places[i]] = x.strides()[i];
+  }
+  return detail::view_of(x, shape, strides);
 }
 
-Array squeeze(const Array& x, const Dims& axes) {
-  const Dims dropped = detail::normalize_axes("squeeze", axes, x.shape().size());
-  if (detail::element_count(pick(x.shape(), dropped)) != 1) {
-    fail<ValueError>("squeeze", "axes ", axes, " must have size 1, got shape ", x.shape());
+Array squeeze(const Array& x, const Axes& axes) {
+  Dims dropped;
+  for (const std::int64_t axis : detail::selected_axes("squeeze", axes, x.shape().size())) {
+    if (x.shape()[axis] == 1) {
+      dropped.push_back(axis);
+    } else if (axes.listed) {
+      fail<ValueError>("squeeze", "axes ", *axes.listed, " must have size 1, got shape ", x.shape());
+    }
   }
   return with_axes(x, detail::other_axes(dropped, x.shape().size()));
+}
+
+Array flip(const Array& x, const Axes& axes) {
+  std::vector<Index> slices(x.shape().size(), Slice{});
+  for (const std::int64_t axis : detail::selected_axes("flip", axes, slices.size())) {
+    slices[axis].slice.step = -1;
+  }
+  return x[slices];
+}
+
+std::vector<Array> unstack(const Array& x, std::int64_t axis) {
+  const std::size_t place = normalize_axis("unstack", axis, x.shape().size());
+  std::vector<Array> slices(x.shape()[place]);
+  for (std::size_t i = 0; i < slices.size(); ++i) slices[i] = detail::along(x, place, i);
+  return slices;
+}
+
+Array view_as(const Array& x, DType dtype) {
+  detail::ArrayState state = x.state();
+  const std::int64_t size = itemsize(dtype);
+  if (size != itemsize(x.dtype())) {
+    const bool contiguous = x.ndim() > 0 && (x.size() == 0 || x.shape(-1) == 1 ||
+                                             x.strides().back() == itemsize(x.dtype()));
+    if (!contiguous || x.shape(-1) * itemsize(x.dtype()) % size != 0) {
+      fail<ValueError>("view", dtype, " needs a contiguous last axis of a multiple of ", size,
+                       " bytes, got ", x.dtype(), " of shape ", x.shape(), " and strides ", x.strides());
+    }
+    state.shape.back() = x.shape(-1) * itemsize(x.dtype()) / size;
+    state.strides.back() = size;
+  }
+  const auto start = reinterpret_cast<std::intptr_t>(state.buffer.get()) + state.offset;
+  bool aligned = start % itemsize(detail::real_dtype(dtype)) == 0;
+  for (std::size_t axis = 0; axis < state.shape.size(); ++axis) {
+    if (state.shape[axis] <= 1 || x.size() == 0) state.strides[axis] = size;
+    aligned = aligned && state.strides[axis] % size == 0;
+  }
+  if (!aligned) fail<ValueError>("view", "the elements would not be aligned as ", dtype, "; copy first");
+  state.dtype = dtype;
+  return detail::make_array(std::move(state));
 }
 
 Array broadcast_to(const Array& x, const Dims& shape) {
@@ -97,18 +167,64 @@ Array broadcast_to(const Array& x, const Dims& shape) {
   if (detail::try_broadcast(x.shape(), shape) != shape) {
     fail<ValueError>("broadcast_to", "shape ", x.shape(), " does not broadcast to ", shape);
   }
-  detail::ArrayState state = x.state();
-  state.strides = detail::broadcast_strides(x.shape(), x.strides(), shape.size());
-  state.shape = shape;
-  state.writeable = false;
-  return detail::make_array(std::move(state));
+  return read_only_view(x, shape, detail::broadcast_strides(x.shape(), x.strides(), shape.size()));
 }
 
-Array reshape(const Array& x, const Dims& shape) {
+std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
+  Dims shape;
+  for (const Array& array : arrays) shape = broadcast_shapes(shape, array.shape());
+  std::vector<Array> views;
+  for (const Array& array : arrays) {
+    views.push_back(array.shape() == shape ? array : broadcast_to(array, shape));
+  }
+  return views;
+}
+
+Array diagonal(const Array& x, std::int64_t offset, std::int64_t axis1, std::int64_t axis2) {
+  if (x.ndim() < 2) fail<ValueError>("diagonal", "needs at least 2 dimensions, got shape ", x.shape());
+  detail::normalize_axes("diagonal", {axis1, axis2}, x.shape().size());
+  const Slice rows{-std::clamp<std::int64_t>(offset, -INT64_MAX, 0)};
+  const Slice columns{std::max<std::int64_t>(offset, 0)};
+  const Array corner = moveaxis(x, {axis1, axis2}, {-2, -1})[{ellipsis, rows, columns}];
+  const std::size_t last = corner.shape().size() - 2;
+  return read_only_view(
+      corner, splice(corner.shape(), last, 2, std::min(corner.shape(-2), corner.shape(-1))),
+      splice(corner.strides(), last, 2, corner.strides()[last] + corner.strides()[last + 1]));
+}
+
+Array sliding_window_view(const Array& x, const Dims& window, const Axes& axes) {
+  constexpr std::string_view function = "sliding_window_view";
+  const Dims listed = axes.listed.value_or(detail::axis_range(x.shape().size()));
+  if (window.size() != listed.size()) {
+    fail<ValueError>(function, "wants a window size for each of the axes ", listed, ", got ", window);
+  }
+  Dims shape = x.shape();
+  Dims strides = x.strides();
+  for (std::size_t i = 0; i < window.size(); ++i) {
+    const std::size_t axis = normalize_axis(function, listed[i], x.shape().size());
+    if (window[i] < 0 || window[i] > shape[axis]) {
+      fail<ValueError>(function, "the window must fit in shape ", x.shape(), ", got ", window);
+    }
+    shape[axis] -= window[i] - 1;
+    shape.push_back(window[i]);
+    strides.push_back(x.strides()[axis]);
+  }
+  detail::check_shape(function, shape, x.dtype());
+  return read_only_view(x, shape, strides);
+}
+
+Array reshape(const Array& x, const Dims& shape, std::optional<bool> copy) {
   const Dims completed = completed_shape(x, shape);
   const std::optional<Dims> strides = strides_for_view(x, completed);
-  return strides ? detail::view_of(x, completed, *strides) : reshape(x.copy(), completed);
+  if (strides && copy != true) return detail::view_of(x, completed, *strides);
+  if (copy == false) {
+    fail<ValueError>("reshape", "shape ", shape, " needs a copy of an array of shape ", x.shape(),
+                     " and strides ", x.strides());
+  }
+  return reshape(x.copy(), completed);
 }
+
+Array ravel(const Array& x) { return reshape(x, -1, !x.c_contiguous()); }
 
 Array Array::reshape(const Dims& shape) const { return corewise::reshape(*this, shape); }
 Array Array::mT() const { return matrix_transpose(*this); }

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "core/counters.hpp"
+#include "core/long_call.hpp"
 #include "core/text.hpp"
 
 namespace corewise::detail {
@@ -20,8 +21,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Some systems refuse to move more than 2 GiB in one call.
-constexpr std::int64_t longest_transfer = 1 << 30;
+/// Between two transfers the call can be interrupted.
+constexpr std::int64_t longest_transfer = 16 << 20;
 
 /// Where a chain of symbolic links ends, whether or not a file is there yet.
 fs::path followed(fs::path path) {
@@ -64,7 +65,8 @@ InputFile::InputFile(const std::string& function, const std::string& path) : Fil
 }
 
 void InputFile::read(void* to, std::int64_t bytes) {
-  for (std::int64_t done = 0; done < bytes;) {
+  const LongCall long_call;
+  for (std::int64_t done = 0; done < bytes; LongCall::poll()) {
     const ssize_t got = ::read(descriptor_, static_cast<char*>(to) + done,
                                std::min(bytes - done, longest_transfer));
     check(got >= 0 || errno == EINTR, "read");
@@ -106,7 +108,8 @@ ReplacingFile::~ReplacingFile() {
 }
 
 void ReplacingFile::write(const void* from, std::int64_t bytes) {
-  for (std::int64_t done = 0; done < bytes;) {
+  const LongCall long_call;
+  for (std::int64_t done = 0; done < bytes; LongCall::poll()) {
     const ssize_t put = ::write(descriptor_, static_cast<const char*>(from) + done,
                                 std::min(bytes - done, longest_transfer));
     check(put >= 0 || errno == EINTR, "write");
@@ -116,6 +119,7 @@ void ReplacingFile::write(const void* from, std::int64_t bytes) {
 }
 
 void ReplacingFile::commit() {
+  const LongCall long_call;
   check(fsync(descriptor_) == 0, "write");
   check(::close(std::exchange(descriptor_, -1)) == 0, "write");
   check(rename(temporary_.c_str(), target_.c_str()) == 0, "replace");

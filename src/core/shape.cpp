@@ -56,6 +56,10 @@ Dims normalize_axes(std::string_view function, const Dims& axes, std::size_t ndi
   return result;
 }
 
+Dims selected_axes(std::string_view function, const Axes& axes, std::size_t ndim) {
+  return axes.listed ? normalize_axes(function, *axes.listed, ndim) : axis_range(ndim);
+}
+
 Dims axis_range(std::size_t ndim) {
   Dims axes = Dims::filled(ndim, 0);
   std::iota(axes.begin(), axes.end(), 0);

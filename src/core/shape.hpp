@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corewise/axes.hpp>
 #include <corewise/dims.hpp>
 #include <corewise/dtype.hpp>
 #include <cstddef>
@@ -27,6 +28,9 @@ void check_shape(std::string_view function, const Dims& shape, DType dtype);
 std::size_t normalize_axis(std::string_view function, std::int64_t axis, std::size_t ndim);
 /// Also throws ValueError for an axis listed twice.
 Dims normalize_axes(std::string_view function, const Dims& axes, std::size_t ndim);
+
+/// Those listed, or by default all.
+Dims selected_axes(std::string_view function, const Axes& axes, std::size_t ndim);
 
 /// 0, 1, ..., ndim - 1.
 Dims axis_range(std::size_t ndim);

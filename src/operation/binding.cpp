@@ -26,6 +26,7 @@ class Binder {
 
   ShapeBinding bind() && {
     check_keywords();
+    if (operation_.promotion == Promotion::linalg) check_square();
     for (std::size_t i = 0; i < arrays_.size(); ++i) drop_optional_dimensions(i);
     place_cores();
     for (std::size_t i = 0; i < arrays_.size(); ++i) {
@@ -96,6 +97,17 @@ class Binder {
       refuse<ValueError>("axes needs an entry for each of ", cores.size(), " operands, got ",
                          entries);
     }
+  }
+
+  /// NumPy's linalg has an exception of its own for these two faults of the first operand.
+  void check_square() const {
+    const Dims& shape = binding_.operands[0].shape;
+    const Dims& core = signature_.cores[0];
+    const bool square = core.size() == 2 && core[0] == core[1] && options_.axes.empty();
+    if (shape.size() >= core.size() && (!square || shape.back() == shape[shape.size() - 2])) return;
+    throw LinAlgError(text(operation_.name, ": wants a ", square ? "square " : "",
+                           "matrix or a stack of them, got shape ", shape),
+                      {});
   }
 
   /// An operand with too few dimensions does without its optional ones, from the left, and then
@@ -212,6 +224,7 @@ class Binder {
     const Dims core_shape = keeps_dims(operand) ? Dims::filled(core_rank(operand), 1)
                                                 : pick(binding_.sizes, present(operand));
     Bound& bound = binding_.operands[operand];
+    if (operation_.updates) return;
     if (has_shape(operand)) {
       // As in NumPy, a gufunc's `out` may lack leading loop dimensions of size 1.
       Dims own = loop_shape_of(operand);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <corewise/errors.hpp>
+#include <limits>
 #include <utility>
 
 #include "core/text.hpp"
@@ -15,6 +16,7 @@ constexpr std::string_view anything = "biufc";
 constexpr std::string_view numbers = "iufc";
 constexpr std::string_view reals = "iuf";
 constexpr std::string_view inexact = "fc";
+constexpr std::string_view floats = "f";
 constexpr std::string_view bits = "biu";
 constexpr std::string_view integers = "iu";
 
@@ -39,21 +41,40 @@ std::vector<DTypes> loops_for(std::string_view kinds, std::string_view pattern) 
   return loops;
 }
 
-Operation map(std::string_view name, std::string_view kinds, std::string_view pattern,
-              Promotion promotion = Promotion::plain) {
+Operation map(std::string_view name, std::string_view summary, std::string_view kinds,
+              std::string_view pattern, Promotion promotion = Promotion::plain) {
   const std::vector<std::string_view> inputs(pattern.find('-'), "()");
   return {.name = std::string(name),
+          .summary = summary,
           .signature = Signature(join(inputs) + "->()"),
           .loops = loops_for(kinds, pattern),
           .promotion = promotion,
           .primitive = {.name = "map", .function = name}};
 }
 
-Operation compare(std::string_view name) {
-  Operation operation = map(name, anything, "TT->?", Promotion::comparison);
+Operation elementary(std::string_view name, std::string_view summary) {
+  return map(name, summary, inexact, "T->T");
+}
+
+/// A binary ufunc that is associative and commutative.
+Operation monoid(std::string_view name, std::string_view summary, std::string_view kinds,
+                 std::optional<Scalar> identity, Promotion promotion = Promotion::plain) {
+  Operation operation = map(name, summary, kinds, "TT->T", promotion);
+  operation.fold = {.reorderable = true, .identity = identity};
+  return operation;
+}
+
+Operation compare(std::string_view name, std::string_view summary) {
+  Operation operation = map(name, summary, anything, "TT->?", Promotion::comparison);
   // Ahead of the floats, which would round.
-  const auto floats = std::ranges::find(operation.loops, loop_for(float16, "TT->?"));
-  operation.loops.insert(floats, {{int64, uint64, bool_}, {uint64, int64, bool_}});
+  const auto first_float = std::ranges::find(operation.loops, loop_for(float16, "TT->?"));
+  operation.loops.insert(first_float, {{int64, uint64, bool_}, {uint64, int64, bool_}});
+  return operation;
+}
+
+Operation random_numbers(std::string_view name, std::string_view pattern, const DTypes& loop) {
+  Operation operation = map(name, "", "", pattern);
+  operation.loops = {loop};
   return operation;
 }
 
@@ -65,24 +86,25 @@ Operation over_cores(std::string_view name, std::string_view signature, std::str
           .primitive = primitive};
 }
 
-Operation product(std::string_view name, std::string_view signature, std::string_view as_matrices,
-                  Variant variant = {}) {
+Operation locate(std::string_view name, std::string_view function) {
+  Operation operation = over_cores(name, "(n)->()", "T->i", {"locate", function});
+  std::erase(operation.loops, loop_for(float16, "T->i"));
+  return operation;
+}
+
+Operation product(std::string_view name, std::string_view summary, std::string_view signature,
+                  std::string_view as_matrices, Variant variant = {}) {
   Operation operation = over_cores(name, signature, "TT->T", {"matmul", "", variant});
+  operation.summary = summary;
   operation.lowered = Signature(as_matrices);
   return operation;
 }
 
-Operation gather() {
-  Operation operation = over_cores("take", "(n),()->()", "Ti->T", {"gather"});
-  operation.promotion = Promotion::indexing;
-  operation.failure = {.kind = Failure::Kind::index, .cause = "an index is out of bounds"};
-  return operation;
-}
-
-/// `cause` completes "the matrix ...", and is empty for a routine that cannot fail.
-Operation routine(std::string_view name, std::string_view signature, std::string_view pattern,
-                  std::string_view cause = {}) {
+/// `cause` completes "the matrix is ...", and is empty for a routine that cannot fail.
+Operation routine(std::string_view name, std::string_view summary, std::string_view signature,
+                  std::string_view pattern, std::string_view cause = {}) {
   Operation operation = over_cores(name, signature, pattern, {name});
+  operation.summary = summary;
   operation.loops = loops_for(inexact, pattern);
   std::erase(operation.loops, loop_for(float16, pattern));
   operation.promotion = Promotion::linalg;
@@ -93,6 +115,7 @@ Operation routine(std::string_view name, std::string_view signature, std::string
 /// The same operation with `Variant::upper`, under the name "<name>_upper".
 std::pair<std::string, Operation> upper(Operation operation) {
   operation.primitive.variant.upper = true;
+  operation.summary = {};
   operation.id = next_operation_id();
   return {operation.name + "_upper", std::move(operation)};
 }
@@ -101,62 +124,120 @@ std::vector<Operation> rows() {
   using enum Promotion;
   constexpr std::string_view singular = "singular";
   constexpr std::string_view diverged = "not finite, or the eigenvalues did not converge";
+  constexpr double inf = std::numeric_limits<double>::infinity();
   return {
-      map("add", anything, "TT->T"),
-      map("subtract", numbers, "TT->T", no_bool),
-      map("multiply", anything, "TT->T"),
-      map("divide", inexact, "TT->T", division),
-      map("floor_divide", reals, "TT->T"),
-      map("remainder", reals, "TT->T"),
-      map("maximum", anything, "TT->T"),
-      map("minimum", anything, "TT->T"),
-      map("negative", numbers, "T->T", no_bool),
-      map("abs", anything, "T->R"),
-      map("square", numbers, "T->T"),
-      map("sqrt", inexact, "T->T"),
-      map("conj", numbers, "T->T"),
-      compare("equal"),
-      compare("not_equal"),
-      compare("less"),
-      compare("less_equal"),
-      compare("greater"),
-      compare("greater_equal"),
-      map("isnan", anything, "T->?"),
-      map("isinf", anything, "T->?"),
-      map("isfinite", anything, "T->?"),
-      map("logical_and", "b", "TT->T", logical),
-      map("logical_or", "b", "TT->T", logical),
-      map("logical_xor", "b", "TT->T", logical),
-      map("logical_not", "b", "T->T", logical),
-      map("bitwise_and", bits, "TT->T"),
-      map("bitwise_or", bits, "TT->T"),
-      map("bitwise_xor", bits, "TT->T"),
-      map("bitwise_invert", bits, "T->T"),
-      map("bitwise_left_shift", integers, "TT->T"),
-      map("bitwise_right_shift", integers, "TT->T"),
-      map("where", anything, "?TT->T", selection),
+      monoid("add", "The sum; for bool, either.", anything, 0),
+      map("subtract", "The difference.", numbers, "TT->T", no_bool),
+      monoid("multiply", "The product; for bool, both.", anything, 1),
+      map("divide", "The quotient; of integers, as float64.", inexact, "TT->T", division),
+      map("floor_divide", "The quotient, rounded down.", reals, "TT->T"),
+      map("remainder", "The remainder, with the sign of the divisor.", reals, "TT->T"),
+      map("fmod", "The remainder, with the sign of the dividend.", reals, "TT->T"),
+      map("pow", "The first input to the power of the second.", numbers, "TT->T"),
+      monoid("maximum", "The larger; NaN wins.", anything, {}),
+      monoid("minimum", "The smaller; NaN wins.", anything, {}),
+      monoid("fmax", "The larger; NaN loses.", anything, {}),
+      monoid("fmin", "The smaller; NaN loses.", anything, {}),
+      map("copysign", "The first input with the sign of the second.", floats, "TT->T"),
+      map("nextafter", "The first input's neighbour toward the second.", floats, "TT->T"),
+      map("positive", "The same value.", numbers, "T->T", no_bool),
+      map("negative", "The opposite value.", numbers, "T->T", no_bool),
+      map("abs", "The magnitude.", anything, "T->R"),
+      map("sign", "x / |x|, or 0 for 0.", numbers, "T->T", no_bool),
+      map("square", "x * x.", numbers, "T->T"),
+      map("reciprocal", "1 / x, in the dtype of x.", numbers, "T->T"),
+      map("conj", "The complex conjugate.", numbers, "T->T"),
+      map("ceil", "Rounds up.", "biuf", "T->T"),
+      map("floor", "Rounds down.", "biuf", "T->T"),
+      map("trunc", "Rounds toward zero.", "biuf", "T->T"),
+      map("rint", "Rounds to the nearest whole number, ties to even.", inexact, "T->T"),
+      map("deg2rad", "Degrees to radians.", floats, "T->T"),
+      map("rad2deg", "Radians to degrees.", floats, "T->T"),
 
+      elementary("sqrt", "The principal square root."),
+      map("cbrt", "The real cube root.", floats, "T->T"),
+      elementary("exp", "e to the power of x."),
+      elementary("exp2", "2 to the power of x."),
+      elementary("expm1", "exp(x) - 1, accurate near 0."),
+      elementary("log", "The natural logarithm."),
+      elementary("log2", "The logarithm to base 2."),
+      elementary("log10", "The logarithm to base 10."),
+      elementary("log1p", "log(1 + x), accurate near 0."),
+      elementary("sin", "The sine of an angle in radians."),
+      elementary("cos", "The cosine of an angle in radians."),
+      elementary("tan", "The tangent of an angle in radians."),
+      elementary("asin", "The inverse sine."),
+      elementary("acos", "The inverse cosine."),
+      elementary("atan", "The inverse tangent."),
+      elementary("sinh", "The hyperbolic sine."),
+      elementary("cosh", "The hyperbolic cosine."),
+      elementary("tanh", "The hyperbolic tangent."),
+      elementary("asinh", "The inverse hyperbolic sine."),
+      elementary("acosh", "The inverse hyperbolic cosine."),
+      elementary("atanh", "The inverse hyperbolic tangent."),
+      map("atan2", "The angle of the point (x, y), given y and x.", floats, "TT->T"),
+      monoid("hypot", "sqrt(a * a + b * b), without needless overflow.", floats, 0),
+      monoid("logaddexp", "log(exp(a) + exp(b)), without needless overflow.", floats, -inf),
+
+      compare("equal", "a == b."),
+      compare("not_equal", "a != b."),
+      compare("less", "a < b."),
+      compare("less_equal", "a <= b."),
+      compare("greater", "a > b."),
+      compare("greater_equal", "a >= b."),
+      map("isnan", "Whether any part is NaN.", anything, "T->?"),
+      map("isinf", "Whether any part is infinite.", anything, "T->?"),
+      map("isfinite", "Whether no part is infinite or NaN.", anything, "T->?"),
+      map("signbit", "Whether the sign is negative, as that of -0 is.", floats, "T->?"),
+      monoid("logical_and", "Whether both are true.", "b", true, logical),
+      monoid("logical_or", "Whether either is true.", "b", false, logical),
+      monoid("logical_xor", "Whether just one is true.", "b", false, logical),
+      map("logical_not", "Whether x is false.", "b", "T->T", logical),
+      monoid("bitwise_and", "The bits that both have.", bits, -1),
+      monoid("bitwise_or", "The bits that either has.", bits, 0),
+      monoid("bitwise_xor", "The bits that just one has.", bits, 0),
+      map("bitwise_invert", "Every bit flipped.", bits, "T->T"),
+      map("bitwise_left_shift", "a << b.", integers, "TT->T"),
+      map("bitwise_right_shift", "a >> b, keeping the sign.", integers, "TT->T"),
+
+      map("where", "", anything, "?TT->T", selection),
+      random_numbers("random_fraction", "TT->T", {uint64, uint64, float64}),
+      random_numbers("random_up_to", "TTT->T", {uint64, uint64, uint64, uint64}),
       over_cores("copy", "()->()", "T->T", {"copy"}),
       over_cores("arange", "->(n)", "->i", {"iota"}),
+      over_cores("nonzero", "(n)->(m)", "?->i", {"nonzero"}),
       over_cores("sort", "(n)->(n)", "T->T", {"sort"}),
       over_cores("argsort", "(n)->(n)", "T->i", {"argsort"}),
       over_cores("searchsorted", "(n),()->()", "TT->i", {"search"}),
-      gather(),
+      locate("argmax", "maximum"),
+      locate("argmin", "minimum"),
 
-      product("matmul", "(n?,k),(k,m?)->(n?,m?)", "(n,k),(k,m)->(n,m)"),
-      product("matvec", "(m,n),(n)->(m)", "(m,n),(n,1)->(m,1)"),
-      product("vecmat", "(n),(n,m)->(m)", "(1,n),(n,m)->(1,m)", {.conjugate = true}),
-      product("vecdot", "(n),(n)->()", "(1,n),(n,1)->(1,1)", {.conjugate = true}),
+      product("matmul", "The matrix product.", "(n?,k),(k,m?)->(n?,m?)", "(n,k),(k,m)->(n,m)"),
+      product("matvec", "A matrix times a vector.", "(m,n),(n)->(m)", "(m,n),(n,1)->(m,1)"),
+      product("vecmat", "A conjugated vector times a matrix.", "(n),(n,m)->(m)",
+              "(1,n),(n,m)->(1,m)", {.conjugate = true}),
+      product("vecdot", "The dot product, conjugating the first vector.", "(n),(n)->()",
+              "(1,n),(n,1)->(1,1)", {.conjugate = true}),
 
-      routine("solve", "(m,m),(m,n?)->(m,n?)", "TT->T", singular),
-      routine("inv", "(m,m)->(m,m)", "T->T", singular),
-      routine("det", "(m,m)->()", "T->T"),
-      routine("slogdet", "(m,m)->(),()", "T->TR"),
-      routine("cholesky", "(m,m)->(m,m)", "T->T", "not positive definite"),
-      routine("eigh", "(m,m)->(m),(m,m)", "T->RT", diverged),
-      routine("eigvalsh", "(m,m)->(m)", "T->R", diverged),
+      routine("solve", "The x with a @ x = b, by LU with partial pivoting.",
+              "(m,m),(m,n?)->(m,n?)", "TT->T", singular),
+      routine("inv", "The inverse.", "(m,m)->(m,m)", "T->T", singular),
+      routine("det", "The determinant.", "(m,m)->()", "T->T"),
+      routine("slogdet", "The sign of the determinant, and the logarithm of its magnitude.",
+              "(m,m)->(),()", "T->TR"),
+      routine("cholesky", "The triangular factor of a Hermitian, positive definite matrix.",
+              "(m,m)->(m,m)", "T->T", "not positive definite"),
+      routine("eigh", "The ascending eigenvalues of a Hermitian matrix, and its eigenvectors.",
+              "(m,m)->(m),(m,m)", "T->RT", diverged),
+      routine("eigvalsh", "The ascending eigenvalues of a Hermitian matrix.", "(m,m)->(m)", "T->R",
+              diverged),
   };
 }
+
+/// NumPy's spellings, where they are not the Array API's.
+constexpr auto aliases = std::to_array<std::pair<const char*, const char*>>({
+{"absolute", "abs"},{"conjugate", "conj"},{"invert", "bitwise_invert"},{"radians", "deg2rad"},{"degrees", "rad2deg"},{"arcsin", "asin"},{"arccos", "acos"},{"arctan", "atan"},{"arcsinh", "asinh"},{"arccosh", "acosh"},{"arctanh", "atanh"},{"arctan2", "atan2"},{"power", "pow"},{"mod", "remainder"},{"true_divide", "divide"},{"left_shift", "bitwise_left_shift"},{"right_shift", "bitwise_right_shift"},
+});
 
 using Table = std::map<std::string, Operation, std::less<>>;
 
@@ -169,14 +250,28 @@ Table make_table() {
   return table;
 }
 
+const Table& table() {
+  // Never destroyed, so that the destructors of statics may still compute.
+  static const Table& made = *new Table(make_table());
+  return made;
+}
+
 }  // namespace
 
 const Operation& builtin(std::string_view name) {
-  // Never destroyed, so that the destructors of statics may still compute.
-  static const Table& table = *new Table(make_table());
-  const auto row = table.find(name);
-  if (row == table.end()) fail<ValueError>("Gufunc", "there is no built-in named \"", name, '"');
+  const auto row = table().find(name);
+  if (row == table().end()) fail<ValueError>("Gufunc", "there is no built-in named \"", name, '"');
   return row->second;
+}
+
+std::map<std::string, const Operation*> public_builtins() {
+  std::map<std::string, const Operation*> named;
+  for (const auto& [name, operation] : table()) {
+    if (operation.summary.empty()) continue;
+    named[(operation.promotion == Promotion::linalg ? "linalg." : "") + name] = &operation;
+  }
+  for (const auto& [alias, name] : aliases) named[alias] = &builtin(name);
+  return named;
 }
 
 }  // namespace corewise::detail

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/counters.hpp"
+#include "core/long_call.hpp"
 #include "core/text.hpp"
 #include "operation/plan.hpp"
 #include "operation/promotion.hpp"
@@ -17,7 +18,6 @@ namespace {
 
 /// While set, calls on this thread are described there and not run.
 thread_local std::string* explanation = nullptr;
-struct ValuesNeeded {};
 
 std::intptr_t start_of(const ArrayState& array) {
   return reinterpret_cast<std::intptr_t>(array.buffer.get()) + array.offset;
@@ -109,10 +109,7 @@ std::optional<std::size_t> number_out_of_range(std::span<const Input> inputs) {
   }
   std::ranges::sort(indices, std::ranges::lexicographical_compare);
   const std::string_view cause = operation.failure.cause;
-  if (operation.failure.kind == Failure::Kind::index) {
-    fail<IndexError>(operation.name, cause, " for an axis of size ",
-                     plan.geometry.layouts[0].core_shape[0], ", at ", indices[0], " of the result");
-  }
+  if (operation.failure.kind == Failure::Kind::index) fail<IndexError>(operation.name, cause);
   const std::string message =
       plan.loop_shape.empty()
           ? text(operation.name, ": the matrix is ", cause)
@@ -167,6 +164,8 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
                        arguments.options.errors == Errors::raise);
   std::vector<std::int64_t> failures;
   totals.launches.fetch_add(1, std::memory_order_relaxed);
+  std::optional<LongCall> long_call;
+  if (plan.is_long) long_call.emplace();
   plan.kernel->run({.geometry = plan.geometry,
                     .addresses = std::span(addresses).first(arrays.size()),
                     .in_place = in_place,

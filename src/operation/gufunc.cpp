@@ -30,6 +30,8 @@ const detail::Operation& Gufunc::operation() const {
 
 std::string_view Gufunc::name() const { return operation().name; }
 std::string_view Gufunc::signature() const { return operation().signature.text; }
+std::string_view Gufunc::summary() const { return operation().summary; }
+std::optional<Scalar> Gufunc::identity() const { return operation().fold.identity; }
 std::size_t Gufunc::nin() const { return operation().inputs(); }
 std::size_t Gufunc::nout() const { return operation().operands() - operation().inputs(); }
 
@@ -45,6 +47,14 @@ void Gufunc::call(std::span<const Input> inputs, const Options& options,
     detail::fail<TypeError>(name(), "gives ", nout(), " results, got room for ", results.size());
   }
   detail::execute(operation(), inputs, options, results);
+}
+
+std::map<std::string, Gufunc> builtin_gufuncs() {
+  std::map<std::string, Gufunc> all;
+  for (const auto& [name, operation] : detail::public_builtins()) {
+    all.emplace(name, Gufunc(operation->name.c_str()));
+  }
+  return all;
 }
 
 }  // namespace corewise

@@ -3,6 +3,7 @@
 #include <corewise/define.hpp>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,7 +24,6 @@ enum class Promotion : std::uint8_t {
   comparison,  ///< A number outside the other operand's range compares by its value.
   logical,     ///< Any input is taken for its truth.
   selection,   ///< The first input is taken for its truth; the others promote together.
-  indexing,    ///< The second input holds positions, and does not promote with the first.
   linalg,      ///< Integers count as float64; float16 is refused.
 };
 
@@ -34,11 +34,19 @@ struct Failure {
   std::string_view cause = {};
 };
 
+/// How a binary ufunc reduces.
+struct Fold {
+  /// It is associative and commutative, rounding aside, so elements may combine in any order.
+  bool reorderable = false;
+  std::optional<Scalar> identity = {};
+};
+
 std::int64_t next_operation_id();
 
 /// Everything about a gufunc that does not depend on a back end.
 struct Operation {
   std::string name;
+  std::string_view summary = {};  ///< Empty for a built-in that serves only other functions.
   Signature signature;
   std::vector<DTypes> loops;  ///< The dtypes it computes in, narrowest first.
   Promotion promotion = Promotion::plain;
@@ -48,6 +56,9 @@ struct Operation {
   Failure failure = {};
   /// The order of the elements in the first core does not matter, as in a reduction.
   bool unordered = false;
+  /// The output is changed in place, and may broadcast over the loop, as in a scatter.
+  bool updates = false;
+  Fold fold = {};
 
   std::vector<UserLoop> user_loops = {};  ///< Parallel to `loops`, for a user's gufunc.
   std::function<void(CoreSizes&)> output_sizes = {};
@@ -63,5 +74,8 @@ struct Operation {
 
 /// The row of that name in the table of built-ins. Throws ValueError if there is none.
 const Operation& builtin(std::string_view name);
+
+/// The built-ins that users call by name, with each name that they have.
+std::map<std::string, const Operation*> public_builtins();
 
 }  // namespace corewise::detail

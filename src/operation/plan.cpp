@@ -141,6 +141,14 @@ void lay_out(const Arguments& arguments, const ShapeBinding& binding, const DTyp
   }
 }
 
+/// Judged by the largest operand, which need not fit in 64 bits once it is broadcast.
+bool is_long(const Geometry& geometry) {
+  const std::int64_t items = std::max<std::int64_t>(element_count(geometry.loop_shape), 1);
+  return std::ranges::any_of(geometry.layouts, [&](const Layout& layout) {
+    return element_count(layout.core_shape) > 2048 / items;
+  });
+}
+
 std::string describe_call(const Request& request, const Arguments& arguments, const Plan& plan) {
   std::vector<std::string> operands;
   for (std::size_t i = 0; i < request.dtypes.size(); ++i) {
@@ -199,10 +207,11 @@ Arguments::Arguments(const Operation& operation, std::span<const Input> inputs,
       .threaded = operation.threaded};
   if (log) *log += describe_call(request, arguments, *plan);
   const auto is_empty = [](const Plan::Output& output) { return element_count(output.shape) == 0; };
-  if (std::ranges::all_of(plan->outputs, is_empty)) {
+  if (element_count(plan->loop_shape) == 0 || std::ranges::all_of(plan->outputs, is_empty)) {
     if (log) *log += "  nothing to compute\n";
     return plan;
   }
+  plan->is_long = is_long(plan->geometry);
   plan->kernel = plan->backend->kernel_for(request, log);
   if (!plan->kernel) {
     std::string reasons = describe_call(request, arguments, *plan);

@@ -42,8 +42,7 @@ DTypes promoted(const Operation& operation, Operands inputs) {
   const DType common = common_dtype(inputs);
   DTypes dtypes;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const bool adapts = inputs[i].weak && !taken_for_truth(operation, i) &&
-                        operation.promotion != Promotion::indexing;
+    const bool adapts = inputs[i].weak && !taken_for_truth(operation, i);
     DType dtype = adapts ? common : inputs[i].dtype;
     if (operation.promotion == Promotion::division && !is_inexact(common)) dtype = float64;
     if (operation.promotion == Promotion::linalg && !is_inexact(dtype)) dtype = float64;
@@ -55,7 +54,7 @@ DTypes promoted(const Operation& operation, Operands inputs) {
 void check_accepted(const Operation& operation, const DTypes& dtypes) {
   const auto count = [&](DType dtype) { return std::ranges::count(dtypes, dtype); };
   if (operation.promotion == Promotion::no_bool && count(bool_) == std::ssize(dtypes)) {
-    fail<TypeError>(operation.name, "wants numbers, got bool; use logical_xor or logical_not");
+    fail<TypeError>(operation.name, "wants numbers, got bool; use astype or a logical function");
   }
   if (operation.promotion == Promotion::linalg && count(float16) != 0) {
     fail<TypeError>(operation.name, "wants float32 or wider, got float16; use astype or dtype");

@@ -1,19 +1,25 @@
 #include "backend/native/instruction_set.hpp"
 #include "backend/native/loop.hpp"
+#include "backend/native/maps.hpp"
 #include "backend/native/providers.hpp"
 #include "backend/native/transfer.hpp"
 
 namespace corewise::detail::native {
 namespace {
 
-constexpr double element_cost = 0.7;
+constexpr double copy_cost = 0.7;
 
 Answer prepare_map(const Request& request) {
-  const LoopFunction map = instruction_set().map(request.primitive.function, request.dtypes.data());
-  if (map == nullptr) return Declined{"no formula for these dtypes"};
-  const Loop loop{
-      .body = map, .cost = element_cost, .granule = 16, .contiguous = ~0U, .reads_first = true};
-  return accept(request, loop, std::string(instruction_set().name) + " vectors");
+  DTypes dtypes = request.dtypes;
+  Map map = find_map(request.primitive.function, dtypes);
+  if (map.run == nullptr) {
+    for (DType& dtype : dtypes) dtype = working_dtype(dtype);
+    map = find_map(request.primitive.function, dtypes);
+  }
+  if (map.run == nullptr) return Declined{"no formula for these dtypes"};
+  const Loop loop{.body = map.run, .dtypes = dtypes, .cost = map.cost, .granule = 16, .contiguous = ~0U, .reads_first = true};
+  return accept(request, loop,
+                map.vectorised ? std::string(instruction_set().name) + " vectors" : "one by one");
 }
 
 Answer prepare_copy(const Request& request) {
@@ -24,7 +30,7 @@ Answer prepare_copy(const Request& request) {
     const Items& to = run.operands[1];
     transfer(from.data, from.step, to.data, to.step, run.count);
   };
-  const Loop loop{.body = body, .cost = element_cost, .converts_input = true, .reads_first = true};
+  const Loop loop{.body = body, .cost = copy_cost, .converts_input = true, .reads_first = true};
   return accept(request, loop, transfer.converts() ? "converting copy" : "copy");
 }
 

@@ -22,6 +22,9 @@ Items items_of(const Layout& layout, std::byte* data, std::int64_t step) {
 
 Feed::Feed(const Request& request, Loop given)
     : loop(std::move(given)), rounding(request.dtypes), variant(request.primitive.variant) {
+  // A few milliseconds, yet enough items to share the factorisation of a broadcast matrix.
+  const double items = loop.cost > 0 ? std::max(4096.0, 4e6 / loop.cost) : 4096;
+  longest_run = round_up(static_cast<std::int64_t>(items), loop.granule);
   if (loop.dtypes.empty()) loop.dtypes = rounding;
   for (std::size_t i = loop.converts_input ? 1 : 0; i < rounding.size(); ++i) {
     const Layout& layout = request.geometry.layouts[i];
@@ -36,7 +39,7 @@ Feed::Feed(const Request& request, Loop given)
 bool Feed::run_directly(const Call& call, std::int64_t count) const {
   const std::span layouts(call.geometry.layouts);
   std::array<Items, 4> items;
-  if (call.geometry.masked || layouts.size() > items.size()) return false;
+  if (call.geometry.masked || layouts.size() > items.size() || count > longest_run) return false;
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < items.size(); ++i) {
     if (i == layouts.size()) break;
@@ -57,7 +60,8 @@ Feeder::Feeder(const Feed& feed, const Call& call, const Walk& walk)
     : feed_(feed),
       call_(call),
       walk_(walk),
-      compacts_(call.geometry.masked && feed.loop.granule > 1) {
+      compacts_(call.geometry.masked && feed.loop.granule > 1),
+ capacity_(feed.longest_run) {
   for (std::size_t i = 0; i < call.geometry.operands(); ++i) {
     const Layout& layout = call.geometry.layouts[i];
     const std::int64_t step = walk.steps()[i];
@@ -172,6 +176,10 @@ void Feeder::run_batch(const Stretch& stretch, std::span<const Span> spans) {
     }
   }
 
+  if (unchecked_ += count; unchecked_ >= feed_.longest_run) {
+    unchecked_ = 0;
+    checkpoint();
+  }
   const std::size_t earlier_failures = failures_.size();
   feed_.loop.body({.operands = items_.data(),
                    .operand_count = items_.size(),

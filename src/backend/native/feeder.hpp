@@ -21,6 +21,8 @@ struct Feed {
   std::uint32_t buffered = 0;  ///< Bits for the operands whose dtype or core the loop cannot take.
   std::uint32_t adjacent = 0;  ///< Bits for those whose elements must lie side by side in a run.
 
+  std::int64_t longest_run;    ///< In items, between two checkpoints.
+
   /// Whether an operand whose items lie `step` apart can only reach the loop through a buffer.
   bool needs_buffer(const Call& call, std::size_t operand, std::int64_t step) const {
     return ((buffered >> operand) & 1U) != 0 ||
@@ -77,7 +79,8 @@ class Feeder {
   bool compacts_;  ///< Whether masked items are moved together, to fill the lanes.
   SmallVector<Items, 4> items_;
   SmallVector<Stage, 2> stages_;
-  std::int64_t capacity_ = INT64_MAX;  ///< Items in a batch.
+  std::int64_t capacity_;       ///< Items in a batch.
+  std::int64_t unchecked_ = 0;  ///< Items since the last checkpoint.
   Scratch buffers_;
   std::vector<Span> selected_;
   std::vector<std::int64_t> failures_;

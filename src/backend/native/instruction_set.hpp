@@ -29,6 +29,8 @@ struct InstructionSet {
   CastFunction (*cast)(DType from, DType to);
   /// Wants every operand contiguous.
   LoopFunction (*map)(std::string_view function, const DType* dtypes);
+  /// As `map`, for the elementary functions of float32 and float64.
+  LoopFunction (*elementary)(std::string_view function, DType dtype);
   FoldFunction (*fold)(std::string_view function, DType dtype);
   /// One matrix in each lane; `n` is the last extent of the first core, and `uniform` says that
   /// every extent of every core is `n` or 1.

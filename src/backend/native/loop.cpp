@@ -29,6 +29,7 @@ class LoopKernel final : public Kernel {
     const std::int64_t share = ceil_div(walk.size(), pieces);
     std::mutex reporting;
     const auto run_stretches = [&](std::int64_t begin, std::int64_t end) {
+      if (pieces > 1) checkpoint();
       Feeder feeder(feed_, call, walk);
       walk.visit(begin, std::min(end, walk.size()), std::ref(feeder));
       if (feeder.failures().empty()) return;

@@ -6,6 +6,7 @@
 
 #include "backend/native/instruction_set.hpp"
 #include "backend/native/loop.hpp"
+#include "backend/native/maps.hpp"
 #include "backend/native/providers.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
@@ -128,7 +129,7 @@ Answer prepare_product(const Request& request) {
           .unrolled) {
     return Declined{"one tiny product takes less time than setting up a tile"};
   }
-  const DType dtype = request.dtypes[0] == float16 ? float32 : request.dtypes[0];
+  const DType dtype = working_dtype(request.dtypes[0]);
   const auto& layouts = request.geometry.layouts;
   const Layout& a = layouts[0];
   const Layout& b = layouts[1];

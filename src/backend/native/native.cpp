@@ -25,7 +25,7 @@ Backend open() {
                  .memory = &host_memory(),
                  .providers = {{"elementwise", prepare_elementwise},
                                {"reduction", prepare_reduction},
-                               {"ordering", prepare_ordering},
+                               {"location", prepare_location}, {"scan", prepare_scan}, {"ordering", prepare_ordering}, {"indexing", prepare_indexing},
                                {"user", prepare_user_loop},
                                {"lanes", prepare_lanes},
                                {"product", prepare_product},

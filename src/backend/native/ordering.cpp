@@ -21,16 +21,45 @@ View<const T, 1> first_input(const Run& run, std::int64_t i) {
 
 template <class T>
 void sort(const Run& run) {
-  for (std::int64_t i = 0; i < run.count; ++i)
-    algorithm::sort(first_input<T>(run, i), item<T>(run, 1, i));
+  const std::int64_t n = run.operands[0].shape[0];
+  const Scratch spare(n * std::int64_t{sizeof(T)});
+  for (std::int64_t i = 0; i < run.count; ++i) {
+    const View<const T, 1> values = first_input<T>(run, i);
+    T* sorted = item<T>(run, 1, i);
+    for (std::int64_t j = 0; j < n; ++j) sorted[j] = values[j];
+    algorithm::sort(sorted, spare.as<T>(), n, [](T value) { return value; }, checkpoint);
+  }
 }
 
 template <class T>
+struct Placed {
+  T value;
+  std::int64_t position;
+};
+
+struct ValueOfPlaced {
+  auto operator()(const auto& placed) const { return placed.value; }
+};
+
+template <class T>
 void argsort(const Run& run) {
-  const Scratch keyed(run.operands[0].shape[0] * std::int64_t{sizeof(algorithm::Keyed<T>)});
+  // Real numbers are sorted as their keys, so that one instance serves them all.
+  using Item = Placed<std::conditional_t<StdComplex<T>, T, std::uint64_t>>;
+  const std::int64_t n = run.operands[0].shape[0];
+  const Scratch workspace(2 * n * std::int64_t{sizeof(Item)});
+  Item* const items = workspace.as<Item>();
   for (std::int64_t i = 0; i < run.count; ++i) {
-    algorithm::argsort(first_input<T>(run, i), item<std::int64_t>(run, 1, i),
-                       keyed.as<algorithm::Keyed<T>>());
+    const View<const T, 1> values = first_input<T>(run, i);
+    for (std::int64_t j = 0; j < n; ++j) {
+      if constexpr (StdComplex<T>) {
+        items[j] = {values[j], j};
+      } else {
+        items[j] = {algorithm::sort_key(values[j]), j};
+      }
+    }
+    algorithm::sort(items, items + n, n, ValueOfPlaced{}, checkpoint);
+    auto* positions = item<std::int64_t>(run, 1, i);
+    for (std::int64_t j = 0; j < n; ++j) positions[j] = items[j].position;
   }
 }
 
@@ -42,39 +71,20 @@ void search(const Run& run) {
   }
 }
 
-template <class T>
-void gather(const Run& run) {
-  const Items source = run.operands[0];
-  const Items indices = run.operands[1];
-  const Items out = run.operands[2];
-  const std::int64_t size = source.shape[0];
-  const std::int64_t stride = source.strides[0];
-  for (std::int64_t i = 0; i < run.count; ++i) {
-    const std::int64_t index = *reinterpret_cast<std::int64_t*>(indices.data + (i * indices.step));
-    if (index < -size || index >= size) [[unlikely]] {
-      run.report_failure(i);
-      return;  // The call is lost, and one example makes the message.
-    }
-    const std::int64_t offset = (i * source.step) + ((index < 0 ? index + size : index) * stride);
-    *reinterpret_cast<T*>(out.data + (i * out.step)) = *reinterpret_cast<T*>(source.data + offset);
-  }
-}
-
 }  // namespace
 
 Answer prepare_ordering(const Request& request) {
   const std::string_view name = request.primitive.name;
-  if (name != "sort" && name != "argsort" && name != "search" && name != "gather") return {};
+  if (name != "sort" && name != "argsort" && name != "search") return {};
   const auto n = static_cast<double>(request.geometry.layouts[0].core_shape[0]);
   const double search_cost = 4 * std::log2(n + 2);
   return visit(request.dtypes[0], [&]<class T>() {
-    if (name == "gather") return accept(request, {.body = gather<T>, .cost = 2}, "gather");
     if (name == "search")
       return accept(request, {.body = search<T>, .cost = search_cost}, "bisection");
     const Loop loop{.body = name == "sort" ? sort<T> : argsort<T>,
-                    .cost = (n + 1) * search_cost,
+                    .cost = (n + 1) * 20,
                     .contiguous = 0b10};
-    return accept(request, loop, "introsort");
+    return accept(request, loop, "radix sort");
   });
 }
 

@@ -8,8 +8,14 @@ namespace corewise::detail::native {
 Answer prepare_elementwise(const Request& request);
 /// "reduce".
 Answer prepare_reduction(const Request& request);
-/// "sort", "argsort", "search" and "gather".
+/// "locate": where the maximum or the minimum is.
+Answer prepare_location(const Request& request);
+/// "scan".
+Answer prepare_scan(const Request& request);
+/// "sort", "argsort" and "search".
 Answer prepare_ordering(const Request& request);
+/// "gather", "scatter" and "nonzero".
+Answer prepare_indexing(const Request& request);
 /// Small matrix routines, one matrix in each SIMD lane.
 Answer prepare_lanes(const Request& request);
 /// "matmul" of any size and dtype.

@@ -37,6 +37,10 @@ struct Run {
 
 using LoopFunction = void (*)(const Run& run);
 
+/// Throws if the call has been interrupted, or has failed on another thread. A loop that can be
+/// long for one item calls this every few microseconds to milliseconds.
+void checkpoint();
+
 /// Working memory for the length of a scope, aligned to a cache line. Small amounts come from a
 /// stack that each thread keeps, and cost no allocation.
 class Scratch {

@@ -16,7 +16,9 @@
 #include <thread>
 #include <vector>
 
+#include "backend/native/run.hpp"
 #include "core/environment.hpp"
+#include "core/long_call.hpp"
 #include "core/scanner.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
@@ -27,7 +29,8 @@ namespace {
 constexpr int most_threads = 1024;
 
 std::atomic<int> thread_limit = 0;  // 0 until it is set or first needed.
-thread_local bool inside_task = false;
+struct Job;
+thread_local const Job* current_job = nullptr;
 
 /// The affinity mask, capped by a container's CPU quota.
 int usable_cores() {
@@ -66,14 +69,19 @@ struct Job {
   std::exception_ptr error = nullptr;
 
   void drain() {
-    inside_task = true;
+    current_job = this;
     try {
       for (std::int64_t i = next++; i < count; i = next++) task(i);
     } catch (...) {
-      next = count;
-      if (!failed.exchange(true)) error = std::current_exception();
+      abandon();
     }
-    inside_task = false;
+    current_job = nullptr;
+  }
+
+  /// For a handler. The first exception is the one that the caller gets.
+  void abandon() {
+    next = count;
+    if (!failed.exchange(true)) error = std::current_exception();
   }
 };
 
@@ -100,7 +108,15 @@ class Pool {
     job.drain();
     lock.lock();
     std::erase(jobs_, &job);
-    worker_left_.wait(lock, [&] { return job.workers == 0; });
+    while (!worker_left_.wait_for(lock, LongCall::poll_interval, [&] { return job.workers == 0; })) {
+      lock.unlock();
+      try {
+        LongCall::poll();
+      } catch (...) {
+        job.abandon();
+      }
+      lock.lock();
+    }
   }
 
  private:
@@ -143,7 +159,12 @@ class Pool {
 
 }  // namespace
 
-int available_threads() { return inside_task ? 1 : get_num_threads(); }
+int available_threads() { return current_job != nullptr ? 1 : get_num_threads(); }
+
+void checkpoint() {
+  if (current_job != nullptr && current_job->failed) throw Error("the call was abandoned");
+  LongCall::poll();
+}
 
 void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& task) {
   const auto threads = static_cast<int>(std::min<std::int64_t>(available_threads(), count));

@@ -102,6 +102,7 @@ COREWISE_KERNEL void multiply_by_dots(const Run& run) {
     const auto c = Matrix<T>::of(run.operands[2], item);
     for (std::int64_t i = 0; i < size.m; ++i) {
       for (std::int64_t j = 0; j < size.n; ++j) {
+        if (size.k > 8192 || (i + j) % 256 == 255) checkpoint();
         *c.at(i, j) = dot(a.at(i, 0), b.at(0, j), size.k, run.variant.conjugate);
       }
     }

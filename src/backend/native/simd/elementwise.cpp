@@ -57,20 +57,45 @@ template <class Formula, class... Inputs>
 concept Accepts = requires(Computed<Inputs>... inputs) { Formula::apply(inputs...); };
 
 template <class Formula, class... Inputs>
+concept HasEasyCase = requires(Computed<Inputs>... inputs) { Formula::apply_easy(inputs...); };
+
+template <class Formula, class... Inputs>
 COREWISE_KERNEL void map_loop(const Run& run) {
   [&]<std::size_t... I>(std::index_sequence<I...>) {
     const std::array<const std::byte*, sizeof...(I)> in{run.operands[I].data...};
     std::byte* out = run.operands[sizeof...(I)].data;
-    const std::int64_t count = run.count;
-    COREWISE_INDEPENDENT
-    for (std::int64_t i = 0; i < count; ++i) {
-      const auto result = Formula::apply(static_cast<Computed<Inputs>>(read<Inputs>(in[I], i))...);
-      if constexpr ((std::is_same_v<Inputs, Half> || ...) &&
-                    !std::is_same_v<decltype(result), const bool>) {
-        write(out, i, Half(result));
-      } else {
-        write(out, i, result);
+    const auto on_element = [in](std::int64_t i, auto function) {
+      return function(static_cast<Computed<Inputs>>(read<Inputs>(in[I], i))...);
+    };
+    const auto compute = [=](std::int64_t begin, std::int64_t end, auto function) {
+      COREWISE_INDEPENDENT
+      for (std::int64_t i = begin; i < end; ++i) {
+        const auto result = on_element(i, function);
+        if constexpr ((std::is_same_v<Inputs, Half> || ...) &&
+                      !std::is_same_v<decltype(result), const bool>) {
+          write(out, i, Half(result));
+        } else {
+          write(out, i, result);
+        }
       }
+    };
+    const auto in_general = [](auto... values) { return Formula::apply(values...); };
+    if constexpr (HasEasyCase<Formula, Inputs...>) {
+      constexpr std::int64_t block = 256;
+      for (std::int64_t begin = 0; begin < run.count; begin += block) {
+        const std::int64_t end = std::min(run.count, begin + block);
+        int hard = 0;
+        for (std::int64_t i = begin; i < end; ++i) {
+          hard += on_element(i, [](auto... values) { return Formula::is_easy(values...) ? 0 : 1; });
+        }
+        if (hard == 0) {
+          compute(begin, end, [](auto... values) { return Formula::apply_easy(values...); });
+        } else {
+          compute(begin, end, in_general);
+        }
+      }
+    } else {
+      compute(0, run.count, in_general);
     }
   }(std::index_sequence_for<Inputs...>{});
 }
@@ -91,6 +116,8 @@ LoopFunction map_for(const DType* dtypes) {
       return map_loop<Formula, T, T>;
     } else if constexpr (Accepts<Formula, bool, T, T>) {
       return map_loop<Formula, bool, T, T>;
+    } else if constexpr (Accepts<Formula, T, T, T>) {
+      return map_loop<Formula, T, T, T>;
     } else {
       return nullptr;
     }

@@ -149,6 +149,8 @@ class Lanes {
       backlog_.fetch(2);
     } else if constexpr (width > 1) {
       bench_.prefetcher().pause();
+    } else if constexpr (!unrolled) {
+      if (++pauses_ % 64 == 0) checkpoint();
     }
   }
 
@@ -311,6 +313,7 @@ class Lanes {
   std::int64_t count_;
   std::int64_t used_ = 0;
   Backlog backlog_;  ///< What the pauses of unrolled code fetch: a share of the first operand.
+  unsigned pauses_ = 0;
   std::size_t first_output_ = Workbench<Scalar>::most_operands;
 };
 

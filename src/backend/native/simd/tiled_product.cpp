@@ -136,6 +136,7 @@ class TiledProduct {
     constexpr std::int64_t block_columns = 16 * panel_width;
     const std::int64_t across = (size_.n + block_columns - 1) / block_columns;
     parallel_for(((size_.m + block_rows - 1) / block_rows) * across, [&](std::int64_t block) {
+      checkpoint();
       const Scratch panel(panel_bytes());
       const std::int64_t column = block % across * block_columns;
       Streams idle;
@@ -221,6 +222,7 @@ void multiply_exactly(const Run& run) {
     const auto a = Matrix<const T>::of(run.operands[0], item);
     const auto b = Matrix<const T>::of(run.operands[1], item);
     for (std::int64_t i = 0; i < size.m; ++i) {
+      if (size.n * size.k > 1024) checkpoint();
       T* __restrict sums = Matrix<T>::of(run.operands[2], item).at(i, 0);
       for (std::int64_t j = 0; j < size.n; ++j) sums[j] = T{};
       for (std::int64_t p = 0; p < size.k; ++p) {

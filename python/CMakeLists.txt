@@ -1,0 +1,25 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir COMMAND_ERROR_IS_FATAL ANY
+                OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN corewise ${sources})
+target_link_libraries(_core PRIVATE corewise::corewise)
+target_compile_definitions(_core PRIVATE COREWISE_VERSION="${PROJECT_VERSION}")
+target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)
+# In a wheel the library lies beside the module.
+set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN
+                      UNITY_BUILD ${COREWISE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+
+# Type checkers cannot ask the registry, so its names are written into a stub.
+set(stubs ${CMAKE_CURRENT_BINARY_DIR}/_ufuncs.pyi)
+add_executable(write_stubs write_stubs.cpp)
+target_link_libraries(write_stubs PRIVATE corewise::corewise)
+add_custom_command(OUTPUT ${stubs} COMMAND write_stubs ${stubs} DEPENDS write_stubs)
+add_custom_target(corewise_python ALL DEPENDS _core ${stubs})
+
+set(in_wheel DESTINATION corewise COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS _core ${in_wheel})
+install(FILES ${stubs} ${in_wheel})
+install(FILES $<TARGET_FILE:corewise> RENAME $<TARGET_SONAME_FILE_NAME:corewise> ${in_wheel})

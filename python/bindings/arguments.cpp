@@ -1,0 +1,170 @@
+// The arguments that are not arrays.
+
+#include <algorithm>
+#include <array>
+
+#include "objects.hpp"
+
+namespace corewise::python {
+namespace {
+
+constexpr std::size_t dtype_count = static_cast<std::size_t>(complex128) + 1;
+
+/// `names` are in the order of the enumerators.
+template <class Enum>
+void read_choice(nb::handle object, Enum& value, std::string_view keyword,
+                 std::initializer_list<std::string_view> names) {
+  const auto text = from<std::string>(object);
+  const auto* found = std::ranges::find(names, text);
+  if (found == names.end()) {
+    std::string listed;
+    for (const std::string_view name : names) (listed += listed.empty() ? "" : ", ") += name;
+    throw ValueError(std::string(keyword) + " must be one of " + listed + ", got " + nb::repr(object).c_str());
+  }
+  value = static_cast<Enum>(found - names.begin());
+}
+
+nb::object as_index(nb::handle object) {
+  if (PyIndex_Check(object.ptr()) == 0) refuse("an integer", object);
+  nb::object index = nb::steal(PyNumber_Index(object.ptr()));
+  if (!index.is_valid()) throw nb::python_error();
+  return index;
+}
+
+void read_fields(nb::handle object, auto&&... fields) {
+  const nb::tuple entries = entries_of(object);
+  if (entries.size() != sizeof...(fields)) refuse("a tuple of every field", object);
+  std::size_t i = 0;
+  (read(entries[i++], fields), ...);
+}
+
+}  // namespace
+
+void refuse(std::string_view wanted, nb::handle got) {
+  throw TypeError("wants " + std::string(wanted) + ", got " + nb::inst_name(got).c_str());
+}
+
+nb::tuple entries_of(nb::handle sequence) {
+  if (PySequence_Check(sequence.ptr()) == 0) refuse("a sequence", sequence);
+  return nb::tuple(sequence);
+}
+
+void read(nb::handle object, bool& value) { value = static_cast<bool>(nb::bool_(object)); }
+
+void read(nb::handle object, std::int64_t& value) {
+  if (!nb::try_cast(as_index(object), value)) throw ValueError("an integer does not fit in 64 bits");
+}
+
+void read(nb::handle object, std::uint64_t& value) {
+  if (!nb::try_cast(as_index(object), value)) throw ValueError("wants an integer from 0 to 2^64 - 1");
+}
+
+void read(nb::handle object, double& value) {
+  value = PyFloat_AsDouble(object.ptr());
+  if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+}
+
+void read(nb::handle object, std::string& value) {
+  if (!nb::isinstance<nb::str>(object) && !nb::isinstance<nb::bytes>(object)) refuse("a string", object);
+  const nb::bytes bytes(nb::isinstance<nb::str>(object) ? object.attr("encode")() : nb::borrow(object));
+  value.assign(bytes.c_str(), bytes.size());
+}
+
+void read(nb::handle object, Dims& value) {
+  const Py_ssize_t length = PyLong_Check(object.ptr()) ? -1 : PySequence_Size(object.ptr());
+  if (length < 0) {
+    PyErr_Clear();
+    value = from<std::int64_t>(object);
+    return;
+  }
+  if (std::cmp_greater(length, max_dimensions)) {
+    throw ValueError("an array has at most " + std::to_string(max_dimensions) + " dimensions, got " + std::to_string(length));
+  }
+  for (const nb::handle entry : entries_of(object)) value.push_back(from<std::int64_t>(entry));
+}
+
+void read(nb::handle object, Axes& value) { read(object, value.listed); }
+
+nb::handle dtype_object(DType dtype) {
+  static std::array<nb::handle, dtype_count> objects;
+  nb::handle& object = objects.at(static_cast<std::size_t>(dtype));
+  if (!object.is_valid()) object = numpy().attr("dtype")(std::string(name(dtype)).c_str()).release();
+  return object;
+}
+
+void read(nb::handle object, DType& value) {
+  const auto find = [&](const auto& matches) {
+    for (std::size_t i = 0; i < dtype_count; ++i) {
+      if (matches(value = static_cast<DType>(i))) return true;
+    }
+    return false;
+  };
+  if (find([&](DType dtype) { return object.is(dtype_object(dtype)); })) return;
+  const nb::object given = numpy().attr("dtype")(object);
+  const char letter = nb::str(given.attr("kind")).c_str()[0];
+  const auto size = nb::cast<std::int64_t>(given.attr("itemsize"));
+  if (find([&](DType dtype) { return kind(dtype) == letter && itemsize(dtype) == size; })) return;
+  throw TypeError(std::string("wants bool, integers, or real or complex floats of up to 64 bits, got dtype ") +
+                  nb::str(nb::handle(given)).c_str());
+}
+
+void read(nb::handle object, Scalar& value) {
+  const Operand operand(object);
+  if (!operand.array.defined()) {
+    value = operand.number;
+  } else if (operand.array.ndim() == 0) {
+    value = Operand(number_of(operand.array)).number;
+  } else {
+    throw TypeError("wants a number, got shape " + to_string(operand.array.shape()));
+  }
+}
+
+void read(nb::handle object, Casting& value) {
+  read_choice(object, value, "casting", {"no", "equiv", "safe", "same_kind", "unsafe"});
+}
+
+void read(nb::handle object, Order& value) {
+  const bool is_text = nb::isinstance<nb::str>(object);
+  read_choice(is_text ? object.attr("upper")() : nb::borrow(object), value, "order", {"C", "F", "A", "K"});
+}
+
+void read(nb::handle object, Errors& value) { read_choice(object, value, "errors", {"raise", "nan"}); }
+void read(nb::handle object, Side& value) { read_choice(object, value, "side", {"left", "right"}); }
+void read(nb::handle object, Indexing& value) { read_choice(object, value, "indexing", {"xy", "ij"}); }
+
+void read(nb::handle object, PadMode& value) {
+  read_choice(object, value, "mode", {"constant", "edge", "reflect", "symmetric", "wrap"});
+}
+
+void read(nb::handle object, ReduceOptions& value) {
+  Destination out;
+  nb::handle mask;
+  read_fields(object, value.axis, value.dtype, out, value.keepdims, value.initial, mask);
+  value.out = out;
+  if (!mask.is(Py_True)) read(mask, value.where);
+}
+
+void read(nb::handle object, ScanOptions& value) {
+  Destination out;
+  read_fields(object, value.axis, value.dtype, out, value.include_initial);
+  value.out = out;
+}
+
+void read(nb::handle object, Padding& value) {
+  read_fields(object, value.before, value.after, value.value_before, value.value_after);
+}
+
+Device device_from(nb::handle object) {
+  if (object.is_none()) return default_device();
+  if (nb::isinstance<Device>(object)) return nb::cast<Device>(object);
+  if (!nb::isinstance<nb::str>(object)) refuse("a device or the name of a back end", object);
+  return from<std::string>(object);
+}
+
+nb::tuple tuple_of(const Dims& dims) {
+  nb::list entries;
+  for (const std::int64_t entry : dims) entries.append(entry);
+  return nb::tuple(entries);
+}
+
+}  // namespace corewise::python

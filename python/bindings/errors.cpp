@@ -1,0 +1,73 @@
+#include <cstring>
+#include <stdexcept>
+
+#include "module.hpp"
+
+namespace corewise::python {
+namespace {
+
+nb::handle python_class(const char* name) {
+  return nb::module_::import_("corewise._errors").attr(name);
+}
+
+/// A path or a file's header may put any bytes in a message.
+nb::object message_of(const std::exception& error) {
+  return nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "backslashreplace"));
+}
+
+void raise(nb::handle type, const std::exception& error) {
+  PyErr_SetObject(type.ptr(), message_of(error).ptr());
+}
+
+void raise(const nb::object& exception) { PyErr_SetObject(exception.type().ptr(), exception.ptr()); }
+
+/// Lets through what is not the library's.
+void translate(const std::exception_ptr& thrown, void* /*payload*/ = nullptr) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const LinAlgError& error) {
+    nb::list indices;
+    for (const Dims& index : error.indices) indices.append(tuple_of(index));
+    raise(python_class("LinAlgError")(message_of(error), indices));
+  } catch (const AxisError& error) {
+    raise(python_class("AxisError"), error);
+  } catch (const ValueError& error) {
+    raise(PyExc_ValueError, error);
+  } catch (const TypeError& error) {
+    raise(PyExc_TypeError, error);
+  } catch (const IndexError& error) {
+    raise(PyExc_IndexError, error);
+  } catch (const OverflowError& error) {
+    raise(PyExc_OverflowError, error);
+  } catch (const MemoryError& error) {
+    raise(PyExc_MemoryError, error);
+  } catch (const std::length_error& error) {
+    raise(PyExc_MemoryError, error);
+  } catch (const OSError& error) {
+    raise(nb::handle(PyExc_OSError)(error.code, message_of(error)));
+  } catch (const BackendError& error) {
+    raise(python_class("BackendError"), error);
+  } catch (const detail::ValuesNeeded&) {
+    raise(python_class("ValuesNeeded")());
+  }
+}
+
+}  // namespace
+
+void raise_in_python() noexcept {
+  try {
+    translate(std::current_exception());
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    raise(PyExc_RuntimeError, error);
+  }
+}
+
+bool is_values_needed(const nb::python_error& error) { return error.matches(python_class("ValuesNeeded")); }
+
+void bind_errors(nb::module_& /*module*/) { nb::register_exception_translator(translate); }
+
+}  // namespace corewise::python

@@ -1,0 +1,220 @@
+// The functions that are not gufuncs, with every argument by position. The package adds keywords,
+// defaults and documentation.
+
+#include <tuple>
+
+#include "module.hpp"
+
+namespace corewise::python {
+namespace {
+
+/// What stands in for a parameter while the function runs.
+template <class T>
+using Argument = std::conditional_t<
+    std::is_same_v<T, Input>, Operand,
+    std::conditional_t<std::is_same_v<T, std::string_view>, std::string, T>>;
+
+class Binder {
+ public:
+  /// With `makes_scalars`, a result without dimensions stands for one of NumPy's scalars.
+  Binder(nb::module_& module, bool makes_scalars) : module_(module), makes_scalars_(makes_scalars) {}
+
+  template <class Result, class... Parameters>
+  void operator()(const char* name, Result (*function)(Parameters...)) const {
+    module_.def(name, [name, function, scalars = makes_scalars_](const nb::args& given) {
+      auto arguments = naming(name, [&] {
+        if (given.size() != sizeof...(Parameters)) refuse("every argument", given);
+        return [&]<std::size_t... I>(std::index_sequence<I...>) {
+          return std::tuple{from<Argument<std::decay_t<Parameters>>>(given[I])...};
+        }(std::index_sequence_for<Parameters...>{});
+      });
+      if constexpr (std::is_void_v<Result>) {
+        std::apply(function, arguments);
+      } else {
+        return to_python(std::apply(function, arguments), scalars);
+      }
+    });
+  }
+
+ private:
+  template <class T>
+  static nb::object to_python(const T& value, bool scalars) {
+    if constexpr (std::is_same_v<T, Array>) {
+      if (!value.defined()) return nb::none();
+      return scalars ? make_value(value) : make_ndarray(value);
+    } else if constexpr (std::is_same_v<T, std::vector<Array>>) {
+      nb::list arrays;
+      for (const Array& array : value) arrays.append(to_python(array, scalars));
+      return nb::tuple(arrays);
+    } else if constexpr (std::is_same_v<T, DType>) {
+      return nb::borrow(dtype_object(value));
+    } else if constexpr (std::is_same_v<T, Dims>) {
+      return tuple_of(value);
+    } else {
+      return nb::cast(value);
+    }
+  }
+
+  nb::module_& module_;
+  bool makes_scalars_;
+};
+
+using Integer = std::int64_t;
+using MaybeDType = std::optional<DType>;
+using MaybeOperand = std::optional<Operand>;
+
+std::optional<Input> maybe_input(const MaybeOperand& operand) {
+  return operand ? std::optional<Input>(*operand) : std::nullopt;
+}
+
+// clang-format off
+void bind_creation(const Binder& def) {
+  def("adopt", +[](nb::handle object, Device device, bool may_copy) { const auto scope = use(device); return adopt(object, may_copy); });
+  def("empty", +[](Namespace on, const Dims& shape, DType dtype, Order order) { return on.empty(shape, dtype, order); });
+  def("zeros", +[](Namespace on, const Dims& shape, DType dtype, Order order) { return on.zeros(shape, dtype, order); });
+  def("ones", +[](Namespace on, const Dims& shape, DType dtype, Order order) { return on.ones(shape, dtype, order); });
+  def("eye", +[](Namespace on, Integer rows, Integer columns, Integer k, DType dtype) { return on.eye(rows, columns, k, dtype); });
+  def("arange", +[](Namespace on, Scalar start, Scalar stop, Scalar step, MaybeDType dtype) { return on.arange(start, stop, step, dtype); });
+  def("linspace", +[](Namespace on, Scalar start, Scalar stop, Integer count, MaybeDType dtype, bool endpoint) { return on.linspace(start, stop, count, {dtype, endpoint}); });
+  def("load", +[](Namespace on, const std::string& path) { return on.load(path); });
+  def("save", save);
+  def("empty_like", empty_like);
+  def("tril", tril);
+  def("triu", triu);
+  def("diag", diag);
+  def("meshgrid", meshgrid);
+}
+
+void bind_dtypes(const Binder& def) {
+  def("dtype", +[](DType dtype) { return dtype; });
+  def("can_cast", can_cast);
+  def("isdtype", isdtype);
+  def("result_type", +[](const std::vector<Operand>& operands) {
+    std::vector<Input> inputs;
+    for (const Operand& operand : operands) inputs.push_back(operand.is_huge ? Input(0) : operand.input());
+    return result_type(inputs);
+  });
+  def("finfo", +[](DType dtype) {
+    const FloatInfo info = finfo(dtype);
+    return nb::make_tuple(info.bits, info.eps, info.max, info.min, info.smallest_normal, info.smallest_subnormal, dtype_object(info.dtype));
+  });
+  def("iinfo", +[](DType dtype) {
+    const IntegerInfo info = iinfo(dtype);
+    return nb::make_tuple(info.bits, info.max, info.min, dtype_object(info.dtype));
+  });
+}
+
+void bind_manipulation(const Binder& def) {
+  def("copy", +[](const Array& x, Order order) { return x.copy(order); });
+  def("astype", +[](const Array& x, DType dtype, Casting casting) { return x.astype(dtype, casting); });
+  def("to_device", +[](const Array& x, Device device) { return x.to_device(device); });
+  def("copyto", +[](const Destination& to, const Input& from, Casting casting) { copyto(to, from, casting); });
+  def("broadcast_shapes", broadcast_shapes);
+  def("where", +[](const Input& condition, const Input& x, const Input& y) { return where(condition, x, y); });
+  def("transpose", transpose);
+  def("matrix_transpose", matrix_transpose);
+  def("swapaxes", swapaxes);
+  def("moveaxis", moveaxis);
+  def("expand_dims", expand_dims);
+  def("squeeze", squeeze);
+  def("flip", flip);
+  def("unstack", unstack);
+  def("view_as", view_as);
+  def("broadcast_to", broadcast_to);
+  def("broadcast_arrays", broadcast_arrays);
+  def("diagonal", diagonal);
+  def("sliding_window_view", sliding_window_view);
+  def("reshape", reshape);
+  def("ravel", ravel);
+  def("concat", concat);
+  def("stack", stack);
+  def("hstack", hstack);
+  def("vstack", vstack);
+  def("repeat", repeat);
+  def("tile", tile);
+  def("roll", roll);
+  def("pad", pad);
+  def("take_along_axis", take_along_axis);
+  def("real", real);
+  def("imag", imag);
+}
+
+void bind_computations(const Binder& def) {
+  def("sum", sum);
+  def("prod", prod);
+  def("max", max);
+  def("min", min);
+  def("all", all);
+  def("any", any);
+  def("count_nonzero", count_nonzero);
+  def("cumulative_sum", cumulative_sum);
+  def("cumulative_prod", cumulative_prod);
+  def("cumsum", cumsum);
+  def("cumprod", cumprod);
+  def("mean", mean);
+  def("var", var);
+  def("std", std);
+  def("median", median);
+  def("quantile", quantile);
+  def("sort", sort);
+  def("argsort", argsort);
+  def("argmax", argmax);
+  def("argmin", argmin);
+  def("flatnonzero", flatnonzero);
+  def("nonzero", nonzero);
+  def("isin", isin);
+  def("take", take);
+  def("round", round);
+  def("array_equal", array_equal);
+  def("dot", dot);
+  def("outer", outer);
+  def("einsum", einsum);
+  def("trace", trace);
+  def("diff", +[](const Array& x, Integer n, Integer axis, const OptionalArray& prepend, const OptionalArray& append) { return diff(x, {n, axis, prepend, append}); });
+  def("searchsorted", +[](const Array& x, const Input& values, Side side, const OptionalArray& sorter) { return searchsorted(x, values, side, sorter); });
+  def("clip", +[](const Array& x, const MaybeOperand& low, const MaybeOperand& high) { return clip(x, maybe_input(low), maybe_input(high)); });
+  def("isclose", +[](const Input& a, const Input& b, double rtol, double atol, bool equal_nan) { return isclose(a, b, {rtol, atol, equal_nan}); });
+  def("tensordot", +[](const Array& a, const Array& b, Integer count) { return tensordot(a, b, count); });
+  def("tensordot_axes", +[](const Array& a, const Array& b, const Dims& a_axes, const Dims& b_axes) { return tensordot(a, b, a_axes, b_axes); });
+  def("unique", +[](const Array& x, bool index, bool inverse, bool counts, std::optional<Integer> axis, bool equal_nan) {
+    const UniqueResult found = unique(x, {index, inverse, counts, axis, equal_nan});
+    return std::vector{found.values, found.indices, found.inverse_indices, found.counts};
+  });
+}
+
+void bind_ufunc_methods(const Binder& def) {
+  def("reduce", +[](const Gufunc* f, const Array& x, const ReduceOptions& options) { return f->reduce(x, options); });
+  def("accumulate", +[](const Gufunc* f, const Array& x, const ScanOptions& options) { return f->accumulate(x, options); });
+  def("at", +[](const Gufunc* f, const Destination& x, nb::handle key, const MaybeOperand& value) { f->at(x, Key(key).selectors, maybe_input(value)); });
+}
+
+void bind_random(const Binder& def) {
+  using random::Generator;
+  using Size = const std::optional<Dims>&;
+  def("generator", +[](Device device, std::uint64_t seed, std::uint64_t position) { return Generator(device, seed, position); });
+  def("random", +[](Generator* g, const Dims& size, DType dtype) { return g->random(size, dtype); });
+  def("standard_normal", +[](Generator* g, const Dims& size, DType dtype) { return g->standard_normal(size, dtype); });
+  def("uniform", +[](Generator* g, const Input& low, const Input& high, Size size) { return g->uniform(low, high, size); });
+  def("normal", +[](Generator* g, const Input& loc, const Input& scale, Size size) { return g->normal(loc, scale, size); });
+  def("integers", +[](Generator* g, const Input& low, const Input& high, Size size, DType dtype, bool endpoint) { return g->integers(low, high, size, dtype, endpoint); });
+  def("permutation", +[](Generator* g, Integer count) { return g->permutation(count); });
+}
+
+}  // namespace
+
+void bind_functions(nb::module_& module) {
+  nb::class_<random::Generator>(module, "Generator")
+      .def_prop_ro("device", &random::Generator::device)
+      .def_prop_ro("seed", &random::Generator::seed)
+      .def_prop_ro("position", &random::Generator::position);
+  const Binder arrays(module, false);
+  const Binder values(module, true);
+  bind_creation(arrays);
+  bind_dtypes(arrays);
+  bind_manipulation(arrays);
+  bind_computations(values);
+  bind_ufunc_methods(values);
+  bind_random(values);
+}
+
+}  // namespace corewise::python

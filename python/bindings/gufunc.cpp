@@ -1,0 +1,212 @@
+// One binding for every gufunc in the registry.
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include <algorithm>
+
+#include "module.hpp"
+
+namespace corewise::python {
+namespace {
+
+struct BoundGufunc : Gufunc {
+  /// Where a namespace's gufunc puts the arrays that it converts.
+  std::optional<Device> home;
+};
+
+/// The arguments of one call.
+class Invocation {
+ public:
+  Invocation(const Gufunc& gufunc, const nb::tuple& arguments, nb::handle keywords)
+      : gufunc_(gufunc) {
+    const std::size_t inputs = gufunc.nin();
+    if (arguments.size() < inputs || arguments.size() > inputs + gufunc.nout()) {
+      throw TypeError("takes " + std::to_string(inputs) + " to " + std::to_string(inputs + gufunc.nout()) +
+                      " positional arguments, got " + std::to_string(arguments.size()));
+    }
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      i < inputs ? operands_.push_back(Operand(arguments[i])) : add_out(arguments[i]);
+    }
+    while (!outs_.empty() && outs_.size() < gufunc.nout()) add_out(nb::none());
+    if (!keywords.is_valid()) return;
+    for (const auto [keyword, value] : nb::borrow<nb::dict>(keywords)) {
+      read_keyword(nb::cast<std::string_view>(keyword), value);
+    }
+  }
+
+  nb::object run() {
+    settle_huge_integers(gufunc_, operands_);
+    detail::SmallVector<Input, 3> inputs;
+    for (const Operand& operand : operands_) inputs.push_back(operand.input());
+    Outputs results = Outputs::filled(gufunc_.nout(), {});
+    gufunc_.call(inputs, options_, results);
+
+    const auto result = [&](std::size_t i) {
+      if (i < outs_.size() && !outs_[i].is_none()) return outs_[i];
+      return makes_scalars_ ? make_value(std::move(results[i])) : make_ndarray(std::move(results[i]));
+    };
+    if (results.size() == 1) return result(0);
+    nb::list all;
+    for (std::size_t i = 0; i < results.size(); ++i) all.append(result(i));
+    return nb::tuple(all);
+  }
+
+ private:
+  void add_out(nb::handle out) {
+    outs_.push_back(nb::borrow(out));
+    options_.out.push_back(from<Destination>(out));
+  }
+
+  void read_out(nb::handle value) {
+    if (!outs_.empty()) throw TypeError("got out both by position and by keyword");
+    if (value.is(Py_Ellipsis)) {
+      makes_scalars_ = false;
+    } else if (nb::isinstance<nb::tuple>(value)) {
+      if (nb::len(value) == 0) throw ValueError("out needs an entry for each output, got none");
+      for (const nb::handle out : value) add_out(out);
+    } else if (!value.is_none()) {
+      if (gufunc_.nout() != 1) refuse("a tuple for out", value);
+      add_out(value);
+    }
+  }
+
+  /// A tuple of dtypes and None, or letters as in `types`.
+  void read_signature(nb::handle value) {
+    if (!nb::isinstance<nb::str>(value)) {
+      read(value, options_.signature);
+      return;
+    }
+    if (from<std::string>(value).find("->") != gufunc_.nin()) {
+      throw ValueError(std::string("signature wants a letter for each operand, as in dd->d, got ") + nb::repr(value).c_str());
+    }
+    read(value.attr("replace")("->", ""), options_.signature);
+  }
+
+  void read_keyword(std::string_view keyword, nb::handle value) {
+    if (keyword == "out") {
+      read_out(value);
+    } else if (keyword == "where") {
+      if (!value.is(Py_True)) read(value, options_.where);
+    } else if (keyword == "axes") {
+      if (!nb::isinstance<nb::list>(value)) refuse("a list for axes", value);
+      read(value, options_.axes);
+    } else if (keyword == "axis") {
+      read(value, options_.axis.emplace());
+    } else if (keyword == "keepdims") {
+      read(value, options_.keepdims);
+    } else if (keyword == "dtype") {
+      read(value, options_.dtype);
+    } else if (keyword == "signature") {
+      read_signature(value);
+    } else if (keyword == "casting") {
+      read(value, options_.casting);
+    } else if (keyword == "order") {
+      if (!value.is_none()) read(value, options_.order);
+    } else if (keyword == "errors") {
+      read(value, options_.errors);
+    } else if (keyword != "subok") {
+      throw TypeError("got an unexpected keyword argument '" + std::string(keyword) + "'");
+    }
+  }
+
+  const Gufunc& gufunc_;
+  detail::SmallVector<Operand, 3> operands_;
+  detail::SmallVector<nb::object, 2> outs_;
+  Options options_;
+  bool makes_scalars_ = true;
+};
+
+bool is_overridden(const nb::tuple& arguments, nb::handle keywords) {
+  for (const nb::handle argument : arguments) {
+    if (overrides_ufuncs(argument)) return true;
+  }
+  if (!keywords.is_valid()) return false;
+  for (const auto [keyword, value] : nb::borrow<nb::dict>(keywords)) {
+    const bool outs = nb::isinstance<nb::tuple>(value) && keyword.equal(nb::str("out"));
+    if (outs ? is_overridden(nb::borrow<nb::tuple>(value), {}) : overrides_ufuncs(value)) return true;
+  }
+  return false;
+}
+
+/// A slot, since a bound `__call__` would double the time of a tiny call.
+PyObject* call(PyObject* self, PyObject* positional, PyObject* keywords) {
+  try {
+    if (!nb::inst_ready(self)) refuse("an initialised ufunc", self);
+    const BoundGufunc& gufunc = *nb::inst_ptr<BoundGufunc>(self);
+    const auto arguments = nb::borrow<nb::tuple>(positional);
+    if (is_overridden(arguments, keywords)) {
+      return nb::handle(self)
+          .attr("_defer")("__call__", arguments, keywords != nullptr ? nb::borrow<nb::dict>(keywords) : nb::dict())
+          .release()
+          .ptr();
+    }
+    std::optional<DeviceScope> scope;
+    if (gufunc.home) scope.emplace(*gufunc.home);
+    return naming(gufunc.name(), [&] { return Invocation(gufunc, arguments, keywords); }).run().release().ptr();
+  } catch (...) {
+    raise_in_python();
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+void settle_huge_integers(const Gufunc& gufunc, std::span<Operand> operands) {
+  if (std::ranges::none_of(operands, &Operand::is_huge)) return;
+  const auto is_float = [](DType dtype) { return kind(dtype) == 'f' || kind(dtype) == 'c'; };
+  const std::vector<DType> first_loop = gufunc.types().front();
+  if (is_float(first_loop.front())) return;
+  for (const Operand& operand : operands) {
+    if (!operand.is_huge && is_float(result_type({operand.input()}))) return;
+  }
+  const bool compares = gufunc.types().back().back() == bool_;
+  for (Operand& operand : operands) {
+    if (!operand.is_huge) continue;
+    if (!compares) {
+      throw OverflowError(std::string(gufunc.name()) + ": a Python integer does not fit in 64 bits");
+    }
+    // Away from 2^63 and 2^64, to which the largest integers round.
+    operand.number = operand.number.as<double>() * 2;
+  }
+}
+
+void bind_gufunc(nb::module_& module) {
+  static const std::array<PyType_Slot, 2> slots{{{Py_tp_call, reinterpret_cast<void*>(call)}, {}}};
+  nb::class_<Gufunc>(module, "Operation")
+      .def_prop_ro("_name", &Gufunc::name)
+      .def_prop_ro("_signature", &Gufunc::signature)
+      .def_prop_ro("_summary", &Gufunc::summary)
+      .def_prop_ro("nin", &Gufunc::nin, "The number of inputs.")
+      .def_prop_ro("nout", &Gufunc::nout, "The number of outputs.")
+      .def_prop_ro("identity", [](const Gufunc& self) {
+        return self.identity() ? number_of(backend("native").full({}, *self.identity())) : nb::none();
+      }, "What `reduce` gives for no elements, or None.")
+      .def_prop_ro("_loops", [](const Gufunc& self) {
+        nb::list loops;
+        for (const std::vector<DType>& loop : self.types()) {
+          nb::list dtypes;
+          for (const DType dtype : loop) dtypes.append(dtype_object(dtype));
+          loops.append(dtypes);
+        }
+        return loops;
+      });
+  nb::class_<BoundGufunc, Gufunc>(module, "Gufunc", nb::type_slots(slots.data()))
+      .def("__init__", [](BoundGufunc* self, const Gufunc& operation, nb::handle home) {
+        new (self) BoundGufunc{operation, home.is_none() ? std::nullopt : std::optional(device_from(home))};
+      }, nb::arg(), nb::arg().none());
+
+  module.def("operations", [] {
+    nb::dict all;
+    for (const auto& [name, gufunc] : builtin_gufuncs()) all[name.c_str()] = gufunc;
+    return all;
+  });
+  module.def("operation", [](const std::string& name) {
+    Gufunc found(name.c_str());
+    found.name();  // Looks it up while the name lives.
+    return found;
+  });
+  module.def("overrides_ufuncs", overrides_ufuncs, nb::arg().none());
+}
+
+}  // namespace corewise::python

@@ -1,0 +1,51 @@
+#include "module.hpp"
+
+#include <unistd.h>
+
+#include <corewise/detail/long_call.hpp>
+
+namespace corewise::python {
+namespace {
+
+void retake_gil(void* state) {
+  try {
+    PyEval_RestoreThread(static_cast<PyThreadState*>(state));
+  } catch (...) {
+    // The interpreter is shutting down and wants this daemon thread gone. Unwinding through C++
+    // would abort, so it waits for the process to end, as Python 3.14 itself has it do.
+    while (true) pause();
+  }
+}
+
+/// Only kernels and file transfers run without the GIL. The token is the thread's state, or null
+/// for a C++ caller that does not hold the GIL.
+constexpr detail::LongCallHooks hooks{
+    .begin = []() -> void* { return nb::is_alive() && PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr; },
+    .poll =
+        [](void* state) {
+          if (state == nullptr) return;
+          retake_gil(state);
+          const std::exception_ptr raised =
+              PyErr_CheckSignals() != 0 ? std::make_exception_ptr(nb::python_error()) : nullptr;
+          PyEval_SaveThread();
+          if (raised) std::rethrow_exception(raised);
+        },
+    .end =
+        [](void* state) {
+          if (state != nullptr) retake_gil(state);
+        }};
+
+}  // namespace
+
+NB_MODULE(_core, module) {
+  nb::set_leak_warnings(false);  // The classes and dtypes are kept for the life of the process.
+  module.attr("__version__") = COREWISE_VERSION;
+  bind_errors(module);
+  bind_backends(module);
+  bind_gufunc(module);
+  bind_ndarray(module);
+  bind_functions(module);
+  detail::set_long_call_hooks(&hooks);
+}
+
+}  // namespace corewise::python

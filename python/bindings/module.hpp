@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "objects.hpp"
+
+namespace corewise::python {
+
+// Each adds its part to the module.
+void bind_errors(nb::module_& module);
+void bind_backends(nb::module_& module);
+void bind_gufunc(nb::module_& module);
+void bind_ndarray(nb::module_& module);
+void bind_functions(nb::module_& module);
+
+/// Inside a handler: makes the exception Python's current error.
+void raise_in_python() noexcept;
+
+/// Whether it is what `ValuesNeeded` becomes in Python.
+bool is_values_needed(const nb::python_error& error);
+
+/// Runs `convert`, putting the function's name in front of what it throws.
+template <class F>
+auto naming(std::string_view function, const F& convert) {
+  const auto named = [&](const Error& error) { return std::string(function) + ": " + error.what(); };
+  try {
+    return convert();
+  } catch (const TypeError& error) {
+    throw TypeError(named(error));
+  } catch (const ValueError& error) {
+    throw ValueError(named(error));
+  }
+}
+
+/// An integer past 64 bits counts as a float beside floats, or where only its rank matters.
+void settle_huge_integers(const Gufunc& gufunc, std::span<Operand> operands);
+
+/// What stands between brackets.
+struct Key {
+  explicit Key(nb::handle key);
+
+  std::vector<Selector> selectors;
+  bool has_ellipsis = false;
+  bool has_array = false;
+};
+
+nb::object get_item(const Held& self, nb::handle key);
+void set_item(const Held& self, nb::handle key, nb::handle value);
+
+}  // namespace corewise::python

@@ -1,0 +1,124 @@
+#pragma once
+
+// Between Python objects and the library's types. A conversion that fails throws an error that
+// says what was wanted, which nanobind's own casters cannot.
+
+#include <nanobind/nanobind.h>
+
+#include <corewise/corewise.hpp>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace corewise::python {
+
+namespace nb = nanobind;
+
+/// What an `ndarray` object holds.
+struct Held {
+  Array array;
+  /// It stands where NumPy gives a scalar: `+=` makes a new object, and it can be hashed.
+  bool is_scalar = false;
+};
+
+/// Null for any other object.
+const Held* held_by(nb::handle object);
+nb::object make_ndarray(Array array, bool is_scalar = false);
+/// A computed result, which without dimensions is a scalar.
+nb::object make_value(Array array);
+/// The Python subclass of which those two make instances.
+void set_ndarray_class(nb::handle type);
+
+nb::handle numpy();
+
+/// Shares the memory of a NumPy array, or of whatever `numpy.asarray` makes of the object.
+/// Unaligned or byte-swapped elements are copied, or without `may_copy` refused.
+Array adopt(nb::handle object, bool may_copy = true, std::optional<DType> dtype = {});
+
+/// Whether the object's type has an `__array_ufunc__` that is neither ours nor NumPy's.
+bool overrides_ufuncs(nb::handle object);
+
+/// An array or a weak number, and the owner of what its `Input` borrows.
+struct Operand {
+  Array array;
+  Scalar number;
+  /// An integer past 64 bits, held as a double.
+  bool is_huge = false;
+
+  Operand() = default;
+  explicit Operand(nb::handle object);
+  Input input() const { return array.defined() ? Input(array) : Input(number); }
+  /// Throws OverflowError if it is huge.
+  operator Input() const;
+};
+
+/// An array that results are written to, and so is never a copy. Undefined for None.
+struct Destination : Array {};
+/// Undefined for None.
+struct OptionalArray : Array {};
+
+[[noreturn]] void refuse(std::string_view wanted, nb::handle got);
+
+/// The entries of a sequence, safe from any change to it.
+nb::tuple entries_of(nb::handle sequence);
+
+// `read(object, value)` converts an argument.
+
+void read(nb::handle object, bool& value);
+void read(nb::handle object, std::int64_t& value);
+void read(nb::handle object, std::uint64_t& value);
+void read(nb::handle object, double& value);
+void read(nb::handle object, std::string& value);
+void read(nb::handle object, Dims& value);
+void read(nb::handle object, Axes& value);
+void read(nb::handle object, DType& value);
+void read(nb::handle object, Scalar& value);
+void read(nb::handle object, Array& value);
+void read(nb::handle object, Destination& value);
+void read(nb::handle object, OptionalArray& value);
+void read(nb::handle object, Operand& value);
+void read(nb::handle object, Casting& value);
+void read(nb::handle object, Order& value);
+void read(nb::handle object, Errors& value);
+void read(nb::handle object, Side& value);
+void read(nb::handle object, Indexing& value);
+void read(nb::handle object, PadMode& value);
+// Each of these is a tuple of its fields.
+void read(nb::handle object, ReduceOptions& value);
+void read(nb::handle object, ScanOptions& value);
+void read(nb::handle object, Padding& value);
+inline void read(nb::handle object, nb::handle& value) { value = object; }
+
+/// By name or as an object; the default one for None.
+Device device_from(nb::handle object);
+
+template <class T>
+void read(nb::handle object, std::optional<T>& value) {
+  if (!object.is_none()) read(object, value.emplace());
+}
+
+template <class T>
+void read(nb::handle object, std::vector<T>& values) {
+  for (const nb::handle entry : entries_of(object)) read(entry, values.emplace_back());
+}
+
+template <class T>
+T from(nb::handle object) {
+  if constexpr (std::is_same_v<T, Device> || std::is_same_v<T, Namespace>) {
+    return T(device_from(object));
+  } else if constexpr (std::is_pointer_v<T>) {
+    return &nb::cast<std::remove_pointer_t<T>&>(object);
+  } else {
+    T value{};
+    read(object, value);
+    return value;
+  }
+}
+
+nb::handle dtype_object(DType dtype);
+nb::tuple tuple_of(const Dims& dims);
+/// The Python number that the one element is.
+nb::object number_of(const Array& array);
+
+}  // namespace corewise::python

@@ -1,0 +1,20 @@
+"""Every name that `corewise` and the namespace of each back end offer."""
+
+# ruff: noqa: F403
+
+from math import e as e, inf as inf, nan as nan, pi as pi
+
+from numpy import errstate as errstate, exceptions as exceptions, newaxis as newaxis
+
+from corewise import lib as lib, linalg as linalg, random as random
+from corewise._backends import *
+from corewise._creation import *
+from corewise._dtypes import *
+from corewise._errors import *
+from corewise._manipulation import *
+from corewise._math import *
+from corewise._ndarray import ndarray as ndarray
+from corewise._searching import *
+from corewise._statistics import *
+from corewise._ufunc import ufunc as ufunc
+from corewise._ufuncs import *

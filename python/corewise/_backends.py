@@ -1,0 +1,81 @@
+"""Choosing a back end, and asking what the library does."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from corewise import _core
+from corewise._core import Device
+
+if TYPE_CHECKING:
+    pass
+
+__all__ = [
+    "BackendInfo",
+    "Device",
+    "backend",
+    "backends",
+    "counters",
+    "explain",
+    "get_num_threads",
+    "set_num_threads",
+    "use",
+]
+
+
+class BackendInfo(NamedTuple):
+    available: bool
+    reason: str
+    """Why it is not available."""
+    details: str
+    """What it runs on; for native, the instruction set."""
+
+
+def backends() -> dict[str, BackendInfo]:
+    """Every back end in the library, by name."""
+    return {name: BackendInfo(*info) for name, info in _core.backends().items()}
+
+
+def backend(name: Device | str) -> ModuleType:
+    """The namespace of a back end chosen at run time. "auto" is the best one available."""
+    return _namespace(Device(name).name)
+
+
+@functools.cache
+def _namespace(name: str) -> ModuleType:
+    return importlib.import_module(f"corewise.{name}")
+
+
+@contextlib.contextmanager
+def use(name: Device | str) -> Iterator[ModuleType]:
+    """Within the block, top-level `corewise` makes this thread's arrays on that back end."""
+    with contextlib.closing(_core.Scope(Device(name))):
+        yield backend(name)
+
+
+def explain(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> str:
+    """The kernel that each operation of the call would run, and why those before it declined.
+
+    No kernel runs, so the text ends where the function reads a value.
+    """
+    return _core.explain(lambda: function(*args, **kwargs))
+
+
+def counters() -> dict[str, int]:
+    """Running totals for the process: launches, compiles, and bytes moved, read and written."""
+    return _core.counters()
+
+
+def get_num_threads() -> int:
+    """How many threads one call may use."""
+    return _core.get_num_threads()
+
+
+def set_num_threads(count: int) -> None:
+    """From 1 to 1024. The default is COREWISE_NUM_THREADS, else the cores that may be used."""
+    _core.set_num_threads(count)

@@ -1,0 +1,151 @@
+"""Elementwise functions that are composed from ufuncs, and sums of products."""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from corewise import _core, _ufuncs
+from corewise._support import deliver
+
+if TYPE_CHECKING:
+    from corewise._ndarray import ndarray
+    from corewise._typing import (
+        ArrayLike,
+        DTypeLike,
+        Integer,
+        Shape,
+    )
+
+__all__ = [
+    "allclose",
+    "around",
+    "array_equal",
+    "clip",
+    "divmod",
+    "dot",
+    "einsum",
+    "imag",
+    "isclose",
+    "outer",
+    "real",
+    "round",
+    "tensordot",
+    "trace",
+]
+
+
+def real(val: ArrayLike) -> ndarray:
+    """A view of the real parts."""
+    return _core.real(val)
+
+
+def imag(val: ArrayLike) -> ndarray:
+    """A view of the imaginary parts, or zeros for a real array."""
+    return _core.imag(val)
+
+
+def clip(
+    a: ArrayLike,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+    out: ndarray | None = None,
+    *,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+) -> ndarray:
+    """The elements held within the bounds. NaN stays, and a bound may be None."""
+    result = _core.clip(a, min if a_min is None else a_min, max if a_max is None else a_max)
+    return deliver("clip", result, out)
+
+
+def round(a: ArrayLike, decimals: Integer = 0, out: ndarray | None = None) -> ndarray:
+    """To so many decimal places, with ties to even. It keeps the dtype."""
+    return deliver("round", _core.round(a, decimals), out)
+
+
+around = round
+
+
+def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[ndarray, ndarray]:
+    """`floor_divide` and `remainder`."""
+    return _ufuncs.floor_divide(x1, x2), _ufuncs.remainder(x1, x2)
+
+
+def isclose(
+    a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> ndarray:
+    """Whether `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself."""
+    return _core.isclose(a, b, rtol, atol, equal_nan)
+
+
+def allclose(
+    a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> bool:
+    """Whether `isclose` holds everywhere."""
+    return bool(isclose(a, b, rtol, atol, equal_nan).all())
+
+
+def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
+    """Whether both have the same shape and values."""
+    return _core.array_equal(a1, a2, equal_nan)
+
+
+def dot(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
+    """Sums products over the last axis of `a` and the last but one, or only, axis of `b`."""
+    return deliver("dot", _core.dot(a, b), out)
+
+
+def outer(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:
+    """The product of each element of `a` with each of `b`, as a matrix."""
+    return deliver("outer", _core.outer(a, b), out)
+
+
+def tensordot(a: ArrayLike, b: ArrayLike, axes: Integer | Sequence[Shape] = 2) -> ndarray:
+    """Sums products over the last `axes` axes of `a` and the first of `b`, or over listed pairs."""
+    if isinstance(axes, Sequence):
+        a_axes, b_axes = axes
+        return _core.tensordot_axes(a, b, a_axes, b_axes)
+    return _core.tensordot(a, b, axes)
+
+
+def trace(
+    a: ArrayLike,
+    offset: Integer = 0,
+    axis1: Integer = 0,
+    axis2: Integer = 1,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+) -> ndarray:
+    """The sum of `diagonal(a, offset, axis1, axis2)`."""
+    return deliver("trace", _core.trace(a, offset, axis1, axis2, dtype), out)
+
+
+def _spelled(labels: Sequence[Any]) -> str:
+    """A list of numbered axes in letters."""
+    letters = dict(enumerate(string.ascii_uppercase + string.ascii_lowercase))
+    if any(label is not ... and label not in letters for label in labels):
+        raise ValueError(f"einsum: wants labels from 0 to {len(letters) - 1} or ..., got {labels}")
+    return "".join(letters.get(label, "...") for label in labels)
+
+
+def einsum(
+    subscripts: Any,
+    /,
+    *operands: Any,
+    out: ndarray | None = None,
+    dtype: DTypeLike = None,
+    optimize: object = True,
+) -> ndarray:
+    """A sum of products in Einstein's notation: `einsum("...ij,...j->...i", a, b)`.
+
+    Whatever `optimize` says, it runs as batched `matmul` on one well-chosen pair after another.
+    Operands may also alternate with lists of numbered axes.
+    """
+    if not isinstance(subscripts, str):
+        given = (subscripts, *operands)
+        operands = given[:-1:2]
+        subscripts = ",".join(map(_spelled, given[1::2]))
+        subscripts += f"->{_spelled(given[-1])}" if len(given) % 2 else ""
+    return deliver("einsum", _core.einsum(subscripts, operands, dtype), out)

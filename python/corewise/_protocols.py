@@ -1,0 +1,86 @@
+"""NumPy's functions, called on our arrays.
+
+What Corewise has runs here and gives our arrays. For the rest NumPy itself gets views of the host
+memory, and gives its own arrays.
+"""
+
+from __future__ import annotations
+
+import inspect
+import operator
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any
+
+import numpy
+
+from corewise import _backends, _core
+
+if TYPE_CHECKING:
+    from corewise._ndarray import ndarray
+
+_SUBMODULES = {"numpy": "", "numpy.linalg": "linalg.", "numpy.lib.stride_tricks": ""}
+
+
+def _counterpart(array: ndarray, function: Any) -> Any:
+    """Ours of that name on the array's back end, or None."""
+    prefix = _SUBMODULES.get(getattr(function, "__module__", ""))
+    if prefix is None:
+        return None
+    try:
+        return operator.attrgetter(prefix + function.__name__)(_backends.backend(array.device))
+    except AttributeError:
+        return None
+
+
+def _in_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    originals = {}
+
+    def viewed(value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(viewed, value))
+        if not isinstance(value, _core.Array):
+            return value
+        view = numpy.asarray(value)
+        originals[id(view)] = value
+        return view
+
+    views = viewed(args), {name: viewed(value) for name, value in kwargs.items()}
+    if not originals:
+        return NotImplemented  # They lie in some other container, and NumPy would ask again.
+    result = function(*views[0], **views[1])
+    return originals.get(id(result), result) if "out" in kwargs else result
+
+
+def array_ufunc(self: ndarray, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
+    if any(map(_core.overrides_ufuncs, (*inputs, *kwargs.get("out", ()), kwargs.get("where")))):
+        return NotImplemented
+    ours = ufunc if isinstance(ufunc, _core.Gufunc) else _counterpart(self, ufunc)
+    if isinstance(ours, _core.Gufunc) and hasattr(ours, method):
+        return getattr(ours, method)(*inputs, **kwargs)
+    return _in_numpy(getattr(ufunc, method), inputs, kwargs)
+
+
+def _takes(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    try:
+        inspect.signature(function).bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return True
+
+
+def array_function(
+    self: ndarray,
+    function: Any,
+    types: Collection[type],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+) -> Any:
+    if not all(issubclass(kind, _core.Array | numpy.ndarray) for kind in types):
+        return NotImplemented
+    if ours := _counterpart(self, function):
+        try:
+            return ours(*args, **kwargs)
+        except TypeError:
+            if _takes(ours, args, kwargs):
+                raise
+    return _in_numpy(function, args, kwargs)

@@ -1,0 +1,256 @@
+"""Reductions, over all axes unless they are told otherwise, and scans."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from corewise import _core
+from corewise._support import as_array, deliver, written
+
+if TYPE_CHECKING:
+    from corewise._ndarray import ndarray
+    from corewise._typing import (
+        ArrayLike,
+        Axes,
+        DTypeLike,
+        Integer,
+        Number,
+    )
+
+__all__ = [
+    "all",
+    "amax",
+    "amin",
+    "any",
+    "count_nonzero",
+    "cumprod",
+    "cumsum",
+    "cumulative_prod",
+    "cumulative_sum",
+    "diff",
+    "max",
+    "mean",
+    "median",
+    "min",
+    "percentile",
+    "prod",
+    "quantile",
+    "std",
+    "sum",
+    "var",
+]
+
+
+def sum(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    initial: Number | None = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The sum, taken pairwise. Small integers and bool accumulate in 64 bits."""
+    return written(_core.sum(a, (axis, dtype, out, keepdims, initial, where)), out)
+
+
+def prod(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    initial: Number | None = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The product. Small integers and bool accumulate in 64 bits."""
+    return written(_core.prod(a, (axis, dtype, out, keepdims, initial, where)), out)
+
+
+def max(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    initial: Number | None = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The largest element. NaN wins."""
+    return written(_core.max(a, (axis, None, out, keepdims, initial, where)), out)
+
+
+def min(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    initial: Number | None = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The smallest element. NaN wins."""
+    return written(_core.min(a, (axis, None, out, keepdims, initial, where)), out)
+
+
+amax = max
+amin = min
+
+
+def all(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> ndarray:
+    """Whether every element is true."""
+    return written(_core.all(a, (axis, None, out, keepdims, None, where)), out)
+
+
+def any(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> ndarray:
+    """Whether some element is true."""
+    return written(_core.any(a, (axis, None, out, keepdims, None, where)), out)
+
+
+def mean(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> ndarray:
+    """The arithmetic mean; of integers, as float64."""
+    return written(_core.mean(a, (axis, dtype, out, keepdims, None, where)), out)
+
+
+def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> ndarray:
+    """How many elements are not zero."""
+    return _core.count_nonzero(a, (axis, None, None, keepdims, None, True))
+
+
+def var(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    correction: float | None = None,
+) -> ndarray:
+    """The variance, dividing by the number of elements less `ddof` or `correction`."""
+    options = (axis, dtype, out, keepdims, None, where)
+    return written(_core.var(a, options, ddof if correction is None else correction), out)
+
+
+def std(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    correction: float | None = None,
+) -> ndarray:
+    """The square root of `var`."""
+    options = (axis, dtype, out, keepdims, None, where)
+    return written(_core.std(a, options, ddof if correction is None else correction), out)
+
+
+def median(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> ndarray:
+    """The middle element, or the mean of the two. The input is never overwritten."""
+    return deliver("median", _core.median(a, axis, keepdims), out)
+
+
+def quantile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    *,
+    keepdims: bool = False,
+) -> ndarray:
+    """For each `q` from 0 to 1, by linear interpolation. The axes of `q` come first."""
+    return deliver("quantile", _core.quantile(a, q, axis, keepdims), out)
+
+
+def percentile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    *,
+    keepdims: bool = False,
+) -> ndarray:
+    """As `quantile`, with `q` from 0 to 100."""
+    fraction = q / 100 if isinstance(q, int | float) else as_array(q) / 100
+    return quantile(a, fraction, axis, out, keepdims=keepdims)
+
+
+def cumulative_sum(
+    x: ArrayLike,
+    /,
+    *,
+    axis: Integer | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    include_initial: bool = False,
+) -> ndarray:
+    """The running sum. `include_initial` puts a zero in front."""
+    return written(_core.cumulative_sum(x, (axis, dtype, out, include_initial)), out)
+
+
+def cumulative_prod(
+    x: ArrayLike,
+    /,
+    *,
+    axis: Integer | None = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    include_initial: bool = False,
+) -> ndarray:
+    """The running product. `include_initial` puts a one in front."""
+    return written(_core.cumulative_prod(x, (axis, dtype, out, include_initial)), out)
+
+
+def cumsum(
+    a: ArrayLike, axis: Integer | None = None, dtype: DTypeLike = None, out: ndarray | None = None
+) -> ndarray:
+    """The running sum along an axis, by default of the flattened array."""
+    return written(_core.cumsum(a, (axis, dtype, out, False)), out)
+
+
+def cumprod(
+    a: ArrayLike, axis: Integer | None = None, dtype: DTypeLike = None, out: ndarray | None = None
+) -> ndarray:
+    """The running product along an axis, by default of the flattened array."""
+    return written(_core.cumprod(a, (axis, dtype, out, False)), out)
+
+
+def diff(
+    a: ArrayLike,
+    n: Integer = 1,
+    axis: Integer = -1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+) -> ndarray:
+    """Each element less the one before it, `n` times over."""
+    return _core.diff(a, n, axis, prepend, append)

@@ -1,0 +1,213 @@
+"""The class of every ufunc and gufunc."""
+
+from __future__ import annotations
+
+import inspect
+from typing import TYPE_CHECKING, Any
+
+import numpy
+
+from corewise import _core
+from corewise._support import as_array, written
+
+if TYPE_CHECKING:
+    from corewise._ndarray import ndarray
+    from corewise._typing import ArrayLike, Axes, DTypeLike, Integer, Number
+
+_KEYWORDS = {
+    "where": True,
+    "dtype": None,
+    "signature": None,
+    "casting": "same_kind",
+    "order": "K",
+    "subok": True,
+}
+_CORE_KEYWORDS = {"axes": None, "axis": None, "keepdims": False, "errors": "raise"}
+
+
+class ufunc(_core.Gufunc):
+    """A function of core arrays that broadcasts over the other axes, in one launch.
+
+    It takes NumPy's keywords. `where` also masks a gufunc's loop, and `errors="nan"` fills failed
+    matrices with NaN instead of raising LinAlgError.
+    """
+
+    def __init__(
+        self, operation: _core.Operation, module: str = "corewise", home: str | None = None
+    ) -> None:
+        super().__init__(operation, home)
+        self._home = home
+        self.__module__ = module
+        # Other libraries know a ufunc by the name that NumPy's has.
+        self.__name__: str = (
+            getattr(numpy, self._name).__name__ if hasattr(numpy, self._name) else self._name
+        )
+        self.__doc__ = f"{self.__name__}{self.__signature__}\n\n{self._summary}"
+        if self.signature:
+            self.__doc__ += f" The cores are {self.signature}."
+
+    @property
+    def signature(self) -> str | None:
+        """The core dimensions, such as "(m,n),(n)->(m)". None if it is elementwise."""
+        return self._signature if self._signature.strip("(),->") else None
+
+    @property
+    def nargs(self) -> int:
+        """The number of inputs and outputs."""
+        return self.nin + self.nout
+
+    @property
+    def types(self) -> list[str]:
+        """The dtypes of each loop, such as "dd->d", in the order that promotion tries them."""
+        letters = ("".join(dtype.char for dtype in loop) for loop in self._loops)
+        return [f"{loop[: self.nin]}->{loop[self.nin :]}" for loop in letters]
+
+    @property
+    def ntypes(self) -> int:
+        """The number of loops."""
+        return len(self._loops)
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        parameter = inspect.Parameter
+        inputs = ["x"] if self.nin == 1 else [f"x{i + 1}" for i in range(self.nin)]
+        keywords = _KEYWORDS | (_CORE_KEYWORDS if self.signature else {})
+        return inspect.Signature(
+            [
+                *(parameter(name, parameter.POSITIONAL_ONLY) for name in inputs),
+                parameter("out", parameter.POSITIONAL_OR_KEYWORD, default=None),
+                *(
+                    parameter(name, parameter.KEYWORD_ONLY, default=value)
+                    for name, value in keywords.items()
+                ),
+            ]
+        )
+
+    def reduce(
+        self,
+        array: ArrayLike,
+        axis: Axes = 0,
+        dtype: DTypeLike = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Number | None = None,
+        where: ArrayLike = True,
+    ) -> ndarray:
+        """Combines the elements along `axis`, or with None along all axes."""
+        out = _single(out)
+        if _any_override(array, out):
+            given = {
+                "axis": axis,
+                "dtype": dtype,
+                "out": out,
+                "keepdims": keepdims,
+                "initial": initial,
+                "where": where,
+            }
+            return self._defer(
+                "reduce",
+                (array,),
+                {
+                    key: value
+                    for key, value in given.items()
+                    if key == "axis" or value is not _DEFAULTS[key]
+                },
+            )
+        x = self._operand("reduce", array)
+        axes = None if x.ndim == 0 and axis in (0, -1) else axis
+        return written(_core.reduce(self, x, (axes, dtype, out, keepdims, initial, where)), out)
+
+    def accumulate(
+        self, array: ArrayLike, axis: Integer = 0, dtype: DTypeLike = None, out: Any = None
+    ) -> ndarray:
+        """The running results of `reduce` along one axis."""
+        out = _single(out)
+        if _any_override(array, out):
+            return self._defer("accumulate", (array,), {"axis": axis, "dtype": dtype, "out": out})
+        x = self._operand("accumulate", array)
+        return written(_core.accumulate(self, x, (axis, dtype, out, False)), out)
+
+    def outer(self, a: ArrayLike, b: ArrayLike, /, **keywords: Any) -> Any:
+        """The ufunc on every pair of elements. The axes of `a` come first."""
+        if _any_override(a, b):
+            return self._defer("outer", (a, b), keywords)
+        if self.signature:
+            raise TypeError(
+                f"{self.__name__}: outer needs an elementwise ufunc, got {self.signature}"
+            )
+        if self.nin != 2:
+            raise ValueError(f"{self.__name__}: outer needs a ufunc of two inputs, got {self.nin}")
+        x, y = self._operand("outer", a), self._operand("outer", b)
+        return self(x[(..., *[None] * y.ndim)], y, **keywords)
+
+    def at(self, a: ndarray, indices: Any, b: ArrayLike | None = None, /) -> None:
+        """`a[indices] = f(a[indices], b)` one index after another, so a repeat counts again."""
+        if _any_override(a, indices, b):
+            self._defer("at", (a, indices) if b is None else (a, indices, b), {})
+        else:
+            _core.at(self, a, indices, b)
+
+    def _operand(self, method: str, value: ArrayLike) -> ndarray:
+        if self.signature:
+            raise RuntimeError(
+                f"{self.__name__}: {method} needs an elementwise ufunc, got {self.signature}"
+            )
+        return _core.call_on(_core.Device(self._home), as_array, (value,), {})
+
+    def _defer(self, method: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        """Offers the call to each overriding type, subclasses first, as NumPy's protocol has it."""
+        keywords = dict(keywords)
+        inputs, outs = arguments, keywords.pop("out", None)
+        if method == "__call__" and len(arguments) > self.nin:
+            inputs, outs = arguments[: self.nin], arguments[self.nin :]
+        outs = outs if isinstance(outs, tuple) else (outs,)
+        if any(out is not None for out in outs):
+            keywords["out"] = outs
+        others = {
+            type(x): x
+            for x in reversed((*inputs, *outs, keywords.get("where")))
+            if _any_override(x)
+        }
+        waiting = list(reversed(others))
+        while waiting:
+            kind = next(
+                a for a in waiting if not any(a is not b and issubclass(b, a) for b in waiting)
+            )
+            waiting.remove(kind)
+            if kind.__array_ufunc__ is None:
+                break
+            result = others[kind].__array_ufunc__(self, method, *inputs, **keywords)
+            if result is not NotImplemented:
+                return result
+        names = ", ".join(type(x).__name__ for x in inputs)
+        raise TypeError(f"{self.__name__}: no operand's __array_ufunc__ takes {method} on {names}")
+
+    def __repr__(self) -> str:
+        return f"<ufunc '{self.__name__}'>"
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+
+_DEFAULTS = {"dtype": None, "out": None, "keepdims": False, "initial": None, "where": True}
+
+
+def _single(out: Any) -> Any:
+    return out[0] if isinstance(out, tuple) and len(out) == 1 else out
+
+
+def _any_override(*values: object) -> bool:
+    return any(map(_core.overrides_ufuncs, values))
+
+
+def registered(prefix: str, module: str) -> dict[str, ufunc]:
+    """The registry's gufuncs under `prefix`, such as "linalg", by each of their names."""
+    made: dict[str, ufunc] = {}
+    named = {}
+    for path, operation in _core.operations().items():
+        own_prefix, _, name = path.rpartition(".")
+        if own_prefix == prefix:
+            if operation._name not in made:
+                made[operation._name] = ufunc(operation, module)
+            named[name] = made[operation._name]
+    return named

@@ -1,0 +1,46 @@
+#pragma once
+
+// Random numbers as formulas of a counter and a key, which lets a map make them in any order.
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+
+namespace corewise::detail::algorithm {
+
+/// Philox4x32-10 on the counter (counter, 0), as its low and high 64 bits. Each 32-bit word
+/// travels in 64, the width at which vectors multiply.
+inline std::array<std::uint64_t, 2> philox(std::uint64_t counter, std::uint64_t key) {
+  constexpr std::uint64_t low = 0xffffffff;
+  std::array<std::uint64_t, 4> words{counter & low, counter >> 32, 0, 0};
+#pragma GCC unroll 10
+  for (std::uint64_t round = 0; round < 10; ++round) {
+    const std::uint64_t first = words[0] * 0xd2511f53;
+    const std::uint64_t second = words[2] * 0xcd9e8d57;
+    words = {((second >> 32) ^ words[1] ^ (key + (round * 0x9e3779b9))) & low, second,
+             ((first >> 32) ^ words[3] ^ ((key >> 32) + (round * 0xbb67ae85))) & low, first};
+  }
+  return {words[0] | (words[1] << 32), words[2] | (words[3] << 32)};
+}
+
+/// A multiple of 2^-53 in [0, 1).
+struct RandomFraction {
+  template <std::same_as<std::uint64_t> T>
+  static double apply(T counter, T key) {
+    return static_cast<double>(static_cast<std::int64_t>(philox(counter, key)[0] >> 11)) * 0x1p-53;
+  }
+};
+
+/// An integer from 0 to `last`: the whole part of (last + 1) times a fraction of 128 bits. No
+/// draw is rejected, and no value is likelier than another by more than one part in 2^64.
+struct RandomUpTo {
+  template <std::same_as<std::uint64_t> T>
+  static T apply(T counter, T key, T last) {
+    using Wide = __uint128_t;
+    const auto [high, low] = philox(counter, key);
+    const Wide carry = ((Wide{low} * last) + low) >> 64;
+    return static_cast<T>(((Wide{high} * last) + high + carry) >> 64);
+  }
+};
+
+}  // namespace corewise::detail::algorithm

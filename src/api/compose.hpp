@@ -1,0 +1,63 @@
+#pragma once
+
+// Small steps that several compositions share.
+
+#include <corewise/corewise.hpp>
+#include <string_view>
+
+#include "core/dtypes.hpp"
+#include "core/shape.hpp"
+#include "core/text.hpp"
+
+namespace corewise::detail {
+
+/// A number becomes an array of no dimensions on `device`, with the dtype it has on its own.
+inline Array as_array(const Input& input, Device device) {
+  return input.array() != nullptr ? *input.array() : backend(device).full({}, input.scalar());
+}
+
+/// Where the first of them that is an array lies.
+inline Device device_of(const Input& a, const Input& b) {
+  const Array* array = a.array() != nullptr ? a.array() : b.array();
+  return array != nullptr ? array->device() : default_device();
+}
+
+/// `x[:, ..., :, index]`, with the index at `axis`.
+inline Array along(const Array& x, std::size_t axis, const Index& index) {
+  std::vector<Index> indices(axis, Slice{});
+  indices.push_back(index);
+  return x[indices];
+}
+
+/// A view with axes of size 1 added, `before` in front and `after` behind.
+inline Array with_unit_axes(const Array& x, std::size_t before, std::size_t after) {
+  std::vector<Index> indices(before + 1 + after, newaxis);
+  indices[before] = ellipsis;
+  return x[indices];
+}
+
+/// What is left of `shape` when `axes` are reduced.
+inline Dims reduced_shape(Dims shape, const Dims& axes, bool keepdims) {
+  for (const std::int64_t axis : axes) shape[axis] = 1;
+  return keepdims ? shape : pick(shape, other_axes(axes, shape.size()));
+}
+
+/// `values` as a view that broadcasts to `shape`. Unlike a ufunc, assignment forgives extra
+/// leading axes of size 1.
+inline Array fitted(std::string_view function, const Array& values, const Dims& shape) {
+  Array view = values;
+  while (view.ndim() > std::ssize(shape) && view.shape(0) == 1) view = view[0];
+  if (try_broadcast(view.shape(), shape) != shape) {
+    fail<ValueError>(function, "shape ", values.shape(), " does not broadcast to ", shape);
+  }
+  return view;
+}
+
+/// Unlike a gufunc's, the `out` of a composed function adds no loop dimensions.
+inline void check_out(std::string_view function, const Array& out, const Dims& shape) {
+  if (out.defined() && out.shape() != shape) {
+    fail<ValueError>(function, "out needs shape ", shape, ", got ", out.shape());
+  }
+}
+
+}  // namespace corewise::detail

@@ -1,0 +1,112 @@
+#include <random>
+
+#include "api/compose.hpp"
+#include "operation/engine.hpp"
+
+namespace corewise::random {
+namespace {
+
+using detail::as_array;
+using detail::builtin;
+using detail::execute;
+using detail::fail;
+
+void check_precision(std::string_view function, DType dtype) {
+  if (dtype != float32 && dtype != float64) fail<TypeError>(function, "gives float32 or float64, got ", dtype);
+}
+
+Array real_parameter(std::string_view function, const Input& parameter, Device device) {
+  const Array values = as_array(parameter, device);
+  if (detail::is_complex(values.dtype())) {
+    fail<TypeError>(function, "wants real parameters, got ", values.dtype());
+  }
+  return values;
+}
+
+Dims shape_for(std::string_view function, const Array& a, const Array& b, const std::optional<Dims>& size) {
+  const Dims own = broadcast_shapes(a.shape(), b.shape());
+  if (size && detail::try_broadcast(own, *size) != size) {
+    fail<ValueError>(function, "parameters of shape ", own, " do not broadcast to size ", *size);
+  }
+  return size.value_or(own);
+}
+
+}  // namespace
+
+Generator default_rng(Device device, std::optional<std::uint64_t> seed) {
+  if (seed) return {device, *seed};
+  std::random_device entropy;
+  return {device, std::uniform_int_distribution<std::uint64_t>()(entropy)};
+}
+
+Array Generator::next_counters(std::string_view function, const Dims& size) {
+  detail::check_shape(function, size, uint64);
+  const std::int64_t count = detail::element_count(size);
+  // Reserved first: a binding lets other threads in while a kernel runs.
+  const std::uint64_t first = std::exchange(position_, position_ + count);
+  return view_as(backend(device_).arange(count), uint64).reshape(size) += first;
+}
+
+Array Generator::random(const Dims& size, DType dtype) {
+  check_precision("random", dtype);
+  const Array fractions = execute(builtin("random_fraction"), {next_counters("random", size), seed_});
+  // Rounding to nearest could give 1.
+  return dtype == float64 ? fractions : floor(fractions *= 0x1p24).astype(float32) *= 0x1p-24;
+}
+
+Array Generator::uniform(const Input& low, const Input& high, const std::optional<Dims>& size) {
+  const Array start = real_parameter("uniform", low, device_).astype(float64);
+  const Array width = real_parameter("uniform", high, device_) - start;
+  if (!all(isfinite(width))) fail<OverflowError>("uniform", "high - low must be finite, got ", to_string(width));
+  if (any(width < 0)) fail<ValueError>("uniform", "high - low must not be negative, got ", to_string(width));
+  return (random(shape_for("uniform", start, width, size)) *= width) += start;
+}
+
+Array Generator::standard_normal(const Dims& size, DType dtype) {
+  check_precision("standard_normal", dtype);
+  detail::check_shape("standard_normal", size, float64);
+  const std::int64_t count = detail::element_count(size);
+  const Array pairs = random({detail::ceil_div(count, 2), 2});
+  const Array first = pairs[{Slice{}, 0}];
+  const Array second = pairs[{Slice{}, 1}];
+  const Array radius = 1 - first;
+  sqrt(log(radius, {.out = radius}) *= -2, {.out = radius});
+  const Array angle = second * (2 * pi);
+  multiply(radius, cos(angle), {.out = first});
+  multiply(radius, sin(angle, {.out = angle}), {.out = second});
+  return asarray(pairs.reshape(-1)[Slice{0, count}].reshape(size), dtype);
+}
+
+Array Generator::normal(const Input& loc, const Input& scale, const std::optional<Dims>& size) {
+  const Array centre = real_parameter("normal", loc, device_);
+  const Array width = real_parameter("normal", scale, device_);
+  if (any(width < 0)) fail<ValueError>("normal", "scale must not be negative, got ", to_string(width));
+  return (standard_normal(shape_for("normal", centre, width, size)) *= width) += centre;
+}
+
+Array Generator::integers(const Input& low, const Input& high, const std::optional<Dims>& size,
+                          DType dtype, bool endpoint) {
+  if (detail::is_inexact(dtype)) fail<TypeError>("integers", "gives integers or bool, got ", dtype);
+  const auto whole = [&](const Input& bound) {
+    const Array values = real_parameter("integers", bound, device_);
+    return values.astype(values.dtype() == uint64 ? uint64 : int64);
+  };
+  const Array first = whole(low);
+  const Array end = whole(high);
+  const Dims shape = shape_for("integers", first, end, size);
+  const std::uint64_t excluded = endpoint ? 0 : 1;
+  const IntegerInfo range = dtype == bool_ ? IntegerInfo{1, 1, 0, bool_} : iinfo(dtype);
+  if (any((endpoint ? less : less_equal)(end, first) | (first < range.min)) ||
+      (dtype != uint64 && any(end > range.max + excluded))) {
+    fail<ValueError>("integers", "wants a range of ", dtype, " that is not empty, got ",
+                     to_string(first), " to ", to_string(end));
+  }
+  const Array offset = view_as(first, uint64);
+  const Array last = view_as(end, uint64) - offset - excluded;
+  const Array draws = execute(builtin("random_up_to"), {next_counters("integers", shape), seed_, last});
+  return asarray(view_as(draws += offset, int64), dtype);
+}
+
+Array Generator::permutation(std::int64_t count) { return argsort(random(count)); }
+
+}  // namespace corewise::random

@@ -1,0 +1,200 @@
+// Reductions and scans by a binary ufunc.
+
+#include "api/compose.hpp"
+#include "operation/engine.hpp"
+#include "operation/families.hpp"
+#include "operation/promotion.hpp"
+
+namespace corewise {
+namespace detail {
+namespace {
+
+/// One use of a ufunc to combine elements.
+struct Folding {
+  std::string_view name;  ///< For messages: "sum".
+  const Operation& ufunc;
+
+  /// As asked for, else the promotion of `x` and `out`, else the ufunc's own choice, but that sums
+  /// and products widen small integers.
+  DType dtype_for(const Array& x, std::optional<DType> asked, const Array& out) const {
+    if (asked) return *asked;
+    if (ufunc.promotion == Promotion::logical) return bool_;
+    if (out.defined()) return promote_types(x.dtype(), out.dtype());
+    if (ufunc.name == "add" || ufunc.name == "multiply") {
+      return is_inexact(x.dtype()) ? x.dtype() : kind(x.dtype()) == 'u' ? uint64 : int64;
+    }
+    return ufunc.loops[choose_loop(ufunc, {{x, x}}, {})][0];
+  }
+
+  /// What stands for no elements. Cast from its own dtype, so that -1 means all bits.
+  Array neutral(const Array& x, DType dtype, std::optional<Scalar> initial) const {
+    if (initial) return backend(x.device()).full({}, *initial, dtype);
+    if (ufunc.fold.identity) return as_array(*ufunc.fold.identity, x.device()).astype(dtype);
+    return {};
+  }
+
+  Array masked(const Array& x, DType dtype, const ReduceOptions& options) const {
+    const Array& mask = options.where;
+    if (mask.dtype() != bool_) fail<TypeError>(name, "where must be a bool array, got ", mask.dtype());
+    if (try_broadcast(mask.shape(), x.shape()) != x.shape()) {
+      fail<ValueError>(name, "where of shape ", mask.shape(), " does not broadcast to ", x.shape());
+    }
+    // The reorderable ufuncs without an identity are those that a repeated element cannot sway.
+    const Array filler = neutral(x, dtype, ufunc.fold.identity ? std::nullopt : options.initial);
+    if (!filler.defined() || !ufunc.fold.reorderable) {
+      fail<ValueError>(name, ufunc.fold.reorderable ? "needs initial to take where"
+                                                    : "depends on the order, so it takes no where");
+    }
+    return where(mask, x, filler, {.dtype = dtype, .casting = Casting::unsafe});
+  }
+
+  Array scan(const Array& x, std::int64_t axis, DType dtype, const Array& out) const {
+    return execute(scan_of(name, ufunc), {x},
+                   {.out = out.defined() ? out : empty_like(x, dtype),
+                    .axis = axis,
+                    .signature = {dtype, dtype},
+                    .casting = Casting::unsafe});
+  }
+
+  /// From first to last along one axis, as the end of a scan.
+  Array in_order(const Array& x, const Dims& axes, DType dtype, const ReduceOptions& options) const {
+    if (axes.size() > 1) {
+      fail<ValueError>(name, "depends on the order, so it reduces one axis at most, got ", axes);
+    }
+    const std::int64_t axis = axes.empty() ? 0 : axes[0];
+    Array elements = asarray(axes.empty() ? x[newaxis] : x, dtype);
+    if (options.initial) {
+      const Dims slice = splice(elements.shape(), axis, 1, 1);
+      elements = concat({broadcast_to(neutral(x, dtype, options.initial), slice), elements}, axis);
+    }
+    return along(scan(elements, axis, dtype, {}), axis, -1).copy();
+  }
+
+  Array reduce(const Array& given, const ReduceOptions& options) const {
+    const Dims axes = selected_axes(name, options.axis, given.shape().size());
+    const Dims shape = reduced_shape(given.shape(), axes, options.keepdims);
+    check_out(name, options.out, shape);
+    const DType dtype = dtype_for(given, options.dtype, options.out);
+    const Array x = options.where.defined() ? masked(given, dtype, options) : given;
+
+    Array result;
+    if (element_count(pick(x.shape(), axes)) == 0) {
+      const Array start = neutral(x, dtype, options.initial);
+      if (!start.defined()) {
+        fail<ValueError>(name, "needs at least one element, got shape ", x.shape(), " with axes ", axes);
+      }
+      result = broadcast_to(start, shape).copy();
+    } else if (!ufunc.fold.reorderable) {
+      result = in_order(x, axes, dtype, options).reshape(shape);
+    } else {
+      result = execute(reduction_of(name, ufunc, axes.size()), {x},
+                       {.out = options.initial ? Array{} : options.out,
+                        .axes = {axes, options.keepdims ? axes : Dims{}},
+                        .keepdims = options.keepdims,
+                        .signature = {dtype, dtype},
+                        .casting = Casting::unsafe});
+      if (!options.initial) return result;
+      execute(ufunc, {neutral(x, dtype, options.initial), result}, {.out = result});
+    }
+    if (!options.out.defined()) return result;
+    copyto(options.out, result, Casting::unsafe);
+    return options.out;
+  }
+
+  Array accumulate(const Array& given, const ScanOptions& options) const {
+    const Array x = given.ndim() == 0 ? given[newaxis] : given;
+    if (!options.axis && x.ndim() > 1) fail<ValueError>(name, "needs an axis for shape ", x.shape());
+    const auto axis =
+        static_cast<std::int64_t>(normalize_axis(name, options.axis.value_or(0), x.shape().size()));
+    const DType dtype = dtype_for(x, options.dtype, options.out);
+    const Dims shape = splice(x.shape(), axis, 1, x.shape(axis) + (options.include_initial ? 1 : 0));
+    check_out(name, options.out, shape);
+    if (!options.include_initial) return scan(x, axis, dtype, options.out);
+
+    const Array start = neutral(x, dtype, {});
+    if (!start.defined()) fail<ValueError>(name, "has no identity to include");
+    Array out = options.out.defined() ? options.out : backend(x.device()).empty(shape, dtype);
+    scan(x, axis, dtype, along(out, axis, Slice{1}));
+    along(out, axis, 0) = start;
+    return out;
+  }
+};
+
+Folding folding_by(const Operation& ufunc, std::string_view method) {
+  if (!ufunc.signature.dimensions.empty() || ufunc.inputs() != 2 || ufunc.operands() != 3) {
+    fail<ValueError>(ufunc.name, method, " needs the signature (),()->(), got ", ufunc.signature.text);
+  }
+  if (!ufunc.user_loops.empty()) fail<TypeError>(ufunc.name, method, " needs a built-in ufunc");
+  return {ufunc.name, ufunc};
+}
+
+}  // namespace
+}  // namespace detail
+
+using detail::builtin;
+using detail::Folding;
+
+Array Gufunc::reduce(const Array& x, const ReduceOptions& options) const {
+  return detail::folding_by(operation(), "reduce").reduce(x, options);
+}
+
+Array Gufunc::accumulate(const Array& x, const ScanOptions& options) const {
+  const Folding folding = detail::folding_by(operation(), "accumulate");
+  if (x.ndim() == 0) detail::fail<TypeError>(name(), "accumulate needs an axis, got shape ()");
+  ScanOptions along_axis = options;
+  along_axis.axis = options.axis.value_or(0);
+  return folding.accumulate(x, along_axis);
+}
+
+Array Gufunc::outer(const Array& a, const Array& b, const Options& options) const {
+  if (signature() != "(),()->()") {
+    detail::fail<ValueError>(name(), "outer needs the signature (),()->(), got ", signature());
+  }
+  return detail::execute(operation(), {detail::with_unit_axes(a, 0, b.ndim()), b}, options);
+}
+
+Array sum(const Array& x, const ReduceOptions& options) {
+  return Folding{"sum", builtin("add")}.reduce(x, options);
+}
+
+Array prod(const Array& x, const ReduceOptions& options) {
+  return Folding{"prod", builtin("multiply")}.reduce(x, options);
+}
+
+Array max(const Array& x, const ReduceOptions& options) {
+  return Folding{"max", builtin("maximum")}.reduce(x, options);
+}
+
+Array min(const Array& x, const ReduceOptions& options) {
+  return Folding{"min", builtin("minimum")}.reduce(x, options);
+}
+
+Array all(const Array& x, const ReduceOptions& options) {
+  return Folding{"all", builtin("logical_and")}.reduce(x, options);
+}
+
+Array any(const Array& x, const ReduceOptions& options) {
+  return Folding{"any", builtin("logical_or")}.reduce(x, options);
+}
+
+Array count_nonzero(const Array& x, const ReduceOptions& options) {
+  return Folding{"count_nonzero", builtin("add")}.reduce(asarray(x, bool_), options);
+}
+
+Array cumulative_sum(const Array& x, const ScanOptions& options) {
+  return Folding{"cumulative_sum", builtin("add")}.accumulate(x, options);
+}
+
+Array cumulative_prod(const Array& x, const ScanOptions& options) {
+  return Folding{"cumulative_prod", builtin("multiply")}.accumulate(x, options);
+}
+
+Array cumsum(const Array& x, const ScanOptions& options) {
+  return Folding{"cumsum", builtin("add")}.accumulate(options.axis ? x : x.reshape(-1), options);
+}
+
+Array cumprod(const Array& x, const ScanOptions& options) {
+  return Folding{"cumprod", builtin("multiply")}.accumulate(options.axis ? x : x.reshape(-1), options);
+}
+
+}  // namespace corewise

@@ -1,0 +1,290 @@
+// Indexing with arrays, as gathers and scatters.
+
+#include <algorithm>
+
+#include "api/compose.hpp"
+#include "core/array_state.hpp"
+#include "operation/engine.hpp"
+#include "operation/families.hpp"
+#include "operation/promotion.hpp"
+
+namespace corewise {
+namespace detail {
+namespace {
+
+bool has_array(std::span<const Selector> selectors) {
+  return std::ranges::any_of(selectors, [](const Selector& entry) { return entry.array.defined(); });
+}
+
+Array basic_view(const Array& x, std::span<const Selector> selectors) {
+  std::vector<Index> indices;
+  for (const Selector& selector : selectors) indices.push_back(selector.basic);
+  return x[indices];
+}
+
+/// NumPy's rules for a list of selectors. The axes of `x` that no array indexes are kept, and the
+/// axes that the index arrays broadcast to go in among them.
+class Addressing {
+ public:
+  Addressing(std::string_view function, const Array& x, std::span<const Selector> selectors)
+      : function_(function) {
+    std::vector<Index> basic;
+    std::int64_t consumed = 0;
+    for (const Selector& selector : selectors) {
+      const std::int64_t axes = axes_taken(selector);
+      consumed += axes;
+      if (!selector.array.defined()) {
+        basic.push_back(selector.basic);
+      } else if (axes == 0) {
+        basic.push_back(newaxis);  // A lone bool indexes a new axis.
+      } else {
+        basic.insert(basic.end(), axes, Slice{});
+      }
+    }
+    view_ = x[basic];
+    divide_axes(selectors, x.ndim() - consumed);
+    if (indexed_.empty()) index_new_axis(backend(x.device()).zeros({}, int64));
+    for (const Indexed& indexed : indexed_) {
+      const std::optional<Dims> joint = try_broadcast(index_shape_, indexed.positions.shape());
+      if (!joint) {
+        fail<IndexError>(function_, "index arrays of shapes ", index_shape_, " and ",
+                         indexed.positions.shape(), " do not broadcast");
+      }
+      index_shape_ = *joint;
+    }
+  }
+
+  Array gather() const {
+    const Array source = operand(index_shape_.size());
+    std::vector<Array> positions;
+    for (const Indexed& indexed : indexed_) positions.push_back(in_loop(indexed.positions));
+    std::vector<Input> inputs{source};
+    inputs.insert(inputs.end(), positions.begin(), positions.end());
+    Options options{.signature = {view_.dtype()}, .order = Order::C};
+    options.signature.resize(inputs.size(), int64);
+    options.signature.emplace_back();
+
+    Array result;
+    try {
+      execute(gather_of(function_, indexed_.size()), inputs, options, {&result, 1});
+    } catch (const IndexError&) {
+      check_bounds();  // For the better message.
+      throw;
+    }
+    if (result.size() == 0) check_bounds();
+    return result;
+  }
+
+  /// Puts the value, or applies the ufunc in `dtype`.
+  void scatter(const std::optional<Input>& value, DType dtype, const Operation* ufunc) const {
+    if (!view_.writeable()) fail<ValueError>(function_, "the destination is read-only");
+    // With the index arrays flattened, a repeated index is met in their row-major order.
+    const Dims shape = splice(kept_shape_, place_, 0, index_shape_);
+    check_shape(function_, shape, dtype);
+    const Dims flat_shape = splice(kept_shape_, place_, 0, element_count(index_shape_));
+    Array values;
+    if (value && value->array() != nullptr) {
+      values = broadcast_to(fitted(function_, *value->array(), shape), shape).reshape(flat_shape);
+    }
+    check_bounds();
+    std::vector<Array> positions;
+    for (const Indexed& indexed : indexed_) {
+      positions.push_back(in_loop(broadcast_to(indexed.positions, index_shape_).reshape(-1)));
+    }
+    std::vector<Input> inputs(positions.begin(), positions.end());
+    Options options{.out = operand(1), .casting = Casting::unsafe};
+    options.signature.resize(inputs.size(), int64);
+    if (value) {
+      inputs.push_back(values.defined() ? Input(values) : *value);
+      options.signature.emplace_back(dtype);
+    }
+    options.signature.emplace_back(view_.dtype());
+    Array result;
+    execute(scatter_of(function_, indexed_.size(), ufunc), inputs, options, {&result, 1});
+  }
+
+ private:
+  struct Indexed {
+    Array positions;
+    std::int64_t size;
+    std::int64_t stride;
+    std::optional<std::int64_t> axis = {};  ///< Of `x`. None if the positions come from a mask.
+  };
+
+  std::int64_t axes_taken(const Selector& selector) const {
+    using enum Index::Kind;
+    const Array& array = selector.array;
+    if (!array.defined()) return selector.basic.kind == position || selector.basic.kind == slice ? 1 : 0;
+    if (is_inexact(array.dtype())) {
+      fail<IndexError>(function_, "an index array must hold integers or bool, got ", array.dtype());
+    }
+    return array.dtype() == bool_ ? array.ndim() : 1;
+  }
+
+  void divide_axes(std::span<const Selector> selectors, std::int64_t in_ellipsis) {
+    using enum Index::Kind;
+    std::int64_t source_axis = 0;
+    int groups = 0;  // Of adjacent arrays, among which integers count.
+    bool in_group = false;
+    for (const Selector& selector : selectors) {
+      const Array& array = selector.array;
+      const bool advanced = array.defined() || selector.basic.kind == position;
+      if (advanced && !in_group) place_ = ++groups == 1 ? kept_shape_.size() : 0;
+      in_group = advanced;
+      if (!advanced) {
+        keep(selector.basic.kind == ellipsis ? in_ellipsis : 1);
+        source_axis += selector.basic.kind == ellipsis ? in_ellipsis : 0;
+      } else if (array.defined() && array.dtype() == bool_) {
+        index_by_mask(array.ndim() == 0 ? array[corewise::newaxis] : array, source_axis);
+      } else if (array.defined()) {
+        indexed_.push_back({array, view_.shape()[next_], view_.strides()[next_], source_axis});
+        ++next_;
+      }
+      source_axis += axes_taken(selector);
+    }
+    keep(view_.ndim() - static_cast<std::int64_t>(next_));
+  }
+
+  void keep(std::int64_t axes) {
+    for (; axes > 0; --axes, ++next_) {
+      kept_shape_.push_back(view_.shape()[next_]);
+      kept_strides_.push_back(view_.strides()[next_]);
+    }
+  }
+
+  void index_new_axis(Array positions) { indexed_.push_back({std::move(positions), 1, 0}); }
+
+  void index_by_mask(const Array& mask, std::int64_t source_axis) {
+    Dims shape;
+    Dims strides;
+    for (std::int64_t i = 0; i < mask.ndim(); ++i, ++next_) {
+      shape.push_back(view_.shape()[next_]);
+      strides.push_back(view_.strides()[next_]);
+    }
+    if (shape != mask.shape()) {
+      fail<IndexError>(function_, "a mask from axis ", source_axis, " on needs shape ", shape,
+                       ", got ", mask.shape());
+    }
+    collapse(shape, {&strides, 1});
+    if (shape.empty()) {
+      index_new_axis(flatnonzero(mask));
+      return;
+    }
+    const std::vector<Array> positions = nonzero(mask.reshape(shape));
+    for (std::size_t i = 0; i < shape.size(); ++i) indexed_.push_back({positions[i], shape[i], strides[i]});
+  }
+
+  void check_bounds() const {
+    if (element_count(index_shape_) == 0) return;
+    for (const Indexed& indexed : indexed_) {
+      if (!indexed.axis) continue;
+      for (const Array& extreme : {min(indexed.positions), max(indexed.positions)}) {
+        const auto position = extreme.item<std::int64_t>();
+        if (position >= -indexed.size && position < indexed.size) continue;
+        fail<IndexError>(function_, to_string(extreme), " is out of bounds for axis ", *indexed.axis,
+                         " of size ", indexed.size);
+      }
+    }
+  }
+
+  /// The kept axes as the loop, with `index_rank` broadcast axes among them, and the indexed ones
+  /// as the core.
+  Array operand(std::size_t index_rank) const {
+    Dims shape = splice(kept_shape_, place_, 0, Dims::filled(index_rank, 1));
+    Dims strides = splice(kept_strides_, place_, 0, Dims::filled(index_rank, 0));
+    for (const Indexed& indexed : indexed_) {
+      shape.push_back(indexed.size);
+      strides.push_back(indexed.stride);
+    }
+    return view_of(view_, shape, strides);
+  }
+
+  Array in_loop(const Array& positions) const {
+    return with_unit_axes(positions, 0, kept_shape_.size() - place_);
+  }
+
+  std::string_view function_;
+  Array view_;            ///< `x` under the basic indices, with a whole slice for each other.
+  std::size_t next_ = 0;  ///< The first of its axes that is not yet kept or indexed.
+  Dims kept_shape_;
+  Dims kept_strides_;
+  std::vector<Indexed> indexed_;
+  Dims index_shape_;
+  std::size_t place_ = 0;  ///< Of `index_shape_` among the kept axes.
+};
+
+}  // namespace
+}  // namespace detail
+
+using detail::Addressing;
+using detail::fail;
+
+Array get_item(const Array& x, std::span<const Selector> selectors) {
+  if (!detail::has_array(selectors)) return detail::basic_view(x, selectors);
+  return Addressing("index", x, selectors).gather();
+}
+
+void set_item(const Array& x, std::span<const Selector> selectors, const Input& value) {
+  if (!detail::has_array(selectors)) {
+    detail::basic_view(x, selectors) = value;
+    return;
+  }
+  // One number under a whole mask needs no positions.
+  const Array& mask = selectors[0].array;
+  if (selectors.size() == 1 && mask.dtype() == bool_ && mask.shape() == x.shape() && x.writeable() &&
+      (value.array() == nullptr || value.array()->ndim() == 0)) {
+    where(mask, value, x, {.out = x, .dtype = x.dtype(), .casting = Casting::unsafe});
+    return;
+  }
+  Addressing("assignment", x, selectors).scatter(value, x.dtype(), nullptr);
+}
+
+void Gufunc::at(const Array& x, const std::vector<Selector>& selectors,
+                const std::optional<Input>& value) const {
+  const detail::Operation& ufunc = operation();
+  if (ufunc.primitive.name != "map") fail<TypeError>(name(), "at needs a built-in elementwise ufunc");
+  if (nin() != (value ? 2 : 1)) {
+    fail<ValueError>(name(), "at needs ", nin() == 1 ? "no value" : "a value");
+  }
+  std::vector<Input> inputs{x};
+  if (value) inputs.push_back(*value);
+  const detail::DTypes& loop = ufunc.loops[detail::choose_loop(ufunc, inputs, {})];
+  if (loop.back() != loop[0] || (!value && loop[0] != x.dtype())) {
+    fail<TypeError>(name(), "at needs a result of the dtype of its input, got ", loop.back(), " from ", x.dtype());
+  }
+  Addressing(ufunc.name, x, selectors).scatter(value, loop[0], &ufunc);
+}
+
+Array take(const Array& x, const Array& indices, std::optional<std::int64_t> axis) {
+  if (!axis) return take(x.reshape(-1), indices, 0);
+  if (!detail::is_integer(indices.dtype())) {
+    fail<TypeError>("take", "indices must be integers, got ", indices.dtype());
+  }
+  std::vector<Selector> selectors(detail::normalize_axis("take", *axis, x.shape().size()), Slice{});
+  selectors.emplace_back(indices);
+  return Addressing("take", x, selectors).gather();
+}
+
+Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis) {
+  constexpr std::string_view function = "take_along_axis";
+  const std::size_t place = detail::normalize_axis(function, axis, x.shape().size());
+  if (!detail::is_integer(indices.dtype())) {
+    fail<IndexError>(function, "indices must be integers, got ", indices.dtype());
+  }
+  if (indices.ndim() != x.ndim()) {
+    fail<ValueError>(function, "indices need ", x.ndim(), " dimensions, got shape ", indices.shape());
+  }
+  Dims shape = detail::splice(x.shape(), place, 1, 1);
+  if (!detail::try_broadcast(shape, indices.shape())) {
+    fail<IndexError>(function, "shapes ", x.shape(), " and ", indices.shape(),
+                     " do not broadcast apart from axis ", axis);
+  }
+  // The axis becomes the core, and leaves a broadcast one in the loop.
+  Dims strides = x.strides();
+  shape.push_back(x.shape()[place]);
+  strides.push_back(x.strides()[place]);
+  return detail::execute(detail::gather_of(function, 1), {detail::view_of(x, shape, strides), indices},
+                         {.signature = {x.dtype(), int64, x.dtype()}, .order = Order::C});
+}
+
+}  // namespace corewise

@@ -1,0 +1,120 @@
+#include "backend/native/reducer.hpp"
+
+#include <array>
+#include <cstdlib>
+#include <cstring>
+
+#include "backend/native/thread_pool.hpp"
+#include "core/shape.hpp"
+
+namespace corewise::detail::native {
+namespace {
+
+/// Splitting at whole leaves keeps them full, and aligned as the core is.
+std::int64_t middle(const Reducer::Tree& tree, std::int64_t begin, std::int64_t end) {
+  return begin + round_up((end - begin) / 2, tree.leaf_length());
+}
+
+}  // namespace
+
+const std::byte* Reducer::Tree::element(std::int64_t position) const {
+  if (in.rank == 0) return data;
+  std::int64_t offset = 0;
+  for (std::size_t axis = in.rank - 1; axis > 0; --axis) {
+    offset += position % in.shape[axis] * in.strides[axis];
+    position /= in.shape[axis];
+  }
+  return data + offset + (position * in.strides[0]);
+}
+
+Reducer::Reducer(const Request& request, DType dtype)
+    : fold_(instruction_set().fold(request.primitive.function, dtype)),
+      combine_(find_map(request.primitive.function, {dtype, dtype, dtype})),
+      size_(itemsize(dtype)),
+      fetch_(request.geometry.layouts[0].dtype, request.dtypes[0], dtype) {}
+
+bool Reducer::goes_across(const Run& run) {
+  const Items& in = run.operands[0];
+  const bool strided = in.rank == 0 || std::abs(in.strides[in.rank - 1]) > std::abs(in.step);
+  return run.extent >= 8 && (strided || element_count({in.shape, in.rank}) < 16);
+}
+
+void Reducer::reduce_in_parallel(const Tree& tree, std::int64_t length, std::byte* result) const {
+  constexpr std::int64_t parts = 32;  // The subtrees five levels down.
+  const double work = cost * static_cast<double>(length) * static_cast<double>(tree.width);
+  if (work < worth_threads || length < 4 * parts * tree.leaf_length()) {
+    reduce(tree, 0, length, result);
+    return;
+  }
+  std::array<std::int64_t, parts + 1> bounds{};
+  bounds[parts] = length;
+  for (std::int64_t gap = parts; gap > 1; gap /= 2) {
+    for (std::int64_t i = 0; i < parts; i += gap) {
+      bounds[i + (gap / 2)] = middle(tree, bounds[i], bounds[i + gap]);
+    }
+  }
+  const std::int64_t pitch = round_up(tree.width * size_, cache_line);
+  const Scratch partials(parts * pitch);
+  const auto partial = [&](std::int64_t i) { return partials.as<std::byte>() + (i * pitch); };
+  parallel_for(parts, [&](std::int64_t i) { reduce(tree, bounds[i], bounds[i + 1], partial(i)); });
+  for (std::int64_t gap = 1; gap < parts; gap *= 2) {
+    for (std::int64_t i = 0; i < parts; i += 2 * gap) {
+      combine_(partial(i), partial(i + gap), partial(i), tree.width);
+    }
+  }
+  std::memcpy(result, partial(0), tree.width * size_);
+}
+
+void Reducer::reduce(const Tree& tree, std::int64_t begin, std::int64_t end,
+                     std::byte* result) const {
+  if (end - begin <= tree.leaf_length()) {
+    tree.across ? leaf_across(tree, begin, end, result) : leaf_along(tree, begin, end, result);
+    return;
+  }
+  if (end - begin > 32 * tree.leaf_length()) checkpoint();
+  const std::int64_t split = middle(tree, begin, end);
+  const Scratch upper(tree.width * size_);
+  reduce(tree, begin, split, result);
+  reduce(tree, split, end, upper.as<std::byte>());
+  combine_(result, upper.as<std::byte>(), result, tree.width);
+}
+
+void Reducer::leaf_along(const Tree& tree, std::int64_t begin, std::int64_t end,
+                         std::byte* result) const {
+  const Items& in = tree.in;
+  const std::int64_t row = in.rank == 0 ? 1 : in.shape[in.rank - 1];
+  const std::int64_t stride = in.rank == 0 ? 0 : in.strides[in.rank - 1];
+  const bool adjacent = stride == size_ && (in.rank == 1 || begin / row == (end - 1) / row);
+  if (fold_ != nullptr && adjacent && !fetch_.converts()) {
+    fold_(tree.element(begin), end - begin, result);
+    return;
+  }
+  const Scratch buffer((end - begin) * size_);
+  auto* const values = buffer.as<std::byte>();
+  for (std::int64_t at = begin, count = 0; at < end; at += count) {
+    count = std::min(end - at, in.rank == 1 ? row : row - (at % row));
+    fetch_(tree.element(at), stride, values + ((at - begin) * size_), size_, count);
+  }
+  if (fold_ != nullptr) {
+    fold_(values, end - begin, result);
+    return;
+  }
+  for (std::int64_t live = end - begin; live > 1; live -= live / 2) {
+    combine_(values, values + ((live - (live / 2)) * size_), values, live / 2);
+  }
+  std::memcpy(result, values, size_);
+}
+
+void Reducer::leaf_across(const Tree& tree, std::int64_t begin, std::int64_t end,
+                          std::byte* result) const {
+  const bool usable = !fetch_.converts() && tree.in.step == size_;
+  const Scratch buffer(usable ? 0 : tree.width * size_);
+  fetch_(tree.element(begin), tree.in.step, result, size_, tree.width);
+  for (std::int64_t at = begin + 1; at < end; ++at) {
+    const std::byte* row = tree.element(at);
+    if (!usable) fetch_(row, tree.in.step, buffer.as<std::byte>(), size_, tree.width);
+    combine_(result, usable ? row : buffer.as<std::byte>(), result, tree.width);
+  }
+}
+
+}  // namespace corewise::detail::native

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "backend/backend.hpp"
+#include "backend/native/maps.hpp"
+#include "backend/native/transfer.hpp"
+
+namespace corewise::detail::native {
+
+/// Combines the elements of cores by an associative and commutative function, in a balanced tree
+/// whose shape follows from the operand's shape and strides alone. That bounds the error of a sum
+/// by the depth of the tree, and gives the same bits however the work is shared among threads.
+class Reducer {
+ public:
+  /// Roughly, in nanoseconds for one element.
+  static constexpr double cost = 0.4;
+
+  /// The reduction of `width` neighbouring items, side by side.
+  struct Tree {
+    const Items& in;
+    const std::byte* data;
+    std::int64_t width;
+    /// Vectors run across the items, since the core is short or strided. Otherwise they run along
+    /// it, and the width is 1.
+    bool across;
+
+    /// At a place in the row-major order of the first item's core.
+    const std::byte* element(std::int64_t position) const;
+    std::int64_t leaf_length() const { return across ? 16 : std::max<std::int64_t>(1024, 8192 / itemsize(in.dtype)); }
+  };
+
+  /// Reads the first input of `request`, and accumulates in `dtype`.
+  Reducer(const Request& request, DType dtype);
+
+  /// Calls `visit(first item, tree)` on trees that together cover the first operand of the run.
+  void for_each_tree(const Run& run, const auto& visit) const {
+    const Items& in = run.operands[0];
+    const bool across = goes_across(run);
+    const std::int64_t width = across ? row_bytes / size_ : 1;
+    for (std::int64_t first = 0; first < run.count; first += width) {
+      visit(first, Tree{in, in.data + (first * in.step), std::min(width, run.count - first), across});
+    }
+  }
+
+  /// Elements `begin` to `end` of each core, at least one, into `tree.width` results.
+  void reduce(const Tree& tree, std::int64_t begin, std::int64_t end, std::byte* result) const;
+  /// The same for whole cores, on threads if they are long.
+  void reduce_in_parallel(const Tree& tree, std::int64_t length, std::byte* result) const;
+
+ private:
+  static constexpr std::int64_t row_bytes = 8 << 10;
+
+  static bool goes_across(const Run& run);
+  void leaf_along(const Tree& tree, std::int64_t begin, std::int64_t end, std::byte* result) const;
+  void leaf_across(const Tree& tree, std::int64_t begin, std::int64_t end, std::byte* result) const;
+
+  FoldFunction fold_;  ///< Null for the rarer functions.
+  Map combine_;
+  std::int64_t size_;
+  Transfer fetch_;
+};
+
+}  // namespace corewise::detail::native

@@ -1,0 +1,195 @@
+// The elementary functions in vectors. Each has a domain where its vector form is accurate, and
+// lanes outside it go to the C library one by one. No result depends on another lane.
+
+#include "algorithm/elementary.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <limits>
+
+#include "backend/native/simd/vector_math.hpp"
+
+namespace corewise::detail::native::COREWISE_ISA {
+namespace {
+
+using xsimd::abs;
+
+template <class V>
+using Limits = std::numeric_limits<typename V::value_type>;
+
+template <class V>
+auto is_positive_normal(V x) {
+  return (x >= V(Limits<V>::min())) & (x <= V(Limits<V>::max()));
+}
+
+template <class V>
+auto within(V x, double for_float, double for_double) {
+  return abs(x) < V(sizeof(typename V::value_type) == 4 ? for_float : for_double);
+}
+
+/// Neither zero nor near the ends of the range.
+template <class V>
+auto is_moderate(V x) {
+  return within(x, 1e30, 1e290) & !within(x, 1e-30, 1e-290);
+}
+
+/// xsimd's own picks its method by looking at all the lanes.
+template <class V>
+V inverse_sinh(V x) {
+  const V square = x * x;
+  const V excess = quotient(square, V(1) + square_root(V(1) + square));
+  return xsimd::copysign(xsimd::log1p(abs(x) + excess), x);
+}
+
+/// NaN sends a lane to the C library.
+template <class V>
+V only_where(const auto& domain, V value) {
+  return xsimd::select(domain, value, V(Limits<V>::quiet_NaN()));
+}
+
+#define COREWISE_IN_VECTORS(Formula, domain, value) \
+  template <class T, class V = Batch<T>>            \
+  V in_vectors(algorithm::Formula, V x) {           \
+    return only_where(domain, value);               \
+  }
+
+// Far below zero exp gives 0 again; only the subnormal results in between are left out.
+COREWISE_IN_VECTORS(Exp, within(x, 86, 707) | ((x < V(0)) & !within(x, 104, 746)), xsimd::exp(x))
+COREWISE_IN_VECTORS(Exp2, within(x, 125, 1021), xsimd::exp2(x))
+COREWISE_IN_VECTORS(Expm1, within(x, 86, 707), xsimd::copysign(xsimd::expm1(x), x))
+COREWISE_IN_VECTORS(Log, is_positive_normal(x), xsimd::log(x))
+COREWISE_IN_VECTORS(Log2, is_positive_normal(x), xsimd::log2(x))
+COREWISE_IN_VECTORS(Log10, is_positive_normal(x), xsimd::log10(x))
+COREWISE_IN_VECTORS(Log1p, is_moderate(x + V(1)) & (x > V(-1)), xsimd::copysign(xsimd::log1p(x), x))
+COREWISE_IN_VECTORS(Cbrt, is_moderate(x), cube_root(x))
+COREWISE_IN_VECTORS(Sin, abs(x) < V(Angle<T>::limit), Angle(x).sin())
+COREWISE_IN_VECTORS(Cos, abs(x) < V(Angle<T>::limit), Angle(x).cos())
+COREWISE_IN_VECTORS(Tan, abs(x) < V(Angle<T>::limit), Angle(x).tan())
+COREWISE_IN_VECTORS(Asin, abs(x) <= V(1), xsimd::asin(x))
+COREWISE_IN_VECTORS(Acos, abs(x) <= V(1), xsimd::acos(x))
+COREWISE_IN_VECTORS(Atan, within(x, 1e30, 1e300), xsimd::atan(x))
+COREWISE_IN_VECTORS(Sinh, within(x, 86, 707), xsimd::sinh(x))
+COREWISE_IN_VECTORS(Cosh, within(x, 86, 707), xsimd::cosh(x))
+COREWISE_IN_VECTORS(Tanh, x == x, xsimd::tanh(x))
+COREWISE_IN_VECTORS(Asinh, within(x, 1e18, 1e150), inverse_sinh(x))
+COREWISE_IN_VECTORS(Acosh, (x >= V(1)) & within(x, 1e18, 1e150), xsimd::acosh(x))
+COREWISE_IN_VECTORS(Atanh, abs(x) < V(1), xsimd::atanh(x))
+
+#undef COREWISE_IN_VECTORS
+
+template <class T, class V = Batch<T>>
+V in_vectors(algorithm::Atan2 /*formula*/, V y, V x) {
+  const V ratio = quotient(y, x);
+  const V turn = xsimd::copysign(xsimd::select(x < V(0), V(std::numbers::pi_v<T>), V(0)), y);
+  return only_where(within(ratio, 1e30, 1e300), turn + xsimd::atan(ratio));
+}
+
+/// For a result of type `Result`.
+template <class Result, class V = Batch<double>>
+V power(V x, V y) {
+  // Squares and roots are common, and should be correctly rounded.
+  const auto is_square = y == V(2);
+  if (xsimd::all(is_square)) return x * x;
+  const auto is_root = (y == V(0.5)) & (x > V(0));
+  if (xsimd::all(is_root)) return square_root(x);
+
+  const V shifted = y + V(rounder<double>);
+  const auto is_whole = (shifted - V(rounder<double>) == y) & (abs(y) < V(0x1p50));
+  const auto odd_and_negative =
+      (std::bit_cast<BitsOf<double>>(shifted) << 63) & std::bit_cast<BitsOf<double>>(x);
+  V result = flip_sign(positive_power<sizeof(Result) == 8>(abs(x), y), odd_and_negative);
+  result = only_where(is_moderate(x) & ((x > V(0)) | is_whole), result);
+  if (xsimd::any(is_root)) result = xsimd::select(is_root, square_root(x), result);
+  return xsimd::select(is_square, x * x, result);
+}
+
+template <class Formula>
+constexpr bool is_power = std::is_same_v<Formula, algorithm::Pow>;
+
+/// Floats go through doubles for a power, and in 128-bit vectors, where they would lack fused
+/// arithmetic (SSE2) or get estimated quotients from xsimd 8 (NEON).
+template <class Formula, class T>
+using Working = std::conditional_t<is_power<Formula> || vector_bytes == 16, double, T>;
+
+template <class Formula, class T, std::size_t... I>
+class ElementaryLoop {
+ public:
+  static void run(const Run& run) {
+    const Inputs in{reinterpret_cast<const T*>(run.operands[I].data)...};
+    T* out = reinterpret_cast<T*>(run.operands[sizeof...(I)].data);
+    const std::int64_t rest = run.count % width;
+    const std::int64_t whole = run.count - rest;
+    run_vectors(in, out, whole);
+    if (rest == 0) return;
+    std::array<std::array<T, width>, sizeof...(I)> padded;
+    ((padded[I].fill(in[I][whole]), std::copy_n(in[I] + whole, rest, padded[I].data())), ...);
+    run_vectors({padded[I].data()...}, padded[0].data(), width);
+    std::copy_n(padded[0].data(), rest, out + whole);
+  }
+
+ private:
+  using W = Working<Formula, T>;
+  using Inputs = std::array<const T*, sizeof...(I)>;
+  static constexpr std::int64_t width = Batch<W>::size;
+  using Stored [[gnu::vector_size(width * sizeof(T))]] = T;
+  using Widened [[gnu::vector_size(vector_bytes)]] = W;
+
+  static Batch<W> load(const T* from) {
+    Stored values;
+    std::memcpy(&values, from, sizeof values);
+    return std::bit_cast<Batch<W>>(__builtin_convertvector(values, Widened));
+  }
+
+  [[gnu::noinline]] COREWISE_KERNEL static void run_vectors(Inputs in, T* out, std::int64_t count) {
+    for (std::int64_t at = 0; at < count; at += width) {
+      // The arithmetic is too long for the processor to look ahead to the next lines by itself.
+      (__builtin_prefetch(in[I] + at + (1024 / sizeof(T))), ...);
+      __builtin_prefetch(out + at + (1024 / sizeof(T)), 1);
+      Batch<W> result;
+      if constexpr (is_power<Formula>) {
+        result = power<T>(load(in[I] + at)...);
+      } else {
+        result = in_vectors<W>(Formula{}, load(in[I] + at)...);
+      }
+      const Stored values = __builtin_convertvector(std::bit_cast<Widened>(result), Stored);
+      if (xsimd::any(xsimd::isnan(result))) [[unlikely]] {
+        mend({(in[I] + at)...}, std::bit_cast<std::array<T, width>>(values), out + at);
+      } else {
+        std::memcpy(out + at, &values, sizeof values);
+      }
+    }
+  }
+
+  [[gnu::noinline]] static void mend(Inputs in, const std::array<T, width>& values, T* out) {
+    for (std::int64_t i = 0; i < width; ++i) {
+      out[i] = std::isnan(values[i]) ? Formula::apply(in[I][i]...) : values[i];
+    }
+  }
+};
+
+template <class Formula, class T>
+LoopFunction loop_for() {
+  using W = Working<Formula, T>;
+  if constexpr (requires(Batch<W> x) { in_vectors<W>(Formula{}, x); }) {
+    return ElementaryLoop<Formula, T, 0>::run;
+  } else if constexpr (std::is_same_v<Formula, algorithm::Atan2> ||
+                       (is_power<Formula> && (has_fma || sizeof(T) == 4))) {
+    return ElementaryLoop<Formula, T, 0, 1>::run;
+  } else {
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+LoopFunction elementary(std::string_view function, DType dtype) {
+  LoopFunction loop = nullptr;
+  algorithm::with_elementary(function, [&]<class Formula>(Formula) {
+    if (dtype == float32) loop = loop_for<Formula, float>();
+    if (dtype == float64) loop = loop_for<Formula, double>();
+  });
+  return loop;
+}
+
+}  // namespace corewise::detail::native::COREWISE_ISA

@@ -1,0 +1,35 @@
+#include "core/long_call.hpp"
+
+#include <atomic>
+#include <utility>
+
+namespace corewise::detail {
+namespace {
+
+std::atomic<const LongCallHooks*> installed_hooks = nullptr;
+thread_local LongCall* current_call = nullptr;
+
+}  // namespace
+
+void set_long_call_hooks(const LongCallHooks* hooks) { installed_hooks = hooks; }
+
+LongCall::LongCall() : hooks_(installed_hooks), outer_(std::exchange(current_call, this)) {
+  if (hooks_ != nullptr) token_ = hooks_->begin();
+}
+
+LongCall::~LongCall() {
+  current_call = outer_;
+  if (hooks_ != nullptr) hooks_->end(token_);
+}
+
+void LongCall::poll() {
+  LongCall* call = current_call;
+  if (call == nullptr || call->hooks_ == nullptr) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (now < call->next_poll_) return;
+  // The first poll only starts the clock, which spares a short call from reading it at all.
+  const auto due = std::exchange(call->next_poll_, now + poll_interval);
+  if (due != std::chrono::steady_clock::time_point{}) call->hooks_->poll(call->token_);
+}
+
+}  // namespace corewise::detail

@@ -1,0 +1,97 @@
+#include "operation/families.hpp"
+
+#include <corewise/errors.hpp>
+#include <map>
+#include <tuple>
+
+#include "core/per_thread.hpp"
+#include "core/text.hpp"
+
+namespace corewise::detail {
+namespace {
+
+/// The name, the primitive, its function and the rank.
+using MemberKey = std::tuple<std::string_view, std::string_view, std::string_view, std::size_t>;
+
+/// `describe` adds the signature's text and the loops, the first time that this thread asks.
+const Operation& member(std::string_view name, Primitive primitive, std::size_t rank,
+                        const std::function<std::string(Operation&)>& describe) {
+  auto& known = per_thread<std::map<MemberKey, Operation>>();
+  const MemberKey key(name, primitive.name, primitive.function, rank);
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  Operation operation{.name = std::string(name), .signature = Signature("->()"), .loops = {}, .primitive = primitive};
+  operation.signature = Signature(describe(operation));
+  return known.emplace(key, std::move(operation)).first->second;
+}
+
+std::string core_of_rank(std::size_t rank) {
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < rank; ++i) names.push_back(text('d', i));
+  return text('(', join(names), ')');
+}
+
+std::string empty_cores(std::size_t count) { return join(std::vector<std::string>(count, "()")); }
+
+/// The dtypes in which the ufunc gives what it takes.
+std::vector<DType> closed_dtypes(const Operation& ufunc) {
+  std::vector<DType> dtypes;
+  for (const DTypes& loop : ufunc.loops) {
+    if (loop == DTypes::filled(loop.size(), loop[0])) dtypes.push_back(loop[0]);
+  }
+  return dtypes;
+}
+
+void check_indexed_rank(std::string_view name, std::size_t rank) {
+  if (rank + 2 <= max_operands) return;
+  fail<IndexError>(name, "at most ", max_operands - 2, " axes take index arrays at once, got ", rank);
+}
+
+}  // namespace
+
+const Operation& reduction_of(std::string_view name, const Operation& ufunc, std::size_t rank) {
+  return member(name, {"reduce", ufunc.primitive.function}, rank, [&](Operation& operation) {
+    for (const DType dtype : closed_dtypes(ufunc)) operation.loops.push_back({dtype, dtype});
+    operation.unordered = true;
+    return core_of_rank(rank) + "->()";
+  });
+}
+
+const Operation& scan_of(std::string_view name, const Operation& ufunc) {
+  return member(name, {"scan", ufunc.primitive.function}, 1, [&](Operation& operation) {
+    for (const DType dtype : closed_dtypes(ufunc)) operation.loops.push_back({dtype, dtype});
+    return "(n)->(n)";
+  });
+}
+
+const Operation& gather_of(std::string_view name, std::size_t rank) {
+  check_indexed_rank(name, rank);
+  return member(name, {"gather"}, rank, [&](Operation& operation) {
+    for (const DType dtype : all_dtypes) {
+      DTypes& loop = operation.loops.emplace_back(DTypes::filled(rank + 2, int64));
+      loop[0] = loop.back() = dtype;
+    }
+    operation.failure = {.kind = Failure::Kind::index, .cause = "an index is out of bounds"};
+    return text(core_of_rank(rank), ',', empty_cores(rank), "->()");
+  });
+}
+
+const Operation& scatter_of(std::string_view name, std::size_t rank, const Operation* ufunc) {
+  check_indexed_rank(name, rank);
+  const Primitive primitive{"scatter", ufunc != nullptr ? ufunc->primitive.function : ""};
+  return member(name, primitive, rank, [&](Operation& operation) {
+    const bool has_value = ufunc == nullptr || ufunc->inputs() == 2;
+    for (const DType computed : closed_dtypes(ufunc != nullptr ? *ufunc : builtin("copy"))) {
+      for (const DType stored : all_dtypes) {
+        if (stored != computed && !(ufunc != nullptr && has_value)) continue;
+        DTypes& loop = operation.loops.emplace_back(DTypes::filled(rank, int64));
+        if (has_value) loop.push_back(computed);
+        loop.push_back(stored);
+      }
+    }
+    operation.updates = true;
+    operation.threaded = false;
+    return text(empty_cores(rank + (has_value ? 1 : 0)), "->", core_of_rank(rank));
+  });
+}
+
+}  // namespace corewise::detail

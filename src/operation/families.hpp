@@ -1,0 +1,26 @@
+#pragma once
+
+// Operations that come in one member for each ufunc or number of axes, and so are made on demand.
+// `name` is for messages, and must outlive the thread, as a literal or a built-in's name does.
+
+#include <string_view>
+
+#include "operation/operation.hpp"
+
+namespace corewise::detail {
+
+/// "(d0,...,dk-1)->()" by a reorderable ufunc. Cores must not be empty.
+const Operation& reduction_of(std::string_view name, const Operation& ufunc, std::size_t rank);
+
+/// "(n)->(n)": the running results of a binary ufunc.
+const Operation& scan_of(std::string_view name, const Operation& ufunc);
+
+/// "(d0,...,dk-1),(),...,()->()": the element at k indices.
+const Operation& gather_of(std::string_view name, std::size_t rank);
+
+/// "(),...,(),()->(d0,...,dk-1)": puts a value at k indices, which must be in range. With a ufunc
+/// it combines the element with the value, in the value's dtype; a unary one has no value.
+const Operation& scatter_of(std::string_view name, std::size_t rank,
+                            const Operation* ufunc = nullptr);
+
+}  // namespace corewise::detail
