@@ -11,6 +11,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from tables import factor, print_rows
+
 ROUTINES = ("solve", "inv", "cholesky", "eigh", "matmul")
 ORDERS = (3, 4, 8, 16, 32)
 TARGETS = {
@@ -50,10 +52,6 @@ def nanoseconds(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
 
 
-def factor(ratio: float) -> str:
-    return f"{ratio:.2f}×" if ratio < 2 else f"{ratio:.1f}×"
-
-
 def print_table(title: str, orders: Iterable[int], rows: dict[str, Cell]) -> None:
     def filled(cell: Cell, n: int) -> str:
         try:
@@ -63,11 +61,7 @@ def print_table(title: str, orders: Iterable[int], rows: dict[str, Cell]) -> Non
 
     cells = {label: [filled(cell, n) for n in orders] for label, cell in rows.items()}
     lines = [[label, *values] for label, values in cells.items() if any(values)]
-    if lines:
-        head = [title, *(f"n={n}" for n in orders)]
-        for line in [head, ["---"] + ["---:"] * (len(head) - 1), *lines]:
-            print("| " + " | ".join(line) + " |")
-        print()
+    print_rows([title, *(f"n={n}" for n in orders)], lines)
 
 
 def print_routine(time: Results, routine: str) -> None:

@@ -6,7 +6,7 @@
 int main(int count, char** arguments) {
   if (count != 2) return 2;
   std::ofstream stub(arguments[1]);
-  stub << "from corewise._ufunc import ufunc\n\n";
+  stub << "from corewise._ufunc import ufunc\n\n_named: dict[str, ufunc]\n";
   for (const auto& [name, gufunc] : corewise::builtin_gufuncs()) {
     if (name.find('.') != std::string::npos) continue;
     stub << name << ": ufunc\n\"\"\"" << gufunc.summary() << "\"\"\"\n";

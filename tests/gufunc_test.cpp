@@ -35,7 +35,7 @@ TEST(Signature, OptionalFrozenAndRepeatedDimensions) {
   EXPECT_ERROR(LinAlgError, "inv: wants a square matrix or a stack of them, got shape",
                np::linalg::inv(np::ones({2, 3})));
   EXPECT_ERROR(ValueError, "input 0 needs at least 2 dimensions, got shape ()",
-               np::linalg::det(2.0));
+               np::matvec(2.0, np::ones(2)));
 }
 
 TEST(Signature, RefusesWhatNumPyRefuses) {

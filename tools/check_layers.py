@@ -10,7 +10,16 @@ ROOT = Path(__file__).resolve().parent.parent
 # From the bottom up, each with the public headers that it is the first to be allowed.
 LAYERS = {
     "algorithm": {"dtype.hpp", "view.hpp"},
-    "core": {"array.hpp", "dims.hpp", "errors.hpp", "scalar.hpp", "detail/small_vector.hpp", "axes.hpp", "dtype_info.hpp", "detail/long_call.hpp"},
+    "core": {
+        "array.hpp",
+        "dims.hpp",
+        "errors.hpp",
+        "scalar.hpp",
+        "detail/small_vector.hpp",
+        "axes.hpp",
+        "dtype_info.hpp",
+        "detail/long_call.hpp",
+    },
     "backend": {"backends.hpp", "detail/items.hpp"},
     "operation": {"gufunc.hpp", "define.hpp", "reduction.hpp"},
 }
@@ -46,7 +55,7 @@ def fault(path: Path, header: str) -> str | None:
 
 
 def faults() -> Iterator[str]:
-    for folder in ("include", "src", "examples", "bench"):
+    for folder in ("include", "src", "python", "examples", "bench"):
         for file in sorted((ROOT / folder).rglob("*")):
             if file.suffix not in (".hpp", ".cpp", ".inc"):
                 continue

@@ -20,10 +20,10 @@ inline Array operator!(const Array& x) { return logical_not(x); }
   COREWISE_OPERATOR(symbol, ufunc)                                    \
   inline Array operator symbol## = (const Array& a, const Input& b) { \
     return ufunc(a, b, {.out = a});                                   \
-  } \
-  inline void operator symbol## = (Selection&& a, const Input& b) { \
-    const Array updated = ufunc(a, b, {.out = a}); \
-    std::move(a) = updated; \
+  }                                                                   \
+  inline void operator symbol## = (Selection && a, const Input& b) {  \
+    const Array updated = ufunc(a, b, {.out = a});                    \
+    std::move(a) = updated;                                           \
   }
 
 COREWISE_OPERATORS(+, add)

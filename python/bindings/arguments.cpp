@@ -19,7 +19,8 @@ void read_choice(nb::handle object, Enum& value, std::string_view keyword,
   if (found == names.end()) {
     std::string listed;
     for (const std::string_view name : names) (listed += listed.empty() ? "" : ", ") += name;
-    throw ValueError(std::string(keyword) + " must be one of " + listed + ", got " + nb::repr(object).c_str());
+    throw ValueError(std::string(keyword) + " must be one of " + listed + ", got " +
+                     nb::repr(object).c_str());
   }
   value = static_cast<Enum>(found - names.begin());
 }
@@ -52,11 +53,13 @@ nb::tuple entries_of(nb::handle sequence) {
 void read(nb::handle object, bool& value) { value = static_cast<bool>(nb::bool_(object)); }
 
 void read(nb::handle object, std::int64_t& value) {
-  if (!nb::try_cast(as_index(object), value)) throw ValueError("an integer does not fit in 64 bits");
+  if (!nb::try_cast(as_index(object), value))
+    throw ValueError("an integer does not fit in 64 bits");
 }
 
 void read(nb::handle object, std::uint64_t& value) {
-  if (!nb::try_cast(as_index(object), value)) throw ValueError("wants an integer from 0 to 2^64 - 1");
+  if (!nb::try_cast(as_index(object), value))
+    throw ValueError("wants an integer from 0 to 2^64 - 1");
 }
 
 void read(nb::handle object, double& value) {
@@ -65,9 +68,15 @@ void read(nb::handle object, double& value) {
 }
 
 void read(nb::handle object, std::string& value) {
-  if (!nb::isinstance<nb::str>(object) && !nb::isinstance<nb::bytes>(object)) refuse("a string", object);
-  const nb::bytes bytes(nb::isinstance<nb::str>(object) ? object.attr("encode")() : nb::borrow(object));
-  value.assign(bytes.c_str(), bytes.size());
+  if (nb::isinstance<nb::bytes>(object)) {
+    value.assign(PyBytes_AS_STRING(object.ptr()), PyBytes_GET_SIZE(object.ptr()));
+    return;
+  }
+  if (!nb::isinstance<nb::str>(object)) refuse("a string", object);
+  Py_ssize_t size = 0;
+  const char* text = PyUnicode_AsUTF8AndSize(object.ptr(), &size);
+  if (text == nullptr) throw nb::python_error();
+  value.assign(text, size);
 }
 
 void read(nb::handle object, Dims& value) {
@@ -78,7 +87,8 @@ void read(nb::handle object, Dims& value) {
     return;
   }
   if (std::cmp_greater(length, max_dimensions)) {
-    throw ValueError("an array has at most " + std::to_string(max_dimensions) + " dimensions, got " + std::to_string(length));
+    throw ValueError("an array has at most " + std::to_string(max_dimensions) +
+                     " dimensions, got " + std::to_string(length));
   }
   for (const nb::handle entry : entries_of(object)) value.push_back(from<std::int64_t>(entry));
 }
@@ -88,11 +98,14 @@ void read(nb::handle object, Axes& value) { read(object, value.listed); }
 nb::handle dtype_object(DType dtype) {
   static std::array<nb::handle, dtype_count> objects;
   nb::handle& object = objects.at(static_cast<std::size_t>(dtype));
-  if (!object.is_valid()) object = numpy().attr("dtype")(std::string(name(dtype)).c_str()).release();
+  if (!object.is_valid())
+    object = numpy().attr("dtype")(std::string(name(dtype)).c_str()).release();
   return object;
 }
 
 void read(nb::handle object, DType& value) {
+  value = float64;
+  if (object.is_none()) return;
   const auto find = [&](const auto& matches) {
     for (std::size_t i = 0; i < dtype_count; ++i) {
       if (matches(value = static_cast<DType>(i))) return true;
@@ -101,11 +114,13 @@ void read(nb::handle object, DType& value) {
   };
   if (find([&](DType dtype) { return object.is(dtype_object(dtype)); })) return;
   const nb::object given = numpy().attr("dtype")(object);
+  if (find([&](DType dtype) { return given.is(dtype_object(dtype)); })) return;
   const char letter = nb::str(given.attr("kind")).c_str()[0];
   const auto size = nb::cast<std::int64_t>(given.attr("itemsize"));
   if (find([&](DType dtype) { return kind(dtype) == letter && itemsize(dtype) == size; })) return;
-  throw TypeError(std::string("wants bool, integers, or real or complex floats of up to 64 bits, got dtype ") +
-                  nb::str(nb::handle(given)).c_str());
+  throw TypeError(
+      std::string("wants bool, integers, or real or complex floats of up to 64 bits, got dtype ") +
+      nb::str(nb::handle(given)).c_str());
 }
 
 void read(nb::handle object, Scalar& value) {
@@ -124,13 +139,17 @@ void read(nb::handle object, Casting& value) {
 }
 
 void read(nb::handle object, Order& value) {
-  const bool is_text = nb::isinstance<nb::str>(object);
-  read_choice(is_text ? object.attr("upper")() : nb::borrow(object), value, "order", {"C", "F", "A", "K"});
+  read_choice(object, value, "order", {"C", "F", "A", "K", "c", "f", "a", "k"});
+  value = static_cast<Order>(static_cast<int>(value) % 4);
 }
 
-void read(nb::handle object, Errors& value) { read_choice(object, value, "errors", {"raise", "nan"}); }
+void read(nb::handle object, Errors& value) {
+  read_choice(object, value, "errors", {"raise", "nan"});
+}
 void read(nb::handle object, Side& value) { read_choice(object, value, "side", {"left", "right"}); }
-void read(nb::handle object, Indexing& value) { read_choice(object, value, "indexing", {"xy", "ij"}); }
+void read(nb::handle object, Indexing& value) {
+  read_choice(object, value, "indexing", {"xy", "ij"});
+}
 
 void read(nb::handle object, PadMode& value) {
   read_choice(object, value, "mode", {"constant", "edge", "reflect", "symmetric", "wrap"});

@@ -37,13 +37,15 @@ Array wrap_buffer(nb::handle owner, DType dtype) {
     aligned = aligned && (whole || view.shape[axis] == 1);
   }
   if (!aligned && view.len != 0) return {};
-  const Array host = backend("native").wrap(aligned ? view.buf : nullptr, dtype, view.readonly == 0, shape,
-                                            {.strides = strides, .owner = shared_owner(owner)});
+  const Array host =
+      backend("native").wrap(aligned ? view.buf : nullptr, dtype, view.readonly == 0, shape,
+                             {.strides = strides, .owner = shared_owner(owner)});
   return host.device() == default_device() ? host : host.to_device(default_device());
 }
 
 bool is_numpy_array(nb::handle object) {
-  return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(numpy().attr("ndarray").ptr())) != 0;
+  return PyObject_TypeCheck(object.ptr(),
+                            reinterpret_cast<PyTypeObject*>(numpy().attr("ndarray").ptr())) != 0;
 }
 
 }  // namespace
@@ -60,7 +62,8 @@ void set_ndarray_class(nb::handle type) {
 }
 
 const Held* held_by(nb::handle object) {
-  return object.type().is(ndarray_class) && nb::inst_ready(object) ? nb::inst_ptr<Held>(object) : nullptr;
+  return object.type().is(ndarray_class) && nb::inst_ready(object) ? nb::inst_ptr<Held>(object)
+                                                                   : nullptr;
 }
 
 nb::object make_ndarray(Array array, bool is_scalar) {
@@ -79,18 +82,21 @@ Array adopt(nb::handle object, bool may_copy, std::optional<DType> wanted) {
   if (is_numpy_array(object) && nb::hasattr(object, "_mask")) {
     throw TypeError("would lose the mask of a MaskedArray; pass its filled() or compressed()");
   }
-  const nb::object host = numpy().attr("asarray")(object, wanted ? dtype_object(*wanted) : nb::none());
+  const nb::object host =
+      numpy().attr("asarray")(object, wanted ? dtype_object(*wanted) : nb::none());
   const nb::object stored = host.attr("dtype");
   const auto dtype = from<DType>(stored);
   if (stored.is(dtype_object(dtype)) || from<bool>(stored.attr("isnative"))) {
     if (Array shared = wrap_buffer(host, dtype); shared.defined()) return shared;
   }
-  if (!may_copy) throw ValueError("cannot share an unaligned or byte-swapped array; it needs a copy");
+  if (!may_copy)
+    throw ValueError("cannot share an unaligned or byte-swapped array; it needs a copy");
   return wrap_buffer(host.attr("astype")(dtype_object(dtype)), dtype);
 }
 
 bool overrides_ufuncs(nb::handle object) {
-  if (held_by(object) != nullptr || PyFloat_CheckExact(object.ptr()) || PyLong_CheckExact(object.ptr())) {
+  if (held_by(object) != nullptr || PyFloat_CheckExact(object.ptr()) ||
+      PyLong_CheckExact(object.ptr())) {
     return false;
   }
   const nb::object method = nb::type_lookup(object.type(), "__array_ufunc__");

@@ -9,14 +9,19 @@ namespace corewise::python {
 void bind_backends(nb::module_& module) {
   const auto name_of = [](const Device& device) { return device.name(); };
   nb::class_<Device>(module, "Device", "The back end that holds an array and computes on it.")
-      .def("__init__", [](Device* self, nb::handle name) { new (self) Device(device_from(name)); },
-           nb::arg("name").none() = nb::none())
+      .def(
+          "__init__", [](Device* self, nb::handle name) { new (self) Device(device_from(name)); },
+          nb::arg("name").none() = nb::none())
       .def_prop_ro("name", name_of)
       .def("__str__", name_of)
-      .def("__repr__", [](const Device& self) { return nb::str("Device({!r})").format(self.name()); })
+      .def("__repr__",
+           [](const Device& self) { return nb::str("Device({!r})").format(self.name()); })
       .def("__hash__", [](const Device& self) { return nb::hash(nb::cast(self.name())); })
-      .def("__eq__", [](const Device& a, const Device& b) { return a == b; }, nb::is_operator())
-      .def("__eq__", [](const Device& a, std::string_view b) { return a.name() == b; }, nb::is_operator())
+      .def(
+          "__eq__", [](const Device& a, const Device& b) { return a == b; }, nb::is_operator())
+      .def(
+          "__eq__", [](const Device& a, std::string_view b) { return a.name() == b; },
+          nb::is_operator())
       .def("__reduce__", [](const Device& self) {
         return nb::make_tuple(nb::type<Device>(), nb::make_tuple(self.name()));
       });

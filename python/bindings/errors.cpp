@@ -12,14 +12,17 @@ nb::handle python_class(const char* name) {
 
 /// A path or a file's header may put any bytes in a message.
 nb::object message_of(const std::exception& error) {
-  return nb::steal(PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "backslashreplace"));
+  return nb::steal(
+      PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "backslashreplace"));
 }
 
 void raise(nb::handle type, const std::exception& error) {
   PyErr_SetObject(type.ptr(), message_of(error).ptr());
 }
 
-void raise(const nb::object& exception) { PyErr_SetObject(exception.type().ptr(), exception.ptr()); }
+void raise(const nb::object& exception) {
+  PyErr_SetObject(exception.type().ptr(), exception.ptr());
+}
 
 /// Lets through what is not the library's.
 void translate(const std::exception_ptr& thrown, void* /*payload*/ = nullptr) {
@@ -66,7 +69,9 @@ void raise_in_python() noexcept {
   }
 }
 
-bool is_values_needed(const nb::python_error& error) { return error.matches(python_class("ValuesNeeded")); }
+bool is_values_needed(const nb::python_error& error) {
+  return error.matches(python_class("ValuesNeeded"));
+}
 
 void bind_errors(nb::module_& /*module*/) { nb::register_exception_translator(translate); }
 

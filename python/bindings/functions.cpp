@@ -10,14 +10,15 @@ namespace {
 
 /// What stands in for a parameter while the function runs.
 template <class T>
-using Argument = std::conditional_t<
-    std::is_same_v<T, Input>, Operand,
-    std::conditional_t<std::is_same_v<T, std::string_view>, std::string, T>>;
+using Argument =
+    std::conditional_t<std::is_same_v<T, Input>, Operand,
+                       std::conditional_t<std::is_same_v<T, std::string_view>, std::string, T>>;
 
 class Binder {
  public:
   /// With `makes_scalars`, a result without dimensions stands for one of NumPy's scalars.
-  Binder(nb::module_& module, bool makes_scalars) : module_(module), makes_scalars_(makes_scalars) {}
+  Binder(nb::module_& module, bool makes_scalars)
+      : module_(module), makes_scalars_(makes_scalars) {}
 
   template <class Result, class... Parameters>
   void operator()(const char* name, Result (*function)(Parameters...)) const {

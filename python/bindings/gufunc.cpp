@@ -13,6 +13,23 @@ namespace {
 struct BoundGufunc : Gufunc {
   /// Where a namespace's gufunc puts the arrays that it converts.
   std::optional<Device> home;
+  /// Its number of inputs if that is at most 2 and it has one output, else 0.
+  std::size_t plain_inputs = nout() == 1 && nin() <= 2 ? nin() : 0;
+
+  /// The short way for our arrays and no keywords. Null if the call is not of that kind.
+  nb::object call_plainly(const nb::tuple& arguments) const {
+    if (plain_inputs == 0 || arguments.size() != plain_inputs) return {};
+    std::array<Input, 2> inputs;
+    for (std::size_t i = 0; i < plain_inputs; ++i) {
+      const Held* held = held_by(arguments[i]);
+      if (held == nullptr) return {};
+      inputs[i] = held->array;
+    }
+    static const Options none;
+    Array result;
+    call(std::span(inputs).first(plain_inputs), none, {&result, 1});
+    return make_value(std::move(result));
+  }
 };
 
 /// The arguments of one call.
@@ -22,8 +39,9 @@ class Invocation {
       : gufunc_(gufunc) {
     const std::size_t inputs = gufunc.nin();
     if (arguments.size() < inputs || arguments.size() > inputs + gufunc.nout()) {
-      throw TypeError("takes " + std::to_string(inputs) + " to " + std::to_string(inputs + gufunc.nout()) +
-                      " positional arguments, got " + std::to_string(arguments.size()));
+      throw TypeError("takes " + std::to_string(inputs) + " to " +
+                      std::to_string(inputs + gufunc.nout()) + " positional arguments, got " +
+                      std::to_string(arguments.size()));
     }
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       i < inputs ? operands_.push_back(Operand(arguments[i])) : add_out(arguments[i]);
@@ -44,7 +62,8 @@ class Invocation {
 
     const auto result = [&](std::size_t i) {
       if (i < outs_.size() && !outs_[i].is_none()) return outs_[i];
-      return makes_scalars_ ? make_value(std::move(results[i])) : make_ndarray(std::move(results[i]));
+      return makes_scalars_ ? make_value(std::move(results[i]))
+                            : make_ndarray(std::move(results[i]));
     };
     if (results.size() == 1) return result(0);
     nb::list all;
@@ -78,7 +97,8 @@ class Invocation {
       return;
     }
     if (from<std::string>(value).find("->") != gufunc_.nin()) {
-      throw ValueError(std::string("signature wants a letter for each operand, as in dd->d, got ") + nb::repr(value).c_str());
+      throw ValueError(std::string("signature wants a letter for each operand, as in dd->d, got ") +
+                       nb::repr(value).c_str());
     }
     read(value.attr("replace")("->", ""), options_.signature);
   }
@@ -124,7 +144,8 @@ bool is_overridden(const nb::tuple& arguments, nb::handle keywords) {
   if (!keywords.is_valid()) return false;
   for (const auto [keyword, value] : nb::borrow<nb::dict>(keywords)) {
     const bool outs = nb::isinstance<nb::tuple>(value) && keyword.equal(nb::str("out"));
-    if (outs ? is_overridden(nb::borrow<nb::tuple>(value), {}) : overrides_ufuncs(value)) return true;
+    if (outs ? is_overridden(nb::borrow<nb::tuple>(value), {}) : overrides_ufuncs(value))
+      return true;
   }
   return false;
 }
@@ -135,15 +156,23 @@ PyObject* call(PyObject* self, PyObject* positional, PyObject* keywords) {
     if (!nb::inst_ready(self)) refuse("an initialised ufunc", self);
     const BoundGufunc& gufunc = *nb::inst_ptr<BoundGufunc>(self);
     const auto arguments = nb::borrow<nb::tuple>(positional);
+    if (keywords == nullptr) {
+      if (nb::object result = gufunc.call_plainly(arguments); result.is_valid())
+        return result.release().ptr();
+    }
     if (is_overridden(arguments, keywords)) {
       return nb::handle(self)
-          .attr("_defer")("__call__", arguments, keywords != nullptr ? nb::borrow<nb::dict>(keywords) : nb::dict())
+          .attr("_defer")("__call__", arguments,
+                          keywords != nullptr ? nb::borrow<nb::dict>(keywords) : nb::dict())
           .release()
           .ptr();
     }
     std::optional<DeviceScope> scope;
     if (gufunc.home) scope.emplace(*gufunc.home);
-    return naming(gufunc.name(), [&] { return Invocation(gufunc, arguments, keywords); }).run().release().ptr();
+    return naming(gufunc.name(), [&] { return Invocation(gufunc, arguments, keywords); })
+        .run()
+        .release()
+        .ptr();
   } catch (...) {
     raise_in_python();
     return nullptr;
@@ -164,7 +193,8 @@ void settle_huge_integers(const Gufunc& gufunc, std::span<Operand> operands) {
   for (Operand& operand : operands) {
     if (!operand.is_huge) continue;
     if (!compares) {
-      throw OverflowError(std::string(gufunc.name()) + ": a Python integer does not fit in 64 bits");
+      throw OverflowError(std::string(gufunc.name()) +
+                          ": a Python integer does not fit in 64 bits");
     }
     // Away from 2^63 and 2^64, to which the largest integers round.
     operand.number = operand.number.as<double>() * 2;
@@ -179,9 +209,13 @@ void bind_gufunc(nb::module_& module) {
       .def_prop_ro("_summary", &Gufunc::summary)
       .def_prop_ro("nin", &Gufunc::nin, "The number of inputs.")
       .def_prop_ro("nout", &Gufunc::nout, "The number of outputs.")
-      .def_prop_ro("identity", [](const Gufunc& self) {
-        return self.identity() ? number_of(backend("native").full({}, *self.identity())) : nb::none();
-      }, "What `reduce` gives for no elements, or None.")
+      .def_prop_ro(
+          "identity",
+          [](const Gufunc& self) {
+            return self.identity() ? number_of(backend("native").full({}, *self.identity()))
+                                   : nb::none();
+          },
+          "What `reduce` gives for no elements, or None.")
       .def_prop_ro("_loops", [](const Gufunc& self) {
         nb::list loops;
         for (const std::vector<DType>& loop : self.types()) {
@@ -192,9 +226,13 @@ void bind_gufunc(nb::module_& module) {
         return loops;
       });
   nb::class_<BoundGufunc, Gufunc>(module, "Gufunc", nb::type_slots(slots.data()))
-      .def("__init__", [](BoundGufunc* self, const Gufunc& operation, nb::handle home) {
-        new (self) BoundGufunc{operation, home.is_none() ? std::nullopt : std::optional(device_from(home))};
-      }, nb::arg(), nb::arg().none());
+      .def(
+          "__init__",
+          [](BoundGufunc* self, const Gufunc& operation, nb::handle home) {
+            new (self) BoundGufunc{
+                operation, home.is_none() ? std::nullopt : std::optional(device_from(home))};
+          },
+          nb::arg(), nb::arg().none());
 
   module.def("operations", [] {
     nb::dict all;

@@ -29,7 +29,8 @@ Selector selector_from(nb::handle entry) {
     if (held->is_scalar && (letter == 'i' || letter == 'u')) return position_from(entry);
     return held->array;
   }
-  if (PyIndex_Check(entry.ptr()) != 0 && !PyBool_Check(entry.ptr()) && PySequence_Check(entry.ptr()) == 0) {
+  if (PyIndex_Check(entry.ptr()) != 0 && !PyBool_Check(entry.ptr()) &&
+      PySequence_Check(entry.ptr()) == 0) {
     return position_from(entry);
   }
   try {
@@ -37,8 +38,10 @@ Selector selector_from(nb::handle entry) {
     const bool is_list = PyList_Check(entry.ptr()) || PyTuple_Check(entry.ptr());
     return is_list && array.size() == 0 ? array.astype(int64) : array;
   } catch (const TypeError&) {
-    throw IndexError(std::string("index: wants integers, slices, ..., None, or arrays of integers or bool, got ") +
-                     nb::inst_name(entry).c_str());
+    throw IndexError(
+        std::string(
+            "index: wants integers, slices, ..., None, or arrays of integers or bool, got ") +
+        nb::inst_name(entry).c_str());
   }
 }
 

@@ -24,7 +24,9 @@ bool is_values_needed(const nb::python_error& error);
 /// Runs `convert`, putting the function's name in front of what it throws.
 template <class F>
 auto naming(std::string_view function, const F& convert) {
-  const auto named = [&](const Error& error) { return std::string(function) + ": " + error.what(); };
+  const auto named = [&](const Error& error) {
+    return std::string(function) + ": " + error.what();
+  };
   try {
     return convert();
   } catch (const TypeError& error) {

@@ -7,6 +7,7 @@ from corewise._typing import ArrayLike, DeviceLike, DType, DTypeLike
 __version__: str
 
 _T = TypeVar("_T")
+_Array = Callable[..., ndarray]
 _Arrays = Callable[..., tuple[ndarray, ...]]
 
 class Device:
@@ -137,6 +138,89 @@ meshgrid: _Arrays
 nonzero: _Arrays
 unique: _Arrays
 unstack: _Arrays
-
-# Every other function gives one array, or nothing.
-def __getattr__(name: str) -> Callable[..., ndarray]: ...
+at: Callable[..., None]
+copyto: Callable[..., None]
+save: Callable[..., None]
+set_ndarray_class: Callable[..., None]
+accumulate: _Array
+adopt: _Array
+all: _Array
+any: _Array
+arange: _Array
+argmax: _Array
+argmin: _Array
+argsort: _Array
+astype: _Array
+broadcast_to: _Array
+clip: _Array
+concat: _Array
+copy: _Array
+count_nonzero: _Array
+cumprod: _Array
+cumsum: _Array
+cumulative_prod: _Array
+cumulative_sum: _Array
+diag: _Array
+diagonal: _Array
+diff: _Array
+dot: _Array
+einsum: _Array
+empty: _Array
+empty_like: _Array
+expand_dims: _Array
+eye: _Array
+flatnonzero: _Array
+flip: _Array
+hstack: _Array
+imag: _Array
+integers: _Array
+isclose: _Array
+isin: _Array
+linspace: _Array
+load: _Array
+matrix_transpose: _Array
+max: _Array
+mean: _Array
+median: _Array
+min: _Array
+moveaxis: _Array
+normal: _Array
+ones: _Array
+outer: _Array
+pad: _Array
+permutation: _Array
+prod: _Array
+quantile: _Array
+random: _Array
+ravel: _Array
+real: _Array
+reduce: _Array
+repeat: _Array
+reshape: _Array
+roll: _Array
+round: _Array
+searchsorted: _Array
+sliding_window_view: _Array
+sort: _Array
+squeeze: _Array
+stack: _Array
+standard_normal: _Array
+std: _Array
+sum: _Array
+swapaxes: _Array
+take: _Array
+take_along_axis: _Array
+tensordot: _Array
+tensordot_axes: _Array
+tile: _Array
+to_device: _Array
+trace: _Array
+transpose: _Array
+tril: _Array
+triu: _Array
+uniform: _Array
+var: _Array
+view_as: _Array
+vstack: _Array
+where: _Array
+zeros: _Array

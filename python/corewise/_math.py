@@ -48,12 +48,12 @@ def imag(val: ArrayLike) -> ndarray:
 
 def clip(
     a: ArrayLike,
-    a_min: ArrayLike | None = None,
-    a_max: ArrayLike | None = None,
-    out: ndarray | None = None,
-    *,
     min: ArrayLike | None = None,
     max: ArrayLike | None = None,
+    out: ndarray | None = None,
+    *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
 ) -> ndarray:
     """The elements held within the bounds. NaN stays, and a bound may be None."""
     result = _core.clip(a, min if a_min is None else a_min, max if a_max is None else a_max)
@@ -70,7 +70,7 @@ around = round
 
 def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[ndarray, ndarray]:
     """`floor_divide` and `remainder`."""
-    return _ufuncs.floor_divide(x1, x2), _ufuncs.remainder(x1, x2)
+    return _ufuncs._named["floor_divide"](x1, x2), _ufuncs._named["remainder"](x1, x2)
 
 
 def isclose(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterator
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy
 
@@ -117,7 +117,7 @@ class ndarray(_core.Array):
 
     def conj(self) -> ndarray:
         """The complex conjugate. A real array is its own."""
-        return _ufuncs.conj(self) if self.dtype.kind == "c" else self
+        return cast("ndarray", _ufuncs._named["conj"](self)) if self.dtype.kind == "c" else self
 
     conjugate = conj
 
@@ -209,6 +209,9 @@ class ndarray(_core.Array):
 
     def __round__(self, ndigits: int | None = None) -> Any:
         return round(self._as_number("round")) if ndigits is None else self.round(ndigits)
+
+    def __trunc__(self) -> int:
+        return int(self)
 
     def __format__(self, specification: str) -> str:
         return format(self._as_number("format"), specification) if specification else str(self)

@@ -92,7 +92,7 @@ class ufunc(_core.Gufunc):
         keepdims: bool = False,
         initial: Number | None = None,
         where: ArrayLike = True,
-    ) -> ndarray:
+    ) -> Any:
         """Combines the elements along `axis`, or with None along all axes."""
         out = _single(out)
         if _any_override(array, out):
@@ -119,7 +119,7 @@ class ufunc(_core.Gufunc):
 
     def accumulate(
         self, array: ArrayLike, axis: Integer = 0, dtype: DTypeLike = None, out: Any = None
-    ) -> ndarray:
+    ) -> Any:
         """The running results of `reduce` along one axis."""
         out = _single(out)
         if _any_override(array, out):

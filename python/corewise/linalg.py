@@ -7,7 +7,7 @@ Those that are gufuncs take every gufunc keyword, `errors="nan"` among them.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from corewise import _core, _ufuncs
 from corewise._errors import LinAlgError
@@ -50,8 +50,8 @@ __all__ += [name for name in _gufuncs if name not in __all__]
 det: ufunc
 inv: ufunc
 solve: ufunc
-matmul = _ufuncs.matmul
-vecdot = _ufuncs.vecdot
+matmul = _ufuncs._named["matmul"]
+vecdot = _ufuncs._named["vecdot"]
 
 
 def _fronts_gufunc(function: _Function) -> _Function:
@@ -86,7 +86,7 @@ def slogdet(a: ArrayLike, **keywords: Any) -> SlogdetResult:
 @_fronts_gufunc
 def cholesky(a: ArrayLike, /, *, upper: bool = False, **keywords: Any) -> ndarray:
     """The factor of a Hermitian, positive definite matrix, from and in one triangle."""
-    return _for_triangle("cholesky", "U" if upper else "L")(a, **keywords)
+    return cast("ndarray", _for_triangle("cholesky", "U" if upper else "L")(a, **keywords))
 
 
 @_fronts_gufunc
@@ -98,4 +98,4 @@ def eigh(a: ArrayLike, UPLO: str = "L", **keywords: Any) -> EighResult:
 @_fronts_gufunc
 def eigvalsh(a: ArrayLike, UPLO: str = "L", **keywords: Any) -> ndarray:
     """The ascending eigenvalues of a Hermitian matrix."""
-    return _for_triangle("eigvalsh", UPLO)(a, **keywords)
+    return cast("ndarray", _for_triangle("eigvalsh", UPLO)(a, **keywords))

@@ -142,12 +142,18 @@ struct Divide {
 struct DividesAsDoubles {
   template <Integer T>
   static bool is_easy(T a, T b) {
-    const auto is_small = [](T x) { return std::abs(static_cast<double>(x)) < 0x1p53; };
-    return is_small(a) & is_small(b) & (b != 0) & std::cmp_not_equal(b, -1);
+    if constexpr (sizeof(T) < 8) {
+      return (b != 0) & std::cmp_not_equal(b, -1);
+    } else {
+      constexpr std::uint64_t centre = std::is_signed_v<T> ? std::uint64_t{1} << 52 : 0;
+      return (((wrapping(a) + centre) | (wrapping(b) + centre)) >> 53 == 0) & (b != 0);
+    }
   }
   template <Integer T>
   static T quotient(T a, T b) {
-    return static_cast<T>(std::floor(static_cast<double>(a) / static_cast<double>(b)));
+    const double exact = static_cast<double>(a) / static_cast<double>(b);
+    const auto truncated = static_cast<T>(exact);  // GCC does not vectorise a floor to an integer.
+    return static_cast<T>(truncated - (static_cast<double>(truncated) > exact ? 1 : 0));
   }
 };
 
@@ -201,14 +207,14 @@ struct FloorDivide : DividesAsDoubles {
 struct Maximum {
   template <class T>
   static T apply(T a, T b) {
-    return is_nan(a) || is_below<true>(b, a) ? a : b;
+    return is_nan(a) | is_below<true>(b, a) ? a : b;
   }
 };
 
 struct Minimum {
   template <class T>
   static T apply(T a, T b) {
-    return is_nan(a) || is_below<true>(a, b) ? a : b;
+    return is_nan(a) | is_below<true>(a, b) ? a : b;
   }
 };
 

@@ -4,11 +4,11 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <limits>
-#include <numeric>
 #include <corewise/dtype.hpp>
 #include <corewise/view.hpp>
 #include <cstdint>
+#include <limits>
+#include <numeric>
 #include <utility>
 
 namespace corewise::detail::algorithm {
@@ -117,7 +117,8 @@ void sort(Item* items, Item* spare, std::int64_t count, const auto& value, const
       sort_by_key(items, spare, count, key, pause);
     }
   } else {
-    sort_by_key(items, spare, count, [&](const Item& item) { return sort_key(value(item)); }, pause);
+    sort_by_key(
+        items, spare, count, [&](const Item& item) { return sort_key(value(item)); }, pause);
   }
 }
 

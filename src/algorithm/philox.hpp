@@ -8,19 +8,21 @@
 
 namespace corewise::detail::algorithm {
 
-/// Philox4x32-10 on the counter (counter, 0), as its low and high 64 bits. Each 32-bit word
-/// travels in 64, the width at which vectors multiply.
+/// Philox4x32-10 on the counter (counter, 0), as its low and high 64 bits.
 inline std::array<std::uint64_t, 2> philox(std::uint64_t counter, std::uint64_t key) {
-  constexpr std::uint64_t low = 0xffffffff;
-  std::array<std::uint64_t, 4> words{counter & low, counter >> 32, 0, 0};
+  const auto low = [](std::uint64_t pair) { return static_cast<std::uint32_t>(pair); };
+  const auto high = [](std::uint64_t pair) { return static_cast<std::uint32_t>(pair >> 32); };
+  constexpr std::uint32_t first = 0xd2511f53;
+  constexpr std::uint32_t second = 0xcd9e8d57;
+  std::array<std::uint32_t, 4> words{low(counter), high(counter), 0, 0};
 #pragma GCC unroll 10
-  for (std::uint64_t round = 0; round < 10; ++round) {
-    const std::uint64_t first = words[0] * 0xd2511f53;
-    const std::uint64_t second = words[2] * 0xcd9e8d57;
-    words = {((second >> 32) ^ words[1] ^ (key + (round * 0x9e3779b9))) & low, second,
-             ((first >> 32) ^ words[3] ^ ((key >> 32) + (round * 0xbb67ae85))) & low, first};
+  for (std::uint32_t round = 0; round < 10; ++round) {
+    words = {high(std::uint64_t{words[2]} * second) ^ words[1] ^ (low(key) + (round * 0x9e3779b9)),
+             words[2] * second,
+             high(std::uint64_t{words[0]} * first) ^ words[3] ^ (high(key) + (round * 0xbb67ae85)),
+             words[0] * first};
   }
-  return {words[0] | (words[1] << 32), words[2] | (words[3] << 32)};
+  return {words[0] | (std::uint64_t{words[1]} << 32), words[2] | (std::uint64_t{words[3]} << 32)};
 }
 
 /// A multiple of 2^-53 in [0, 1).

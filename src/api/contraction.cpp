@@ -38,8 +38,10 @@ Array tensordot(const Array& a, const Array& b, const Dims& a_axes, const Dims& 
   const Dims rows = pick(a.shape(), a_free);
   const Dims columns = pick(b.shape(), b_free);
   const std::int64_t depth = element_count(pick(a.shape(), a_summed));
-  const Array left = permute_dims(a, splice(a_summed, 0, 0, a_free)).reshape({element_count(rows), depth});
-  const Array right = permute_dims(b, splice(b_free, 0, 0, b_summed)).reshape({depth, element_count(columns)});
+  const Array left =
+      permute_dims(a, splice(a_summed, 0, 0, a_free)).reshape({element_count(rows), depth});
+  const Array right =
+      permute_dims(b, splice(b_free, 0, 0, b_summed)).reshape({depth, element_count(columns)});
   return matmul(left, right).reshape(splice(columns, 0, 0, rows));
 }
 

@@ -12,11 +12,15 @@ namespace {
 
 using detail::fail;
 
+const detail::Operation& copying() {
+  static const detail::Operation& operation = detail::builtin("copy");
+  return operation;
+}
+
 Array copy_as(const Input& source, DType dtype, Options options) {
-  static const detail::Operation& copy = detail::builtin("copy");
   options.signature = {dtype, dtype};
   options.casting = Casting::unsafe;
-  return detail::execute(copy, {source}, options);
+  return detail::execute(copying(), {source}, options);
 }
 
 void check_cast(std::string_view function, const Input& source, DType to, Casting casting) {
@@ -49,7 +53,9 @@ void Array::operator=(const Input& value) && {
   assign("assignment", *this, value, Casting::unsafe);
 }
 
-Array Array::copy(Order order) const { return copy_as(*this, dtype(), {.order = order}); }
+Array Array::copy(Order order) const {
+  return detail::execute(copying(), {*this}, {.order = order});
+}
 
 Array Array::astype(DType dtype, Casting casting) const {
   check_cast("astype", *this, dtype, casting);

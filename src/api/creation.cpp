@@ -48,7 +48,8 @@ Array writable_diagonal(const Array& matrix, std::int64_t k) {
 }
 
 /// For each element of the last two axes of `x`, whether `compare(column - row, k)` holds.
-Array by_diagonal(std::string_view function, const Array& x, const BinaryUfunc& compare, std::int64_t k) {
+Array by_diagonal(std::string_view function, const Array& x, const BinaryUfunc& compare,
+                  std::int64_t k) {
   if (x.ndim() == 0) fail<ValueError>(function, "needs a matrix or a stack of them, got shape ()");
   const std::int64_t columns = x.shape(-1);
   const std::int64_t rows = x.ndim() == 1 ? columns : x.shape(-2);
@@ -109,7 +110,8 @@ Array Namespace::arange(Scalar start, Scalar stop, Scalar step, std::optional<DT
     const bool any = distance != 0 && (distance > 0) == (by > 0);
     const double length = std::ceil(distance / by);
     // The step is what it adds to the start, as in NumPy.
-    const Array values = counted(any && length == 0 ? 1 : length) * (length > 1 ? (first + by) - first : 0.0);
+    const Array values =
+        counted(any && length == 0 ? 1 : length) * (length > 1 ? (first + by) - first : 0.0);
     return asarray(values += first, dtype.value_or(float64));
   }
   // Exactly, since doubles cannot tell large integers apart.
@@ -129,8 +131,8 @@ Array Namespace::linspace(Scalar start, Scalar stop, std::int64_t count,
   const auto steps = static_cast<double>(count) - (options.endpoint ? 1 : 0);
   using Complex = std::complex<double>;
   const Complex step = steps > 0 ? (stop.as<Complex>() - start.as<Complex>()) / steps : 0;
-  const Array values =
-      counting("linspace", device_, count) * (computed == float64 ? Scalar(step.real()) : Scalar(step));
+  const Array values = counting("linspace", device_, count) *
+                       (computed == float64 ? Scalar(step.real()) : Scalar(step));
   values += start;
   if (count > 0) values[0] = start;
   if (count > 1 && options.endpoint) values[-1] = stop;
@@ -163,7 +165,7 @@ Array Namespace::copied(const void* data, DType dtype, const Dims& shape) const 
 }
 
 Array Namespace::wrap(void* data, DType dtype, bool writeable, const Dims& shape,
-                         const WrapOptions& options) const {
+                      const WrapOptions& options) const {
   const detail::Memory& memory = *device_.backend().memory;
   if (!memory.is_host())
     fail<ValueError>("wrap", device_.name(), " cannot use host memory; use to_device");
@@ -212,14 +214,19 @@ Array full_like(const Array& x, Scalar value, std::optional<DType> dtype) {
 Array zeros_like(const Array& x, std::optional<DType> dtype) { return full_like(x, 0, dtype); }
 Array ones_like(const Array& x, std::optional<DType> dtype) { return full_like(x, 1, dtype); }
 
-Array tril(const Array& x, std::int64_t k) { return where(by_diagonal("tril", x, less_equal, k), x, false); }
-Array triu(const Array& x, std::int64_t k) { return where(by_diagonal("triu", x, greater_equal, k), x, false); }
+Array tril(const Array& x, std::int64_t k) {
+  return where(by_diagonal("tril", x, less_equal, k), x, false);
+}
+Array triu(const Array& x, std::int64_t k) {
+  return where(by_diagonal("triu", x, greater_equal, k), x, false);
+}
 
 Array diag(const Array& x, std::int64_t k) {
   if (x.ndim() == 2) return diagonal(x, k);
   if (x.ndim() != 1) fail<ValueError>("diag", "needs a vector or a matrix, got shape ", x.shape());
   constexpr std::int64_t past_any_size = std::int64_t{1} << 32;
-  const std::int64_t n = std::min(x.size(), past_any_size) + std::abs(std::clamp(k, -past_any_size, past_any_size));
+  const std::int64_t n =
+      std::min(x.size(), past_any_size) + std::abs(std::clamp(k, -past_any_size, past_any_size));
   const Array result = filled(allocate("diag", x.device(), {n, n}, x.dtype()), 0);
   writable_diagonal(result, k) = x;
   return result;
@@ -229,7 +236,8 @@ std::vector<Array> meshgrid(const std::vector<Array>& vectors, Indexing indexing
   std::vector<Array> lines;
   for (std::size_t i = 0; i < vectors.size(); ++i) {
     const std::size_t axis = indexing == Indexing::xy && vectors.size() > 1 && i < 2 ? 1 - i : i;
-    lines.push_back(detail::with_unit_axes(vectors[i].reshape(-1), axis, vectors.size() - axis - 1));
+    lines.push_back(
+        detail::with_unit_axes(vectors[i].reshape(-1), axis, vectors.size() - axis - 1));
   }
   std::vector<Array> grids = broadcast_arrays(lines);
   for (Array& grid : grids) grid = grid.copy();

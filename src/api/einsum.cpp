@@ -12,7 +12,9 @@ namespace {
 
 using LabelSizes = std::map<std::int64_t, std::int64_t>;
 
-bool holds(const Dims& labels, std::int64_t label) { return std::ranges::count(labels, label) != 0; }
+bool holds(const Dims& labels, std::int64_t label) {
+  return std::ranges::count(labels, label) != 0;
+}
 
 /// Those of `labels` that are among `others`, or with `wanted` false those that are not.
 Dims among(const Dims& labels, const Dims& others, bool wanted = true) {
@@ -36,7 +38,8 @@ struct Term {
 
   Dims axes_of(const Dims& chosen) const {
     Dims axes;
-    for (const std::int64_t label : chosen) axes.push_back(std::ranges::find(labels, label) - labels.begin());
+    for (const std::int64_t label : chosen)
+      axes.push_back(std::ranges::find(labels, label) - labels.begin());
     return axes;
   }
 
@@ -50,7 +53,8 @@ struct Term {
 
   Array as_matrices(const Dims& stack, const Dims& rows, const Dims& columns) const {
     return permute_dims(values, axes_of(joined(stack, rows, columns)))
-        .reshape(joined(shape_of(stack), element_count(shape_of(rows)), element_count(shape_of(columns))));
+        .reshape(joined(shape_of(stack), element_count(shape_of(rows)),
+                        element_count(shape_of(columns))));
   }
 };
 
@@ -63,9 +67,11 @@ LabelSizes label_sizes(const std::vector<Array>& operands, const Subscripts& sub
       const std::int64_t extent = operands[i].shape()[axis];
       std::int64_t& size = sizes.try_emplace(label, 1).first->second;
       if (size == 1) size = extent;
-      if ((extent == size || extent == 1) && own.try_emplace(label, extent).first->second == extent) continue;
+      if ((extent == size || extent == 1) && own.try_emplace(label, extent).first->second == extent)
+        continue;
       fail<ValueError>("einsum", "axis ", axis, " of operand ", i, " must have size ",
-                       own.contains(label) ? own[label] : size, ", got shape ", operands[i].shape());
+                       own.contains(label) ? own[label] : size, ", got shape ",
+                       operands[i].shape());
     }
   }
   return sizes;
@@ -128,7 +134,8 @@ void contract_best_pair(std::vector<Term>& terms, const Dims& output, const Labe
       for (const std::int64_t label : all) {
         if (uses[label] > (holds(a, label) && holds(b, label) ? 2 : 1)) needed.push_back(label);
       }
-      const std::tuple score(among(a, b).empty(), volume(needed) - volume(a) - volume(b), volume(all), i, j);
+      const std::tuple score(among(a, b).empty(), volume(needed) - volume(a) - volume(b),
+                             volume(all), i, j);
       if (best && !(score < *best)) continue;
       best = score;
       best_needed = needed;
@@ -146,7 +153,8 @@ Array einsum(std::string_view subscripts, const std::vector<Array>& operands,
              std::optional<DType> dtype) {
   constexpr std::size_t most_operands = 64;
   if (operands.empty() || operands.size() > most_operands) {
-    detail::fail<ValueError>("einsum", "takes 1 to ", most_operands, " operands, got ", operands.size());
+    detail::fail<ValueError>("einsum", "takes 1 to ", most_operands, " operands, got ",
+                             operands.size());
   }
   Dims ranks;
   for (const Array& operand : operands) ranks.push_back(operand.ndim());

@@ -12,7 +12,8 @@ using detail::along;
 using detail::fail;
 using detail::splice;
 
-std::vector<Array> each(std::vector<Array> arrays, const std::function<Array(const Array&)>& change) {
+std::vector<Array> each(std::vector<Array> arrays,
+                        const std::function<Array(const Array&)>& change) {
   for (Array& array : arrays) array = change(array);
   return arrays;
 }
@@ -23,7 +24,8 @@ Array with_rank_at_least(const Array& x, std::int64_t ndim) {
 
 /// a b + c, for an extent.
 std::int64_t grown(std::string_view function, std::int64_t a, std::int64_t b, std::int64_t c = 0) {
-  if (b < 0 || c < 0) fail<ValueError>(function, "counts must not be negative, got ", std::min(b, c));
+  if (b < 0 || c < 0)
+    fail<ValueError>(function, "counts must not be negative, got ", std::min(b, c));
   if (__builtin_mul_overflow(a, b, &a) || __builtin_add_overflow(a, c, &a)) {
     fail<ValueError>(function, "the size of the result does not fit in 64 bits");
   }
@@ -31,7 +33,8 @@ std::int64_t grown(std::string_view function, std::int64_t a, std::int64_t b, st
 }
 
 /// A row-major copy of `x` as `shape`, read through other extents and strides.
-Array spread(std::string_view function, const Array& x, Dims extents, Dims strides, const Dims& shape) {
+Array spread(std::string_view function, const Array& x, Dims extents, Dims strides,
+             const Dims& shape) {
   detail::check_shape(function, shape, x.dtype());
   if (detail::element_count(shape) == 0) return backend(x.device()).empty(shape, x.dtype());
   detail::collapse(extents, {&strides, 1});
@@ -41,7 +44,8 @@ Array spread(std::string_view function, const Array& x, Dims extents, Dims strid
 /// For each place on a padded axis, the position that it copies.
 Array padding_sources(const Array& x, std::size_t axis, const Padding& padding, PadMode mode) {
   const std::int64_t n = x.shape()[axis];
-  if (n == 0) fail<ValueError>("pad", "only a constant can extend an empty axis, got shape ", x.shape());
+  if (n == 0)
+    fail<ValueError>("pad", "only a constant can extend an empty axis, got shape ", x.shape());
   const Array place = backend(x.device()).arange(-padding.before, n + padding.after);
   if (mode == PadMode::edge || n == 1) return clip(place, 0, n - 1);
   if (mode == PadMode::wrap) return place % n;
@@ -151,7 +155,8 @@ Array roll(const Array& x, const Dims& shift, const Axes& axes) {
   for (std::int64_t i = 0; i < (*pairs)[0]; ++i) {
     const std::int64_t axis = listed[i % listed.size()];
     const std::size_t place = detail::normalize_axis("roll", axis, x.shape().size());
-    const std::int64_t cut = -(shift[i % shift.size()] % std::max<std::int64_t>(x.shape()[place], 1));
+    const std::int64_t cut =
+        -(shift[i % shift.size()] % std::max<std::int64_t>(x.shape()[place], 1));
     result = concat({along(result, place, Slice{cut}), along(result, place, Slice{0, cut})}, axis);
   }
   return result;

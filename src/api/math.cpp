@@ -74,7 +74,7 @@ Array round(const Array& x, std::int64_t decimals) {
 
 Array isclose(const Input& a, const Input& b, const Tolerance& tolerance) {
   const Array y = asarray(detail::as_array(b, detail::device_of(a, b)),
-                                   b.array() ? result_type({b, 1.0}) : result_type({a, b, 1.0}));
+                          b.array() ? result_type({b, 1.0}) : result_type({a, b, 1.0}));
   const Array near = abs(subtract(a, y)) <= tolerance.atol + (tolerance.rtol * abs(y));
   const Array close = (near & isfinite(y)) | equal(a, y);
   return tolerance.equal_nan ? close | (isnan(detail::as_array(a, y.device())) & isnan(y)) : close;

@@ -12,7 +12,8 @@ using detail::execute;
 using detail::fail;
 
 void check_precision(std::string_view function, DType dtype) {
-  if (dtype != float32 && dtype != float64) fail<TypeError>(function, "gives float32 or float64, got ", dtype);
+  if (dtype != float32 && dtype != float64)
+    fail<TypeError>(function, "gives float32 or float64, got ", dtype);
 }
 
 Array real_parameter(std::string_view function, const Input& parameter, Device device) {
@@ -23,7 +24,8 @@ Array real_parameter(std::string_view function, const Input& parameter, Device d
   return values;
 }
 
-Dims shape_for(std::string_view function, const Array& a, const Array& b, const std::optional<Dims>& size) {
+Dims shape_for(std::string_view function, const Array& a, const Array& b,
+               const std::optional<Dims>& size) {
   const Dims own = broadcast_shapes(a.shape(), b.shape());
   if (size && detail::try_broadcast(own, *size) != size) {
     fail<ValueError>(function, "parameters of shape ", own, " do not broadcast to size ", *size);
@@ -49,7 +51,8 @@ Array Generator::next_counters(std::string_view function, const Dims& size) {
 
 Array Generator::random(const Dims& size, DType dtype) {
   check_precision("random", dtype);
-  const Array fractions = execute(builtin("random_fraction"), {next_counters("random", size), seed_});
+  const Array fractions =
+      execute(builtin("random_fraction"), {next_counters("random", size), seed_});
   // Rounding to nearest could give 1.
   return dtype == float64 ? fractions : floor(fractions *= 0x1p24).astype(float32) *= 0x1p-24;
 }
@@ -57,8 +60,10 @@ Array Generator::random(const Dims& size, DType dtype) {
 Array Generator::uniform(const Input& low, const Input& high, const std::optional<Dims>& size) {
   const Array start = real_parameter("uniform", low, device_).astype(float64);
   const Array width = real_parameter("uniform", high, device_) - start;
-  if (!all(isfinite(width))) fail<OverflowError>("uniform", "high - low must be finite, got ", to_string(width));
-  if (any(width < 0)) fail<ValueError>("uniform", "high - low must not be negative, got ", to_string(width));
+  if (!all(isfinite(width)))
+    fail<OverflowError>("uniform", "high - low must be finite, got ", to_string(width));
+  if (any(width < 0))
+    fail<ValueError>("uniform", "high - low must not be negative, got ", to_string(width));
   return (random(shape_for("uniform", start, width, size)) *= width) += start;
 }
 
@@ -80,7 +85,8 @@ Array Generator::standard_normal(const Dims& size, DType dtype) {
 Array Generator::normal(const Input& loc, const Input& scale, const std::optional<Dims>& size) {
   const Array centre = real_parameter("normal", loc, device_);
   const Array width = real_parameter("normal", scale, device_);
-  if (any(width < 0)) fail<ValueError>("normal", "scale must not be negative, got ", to_string(width));
+  if (any(width < 0))
+    fail<ValueError>("normal", "scale must not be negative, got ", to_string(width));
   return (standard_normal(shape_for("normal", centre, width, size)) *= width) += centre;
 }
 
@@ -103,7 +109,8 @@ Array Generator::integers(const Input& low, const Input& high, const std::option
   }
   const Array offset = view_as(first, uint64);
   const Array last = view_as(end, uint64) - offset - excluded;
-  const Array draws = execute(builtin("random_up_to"), {next_counters("integers", shape), seed_, last});
+  const Array draws =
+      execute(builtin("random_up_to"), {next_counters("integers", shape), seed_, last});
   return asarray(view_as(draws += offset, int64), dtype);
 }
 

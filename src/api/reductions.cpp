@@ -35,7 +35,8 @@ struct Folding {
 
   Array masked(const Array& x, DType dtype, const ReduceOptions& options) const {
     const Array& mask = options.where;
-    if (mask.dtype() != bool_) fail<TypeError>(name, "where must be a bool array, got ", mask.dtype());
+    if (mask.dtype() != bool_)
+      fail<TypeError>(name, "where must be a bool array, got ", mask.dtype());
     if (try_broadcast(mask.shape(), x.shape()) != x.shape()) {
       fail<ValueError>(name, "where of shape ", mask.shape(), " does not broadcast to ", x.shape());
     }
@@ -57,7 +58,8 @@ struct Folding {
   }
 
   /// From first to last along one axis, as the end of a scan.
-  Array in_order(const Array& x, const Dims& axes, DType dtype, const ReduceOptions& options) const {
+  Array in_order(const Array& x, const Dims& axes, DType dtype,
+                 const ReduceOptions& options) const {
     if (axes.size() > 1) {
       fail<ValueError>(name, "depends on the order, so it reduces one axis at most, got ", axes);
     }
@@ -81,7 +83,8 @@ struct Folding {
     if (element_count(pick(x.shape(), axes)) == 0) {
       const Array start = neutral(x, dtype, options.initial);
       if (!start.defined()) {
-        fail<ValueError>(name, "needs at least one element, got shape ", x.shape(), " with axes ", axes);
+        fail<ValueError>(name, "needs at least one element, got shape ", x.shape(), " with axes ",
+                         axes);
       }
       result = broadcast_to(start, shape).copy();
     } else if (!ufunc.fold.reorderable) {
@@ -103,11 +106,13 @@ struct Folding {
 
   Array accumulate(const Array& given, const ScanOptions& options) const {
     const Array x = given.ndim() == 0 ? given[newaxis] : given;
-    if (!options.axis && x.ndim() > 1) fail<ValueError>(name, "needs an axis for shape ", x.shape());
+    if (!options.axis && x.ndim() > 1)
+      fail<ValueError>(name, "needs an axis for shape ", x.shape());
     const auto axis =
         static_cast<std::int64_t>(normalize_axis(name, options.axis.value_or(0), x.shape().size()));
     const DType dtype = dtype_for(x, options.dtype, options.out);
-    const Dims shape = splice(x.shape(), axis, 1, x.shape(axis) + (options.include_initial ? 1 : 0));
+    const Dims shape =
+        splice(x.shape(), axis, 1, x.shape(axis) + (options.include_initial ? 1 : 0));
     check_out(name, options.out, shape);
     if (!options.include_initial) return scan(x, axis, dtype, options.out);
 
@@ -122,7 +127,8 @@ struct Folding {
 
 Folding folding_by(const Operation& ufunc, std::string_view method) {
   if (!ufunc.signature.dimensions.empty() || ufunc.inputs() != 2 || ufunc.operands() != 3) {
-    fail<ValueError>(ufunc.name, method, " needs the signature (),()->(), got ", ufunc.signature.text);
+    fail<ValueError>(ufunc.name, method, " needs the signature (),()->(), got ",
+                     ufunc.signature.text);
   }
   if (!ufunc.user_loops.empty()) fail<TypeError>(ufunc.name, method, " needs a built-in ufunc");
   return {ufunc.name, ufunc};
@@ -194,7 +200,8 @@ Array cumsum(const Array& x, const ScanOptions& options) {
 }
 
 Array cumprod(const Array& x, const ScanOptions& options) {
-  return Folding{"cumprod", builtin("multiply")}.accumulate(options.axis ? x : x.reshape(-1), options);
+  return Folding{"cumprod", builtin("multiply")}.accumulate(options.axis ? x : x.reshape(-1),
+                                                            options);
 }
 
 }  // namespace corewise

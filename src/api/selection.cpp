@@ -13,11 +13,14 @@ namespace detail {
 namespace {
 
 bool has_array(std::span<const Selector> selectors) {
-  return std::ranges::any_of(selectors, [](const Selector& entry) { return entry.array.defined(); });
+  return std::ranges::any_of(selectors,
+                             [](const Selector& entry) { return entry.array.defined(); });
 }
 
 Array basic_view(const Array& x, std::span<const Selector> selectors) {
+  if (selectors.size() == 1) return x[selectors[0].basic];
   std::vector<Index> indices;
+  indices.reserve(selectors.size());
   for (const Selector& selector : selectors) indices.push_back(selector.basic);
   return x[indices];
 }
@@ -114,7 +117,8 @@ class Addressing {
   std::int64_t axes_taken(const Selector& selector) const {
     using enum Index::Kind;
     const Array& array = selector.array;
-    if (!array.defined()) return selector.basic.kind == position || selector.basic.kind == slice ? 1 : 0;
+    if (!array.defined())
+      return selector.basic.kind == position || selector.basic.kind == slice ? 1 : 0;
     if (is_inexact(array.dtype())) {
       fail<IndexError>(function_, "an index array must hold integers or bool, got ", array.dtype());
     }
@@ -171,18 +175,20 @@ class Addressing {
       return;
     }
     const std::vector<Array> positions = nonzero(mask.reshape(shape));
-    for (std::size_t i = 0; i < shape.size(); ++i) indexed_.push_back({positions[i], shape[i], strides[i]});
+    for (std::size_t i = 0; i < shape.size(); ++i)
+      indexed_.push_back({positions[i], shape[i], strides[i]});
   }
 
   void check_bounds() const {
-    if (element_count(index_shape_) == 0) return;
     for (const Indexed& indexed : indexed_) {
-      if (!indexed.axis) continue;
+      // As in NumPy, a lone index must be in range even if it selects nothing.
+      if (!indexed.axis || (indexed.positions.ndim() > 0 && element_count(index_shape_) == 0))
+        continue;
       for (const Array& extreme : {min(indexed.positions), max(indexed.positions)}) {
         const auto position = extreme.item<std::int64_t>();
         if (position >= -indexed.size && position < indexed.size) continue;
-        fail<IndexError>(function_, to_string(extreme), " is out of bounds for axis ", *indexed.axis,
-                         " of size ", indexed.size);
+        fail<IndexError>(function_, to_string(extreme), " is out of bounds for axis ",
+                         *indexed.axis, " of size ", indexed.size);
       }
     }
   }
@@ -231,8 +237,8 @@ void set_item(const Array& x, std::span<const Selector> selectors, const Input& 
   }
   // One number under a whole mask needs no positions.
   const Array& mask = selectors[0].array;
-  if (selectors.size() == 1 && mask.dtype() == bool_ && mask.shape() == x.shape() && x.writeable() &&
-      (value.array() == nullptr || value.array()->ndim() == 0)) {
+  if (selectors.size() == 1 && mask.dtype() == bool_ && mask.shape() == x.shape() &&
+      x.writeable() && (value.array() == nullptr || value.array()->ndim() == 0)) {
     where(mask, value, x, {.out = x, .dtype = x.dtype(), .casting = Casting::unsafe});
     return;
   }
@@ -242,7 +248,8 @@ void set_item(const Array& x, std::span<const Selector> selectors, const Input& 
 void Gufunc::at(const Array& x, const std::vector<Selector>& selectors,
                 const std::optional<Input>& value) const {
   const detail::Operation& ufunc = operation();
-  if (ufunc.primitive.name != "map") fail<TypeError>(name(), "at needs a built-in elementwise ufunc");
+  if (ufunc.primitive.name != "map")
+    fail<TypeError>(name(), "at needs a built-in elementwise ufunc");
   if (nin() != (value ? 2 : 1)) {
     fail<ValueError>(name(), "at needs ", nin() == 1 ? "no value" : "a value");
   }
@@ -250,7 +257,8 @@ void Gufunc::at(const Array& x, const std::vector<Selector>& selectors,
   if (value) inputs.push_back(*value);
   const detail::DTypes& loop = ufunc.loops[detail::choose_loop(ufunc, inputs, {})];
   if (loop.back() != loop[0] || (!value && loop[0] != x.dtype())) {
-    fail<TypeError>(name(), "at needs a result of the dtype of its input, got ", loop.back(), " from ", x.dtype());
+    fail<TypeError>(name(), "at needs a result of the dtype of its input, got ", loop.back(),
+                    " from ", x.dtype());
   }
   Addressing(ufunc.name, x, selectors).scatter(value, loop[0], &ufunc);
 }
@@ -272,7 +280,8 @@ Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis) {
     fail<IndexError>(function, "indices must be integers, got ", indices.dtype());
   }
   if (indices.ndim() != x.ndim()) {
-    fail<ValueError>(function, "indices need ", x.ndim(), " dimensions, got shape ", indices.shape());
+    fail<ValueError>(function, "indices need ", x.ndim(), " dimensions, got shape ",
+                     indices.shape());
   }
   Dims shape = detail::splice(x.shape(), place, 1, 1);
   if (!detail::try_broadcast(shape, indices.shape())) {
@@ -283,7 +292,8 @@ Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis) {
   Dims strides = x.strides();
   shape.push_back(x.shape()[place]);
   strides.push_back(x.strides()[place]);
-  return detail::execute(detail::gather_of(function, 1), {detail::view_of(x, shape, strides), indices},
+  return detail::execute(detail::gather_of(function, 1),
+                         {detail::view_of(x, shape, strides), indices},
                          {.signature = {x.dtype(), int64, x.dtype()}, .order = Order::C});
 }
 

@@ -37,7 +37,8 @@ UniqueResult unique(const Array& x, const UniqueOptions& options) {
   Array order;
   Array sorted;
   if (by_slices) {
-    const Array rows = items.reshape({count, detail::element_count(std::span(items.shape()).subspan(1))});
+    const Array rows =
+        items.reshape({count, detail::element_count(std::span(items.shape()).subspan(1))});
     order = row_order(rows);
     sorted = take(rows, order, 0);
   } else if (options.return_index || options.return_inverse) {
@@ -52,7 +53,8 @@ UniqueResult unique(const Array& x, const UniqueOptions& options) {
   UniqueResult result;
   result.values = by_slices ? take(x, take(order, firsts), options.axis) : take(sorted, firsts);
   if (options.return_index) result.indices = take(order, firsts);
-  if (options.return_counts) result.counts = diff(firsts, {.append = detail::as_array(count, x.device())});
+  if (options.return_counts)
+    result.counts = diff(firsts, {.append = detail::as_array(count, x.device())});
   if (options.return_inverse) {
     const Array inverse = empty_like(order);
     set_item(inverse, {{order}}, cumsum(starts) - 1);

@@ -7,7 +7,8 @@ using detail::builtin;
 using detail::execute;
 using detail::fail;
 
-// Descending is ascending on the reversed elements, written in reverse: equal ones keep their order.
+// Descending is ascending on the reversed elements, written in reverse: equal ones keep their
+// order.
 
 Array sort(const Array& x, std::int64_t axis, bool descending) {
   detail::normalize_axis("sort", axis, x.shape().size());

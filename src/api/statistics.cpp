@@ -25,11 +25,13 @@ Array average(std::string_view function, const Array& x, DType dtype, const Redu
   const Array own = total.dtype() == dtype ? total : empty_like(total, dtype);
   const Options into{.out = options.out.defined() ? options.out : own, .casting = Casting::unsafe};
   if (!options.where.defined()) {
-    const double count = static_cast<double>(detail::element_count(pick(x.shape(), axes))) - correction;
+    const double count =
+        static_cast<double>(detail::element_count(pick(x.shape(), axes))) - correction;
     return divide(total, count > 0 ? count : nan, into);
   }
   const Array count =
-      sum(broadcast_to(options.where, x.shape()), {.axis = axes, .keepdims = options.keepdims}) - correction;
+      sum(broadcast_to(options.where, x.shape()), {.axis = axes, .keepdims = options.keepdims}) -
+      correction;
   return divide(total, where(count > 0, count, nan), into);
 }
 
@@ -94,7 +96,8 @@ Array quantile(const Array& x, const Input& q, const Axes& axis, bool keepdims) 
   }
   const Dims axes = detail::selected_axes("quantile", axis, x.shape().size());
   const DType dtype = as_inexact(result_type({x, q}));
-  const Dims shape = detail::splice(reduced_shape(x.shape(), axes, keepdims), 0, 0, fractions.shape());
+  const Dims shape =
+      detail::splice(reduced_shape(x.shape(), axes, keepdims), 0, 0, fractions.shape());
   const Array sorted = sorted_over(x, axes);
   const std::int64_t last = sorted.shape(-1) - 1;
   if (last < 0) return backend(x.device()).full(shape, nan, dtype);
@@ -117,11 +120,13 @@ Array diff(const Array& x, const DiffOptions& options) {
   std::vector<Array> parts;
   for (const Array& part : {options.prepend, x, options.append}) {
     if (!part.defined()) continue;
-    parts.push_back(part.ndim() > 0 ? part : broadcast_to(part, detail::splice(x.shape(), axis, 1, 1)));
+    parts.push_back(part.ndim() > 0 ? part
+                                    : broadcast_to(part, detail::splice(x.shape(), axis, 1, 1)));
   }
   Array result = parts.size() == 1 ? x : concat(parts, options.axis);
   const BinaryUfunc& difference = result.dtype() == bool_ ? not_equal : subtract;
   for (std::int64_t left = std::min(options.n, result.shape(options.axis)); left > 0; --left) {
+    if (result.size() == 0) return along(result, axis, Slice{left});
     result = difference(along(result, axis, Slice{1}), along(result, axis, Slice{0, -1}));
   }
   return result;

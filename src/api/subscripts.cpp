@@ -41,7 +41,8 @@ struct Written {
 Subscripts::Subscripts(std::string_view source, std::span<const std::int64_t> ranks) {
   constexpr std::size_t longest = 8192;
   if (source.size() > longest) {
-    fail<ValueError>("einsum", "subscripts have at most ", longest, " characters, got ", source.size());
+    fail<ValueError>("einsum", "subscripts have at most ", longest, " characters, got ",
+                     source.size());
   }
   const std::size_t arrow = source.find("->");
   std::string_view rest = source.substr(0, arrow);
@@ -72,7 +73,8 @@ Subscripts::Subscripts(std::string_view source, std::span<const std::int64_t> ra
     fail<ValueError>("einsum", "the output needs ... for the axes under it, got \"", source, '"');
   }
   for (const std::int64_t letter : result.letters) {
-    if (std::ranges::count(letters, letter) != 0 && std::ranges::count(result.letters, letter) == 1) continue;
+    if (std::ranges::count(letters, letter) != 0 && std::ranges::count(result.letters, letter) == 1)
+      continue;
     fail<ValueError>("einsum", "the output takes letters of the inputs, once each, got ",
                      static_cast<char>(letter), " in \"", source, '"');
   }

@@ -117,7 +117,8 @@ Array squeeze(const Array& x, const Axes& axes) {
     if (x.shape()[axis] == 1) {
       dropped.push_back(axis);
     } else if (axes.listed) {
-      fail<ValueError>("squeeze", "axes ", *axes.listed, " must have size 1, got shape ", x.shape());
+      fail<ValueError>("squeeze", "axes ", *axes.listed, " must have size 1, got shape ",
+                       x.shape());
     }
   }
   return with_axes(x, detail::other_axes(dropped, x.shape().size()));
@@ -146,7 +147,8 @@ Array view_as(const Array& x, DType dtype) {
                                              x.strides().back() == itemsize(x.dtype()));
     if (!contiguous || x.shape(-1) * itemsize(x.dtype()) % size != 0) {
       fail<ValueError>("view", dtype, " needs a contiguous last axis of a multiple of ", size,
-                       " bytes, got ", x.dtype(), " of shape ", x.shape(), " and strides ", x.strides());
+                       " bytes, got ", x.dtype(), " of shape ", x.shape(), " and strides ",
+                       x.strides());
     }
     state.shape.back() = x.shape(-1) * itemsize(x.dtype()) / size;
     state.strides.back() = size;
@@ -157,7 +159,8 @@ Array view_as(const Array& x, DType dtype) {
     if (state.shape[axis] <= 1 || x.size() == 0) state.strides[axis] = size;
     aligned = aligned && state.strides[axis] % size == 0;
   }
-  if (!aligned) fail<ValueError>("view", "the elements would not be aligned as ", dtype, "; copy first");
+  if (!aligned)
+    fail<ValueError>("view", "the elements would not be aligned as ", dtype, "; copy first");
   state.dtype = dtype;
   return detail::make_array(std::move(state));
 }
@@ -181,7 +184,8 @@ std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
 }
 
 Array diagonal(const Array& x, std::int64_t offset, std::int64_t axis1, std::int64_t axis2) {
-  if (x.ndim() < 2) fail<ValueError>("diagonal", "needs at least 2 dimensions, got shape ", x.shape());
+  if (x.ndim() < 2)
+    fail<ValueError>("diagonal", "needs at least 2 dimensions, got shape ", x.shape());
   detail::normalize_axes("diagonal", {axis1, axis2}, x.shape().size());
   const Slice rows{-std::clamp<std::int64_t>(offset, -INT64_MAX, 0)};
   const Slice columns{std::max<std::int64_t>(offset, 0)};
@@ -196,7 +200,8 @@ Array sliding_window_view(const Array& x, const Dims& window, const Axes& axes) 
   constexpr std::string_view function = "sliding_window_view";
   const Dims listed = axes.listed.value_or(detail::axis_range(x.shape().size()));
   if (window.size() != listed.size()) {
-    fail<ValueError>(function, "wants a window size for each of the axes ", listed, ", got ", window);
+    fail<ValueError>(function, "wants a window size for each of the axes ", listed, ", got ",
+                     window);
   }
   Dims shape = x.shape();
   Dims strides = x.strides();

@@ -39,13 +39,14 @@ IntegerInfo iinfo(DType dtype) {
 
 bool isdtype(DType dtype, std::string_view kind) {
   const std::map<std::string_view, std::string_view> letters{
-      {"bool", "b"},          {"signed integer", "i"},   {"unsigned integer", "u"},
-      {"integral", "iu"},     {"real floating", "f"},    {"complex floating", "c"},
+      {"bool", "b"},      {"signed integer", "i"}, {"unsigned integer", "u"},
+      {"integral", "iu"}, {"real floating", "f"},  {"complex floating", "c"},
       {"numeric", "iufc"}};
   if (!letters.contains(kind)) {
     std::vector<std::string_view> kinds;
     for (const auto& entry : letters) kinds.push_back(entry.first);
-    detail::fail<ValueError>("isdtype", "wants one of ", detail::join(kinds), ", got \"", kind, '"');
+    detail::fail<ValueError>("isdtype", "wants one of ", detail::join(kinds), ", got \"", kind,
+                             '"');
   }
   return std::ranges::count(letters.at(kind), corewise::kind(dtype)) != 0;
 }

@@ -8,6 +8,8 @@ namespace {
 
 std::atomic<const LongCallHooks*> installed_hooks = nullptr;
 thread_local LongCall* current_call = nullptr;
+// Not a member, so that a series of short launches is polled too.
+thread_local std::chrono::steady_clock::time_point next_poll;
 
 }  // namespace
 
@@ -26,10 +28,9 @@ void LongCall::poll() {
   LongCall* call = current_call;
   if (call == nullptr || call->hooks_ == nullptr) return;
   const auto now = std::chrono::steady_clock::now();
-  if (now < call->next_poll_) return;
-  // The first poll only starts the clock, which spares a short call from reading it at all.
-  const auto due = std::exchange(call->next_poll_, now + poll_interval);
-  if (due != std::chrono::steady_clock::time_point{}) call->hooks_->poll(call->token_);
+  if (now < next_poll) return;
+  next_poll = now + poll_interval;
+  call->hooks_->poll(call->token_);
 }
 
 }  // namespace corewise::detail

@@ -21,7 +21,6 @@ class LongCall {
   const LongCallHooks* hooks_;
   LongCall* outer_;
   void* token_ = nullptr;
-  std::chrono::steady_clock::time_point next_poll_;
 };
 
 }  // namespace corewise::detail

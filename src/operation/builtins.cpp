@@ -219,8 +219,8 @@ std::vector<Operation> rows() {
       product("vecdot", "The dot product, conjugating the first vector.", "(n),(n)->()",
               "(1,n),(n,1)->(1,1)", {.conjugate = true}),
 
-      routine("solve", "The x with a @ x = b, by LU with partial pivoting.",
-              "(m,m),(m,n?)->(m,n?)", "TT->T", singular),
+      routine("solve", "The x with a @ x = b, by LU with partial pivoting.", "(m,m),(m,n?)->(m,n?)",
+              "TT->T", singular),
       routine("inv", "The inverse.", "(m,m)->(m,m)", "T->T", singular),
       routine("det", "The determinant.", "(m,m)->()", "T->T"),
       routine("slogdet", "The sign of the determinant, and the logarithm of its magnitude.",
@@ -236,7 +236,23 @@ std::vector<Operation> rows() {
 
 /// NumPy's spellings, where they are not the Array API's.
 constexpr auto aliases = std::to_array<std::pair<const char*, const char*>>({
-{"absolute", "abs"},{"conjugate", "conj"},{"invert", "bitwise_invert"},{"radians", "deg2rad"},{"degrees", "rad2deg"},{"arcsin", "asin"},{"arccos", "acos"},{"arctan", "atan"},{"arcsinh", "asinh"},{"arccosh", "acosh"},{"arctanh", "atanh"},{"arctan2", "atan2"},{"power", "pow"},{"mod", "remainder"},{"true_divide", "divide"},{"left_shift", "bitwise_left_shift"},{"right_shift", "bitwise_right_shift"},
+    {"absolute", "abs"},
+    {"conjugate", "conj"},
+    {"invert", "bitwise_invert"},
+    {"radians", "deg2rad"},
+    {"degrees", "rad2deg"},
+    {"arcsin", "asin"},
+    {"arccos", "acos"},
+    {"arctan", "atan"},
+    {"arcsinh", "asinh"},
+    {"arccosh", "acosh"},
+    {"arctanh", "atanh"},
+    {"arctan2", "atan2"},
+    {"power", "pow"},
+    {"mod", "remainder"},
+    {"true_divide", "divide"},
+    {"left_shift", "bitwise_left_shift"},
+    {"right_shift", "bitwise_right_shift"},
 });
 
 using Table = std::map<std::string, Operation, std::less<>>;

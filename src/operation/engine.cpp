@@ -165,7 +165,10 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
   std::vector<std::int64_t> failures;
   totals.launches.fetch_add(1, std::memory_order_relaxed);
   std::optional<LongCall> long_call;
-  if (plan.is_long) long_call.emplace();
+  if (plan.is_long) {
+    long_call.emplace();
+    LongCall::poll();
+  }
   plan.kernel->run({.geometry = plan.geometry,
                     .addresses = std::span(addresses).first(arrays.size()),
                     .in_place = in_place,

@@ -19,7 +19,10 @@ const Operation& member(std::string_view name, Primitive primitive, std::size_t 
   auto& known = per_thread<std::map<MemberKey, Operation>>();
   const MemberKey key(name, primitive.name, primitive.function, rank);
   if (const auto found = known.find(key); found != known.end()) return found->second;
-  Operation operation{.name = std::string(name), .signature = Signature("->()"), .loops = {}, .primitive = primitive};
+  Operation operation{.name = std::string(name),
+                      .signature = Signature("->()"),
+                      .loops = {},
+                      .primitive = primitive};
   operation.signature = Signature(describe(operation));
   return known.emplace(key, std::move(operation)).first->second;
 }
@@ -43,7 +46,8 @@ std::vector<DType> closed_dtypes(const Operation& ufunc) {
 
 void check_indexed_rank(std::string_view name, std::size_t rank) {
   if (rank + 2 <= max_operands) return;
-  fail<IndexError>(name, "at most ", max_operands - 2, " axes take index arrays at once, got ", rank);
+  fail<IndexError>(name, "at most ", max_operands - 2, " axes take index arrays at once, got ",
+                   rank);
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ struct Plan {
   const Backend* backend = nullptr;
   Geometry geometry;
   std::shared_ptr<const Kernel> kernel;  ///< Null if there is nothing to compute.
-  bool is_long = false;  ///< Worth a LongCall.
+  bool is_long = false;                  ///< Worth a LongCall.
   SmallVector<Output, 2> outputs;
   SmallVector<Extent, 4> extents;  ///< Of each entry of `Arguments::arrays`.
   Dims loop_shape;                 ///< As the caller sees it.

@@ -88,7 +88,8 @@ Arrays call(const Case& c) {
   if (c.name == "take") return {np::take(c.array(0), c.array(1), options.axis)};
   if (c.name == "sort") return {np::sort(c.array(), axis)};
   if (c.name == "argsort") return {np::argsort(c.array(), axis)};
-  if (c.name == "median") return {np::median(c.array(), options.axis)};
+  if (c.name == "median")
+    return {np::median(c.array(), options.axis ? np::Axes(axis) : np::Axes{})};
   if (c.name == "searchsorted")
     return {np::searchsorted(c.array(0), c.array(1),
                              c.flag("right") ? np::Side::right : np::Side::left)};

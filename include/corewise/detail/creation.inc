@@ -14,7 +14,8 @@ inline Array full(const Dims& shape, Scalar value, std::optional<DType> dtype = 
   return home::get().full(shape, value, dtype);
 }
 inline Array eye(std::int64_t n, DType dtype = float64) { return home::get().eye(n, dtype); }
-inline Array eye(std::int64_t rows, std::int64_t columns, std::int64_t k = 0, DType dtype = float64) {
+inline Array eye(std::int64_t rows, std::int64_t columns, std::int64_t k = 0,
+                 DType dtype = float64) {
   return home::get().eye(rows, columns, k, dtype);
 }
 inline Array identity(std::int64_t n, DType dtype = float64) { return home::get().eye(n, dtype); }

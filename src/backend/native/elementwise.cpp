@@ -17,7 +17,12 @@ Answer prepare_map(const Request& request) {
     map = find_map(request.primitive.function, dtypes);
   }
   if (map.run == nullptr) return Declined{"no formula for these dtypes"};
-  const Loop loop{.body = map.run, .dtypes = dtypes, .cost = map.cost, .granule = 16, .contiguous = ~0U, .reads_first = true};
+  const Loop loop{.body = map.run,
+                  .dtypes = dtypes,
+                  .cost = map.cost,
+                  .granule = 16,
+                  .contiguous = ~0U,
+                  .reads_first = true};
   return accept(request, loop,
                 map.vectorised ? std::string(instruction_set().name) + " vectors" : "one by one");
 }

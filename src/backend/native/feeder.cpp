@@ -61,7 +61,7 @@ Feeder::Feeder(const Feed& feed, const Call& call, const Walk& walk)
       call_(call),
       walk_(walk),
       compacts_(call.geometry.masked && feed.loop.granule > 1),
- capacity_(feed.longest_run) {
+      capacity_(feed.longest_run) {
   for (std::size_t i = 0; i < call.geometry.operands(); ++i) {
     const Layout& layout = call.geometry.layouts[i];
     const std::int64_t step = walk.steps()[i];

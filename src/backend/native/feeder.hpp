@@ -21,7 +21,7 @@ struct Feed {
   std::uint32_t buffered = 0;  ///< Bits for the operands whose dtype or core the loop cannot take.
   std::uint32_t adjacent = 0;  ///< Bits for those whose elements must lie side by side in a run.
 
-  std::int64_t longest_run;    ///< In items, between two checkpoints.
+  std::int64_t longest_run;  ///< In items, between two checkpoints.
 
   /// Whether an operand whose items lie `step` apart can only reach the loop through a buffer.
   bool needs_buffer(const Call& call, std::size_t operand, std::int64_t step) const {

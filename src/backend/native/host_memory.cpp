@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <corewise/errors.hpp>
 #include <cstring>
 #include <deque>
@@ -107,6 +108,14 @@ class HostMemory final : public Memory {
   bool is_host() const override { return true; }
 
   Buffer allocate(std::int64_t bytes) const override {
+    constexpr std::int64_t tiny = 128;
+    if (bytes <= tiny && !address_sanitizer) {
+      // One allocation holds both the elements and their count of owners.
+      auto block = std::make_shared_for_overwrite<std::array<std::byte, tiny + cache_line>>();
+      std::byte* data =
+          block->data() + (-reinterpret_cast<std::intptr_t>(block.get()) & (cache_line - 1));
+      return {std::move(block), data};
+    }
     if (bytes < LargeBlocks::smallest || (address_sanitizer && bytes < 1 << 30)) {
       // Aligning by hand is several times faster than aligned_alloc. A sanitizer gets exact bounds.
       const std::int64_t slack = address_sanitizer ? 0 : cache_line - 1;

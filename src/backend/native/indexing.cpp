@@ -36,7 +36,8 @@ class Places {
         const std::int64_t size = indexed_.shape[axis];
         const std::int64_t stride = indexed_.strides[axis];
         for (std::int64_t i = 0; i < length; ++i) {
-          std::int64_t at = *reinterpret_cast<std::int64_t*>(index.data + ((first + i) * index.step));
+          std::int64_t at =
+              *reinterpret_cast<std::int64_t*>(index.data + ((first + i) * index.step));
           at += at < 0 ? size : 0;
           if (static_cast<std::uint64_t>(at) >= static_cast<std::uint64_t>(size)) [[unlikely]] {
             run.report_failure(first + i);
@@ -64,7 +65,8 @@ void move_indexed(const Run& run) {
     std::memcpy(Gathering ? element : place, Gathering ? place : element, bytes);
   };
   if (indexed.step == Size && plain.step == Size && places.are_evenly_spaced()) {
-    places.visit(run, 1, [&](std::int64_t, std::byte* row) { move(row, plain.data, run.count * Size); });
+    places.visit(run, 1,
+                 [&](std::int64_t, std::byte* row) { move(row, plain.data, run.count * Size); });
     return;
   }
   places.visit(run, run.count, [=](std::int64_t i, std::byte* place) {
@@ -132,7 +134,8 @@ void find_true(const Run& run) {
 Answer prepare_indexing(const Request& request) {
   const std::string_view name = request.primitive.name;
   const DType dtype = request.dtypes.back();
-  if (name == "gather") return accept(request, {.body = mover_for<true>(dtype), .cost = 2}, "gather");
+  if (name == "gather")
+    return accept(request, {.body = mover_for<true>(dtype), .cost = 2}, "gather");
   if (name == "nonzero") {
     return accept(request, {.body = find_true, .cost = 1, .contiguous = 0b10}, "one pass");
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/native/feeder.hpp"
+#include "backend/native/packer.hpp"
 #include "backend/native/thread_pool.hpp"
 #include "backend/native/walk.hpp"
 #include "core/shape.hpp"
@@ -17,13 +18,22 @@ namespace {
 class LoopKernel final : public Kernel {
  public:
   LoopKernel(const Request& request, Loop loop)
-      : feed_(request, std::move(loop)), threaded_(request.threaded) {}
+      : feed_(request, std::move(loop)), packer_(request, feed_), threaded_(request.threaded) {}
 
   void run(const Call& call) const override {
     const std::int64_t items = element_count(call.geometry.loop_shape);
     const std::int64_t pieces = pieces_for(items);
     if (pieces == 1 && call.geometry.loop_shape.size() <= 1 && feed_.run_directly(call, items))
       return;
+    if (packer_.suits(call.geometry)) {
+      const std::int64_t rows = call.geometry.loop_shape[0];
+      const std::int64_t share = ceil_div(rows, pieces);
+      const auto run_piece = [&](std::int64_t piece) {
+        packer_.run(call, piece * share, std::min(rows, (piece + 1) * share));
+      };
+      pieces == 1 ? run_piece(0) : parallel_for(ceil_div(rows, share), run_piece);
+      return;
+    }
 
     const Walk walk(call.geometry, feed_.loop.granule, pieces);
     const std::int64_t share = ceil_div(walk.size(), pieces);
@@ -66,6 +76,7 @@ class LoopKernel final : public Kernel {
   }
 
   Feed feed_;
+  Packer packer_;
   bool threaded_;
 };
 

@@ -81,9 +81,8 @@ Answer prepare_ordering(const Request& request) {
   return visit(request.dtypes[0], [&]<class T>() {
     if (name == "search")
       return accept(request, {.body = search<T>, .cost = search_cost}, "bisection");
-    const Loop loop{.body = name == "sort" ? sort<T> : argsort<T>,
-                    .cost = (n + 1) * 20,
-                    .contiguous = 0b10};
+    const Loop loop{
+        .body = name == "sort" ? sort<T> : argsort<T>, .cost = (n + 1) * 20, .contiguous = 0b10};
     return accept(request, loop, "radix sort");
   });
 }

@@ -27,11 +27,12 @@ const std::byte* Reducer::Tree::element(std::int64_t position) const {
   return data + offset + (position * in.strides[0]);
 }
 
-Reducer::Reducer(const Request& request, DType dtype)
+Reducer::Reducer(const Request& request, DType stored, DType dtype)
     : fold_(instruction_set().fold(request.primitive.function, dtype)),
+      selects_(request.primitive.function == "maximum" || request.primitive.function == "minimum"),
       combine_(find_map(request.primitive.function, {dtype, dtype, dtype})),
       size_(itemsize(dtype)),
-      fetch_(request.geometry.layouts[0].dtype, request.dtypes[0], dtype) {}
+      fetch_(stored, request.dtypes[0], dtype) {}
 
 bool Reducer::goes_across(const Run& run) {
   const Items& in = run.operands[0];
@@ -40,6 +41,10 @@ bool Reducer::goes_across(const Run& run) {
 }
 
 void Reducer::reduce_in_parallel(const Tree& tree, std::int64_t length, std::byte* result) const {
+  if (!tree.across && length <= tree.leaf_length()) {
+    leaf_along(tree, 0, length, result);
+    return;
+  }
   constexpr std::int64_t parts = 32;  // The subtrees five levels down.
   const double work = cost * static_cast<double>(length) * static_cast<double>(tree.width);
   if (work < worth_threads || length < 4 * parts * tree.leaf_length()) {
@@ -67,7 +72,10 @@ void Reducer::reduce_in_parallel(const Tree& tree, std::int64_t length, std::byt
 
 void Reducer::reduce(const Tree& tree, std::int64_t begin, std::int64_t end,
                      std::byte* result) const {
-  if (end - begin <= tree.leaf_length()) {
+  // A selection gains nothing from a deep tree, and memory rests at the end of each leaf.
+  const bool streams = selects_ && !tree.across && tree.in.rank == 1 &&
+                       tree.in.strides[0] == size_ && !fetch_.converts();
+  if (end - begin <= tree.leaf_length() * (streams ? 16 : 1)) {
     tree.across ? leaf_across(tree, begin, end, result) : leaf_along(tree, begin, end, result);
     return;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 
 #include "backend/backend.hpp"
 #include "backend/native/maps.hpp"
@@ -28,19 +29,24 @@ class Reducer {
 
     /// At a place in the row-major order of the first item's core.
     const std::byte* element(std::int64_t position) const;
-    std::int64_t leaf_length() const { return across ? 16 : std::max<std::int64_t>(1024, 8192 / itemsize(in.dtype)); }
+    std::int64_t leaf_length() const {
+      return across ? 16 : std::max<std::int64_t>(1024, 8192 / itemsize(in.dtype));
+    }
   };
 
-  /// Reads the first input of `request`, and accumulates in `dtype`.
-  Reducer(const Request& request, DType dtype);
+  /// Reads elements of dtype `stored`, rounds them as the request asks, and accumulates in `dtype`.
+  Reducer(const Request& request, DType stored, DType dtype);
 
   /// Calls `visit(first item, tree)` on trees that together cover the first operand of the run.
   void for_each_tree(const Run& run, const auto& visit) const {
     const Items& in = run.operands[0];
     const bool across = goes_across(run);
-    const std::int64_t width = across ? row_bytes / size_ : 1;
+    // The elements of short cores share lines, which must stay in cache from one row to the next.
+    const std::int64_t width =
+        across ? std::max<std::int64_t>(row_bytes / std::max(size_, std::abs(in.step)), 256) : 1;
     for (std::int64_t first = 0; first < run.count; first += width) {
-      visit(first, Tree{in, in.data + (first * in.step), std::min(width, run.count - first), across});
+      visit(first,
+            Tree{in, in.data + (first * in.step), std::min(width, run.count - first), across});
     }
   }
 
@@ -50,13 +56,14 @@ class Reducer {
   void reduce_in_parallel(const Tree& tree, std::int64_t length, std::byte* result) const;
 
  private:
-  static constexpr std::int64_t row_bytes = 8 << 10;
+  static constexpr std::int64_t row_bytes = 32 << 10;
 
   static bool goes_across(const Run& run);
   void leaf_along(const Tree& tree, std::int64_t begin, std::int64_t end, std::byte* result) const;
   void leaf_across(const Tree& tree, std::int64_t begin, std::int64_t end, std::byte* result) const;
 
   FoldFunction fold_;  ///< Null for the rarer functions.
+  bool selects_;       ///< It only chooses among elements, so nothing is rounded.
   Map combine_;
   std::int64_t size_;
   Transfer fetch_;

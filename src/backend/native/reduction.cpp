@@ -14,7 +14,7 @@ double reduction_cost(const Request& request) {
   return 1 + (Reducer::cost * static_cast<double>(length));
 }
 
-/// Finds the first block whose extreme is the best, in vectors, and then searches that block.
+/// Finds the first block whose extreme is the best, in vectors, and then bisects that block.
 template <class T>
 struct Locator {
   Reducer reducer;
@@ -23,7 +23,8 @@ struct Locator {
   bool beats(T challenger, T best) const {
     using algorithm::is_below;
     using algorithm::is_nan;
-    return (wants_maximum ? is_below<false>(best, challenger) : is_below<false>(challenger, best)) ||
+    return (wants_maximum ? is_below<false>(best, challenger)
+                          : is_below<false>(challenger, best)) ||
            (is_nan(challenger) && !is_nan(best));
   }
 
@@ -50,6 +51,11 @@ struct Locator {
       }
       for (std::int64_t i = 0; i < tree.width; ++i) {
         std::int64_t at = position(i);
+        for (std::int64_t half = tree.leaf_length() / 2; !tree.across && half >= 16; half /= 2) {
+          if (at + half >= in.shape[0]) continue;
+          reducer.reduce(tree, at, at + half, reinterpret_cast<std::byte*>(best + 1));
+          if (beats(best[0], best[1])) at += half;
+        }
         const auto value = [&] {
           return *reinterpret_cast<const T*>(tree.data + (i * in.step) + (at * in.strides[0]));
         };
@@ -65,16 +71,26 @@ struct Locator {
 Answer prepare_reduction(const Request& request) {
   if (request.primitive.name != "reduce") return {};
   const DType dtype = working_dtype(request.dtypes[0]);
-  const auto body = [reducer = Reducer(request, dtype), store = Transfer(dtype, dtype)](const Run& run) {
+  const auto body = [reducer = Reducer(request, request.geometry.layouts[0].dtype, dtype),
+                     store = Transfer(dtype, dtype)](const Run& run) {
     const Items& out = run.operands[1];
+    const std::int64_t size = itemsize(out.dtype);
+    const std::int64_t length = element_count({run.operands[0].shape, run.operands[0].rank});
     reducer.for_each_tree(run, [&](std::int64_t first, const Reducer::Tree& tree) {
-      const Scratch result(tree.width * itemsize(out.dtype));
-      reducer.reduce_in_parallel(tree, element_count({tree.in.shape, tree.in.rank}),
-                                 result.as<std::byte>());
-      store(result.as<std::byte>(), itemsize(out.dtype), out.data + (first * out.step), out.step, tree.width);
+      std::byte* const home = out.data + (first * out.step);
+      if (tree.width == 1 || out.step == size) {
+        reducer.reduce_in_parallel(tree, length, home);
+        return;
+      }
+      const Scratch result(tree.width * size);
+      reducer.reduce_in_parallel(tree, length, result.as<std::byte>());
+      store(result.as<std::byte>(), size, home, out.step, tree.width);
     });
   };
-  const Loop loop{.body = body, .dtypes = {dtype, dtype}, .cost = reduction_cost(request), .converts_input = true};
+  const Loop loop{.body = body,
+                  .dtypes = {dtype, dtype},
+                  .cost = reduction_cost(request),
+                  .converts_input = true};
   return accept(request, loop, "pairwise, in " + std::string(instruction_set().name) + " vectors");
 }
 
@@ -84,7 +100,8 @@ Answer prepare_location(const Request& request) {
     if constexpr (std::is_same_v<T, Half>) {
       return Declined{"float16 has no loop"};
     } else {
-      const Locator<T> locator{Reducer(request, dtype_of<T>), request.primitive.function == "maximum"};
+      const Locator<T> locator{Reducer(request, dtype_of<T>, dtype_of<T>),
+                               request.primitive.function == "maximum"};
       return accept(request, {.body = locator, .cost = reduction_cost(request)}, "block by block");
     }
   });

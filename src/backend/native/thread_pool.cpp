@@ -108,7 +108,8 @@ class Pool {
     job.drain();
     lock.lock();
     std::erase(jobs_, &job);
-    while (!worker_left_.wait_for(lock, LongCall::poll_interval, [&] { return job.workers == 0; })) {
+    while (
+        !worker_left_.wait_for(lock, LongCall::poll_interval, [&] { return job.workers == 0; })) {
       lock.unlock();
       try {
         LongCall::poll();

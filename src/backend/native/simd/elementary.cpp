@@ -85,32 +85,29 @@ V in_vectors(algorithm::Atan2 /*formula*/, V y, V x) {
   return only_where(within(ratio, 1e30, 1e300), turn + xsimd::atan(ratio));
 }
 
-/// For a result of type `Result`.
-template <class Result, class V = Batch<double>>
-V power(V x, V y) {
+template <class T, class V = Batch<T>>
+  requires(has_fma)
+V in_vectors(algorithm::Pow /*formula*/, V x, V y) {
   // Squares and roots are common, and should be correctly rounded.
   const auto is_square = y == V(2);
   if (xsimd::all(is_square)) return x * x;
   const auto is_root = (y == V(0.5)) & (x > V(0));
   if (xsimd::all(is_root)) return square_root(x);
 
-  const V shifted = y + V(rounder<double>);
-  const auto is_whole = (shifted - V(rounder<double>) == y) & (abs(y) < V(0x1p50));
+  const V shifted = y + V(rounder<T>);
+  const auto is_whole = (shifted - V(rounder<T>) == y) & (abs(y) < V(rounder<T> / 4));
   const auto odd_and_negative =
-      (std::bit_cast<BitsOf<double>>(shifted) << 63) & std::bit_cast<BitsOf<double>>(x);
-  V result = flip_sign(positive_power<sizeof(Result) == 8>(abs(x), y), odd_and_negative);
+      (std::bit_cast<BitsOf<T>>(shifted) << ((8 * sizeof(T)) - 1)) & std::bit_cast<BitsOf<T>>(x);
+  V result = flip_sign(positive_power(abs(x), y), odd_and_negative);
   result = only_where(is_moderate(x) & ((x > V(0)) | is_whole), result);
   if (xsimd::any(is_root)) result = xsimd::select(is_root, square_root(x), result);
   return xsimd::select(is_square, x * x, result);
 }
 
-template <class Formula>
-constexpr bool is_power = std::is_same_v<Formula, algorithm::Pow>;
-
-/// Floats go through doubles for a power, and in 128-bit vectors, where they would lack fused
-/// arithmetic (SSE2) or get estimated quotients from xsimd 8 (NEON).
-template <class Formula, class T>
-using Working = std::conditional_t<is_power<Formula> || vector_bytes == 16, double, T>;
+/// In 128-bit vectors floats go through doubles, since they would lack fused arithmetic (SSE2) or
+/// get estimated quotients from xsimd 8 (NEON).
+template <class T>
+using Working = std::conditional_t<vector_bytes == 16, double, T>;
 
 template <class Formula, class T, std::size_t... I>
 class ElementaryLoop {
@@ -129,7 +126,7 @@ class ElementaryLoop {
   }
 
  private:
-  using W = Working<Formula, T>;
+  using W = Working<T>;
   using Inputs = std::array<const T*, sizeof...(I)>;
   static constexpr std::int64_t width = Batch<W>::size;
   using Stored [[gnu::vector_size(width * sizeof(T))]] = T;
@@ -146,12 +143,7 @@ class ElementaryLoop {
       // The arithmetic is too long for the processor to look ahead to the next lines by itself.
       (__builtin_prefetch(in[I] + at + (1024 / sizeof(T))), ...);
       __builtin_prefetch(out + at + (1024 / sizeof(T)), 1);
-      Batch<W> result;
-      if constexpr (is_power<Formula>) {
-        result = power<T>(load(in[I] + at)...);
-      } else {
-        result = in_vectors<W>(Formula{}, load(in[I] + at)...);
-      }
+      const Batch<W> result = in_vectors<W>(Formula{}, load(in[I] + at)...);
       const Stored values = __builtin_convertvector(std::bit_cast<Widened>(result), Stored);
       if (xsimd::any(xsimd::isnan(result))) [[unlikely]] {
         mend({(in[I] + at)...}, std::bit_cast<std::array<T, width>>(values), out + at);
@@ -170,11 +162,10 @@ class ElementaryLoop {
 
 template <class Formula, class T>
 LoopFunction loop_for() {
-  using W = Working<Formula, T>;
+  using W = Working<T>;
   if constexpr (requires(Batch<W> x) { in_vectors<W>(Formula{}, x); }) {
     return ElementaryLoop<Formula, T, 0>::run;
-  } else if constexpr (std::is_same_v<Formula, algorithm::Atan2> ||
-                       (is_power<Formula> && (has_fma || sizeof(T) == 4))) {
+  } else if constexpr (requires(Batch<W> x) { in_vectors<W>(Formula{}, x, x); }) {
     return ElementaryLoop<Formula, T, 0, 1>::run;
   } else {
     return nullptr;

@@ -47,6 +47,16 @@ void write(std::byte* data, std::int64_t i, T value) {
 #define COREWISE_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+constexpr std::int64_t prefetch_lead = 2048;
+
+/// A loop of few instructions keeps enough lines in flight only if it asks for them early.
+template <std::int64_t Bytes>
+void prefetch_ahead(const std::byte* data) {
+#pragma GCC unroll 16
+  for (std::int64_t at = 0; at < Bytes; at += cache_line)
+    __builtin_prefetch(data + prefetch_lead + at);
+}
+
 template <class From, class To>
 COREWISE_KERNEL void cast_loop(const std::byte* from, std::byte* to, std::int64_t count) {
   COREWISE_INDEPENDENT
@@ -79,23 +89,25 @@ COREWISE_KERNEL void map_loop(const Run& run) {
         }
       }
     };
-    const auto in_general = [](auto... values) { return Formula::apply(values...); };
-    if constexpr (HasEasyCase<Formula, Inputs...>) {
-      constexpr std::int64_t block = 256;
-      for (std::int64_t begin = 0; begin < run.count; begin += block) {
-        const std::int64_t end = std::min(run.count, begin + block);
+    constexpr std::int64_t block =
+        std::max<std::int64_t>(512 / std::max({sizeof(Inputs)...}), vector_bytes);
+    for (std::int64_t begin = 0, count = run.count; begin < count; begin += block) {
+      const std::int64_t end = std::min(count, begin + block);
+      // Past the end may lie unmapped pages, where a prefetch is slow.
+      if (count - begin > prefetch_lead / std::int64_t{std::min({sizeof(Inputs)...})}) {
+        (prefetch_ahead<block * sizeof(Inputs)>(in[I] + (begin * sizeof(Inputs))), ...);
+      }
+      if constexpr (HasEasyCase<Formula, Inputs...>) {
         int hard = 0;
         for (std::int64_t i = begin; i < end; ++i) {
           hard += on_element(i, [](auto... values) { return Formula::is_easy(values...) ? 0 : 1; });
         }
         if (hard == 0) {
           compute(begin, end, [](auto... values) { return Formula::apply_easy(values...); });
-        } else {
-          compute(begin, end, in_general);
+          continue;
         }
       }
-    } else {
-      compute(0, run.count, in_general);
+      compute(begin, end, [](auto... values) { return Formula::apply(values...); });
     }
   }(std::index_sequence_for<Inputs...>{});
 }
@@ -124,35 +136,55 @@ LoopFunction map_for(const DType* dtypes) {
   });
 }
 
-/// Keeps `Width` running results, a few vectors' worth, and then halves them down to one.
+template <class Formula, class T, std::int64_t Count>
+void absorb(std::byte* running, const std::byte* values) {
+  COREWISE_INDEPENDENT
+#pragma GCC unroll 1  // Or a short one would be unrolled before it could be vectorised.
+  for (std::int64_t i = 0; i < Count; ++i) {
+    write(running, i, Formula::apply(read<T>(running, i), read<T>(values, i)));
+  }
+}
+
+/// Folds all but the last `count % Width` elements, at least `Width`, into `Width` running results.
+/// The widest level, a few vectors, runs the loop; each below halves it and takes in what is left.
+template <class Formula, class T, std::int64_t Width>
+void fold_to_width(const std::byte* from, std::int64_t count, std::byte* running) {
+  constexpr std::int64_t bytes = Width * sizeof(T);
+  if constexpr (bytes >= std::max(2 * vector_bytes, 128)) {
+    std::memcpy(running, from, bytes);
+    for (std::int64_t at = bytes; at + bytes <= count * std::int64_t{sizeof(T)}; at += bytes) {
+      prefetch_ahead<bytes>(from + at);
+      absorb<Formula, T, Width>(running, from + at);
+    }
+  } else if (count < 2 * Width) {
+    std::memcpy(running, from, bytes);
+  } else {
+    fold_to_width<Formula, T, 2 * Width>(from, count, running);
+    absorb<Formula, T, Width>(running, running + bytes);
+    if ((count & Width) != 0)
+      absorb<Formula, T, Width>(running, from + ((count & -(2 * Width)) * sizeof(T)));
+  }
+}
+
 template <class Formula, class T>
 COREWISE_KERNEL void fold_loop(const std::byte* from, std::int64_t count, std::byte* result) {
-  constexpr std::int64_t width = std::max<std::int64_t>(2 * vector_bytes, 128) / sizeof(T);
-  alignas(vector_bytes) std::array<std::byte, width * sizeof(T)> running;
-  const auto absorb = [&](const std::byte* values, std::int64_t length) {
-    COREWISE_INDEPENDENT
-    for (std::int64_t i = 0; i < length; ++i) {
-      write(running.data(), i, Formula::apply(read<T>(running.data(), i), read<T>(values, i)));
-    }
-  };
-  std::int64_t live = std::min(count, width);
-  if (count < width) {
-    std::memcpy(running.data(), from, count * sizeof(T));
-  } else {
-    std::memcpy(running.data(), from, running.size());
-    std::int64_t done = width;
-    for (; done + width <= count; done += width) absorb(from + (done * sizeof(T)), width);
-    absorb(from + (done * sizeof(T)), count - done);
-  }
-  for (; live > 1; live -= live / 2)
-    absorb(running.data() + ((live - (live / 2)) * sizeof(T)), live / 2);
+  alignas(vector_bytes) std::array<std::byte, std::max(2 * vector_bytes, 128)> running;
+  prefetch_ahead<2 * cache_line>(from);
+  fold_to_width<Formula, T, 1>(from, count, running.data());
   std::memcpy(result, running.data(), sizeof(T));
+}
+
+/// As bytes, any of which but 0 is true.
+template <class Formula>
+void fold_truth(const std::byte* from, std::int64_t count, std::byte* result) {
+  fold_loop<Formula, std::uint8_t>(from, count, result);
+  *result = std::byte{*result != std::byte{0}};
 }
 
 template <class Formula>
 FoldFunction fold_for(DType dtype) {
   return visit(dtype, []<class T>() -> FoldFunction {
-    if constexpr (std::is_same_v<T, Half>) {
+    if constexpr (std::is_same_v<T, Half> || std::is_same_v<T, bool>) {
       return nullptr;
     } else {
       return fold_loop<Formula, T>;
@@ -176,12 +208,17 @@ LoopFunction map(std::string_view function, const DType* dtypes) {
 }
 
 FoldFunction fold(std::string_view function, DType dtype) {
+  if (dtype == bool_) {
+    const bool either = function == "logical_or" || function == "add" || function == "maximum";
+    const bool both = function == "logical_and" || function == "multiply" || function == "minimum";
+    return either ? fold_truth<algorithm::Maximum>
+           : both ? fold_truth<algorithm::Minimum>
+                  : nullptr;
+  }
   if (function == "add") return fold_for<algorithm::Add>(dtype);
   if (function == "multiply") return fold_for<algorithm::Multiply>(dtype);
   if (function == "maximum") return fold_for<algorithm::Maximum>(dtype);
   if (function == "minimum") return fold_for<algorithm::Minimum>(dtype);
-  if (function == "logical_or") return fold_loop<algorithm::Add, bool>;
-  if (function == "logical_and") return fold_loop<algorithm::Multiply, bool>;
   return nullptr;
 }
 

@@ -37,9 +37,16 @@ template <int Count, class T>
 Batch<T> series(Batch<T> x, auto term) {
   return [&]<int... I>(std::integer_sequence<int, I...>) {
     constexpr std::array<T, Count> terms{static_cast<T>(decltype(term){}(I))...};
-    Batch<T> sum(terms.back());
-    unroll<Count - 1>([&](int i) { sum = multiply_add(sum, x, Batch<T>(terms[Count - 2 - i])); });
-    return sum;
+    // Even and odd terms apart, which halves the wait.
+    static_assert(Count % 2 == 0);
+    const Batch<T> square = x * x;
+    Batch<T> even(terms[Count - 2]);
+    Batch<T> odd(terms[Count - 1]);
+    unroll<(Count / 2) - 1>([&](int i) {
+      even = multiply_add(even, square, Batch<T>(terms[Count - 4 - (2 * i)]));
+      odd = multiply_add(odd, square, Batch<T>(terms[Count - 3 - (2 * i)]));
+    });
+    return multiply_add(odd, x, even);
   }(std::make_integer_sequence<int, Count>{});
 }
 
@@ -107,7 +114,8 @@ Batch<T> cube_root(Batch<T> x) {
   const V leading =
       (std::bit_cast<V>(std::bit_cast<BitsOf<T>>(size) >> dropped) | V(rounder<T>)) - V(rounder<T>);
   const V guess = multiply_add(leading, V(T{-1} / 3), V(rounder<T> + (4 * one / 3)));
-  V inverse = std::bit_cast<V>((std::bit_cast<BitsOf<T>>(guess) - std::bit_cast<BitsOf<T>>(V(rounder<T>))) << dropped);
+  V inverse = std::bit_cast<V>(
+      (std::bit_cast<BitsOf<T>>(guess) - std::bit_cast<BitsOf<T>>(V(rounder<T>))) << dropped);
   unroll<2>([&](int) {  // Each round triples the correct digits.
     const V miss = multiply_add<true>(size * inverse, inverse * inverse, V(1));
     inverse = multiply_add(inverse * miss, multiply_add(miss, V(T{2} / 9), V(T{1} / 3)), inverse);
@@ -119,70 +127,70 @@ Batch<T> cube_root(Batch<T> x) {
                    std::bit_cast<BitsOf<T>>(x));
 }
 
-/// A number with about twice the digits of a double, as an unevaluated sum.
-struct DoubleDouble {
-  using V = Batch<double>;
+/// A number with about twice the digits of `T`, as an unevaluated sum.
+template <class T>
+struct Extended {
+  using V = Batch<T>;
   V high;
   V low;
 
-  static DoubleDouble product(V a, V b) { return {a * b, multiply_add(a, b, negated(a * b))}; }
+  static Extended product(V a, V b) { return {a * b, multiply_add(a, b, negated(a * b))}; }
   /// `a` must be zero or at least as large as `b`.
-  static DoubleDouble sum(V a, V b) { return {a + b, (a - (a + b)) + b}; }
+  static Extended sum(V a, V b) { return {a + b, (a - (a + b)) + b}; }
 };
 
 /// ln 2, the first part so short that its product with an exponent is exact.
-inline constexpr double ln2_high = 0x1.62e42feep-1;
-inline constexpr double ln2_low = 0x1.a39ef35793c76p-33;
+template <class T>
+inline constexpr T ln2_high = sizeof(T) == 8 ? 0x1.62e42feep-1 : 0x1.62e4p-1;
+template <class T>
+inline constexpr T ln2_low = sizeof(T) == 8 ? 0x1.a39ef35793c76p-33 : 0x1.7f7d1cp-20;
 
-/// ln x for a positive x well inside the normal range, to 2^-64 if `Precise` and else to 2^-39.
-/// With x = 2^e m and s = (m - 1) / (m + 1), it is e ln 2 + 2s + 2s³/3 + 2s⁵/5 + ...
-template <bool Precise>
-DoubleDouble long_logarithm(Batch<double> x) {
-  using V = Batch<double>;
-  const Vector<double> e = exponent(Vector<double>(x * V(std::numbers::sqrt2)));
+/// ln x to ten more bits than `T` has, for a positive x well inside the normal range. With
+/// x = 2^e m and s = (m - 1) / (m + 1), it is e ln 2 + 2s + 2s³/3 + 2s⁵/5 + ...
+template <class T>
+Extended<T> extended_log(Batch<T> x) {
+  using V = Batch<T>;
+  using E = Extended<T>;
+  constexpr T two_thirds = T{2} / 3;
+  constexpr T two_thirds_low = sizeof(T) == 8 ? 0x1p-53 / 3 : (2.0 / 3) - two_thirds;
+  const Vector<T> e = exponent(Vector<T>(x * V(std::numbers::sqrt2_v<T>)));
   const V above_one = (x * power_of_two(-e).v) - V(1);
-  const DoubleDouble divisor = DoubleDouble::sum(V(2), above_one);
+  const E divisor = E::sum(V(2), above_one);
   const V inverse = quotient(V(1), divisor.high);
   const V s = above_one * inverse;
-  const DoubleDouble square = DoubleDouble::product(s, s);
-  if constexpr (!Precise) {
-    const V sum = series<7>(square.high, [](int i) { return 2.0 / ((2 * i) + 1); });
-    return {multiply_add(e.v, V(std::numbers::ln2), s * sum), V(0)};
-  } else {
-    const V s_low =
-        multiply_add<true>(s, divisor.low, multiply_add<true>(s, divisor.high, above_one)) * inverse;
-    const DoubleDouble cube = DoubleDouble::product(square.high, s);
-    const DoubleDouble cubic = DoubleDouble::product(cube.high, V(2.0 / 3));
-    const V tail = series<10>(square.high, [](int i) { return 2.0 / ((2 * i) + 5); });
-    V low = multiply_add(cube.high, multiply_add(square.high, tail, V(0x1p-53 / 3)), cubic.low);
-    low = multiply_add(multiply_add(square.low, s, cube.low), V(2.0 / 3), low);
-    low = multiply_add(s_low, multiply_add(square.high, V(2), V(2)), low);
-    const DoubleDouble near = DoubleDouble::sum(s + s, cubic.high);
-    const DoubleDouble whole = DoubleDouble::sum(e.v * V(ln2_high), near.high);
-    return DoubleDouble::sum(whole.high,
-                             multiply_add(e.v, V(ln2_low), whole.low + near.low + low));
-  }
+  const V s_low =
+      multiply_add<true>(s, divisor.low, multiply_add<true>(s, divisor.high, above_one)) * inverse;
+  const E square = E::product(s, s);
+  const E cube = E::product(square.high, s);
+  const E cubic = E::product(cube.high, V(two_thirds));
+  const V tail =
+      series<sizeof(T) == 8 ? 10 : 4>(square.high, [](int i) { return 2.0 / ((2 * i) + 5); });
+  V low = multiply_add(cube.high, multiply_add(square.high, tail, V(two_thirds_low)), cubic.low);
+  low = multiply_add(multiply_add(square.low, s, cube.low), V(two_thirds), low);
+  low = multiply_add(s_low, multiply_add(square.high, V(2), V(2)), low);
+  const E near = E::sum(s + s, cubic.high);
+  const E whole = E::sum(e.v * V(ln2_high<T>), near.high);
+  return E::sum(whole.high, multiply_add(e.v, V(ln2_low<T>), whole.low + near.low + low));
 }
 
-/// x^y for such an x, or NaN near and past the ends of the range. `Precise` is within 0.9 ULP and
-/// gives 3^3 exactly; the other suits a result that is rounded to float.
-template <bool Precise>
-Batch<double> positive_power(Batch<double> x, Batch<double> y) {
-  using V = Batch<double>;
-  const DoubleDouble logarithm = long_logarithm<Precise>(x);
-  const DoubleDouble t = DoubleDouble::product(y, logarithm.high);
-  const V k = multiply_add(t.high, V(std::numbers::log2e), V(rounder<double>)) - V(rounder<double>);
-  const V r = multiply_add<true>(k, V(Precise ? ln2_high : std::numbers::ln2), t.high);
-  const V tail = series<Precise ? 12 : 7>(r, [](int i) { return inverse_factorial(i + 2); });
-  V power = multiply_add(r * r, tail, r + V(1));
-  if constexpr (Precise) {
-    const V r_low = multiply_add<true>(k, V(ln2_low), multiply_add(y, logarithm.low, t.low));
-    const DoubleDouble linear = DoubleDouble::sum(V(1), r);
-    const V nudge = multiply_add(r_low * V(0.5), r_low, r_low) * power;
-    power = linear.high + multiply_add(r * r, tail, linear.low + nudge);
-  }
-  return xsimd::select(xsimd::abs(t.high) < V(707), power * power_of_two(Vector<double>(k)).v,
-                       V(std::numeric_limits<double>::quiet_NaN()));
+/// x^y for such an x, or NaN near and past the ends of the range. It rounds so late that 3^3 is
+/// exactly 27. Needs fused arithmetic.
+template <class T>
+Batch<T> positive_power(Batch<T> x, Batch<T> y) {
+  using V = Batch<T>;
+  const Extended<T> logarithm = extended_log(x);
+  const auto t = Extended<T>::product(y, logarithm.high);
+  const V k = multiply_add(t.high, V(std::numbers::log2e_v<T>), V(rounder<T>)) - V(rounder<T>);
+  const V r = multiply_add<true>(k, V(ln2_high<T>), t.high);
+  const V r_low = multiply_add<true>(k, V(ln2_low<T>), multiply_add(y, logarithm.low, t.low));
+  const V tail = series<sizeof(T) == 8 ? 12 : 6>(r, [](int i) { return inverse_factorial(i + 2); });
+  const auto linear = Extended<T>::sum(V(1), r);
+  const V nudge =
+      multiply_add(r_low * V(0.5), r_low, r_low) * multiply_add(r * r, tail, linear.high);
+  const V power = linear.high + multiply_add(r * r, tail, linear.low + nudge);
+  return xsimd::select(xsimd::abs(t.high) < V(sizeof(T) == 8 ? 707 : 86),
+                       power * power_of_two(Vector<T>(k)).v,
+                       V(std::numeric_limits<T>::quiet_NaN()));
 }
 
 }  // namespace corewise::detail::native::COREWISE_ISA

@@ -1,0 +1,13 @@
+"""Markdown tables, as docs/performance.md shows them."""
+
+
+def factor(ratio: float) -> str:
+    return f"{ratio:.2f}×" if ratio < 2 else f"{ratio:.1f}×"
+
+
+def print_rows(head: list[str], rows: list[list[str]]) -> None:
+    """Prints nothing if there are no rows."""
+    if rows:
+        for line in [head, ["---"] + ["---:"] * (len(head) - 1), *rows]:
+            print("| " + " | ".join(line) + " |")
+        print(flush=True)

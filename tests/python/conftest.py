@@ -1,0 +1,25 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import corewise
+
+# The same examples on every run. EXAMPLES=2000 searches further, from a fresh seed.
+settings.register_profile(
+    "seeded",
+    max_examples=int(os.environ.get("EXAMPLES", 100)),
+    derandomize="EXAMPLES" not in os.environ,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+AVAILABLE = [name for name, info in corewise.backends().items() if info.available]
+
+
+@pytest.fixture(scope="session", params=AVAILABLE)
+def xp(request):
+    """The namespace of each back end that runs here."""
+    return corewise.backend(request.param)

@@ -1,0 +1,126 @@
+"""Runs one piece of code under NumPy and under Corewise, and strategies for its operands."""
+
+import warnings
+
+import numpy
+from hypothesis import strategies as st
+
+import corewise
+
+DTYPES = [numpy.dtype(letter) for letter in "?bBhHiIlLefdFD"]
+EXCEPTIONS = (
+    numpy.linalg.LinAlgError,
+    numpy.exceptions.AxisError,
+    IndexError,
+    ValueError,
+    TypeError,
+    OverflowError,
+    RuntimeError,
+)
+
+
+def twin(value, convert):
+    """A copy of each array, in new memory with the same layout."""
+    if isinstance(value, tuple | list):
+        return type(value)(twin(entry, convert) for entry in value)
+    if isinstance(value, dict):
+        return {name: twin(entry, convert) for name, entry in value.items()}
+    if not isinstance(value, numpy.ndarray):
+        return value
+    if value.base is None or value.size == 0:
+        return convert(value.copy("K"))
+    offset = value.ctypes.data - value.base.ctypes.data
+    return convert(
+        numpy.ndarray(value.shape, value.dtype, value.base.ravel("K").copy(), offset, value.strides)
+    )
+
+
+def assert_same(got, wanted, ulps=0):
+    """With `ulps`, errors count against the largest finite value, and at least against 1."""
+    if isinstance(wanted, tuple | list):
+        for one, other in zip(got, wanted, strict=True):
+            assert_same(one, other, ulps)
+    elif not isinstance(wanted, numpy.ndarray | numpy.generic):
+        assert got == wanted
+    else:
+        assert isinstance(got, corewise.ndarray)
+        got, wanted = numpy.asarray(got.to_device("native")), numpy.asarray(wanted)
+        if ulps and wanted.dtype.kind in "fc":
+            scale = float(numpy.abs(wanted[numpy.isfinite(wanted)]).max(initial=1))
+            error = ulps * float(numpy.finfo(wanted.dtype).eps) * scale
+            numpy.testing.assert_allclose(got, wanted, rtol=0, atol=error, strict=True)
+        else:
+            numpy.testing.assert_array_equal(got, wanted, strict=True)
+
+
+def outcome(function, np, arguments):
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return function(np, *arguments)
+    except EXCEPTIONS as error:
+        return error
+
+
+def agree(xp, function, *arguments, ulps=0):
+    """`function(np, *arguments)` gives the same values, shapes and dtypes, or raises alike."""
+    wanted = outcome(function, numpy, twin(arguments, lambda x: x))
+    got = outcome(function, xp, twin(arguments, xp.asarray))
+    if isinstance(wanted, Exception):
+        assert isinstance(got, Exception), f"NumPy raised {wanted!r}"
+        kinds = [kind for kind in EXCEPTIONS if isinstance(wanted, kind)]
+        assert isinstance(got, kinds[0]), f"got {got!r}, but NumPy raised {wanted!r}"
+    elif isinstance(got, Exception):
+        raise got
+    else:
+        assert_same(got, wanted, ulps)
+
+
+def dtypes(letters=None):
+    return st.sampled_from(DTYPES if letters is None else [numpy.dtype(x) for x in letters])
+
+
+def shapes(least=0, most=3, sides=(0, 1, 1, 2, 2, 3, 3, 5, 19)):
+    return st.lists(st.sampled_from(sides), min_size=least, max_size=most).map(tuple)
+
+
+def scattered(rng, values):
+    """The same values with permuted, reversed and gapped axes."""
+    order = rng.permutation(values.ndim)
+    steps = rng.choice([1, 1, 1, -1, 2], values.ndim)
+    base = numpy.zeros([values.shape[i] * abs(steps[i]) for i in order], values.dtype)
+    view = base.transpose(numpy.argsort(order))[(*(slice(None, None, step) for step in steps), ...)]
+    view[...] = values
+    return view
+
+
+@st.composite
+def arrays(draw, shape=None, dtype=None, low=-4, high=5, nans=False):
+    """Small whole numbers, whose sums are exact in any order, in any layout."""
+    shape = shape if isinstance(shape, tuple) else draw(shapes() if shape is None else shape)
+    dtype = draw(dtypes(dtype))
+    rng = numpy.random.default_rng(draw(st.integers(0, 255)))
+    real, imaginary = rng.integers(low, high, (2, *shape))
+    values = numpy.array(
+        {"c": real + 1j * imaginary, "b": real % 2, "u": abs(real)}.get(dtype.kind, real)
+    ).astype(dtype)
+    if nans and dtype.kind in "fc" and draw(st.booleans()):
+        values[rng.random(shape) < 0.15] = numpy.nan
+    return scattered(rng, values)
+
+
+@st.composite
+def broadcastable(draw, shape):
+    """A shape that broadcasts to this one."""
+    kept = shape[draw(st.integers(0, len(shape))) :]
+    return tuple(draw(st.sampled_from([side, side, 1])) for side in kept)
+
+
+def axis_of(x):
+    """Mostly valid."""
+    return st.sampled_from([*range(-x.ndim, x.ndim)] * 4 + [x.ndim + 1])
+
+
+def axes_of(x):
+    several = st.lists(axis_of(x), max_size=x.ndim, unique_by=lambda axis: axis % max(x.ndim, 1))
+    return st.none() | axis_of(x) | several.map(tuple)

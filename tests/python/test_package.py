@@ -1,0 +1,65 @@
+"""The installed package, as a user meets it."""
+
+import inspect
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import corewise
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_module_lists_the_back_ends():
+    shown = subprocess.run(
+        [sys.executable, "-m", "corewise"], capture_output=True, text=True, check=True
+    )
+    for name, info in corewise.backends().items():
+        assert re.search(
+            f"^{name} .*{re.escape(info.details or info.reason)}", shown.stdout, re.MULTILINE
+        )
+
+
+def test_every_function_is_documented(xp):
+    for owner in (xp, xp.linalg, xp.random, xp.random.Generator, xp.ndarray, xp.ufunc):
+        for name, value in inspect.getmembers(owner):
+            if not name.startswith("_") and (
+                inspect.isroutine(value) or isinstance(value, property | xp.ufunc)
+            ):
+                assert value.__doc__, name
+
+
+def test_a_type_checker_knows_every_name(tmp_path):
+    names = [f"np.{name}" for name in corewise.native.__all__]
+    names += [f"np.linalg.{name}" for name in corewise.linalg.__all__]
+    lines = ["import corewise.native as np", "x: np.ndarray = np.ones(3).sum() + 1", *names]
+    (tmp_path / "user.py").write_text("\n".join([*lines, "np.sine", "y: int = np.zeros(2)"]))
+    checked = subprocess.run(
+        [sys.executable, "-m", "mypy", "--strict", "user.py"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert re.findall(r"error: .*\[(.*)\]", checked.stdout) == ["attr-defined", "assignment"], (
+        checked.stdout
+    )
+
+
+def test_explain_runs_nothing(xp):
+    a, out = xp.ones((100, 3, 3)), xp.zeros((100, 3, 3))
+    assert "runs it" in xp.explain(xp.matmul, a, a, out=out)
+    assert "depends on the values" in xp.explain(lambda: print(out.sum().tolist()))
+    assert not out.any()
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_the_python_in_the_docs_runs(page, tmp_path):
+    code = "\n".join(
+        re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
