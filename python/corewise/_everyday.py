@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -90,12 +91,13 @@ def ix_(*args: ArrayLike) -> tuple[ndarray, ...]:
 def unravel_index(indices: ArrayLike, shape: Sequence[int] | int) -> tuple[ndarray, ...]:
     """For each axis, the positions that places in the row-major order of `shape` stand for."""
     rest = as_array(indices).astype(int, casting="same_kind")
+    extents = _core.broadcast_shapes(shape, ())
+    if ((rest < 0) | (rest >= math.prod(extents))).any():
+        raise ValueError(f"unravel_index: wants places within shape {shape}, got {rest}")
     positions = []
-    for extent in reversed(_core.broadcast_shapes(shape, ())):
-        positions.append(rest % extent)
-        rest = rest // extent if extent else rest | 1
-    if rest.any():
-        raise ValueError(f"unravel_index: wants places within shape {shape}, got {indices!r}")
+    for extent in reversed(extents):
+        rest, position = divmod(rest, extent)
+        positions.append(position)
     return tuple(reversed(positions))
 
 

@@ -1,6 +1,6 @@
 import numpy
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import assume, given, settings, strategies as st
 from support import agree, arrays, broadcastable, shapes
 
 MANY = settings(max_examples=5 * settings().max_examples)
@@ -47,7 +47,10 @@ def keys(draw, shape):
 @given(st.data())
 def test_reading(xp, data):
     x = data.draw(arrays(shapes(most=4, sides=(0, 1, 2, 3, 3, 4, 4, 17))))
-    agree(xp, lambda np, x, key: x[key], x, data.draw(keys(x.shape)))
+    key = data.draw(keys(x.shape))
+    # NumPy lets an empty mask of the wrong shape pass.
+    assume(x.size or not any(entry is ... for entry in key))
+    agree(xp, lambda np, x, key: x[key], x, key)
 
 
 @MANY

@@ -186,6 +186,8 @@ def test_at_counts_repeated_indices(xp, data):
     )
 
     def update(np, x, rows, values):
+        if np is numpy:  # NumPy 2.4 reads past values that broadcast over a matrix of indices.
+            values = [numpy.broadcast_to(value, x[rows].shape).copy() for value in values]
         getattr(np, name).at(x, rows, *values)
         return x
 
