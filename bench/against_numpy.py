@@ -3,6 +3,8 @@
 Usage: against_numpy.py [PATTERN]    Runs the rows whose "table: label" matches the pattern.
 """
 
+# ruff: noqa: E402
+
 import os
 
 # Before the libraries start their pools. JAX obeys only the affinity mask.

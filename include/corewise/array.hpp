@@ -181,10 +181,12 @@ class Selection : public Array {
   Selection(const Selection&) = default;
   ~Selection() = default;
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): that is the purpose
   Selection& operator=(const Selection&) & = default;
   Selection& operator=(const Array& other) & { return *this = Selection(other, {}); }
   // NOLINTNEXTLINE(misc-unconventional-assign-operator)
   void operator=(const Input& value) && { set_item(source_, selectors_, value); }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
  private:
   Array source_;

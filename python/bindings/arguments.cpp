@@ -108,7 +108,8 @@ void read(nb::handle object, DType& value) {
   if (object.is_none()) return;
   const auto find = [&](const auto& matches) {
     for (std::size_t i = 0; i < dtype_count; ++i) {
-      if (matches(value = static_cast<DType>(i))) return true;
+      value = static_cast<DType>(i);
+      if (matches(value)) return true;
     }
     return false;
   };
@@ -159,14 +160,14 @@ void read(nb::handle object, ReduceOptions& value) {
   Destination out;
   nb::handle mask;
   read_fields(object, value.axis, value.dtype, out, value.keepdims, value.initial, mask);
-  value.out = out;
+  value.out = std::move(out);
   if (!mask.is(Py_True)) read(mask, value.where);
 }
 
 void read(nb::handle object, ScanOptions& value) {
   Destination out;
   read_fields(object, value.axis, value.dtype, out, value.include_initial);
-  value.out = out;
+  value.out = std::move(out);
 }
 
 void read(nb::handle object, Padding& value) {

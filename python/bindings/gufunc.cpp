@@ -11,8 +11,9 @@ namespace corewise::python {
 namespace {
 
 struct BoundGufunc : Gufunc {
-  /// Where a namespace's gufunc puts the arrays that it converts.
-  std::optional<Device> home;
+  /// Where a namespace's gufunc puts the arrays that it converts. Only a name, so that the
+  /// namespace of an unavailable back end can still be imported.
+  std::optional<std::string> home;
   /// Its number of inputs if that is at most 2 and it has one output, else 0.
   std::size_t plain_inputs = nout() == 1 && nin() <= 2 ? nin() : 0;
 
@@ -229,8 +230,7 @@ void bind_gufunc(nb::module_& module) {
       .def(
           "__init__",
           [](BoundGufunc* self, const Gufunc& operation, nb::handle home) {
-            new (self) BoundGufunc{
-                operation, home.is_none() ? std::nullopt : std::optional(device_from(home))};
+            new (self) BoundGufunc{operation, from<std::optional<std::string>>(home)};
           },
           nb::arg(), nb::arg().none());
 

@@ -17,7 +17,7 @@ nb::object not_implemented() { return nb::borrow(Py_NotImplemented); }
 nb::object apply_overridden(const Gufunc& ufunc, Role role, nb::handle self, nb::handle other) {
   if (role != Role::in_place && other.type().attr("__array_ufunc__").is_none())
     return not_implemented();
-  const nb::object twin = numpy().attr(std::string(ufunc.name()).c_str());
+  const nb::object twin = numpy().attr(nb::str(ufunc.name().data(), ufunc.name().size()));
   if (role == Role::in_place) return twin(self, other, self);
   return role == Role::left ? twin(self, other) : twin(other, self);
 }

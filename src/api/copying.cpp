@@ -83,6 +83,11 @@ void Array::read(DType dtype, void* destination) const {
   const Array packed =
       dtype == this->dtype() && c_contiguous() ? *this : copy_as(*this, dtype, {.order = Order::C});
   state().backend->memory->read(detail::address_of(packed.state()), destination, packed.nbytes());
+  if (dtype != bool_) return;
+  // Any byte but 0 is true, and C++ allows only 1.
+  for (std::byte& flag : std::span(static_cast<std::byte*>(destination), size())) {
+    flag = std::byte{flag != std::byte{0}};
+  }
 }
 
 void* Array::host_data(DType dtype, bool writing) const {

@@ -123,7 +123,7 @@ void contract_best_pair(std::vector<Term>& terms, const Dims& output, const Labe
     for (const std::int64_t label : labels) product *= static_cast<double>(sizes.at(label));
     return product;
   };
-  std::optional<std::tuple<bool, double, double, std::size_t, std::size_t>> best;
+  std::tuple<bool, double, double, std::size_t, std::size_t> best;
   Dims best_needed;
   for (std::size_t j = 1; j < terms.size(); ++j) {
     for (std::size_t i = 0; i < j; ++i) {
@@ -136,12 +136,12 @@ void contract_best_pair(std::vector<Term>& terms, const Dims& output, const Labe
       }
       const std::tuple score(among(a, b).empty(), volume(needed) - volume(a) - volume(b),
                              volume(all), i, j);
-      if (best && !(score < *best)) continue;
+      if (j > 1 && !(score < best)) continue;
       best = score;
       best_needed = needed;
     }
   }
-  const auto [unrelated, growth, cost, i, j] = best.value();
+  const auto [unrelated, growth, cost, i, j] = best;
   terms[i] = contract(terms[i], terms[j], best_needed);
   terms.erase(terms.begin() + static_cast<std::ptrdiff_t>(j));
 }

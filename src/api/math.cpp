@@ -50,7 +50,7 @@ Array clip(const Array& x, const std::optional<Input>& low, const std::optional<
   const bool raises = low && !is_beyond(*low, x, -1);
   const bool lowers = high && !is_beyond(*high, x, 1);
   if (!raises) return lowers ? minimum(x, *high) : x.copy(Order::K);
-  const Array raised = maximum(x, *low);
+  Array raised = maximum(x, *low);
   if (!lowers) return raised;
   const bool reusable = high->array() == nullptr && result_type({raised, *high}) == raised.dtype();
   return minimum(raised, *high, {.out = reusable ? raised : Array{}});

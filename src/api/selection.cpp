@@ -111,7 +111,7 @@ class Addressing {
     Array positions;
     std::int64_t size;
     std::int64_t stride;
-    std::optional<std::int64_t> axis = {};  ///< Of `x`. None if the positions come from a mask.
+    std::int64_t axis = -1;  ///< Of `x`; -1 if the positions come from a mask.
   };
 
   std::int64_t axes_taken(const Selector& selector) const {
@@ -182,13 +182,13 @@ class Addressing {
   void check_bounds() const {
     for (const Indexed& indexed : indexed_) {
       // As in NumPy, a lone index must be in range even if it selects nothing.
-      if (!indexed.axis || (indexed.positions.ndim() > 0 && element_count(index_shape_) == 0))
+      if (indexed.axis < 0 || (indexed.positions.ndim() > 0 && element_count(index_shape_) == 0))
         continue;
       for (const Array& extreme : {min(indexed.positions), max(indexed.positions)}) {
         const auto position = extreme.item<std::int64_t>();
         if (position >= -indexed.size && position < indexed.size) continue;
-        fail<IndexError>(function_, to_string(extreme), " is out of bounds for axis ",
-                         *indexed.axis, " of size ", indexed.size);
+        fail<IndexError>(function_, to_string(extreme), " is out of bounds for axis ", indexed.axis,
+                         " of size ", indexed.size);
       }
     }
   }

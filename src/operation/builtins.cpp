@@ -88,7 +88,7 @@ Operation over_cores(std::string_view name, std::string_view signature, std::str
 
 Operation locate(std::string_view name, std::string_view function) {
   Operation operation = over_cores(name, "(n)->()", "T->i", {"locate", function});
-  std::erase(operation.loops, loop_for(float16, "T->i"));
+  for (const DType dtype : {bool_, float16}) std::erase(operation.loops, loop_for(dtype, "T->i"));
   return operation;
 }
 

@@ -103,7 +103,7 @@ EXACT = [
     "np.vdot(x, x[::-1]) if x.size < 50 else 0",
     "np.unravel_index([n, k], x.shape)",
     "np.ix_([n, k], x.ravel() != 0)",
-    "np.bincount(np.arange(x.size) % 5 + k, x.ravel() != 0 if flag else None, n) if x.size else 0",
+    "x.size and np.bincount(np.arange(x.size) % 5 + k, x.ravel() != 0 if flag else None, n)",
     "(np.fill_diagonal(x, [1, 0]), x)",
     "(np.isscalar(x), np.isscalar(x.any()), np.isscalar(k))",
 ]
@@ -111,7 +111,7 @@ ROUNDED = [
     "np.nanmean(x, axes, keepdims=flag)",
     "np.angle(x * 1.0, flag)",
     "np.logspace(k, 2, n, flag, 2)",
-    "np.interp(x.real, [-2, 0, 3][: n + 1], [1, 5j if flag else 5, -1][: n + 1], right=k) if n else 0",
+    "n and np.interp(x.real, [-2, 0, 3][: n + 1], [1, 5j if flag else 5, -1][: n + 1], right=k)",
     "np.mean(x, axes, keepdims=flag)",
     "x.mean(axes, where=x != 1)",
     "np.var(x, axes, keepdims=flag)",
@@ -174,7 +174,9 @@ def test_unique_slices(xp, x, axis):
 @pytest.mark.parametrize("size", [25, 1000, 100_000])
 def test_sorting_any_bits(xp, dtype, size):
     rng = numpy.random.default_rng(size)
-    noise = rng.integers(0, 2 if dtype == bool else 256, size * dtype.itemsize, "u1").view(dtype)
+    noise = rng.integers(0, 2 if dtype.kind == "b" else 256, size * dtype.itemsize, "u1").view(
+        dtype
+    )
     with numpy.errstate(all="ignore"):
         clustered = (rng.normal(size=size) ** 5).astype(dtype)
     for x in (noise, clustered, rng.choice(noise[:7], size)):
@@ -271,7 +273,8 @@ def test_dtype_functions(xp, a, b, casting):
         lambda np: [float(getattr(np.finfo(a), name)) for name in ("eps", "min", "tiny", "bits")],
     )
     agree(xp, lambda np: (np.iinfo(a).min, np.iinfo(a).max))
-    agree(xp, lambda np, x: x.view(b).view("u1"), numpy.ones((2, 16), a)) if b != bool else None
+    if b.kind != "b":
+        agree(xp, lambda np, x: x.view(b).view("u1"), numpy.ones((2, 16), a))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The installed package, as a user meets it."""
 
 import inspect
+import os
 import re
 import subprocess
 import sys
@@ -21,6 +22,16 @@ def test_the_module_lists_the_back_ends():
         assert re.search(
             f"^{name} .*{re.escape(info.details or info.reason)}", shown.stdout, re.MULTILINE
         )
+
+
+def test_an_unavailable_back_end_imports_and_says_why():
+    code = "import corewise.native as np; print(np.backends()['native'].available); np.add(1, 2)"
+    environment = os.environ | {"COREWISE_ISA": "abacus"}
+    child = subprocess.run(
+        [sys.executable, "-c", code], env=environment, capture_output=True, text=True
+    )
+    assert child.stdout == "False\n"
+    assert re.search("BackendError.*COREWISE_ISA.*abacus", child.stderr)
 
 
 def test_every_function_is_documented(xp):

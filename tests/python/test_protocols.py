@@ -74,6 +74,10 @@ def test_a_bool_is_any_byte_but_zero():
     flags = cw.asarray(numpy.array([0, 2, 255, 1] * 50, "u1").view(bool))
     assert (flags.sum(), flags[1:4].all(), (~flags).sum(), flags.argmax()) == (150, True, 50, 1)
     assert cw.flatnonzero(flags).size == cw.where(flags, 1, 0).sum() == 150
+    assert flags[1].item() is (flags[1:2] @ flags[3:4]).item() is True
+    assert (flags[1:3, None] @ flags[None, 3:6]).tolist() == [[True, False, True]] * 2
+    assert cw.sort(flags).tolist() == [False] * 50 + [True] * 150
+    assert cw.multiply.accumulate(flags[1:5], dtype=bool).tolist() == [True] * 3 + [False]
 
 
 def test_buffers():

@@ -78,7 +78,8 @@ Answer prepare_ordering(const Request& request) {
   if (name != "sort" && name != "argsort" && name != "search") return {};
   const auto n = static_cast<double>(request.geometry.layouts[0].core_shape[0]);
   const double search_cost = 4 * std::log2(n + 2);
-  return visit(request.dtypes[0], [&]<class T>() {
+  // A bool from elsewhere may be any byte, which C++ may not read as bool.
+  return visit(request.dtypes[0] == bool_ ? uint8 : request.dtypes[0], [&]<class T>() {
     if (name == "search")
       return accept(request, {.body = search<T>, .cost = search_cost}, "bisection");
     const Loop loop{

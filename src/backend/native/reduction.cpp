@@ -97,8 +97,8 @@ Answer prepare_reduction(const Request& request) {
 Answer prepare_location(const Request& request) {
   if (request.primitive.name != "locate") return {};
   return visit(request.dtypes[0], [&]<class T>() -> Answer {
-    if constexpr (std::is_same_v<T, Half>) {
-      return Declined{"float16 has no loop"};
+    if constexpr (std::is_same_v<T, Half> || std::is_same_v<T, bool>) {
+      return Declined{"wants bool and float16 cast to a wider dtype"};
     } else {
       const Locator<T> locator{Reducer(request, dtype_of<T>, dtype_of<T>),
                                request.primitive.function == "maximum"};

@@ -25,7 +25,7 @@ void scan_in_place(std::byte* data, std::int64_t count) {
 /// Null for the rarer functions.
 ScanFunction find_scan(std::string_view function, DType dtype) {
   return visit(dtype, [&]<class T>() -> ScanFunction {
-    if constexpr (!std::is_same_v<T, Half>) {
+    if constexpr (!std::is_same_v<T, Half> && !std::is_same_v<T, bool>) {
       if (function == "add") return scan_in_place<algorithm::Add, T>;
       if (function == "multiply") return scan_in_place<algorithm::Multiply, T>;
       if (function == "maximum") return scan_in_place<algorithm::Maximum, T>;

@@ -87,7 +87,8 @@ T dot(const T* a, const T* b, std::int64_t count, bool conjugate) {
   } else {
     T sum{};
     for (std::int64_t i = 0; i < count; ++i) {
-      sum = algorithm::Add::apply(sum, algorithm::Multiply::apply(a[i], b[i]));
+      sum =
+          algorithm::Add::apply(sum, algorithm::Multiply::apply(value_at(a + i), value_at(b + i)));
     }
     return sum;
   }

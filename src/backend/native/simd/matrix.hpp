@@ -37,4 +37,14 @@ struct ProductSizes {
   std::int64_t n;
 };
 
+/// A bool from elsewhere may be any byte, which C++ may not read as bool.
+template <class T>
+T value_at(const T* element) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return *reinterpret_cast<const std::uint8_t*>(element) != 0;
+  } else {
+    return *element;
+  }
+}
+
 }  // namespace corewise::detail::native::COREWISE_ISA

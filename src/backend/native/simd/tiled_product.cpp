@@ -226,10 +226,11 @@ void multiply_exactly(const Run& run) {
       T* __restrict sums = Matrix<T>::of(run.operands[2], item).at(i, 0);
       for (std::int64_t j = 0; j < size.n; ++j) sums[j] = T{};
       for (std::int64_t p = 0; p < size.k; ++p) {
-        const T factor = *a.at(i, p);
+        const T factor = value_at(a.at(i, p));
         const T* row = b.at(p, 0);
         for (std::int64_t j = 0; j < size.n; ++j) {
-          sums[j] = algorithm::Add::apply(sums[j], algorithm::Multiply::apply(factor, row[j]));
+          sums[j] =
+              algorithm::Add::apply(sums[j], algorithm::Multiply::apply(factor, value_at(row + j)));
         }
       }
     }
