@@ -40,11 +40,20 @@ bool Reducer::goes_across(const Run& run) {
   return run.extent >= 8 && (strided || element_count({in.shape, in.rank}) < 16);
 }
 
-void Reducer::reduce_in_parallel(const Tree& tree, std::int64_t length, std::byte* result) const {
-  if (!tree.across && length <= tree.leaf_length()) {
-    leaf_along(tree, 0, length, result);
-    return;
+bool Reducer::reduce_leaves(const Run& run) const {
+  const Items in = run.operands[0];
+  const Items out = run.operands[1];
+  if (fold_ == nullptr || fetch_.converts() || in.rank != 1 || in.strides[0] != size_ ||
+      goes_across(run) || in.shape[0] > Tree{in, in.data, 1, false}.leaf_length()) {
+    return false;
   }
+  for (std::int64_t i = 0; i < run.count; ++i) {
+    fold_(in.data + (i * in.step), in.shape[0], out.data + (i * out.step));
+  }
+  return true;
+}
+
+void Reducer::reduce_in_parallel(const Tree& tree, std::int64_t length, std::byte* result) const {
   constexpr std::int64_t parts = 32;  // The subtrees five levels down.
   const double work = cost * static_cast<double>(length) * static_cast<double>(tree.width);
   if (work < worth_threads || length < 4 * parts * tree.leaf_length()) {

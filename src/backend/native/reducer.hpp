@@ -55,6 +55,9 @@ class Reducer {
   /// The same for whole cores, on threads if they are long.
   void reduce_in_parallel(const Tree& tree, std::int64_t length, std::byte* result) const;
 
+  /// The short way for a run of contiguous cores that are one leaf each. False for any other.
+  bool reduce_leaves(const Run& run) const;
+
  private:
   static constexpr std::int64_t row_bytes = 32 << 10;
 

@@ -73,6 +73,7 @@ Answer prepare_reduction(const Request& request) {
   const DType dtype = working_dtype(request.dtypes[0]);
   const auto body = [reducer = Reducer(request, request.geometry.layouts[0].dtype, dtype),
                      store = Transfer(dtype, dtype)](const Run& run) {
+    if (reducer.reduce_leaves(run)) return;
     const Items& out = run.operands[1];
     const std::int64_t size = itemsize(out.dtype);
     const std::int64_t length = element_count({run.operands[0].shape, run.operands[0].rank});
