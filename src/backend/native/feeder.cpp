@@ -23,7 +23,9 @@ Items items_of(const Layout& layout, std::byte* data, std::int64_t step) {
 Feed::Feed(const Request& request, Loop given)
     : loop(std::move(given)), rounding(request.dtypes), variant(request.primitive.variant) {
   // A few milliseconds, yet enough items to share the factorisation of a broadcast matrix.
-  const double items = loop.cost > 0 ? std::max(4096.0, 4e6 / loop.cost) : 4096;
+  // Loops in lanes have no checkpoints of their own, which would cost them registers.
+  const double fewest = loop.granule > 1 ? 1024 : 4096;
+  const double items = loop.cost > 0 ? std::max(fewest, 4e6 / loop.cost) : fewest;
   longest_run = round_up(static_cast<std::int64_t>(items), loop.granule);
   if (loop.dtypes.empty()) loop.dtypes = rounding;
   for (std::size_t i = loop.converts_input ? 1 : 0; i < rounding.size(); ++i) {

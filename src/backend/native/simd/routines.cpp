@@ -21,7 +21,6 @@ COREWISE_KERNEL void run_routine(const Run& run) {
     if constexpr (Width > 1 && Order == any_order) bench.prefetcher().aim_at(first + Width);
     Lanes<Real, Width, Order> lanes(bench, first);
     if constexpr (Order == any_order) {
-      if (lanes.extent(0, 1) > 16) checkpoint();
       Routine::template run<E>(lanes, lanes.extent(0, 1));
     } else {
       Routine::template run<E>(lanes, Small<Order>{Order});
