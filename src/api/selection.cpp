@@ -162,7 +162,8 @@ class Addressing {
     Dims shape;
     Dims strides;
     for (std::int64_t i = 0; i < mask.ndim(); ++i, ++next_) {
-      shape.push_back(view_.shape()[next_]);
+      // The Array API lets an empty axis of a mask stand for one of any size.
+      shape.push_back(mask.shape(i) == 0 ? 0 : view_.shape()[next_]);
       strides.push_back(view_.strides()[next_]);
     }
     if (shape != mask.shape()) {

@@ -1,6 +1,6 @@
 import numpy
 import pytest
-from hypothesis import assume, given, settings, strategies as st
+from hypothesis import given, settings, strategies as st
 from support import agree, arrays, broadcastable, shapes
 
 MANY = settings(max_examples=5 * settings().max_examples)
@@ -47,10 +47,7 @@ def keys(draw, shape):
 @given(st.data())
 def test_reading(xp, data):
     x = data.draw(arrays(shapes(most=4, sides=(0, 1, 2, 3, 3, 4, 4, 17))))
-    key = data.draw(keys(x.shape))
-    # NumPy lets an empty mask of the wrong shape pass.
-    assume(x.size or not any(entry is ... for entry in key))
-    agree(xp, lambda np, x, key: x[key], x, key)
+    agree(xp, lambda np, x, key: x[key], x, data.draw(keys(x.shape)))
 
 
 @MANY
@@ -90,6 +87,7 @@ def test_writing(xp, data):
         "a[1:] = a[:-1]",
         "a[a[0] % 3] = -1",
         "a[[]] = 1",
+        "a[np.ones((3, 0), bool)] += 1",
         "a[[0], ...] = [[[1, 2, 3, 4]]]",
         "a[np.int8(1)] = (1, 2, 3, 4)",
         "a.flat[[1, 5]] = 0",
