@@ -8,7 +8,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal
 import numpy
 
 from corewise import _core
-from corewise._support import as_array
+from corewise._support import as_array, diagonal_offset
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
@@ -209,7 +209,7 @@ def eye(
     device: DeviceLike = None,
 ) -> ndarray:
     """An N by M matrix with ones on the diagonal that is `k` above the main one."""
-    return _core.eye(device, N, N if M is None else M, k, dtype)
+    return _core.eye(device, N, N if M is None else M, diagonal_offset(k), dtype)
 
 
 def identity(n: Integer, dtype: DTypeLike = None, *, device: DeviceLike = None) -> ndarray:
@@ -253,17 +253,17 @@ def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[
 
 def tril(m: ArrayLike, k: Integer = 0) -> ndarray:
     """A copy of a stack of matrices with zeros above diagonal `k`."""
-    return _core.tril(m, k)
+    return _core.tril(m, diagonal_offset(k))
 
 
 def triu(m: ArrayLike, k: Integer = 0) -> ndarray:
     """A copy of a stack of matrices with zeros below diagonal `k`."""
-    return _core.triu(m, k)
+    return _core.triu(m, diagonal_offset(k))
 
 
 def diag(v: ArrayLike, k: Integer = 0) -> ndarray:
     """The matrix with a vector on diagonal `k`, or a read-only view of that of a matrix."""
-    return _core.diag(v, k)
+    return _core.diag(v, diagonal_offset(k))
 
 
 def load(file: str | bytes | os.PathLike[Any] | IO[bytes]) -> ndarray:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 import numpy
 
 from corewise import _core
-from corewise._support import as_array, deliver
+from corewise._support import as_array, deliver, diagonal_offset
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
@@ -196,7 +196,7 @@ def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
 
 def diagonal(a: ArrayLike, offset: Integer = 0, axis1: Integer = 0, axis2: Integer = 1) -> ndarray:
     """A read-only view in which the two axes give way to a last one, along a diagonal."""
-    return _core.diagonal(a, offset, axis1, axis2)
+    return _core.diagonal(a, diagonal_offset(offset), axis1, axis2)
 
 
 def sliding_window_view(x: ArrayLike, window_shape: Shape, axis: Axes = None) -> ndarray:

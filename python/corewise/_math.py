@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from corewise import _core, _ufuncs
-from corewise._support import deliver
+from corewise._support import deliver, diagonal_offset
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
@@ -119,7 +119,7 @@ def trace(
     out: ndarray | None = None,
 ) -> ndarray:
     """The sum of `diagonal(a, offset, axis1, axis2)`."""
-    return deliver("trace", _core.trace(a, offset, axis1, axis2, dtype), out)
+    return deliver("trace", _core.trace(a, diagonal_offset(offset), axis1, axis2, dtype), out)
 
 
 def _spelled(labels: Sequence[Any]) -> str:

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import operator
 from typing import TYPE_CHECKING, Any, cast
 
 from corewise import _core
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
-    from corewise._typing import ArrayLike
+    from corewise._typing import ArrayLike, Integer
 
 
 def as_array(value: ArrayLike) -> ndarray:
     if isinstance(value, _core.Array):
         return cast("ndarray", value)
     return _core.adopt(value, None, True)
+
+
+def diagonal_offset(k: Integer) -> int:
+    """Within 64 bits. No array has a diagonal that far out, so nothing changes."""
+    return max(-(2**63), min(operator.index(k), 2**63 - 1))
 
 
 def written(result: ndarray, out: Any) -> ndarray:

@@ -363,5 +363,12 @@ def test_the_standard_wins_over_numpy(xp):
     assert type(xp.finfo(xp.float32).eps) is float
 
 
+@pytest.mark.parametrize("k", [2**70, -(2**70)])
+def test_a_diagonal_past_64_bits_is_empty(xp, k):
+    a = xp.ones((2, 2))
+    assert xp.eye(2, k=k).sum() == xp.trace(a, k) == xp.diag(a, k).size == a.diagonal(k).size == 0
+    assert (xp.tril(a, k).sum(), xp.triu(a, k).sum()) == ((4, 0) if k > 0 else (0, 4))
+
+
 def test_integers_round_without_floats(xp):
     assert xp.round(xp.asarray([2**62 + 1]), -1).tolist() == [round(2**62 + 1, -1)]
