@@ -9,6 +9,7 @@ namespace {
 std::atomic<const LongCallHooks*> installed_hooks = nullptr;
 thread_local LongCall* current_call = nullptr;
 // Not a member, so that a series of short launches is polled too.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it is constinit
 constinit thread_local std::chrono::steady_clock::time_point next_poll;
 
 }  // namespace
