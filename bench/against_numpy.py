@@ -13,7 +13,6 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", COREWISE_NUM_TH
 
 import functools
 import importlib
-import math
 import re
 import sys
 import timeit
@@ -22,7 +21,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy
-from tables import factor, print_rows
+from tables import print_rows, speed_up
+from timing import best_times
 
 import corewise.native as corewise
 
@@ -44,15 +44,6 @@ class Row:
         return f"`{self.code}`{self.note and ', ' + self.note}"
 
 
-def best_times(calls: list[timeit.Timer], rounds: int = 7) -> list[float]:
-    """The least seconds that each takes, in rounds that alternate so that noise hits all alike."""
-    repeats = [math.ceil(0.02 / max(call.timeit(1), 2e-6)) for call in calls]
-    samples = [
-        [call.timeit(n) / n for call, n in zip(calls, repeats, strict=True)] for _ in range(rounds)
-    ]
-    return [min(times) for times in zip(*samples, strict=True)]
-
-
 def check(label: str, got: Any, wanted: Any) -> None:
     got, wanted = numpy.asarray(got), numpy.asarray(wanted)
     tolerance = 1e4 * numpy.finfo(wanted.dtype).eps if wanted.dtype.kind in "fc" else 0
@@ -72,9 +63,7 @@ def measure(row: Row, unit: float) -> list[str]:
     if "rng" not in row.code:
         check(row.label, *(eval(row.code, scope) for scope in scopes))
     ours, theirs = best_times([timeit.Timer(row.code, globals=scope) for scope in scopes])
-    ratio = f"**{factor(theirs / ours)}**"
-    if row.target:
-        ratio += f" ({row.target}×{'' if theirs / ours >= row.target else ', missed'})"
+    ratio = speed_up(theirs / ours, row.target)
     digits = 0 if unit < 1e-6 else 1
     return [row.label, f"{ours / unit:,.{digits}f}", f"{theirs / unit:,.{digits}f}", ratio]
 
@@ -202,7 +191,7 @@ def measure_stack(routine: str, n: int) -> list[str]:
     return [
         f"`{routine}` {n}×{n}",
         *(f"{t / count * 1e9:,.0f}" for t in times),
-        f"**{factor(min(times[1:]) / times[0])}**",
+        speed_up(min(times[1:]) / times[0]),
     ]
 
 

@@ -4,7 +4,7 @@ add_library(corewise SHARED)
 add_library(corewise::corewise ALIAS corewise)
 target_compile_features(corewise PUBLIC cxx_std_20)
 target_include_directories(corewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(corewise PRIVATE Threads::Threads)
+target_link_libraries(corewise PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(corewise PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
@@ -27,6 +27,8 @@ function(corewise_layer name below)
                         CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                         UNITY_BUILD ${COREWISE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(corewise_${name} PRIVATE -fno-semantic-interposition
+    # In a unity build GCC takes every source for a header.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
     # The source unrolls what pays. -O3 would add only build time.
     $<$<CONFIG:Release>:-O2>
     # Merging the fields of a struct into one load stalls on the separate stores that made them.
@@ -35,7 +37,9 @@ function(corewise_layer name below)
 endfunction()
 
 corewise_layer(core algorithm core/*.cpp)
-corewise_layer(backend core backend/*.cpp backend/native/*.cpp)
+corewise_layer(backend core backend/*.cpp backend/native/*.cpp backend/blas/*.cpp)
+# Lets a loop that says so be vectorised although it sums.
+target_compile_options(corewise_backend PRIVATE -fopenmp-simd)
 corewise_layer(operation backend operation/*.cpp)
 corewise_layer(api operation api/*.cpp)
 
@@ -53,6 +57,7 @@ endif()
 
 set_source_files_properties(backend/native/simd/routines.cpp backend/native/simd/elementwise.cpp
                             backend/native/simd/elementary.cpp
+                            backend/native/simd/general_routines.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Last, and oldest first: of an inline function that several objects hold, such as one of the

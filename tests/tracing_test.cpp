@@ -6,7 +6,7 @@
 #include <deque>
 #include <functional>
 
-#include "algorithm/primitive.hpp"
+#include <corewise/primitive.hpp>
 #include "algorithm/routines.hpp"
 #include "support.hpp"
 

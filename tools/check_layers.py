@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # From the bottom up, each with the public headers that it is the first to be allowed.
 LAYERS = {
-    "algorithm": {"dtype.hpp", "view.hpp"},
+    "algorithm": {"dtype.hpp", "view.hpp", "primitive.hpp"},
     "core": {
         "array.hpp",
         "dims.hpp",
@@ -19,6 +19,7 @@ LAYERS = {
         "axes.hpp",
         "dtype_info.hpp",
         "detail/long_call.hpp",
+        "extension.hpp",
     },
     "backend": {"backends.hpp", "detail/items.hpp"},
     "operation": {"gufunc.hpp", "define.hpp", "reduction.hpp"},
@@ -49,6 +50,8 @@ def fault(path: Path, header: str) -> str | None:
         return f"{own} lies below {layer}"
     private_to = Path("src", header).parent
     is_private = header.startswith("backend/") and len(private_to.parts) > 2
+    if path.is_relative_to("src/backend/blas") and private_to == Path("src/backend/native"):
+        return None  # It is native with other kernels for large matrices.
     if is_private and not path.is_relative_to(private_to) and path.name != "registry.cpp":
         return f"only {private_to}/ may include it"
     return None

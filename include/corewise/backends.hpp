@@ -16,14 +16,14 @@ struct BackendInfo {
   std::string details;  ///< What it runs on; for native, the instruction set.
 };
 
-/// Every back end in the library, by name.
+/// Every back end, by name.
 COREWISE_API std::map<std::string, BackendInfo> backends();
 
 /// The namespace of a back end chosen at run time: `backend("auto").zeros({3})`.
 inline Namespace backend(Device device) { return Namespace(device); }
 
 /// Where `corewise::zeros` and its like make arrays on this thread: the innermost `use`, else
-/// `COREWISE_BACKEND`, else native.
+/// `COREWISE_BACKEND`, else blas if it is found, else native.
 COREWISE_API Device default_device();
 
 /// While it lives, `default_device()` on this thread is the given one.
@@ -35,7 +35,7 @@ class COREWISE_API DeviceScope {
   ~DeviceScope();
 
  private:
-  const detail::Backend* outer_;
+  const extension::Backend* outer_;
 };
 
 [[nodiscard]] inline DeviceScope use(Device device) { return DeviceScope(device); }
@@ -53,6 +53,8 @@ namespace detail {
 /// Ends an explanation where a value is read. It is no std::exception, so handlers let it pass.
 struct COREWISE_API ValuesNeeded {};
 COREWISE_API std::string explain(const std::function<void()>& calls);
+/// For a binding, before blas is opened: the library that its package manager has installed.
+COREWISE_API void offer_blas(std::string path);
 }  // namespace detail
 
 /// The kernel that each call in `f(arguments...)` would run, and why those before it declined.
@@ -76,5 +78,14 @@ inline Namespace get() { return backend("native"); }
 }  // namespace home
 #include <corewise/detail/creation.inc>  // NOLINT(readability-duplicate-include)
 }  // namespace native
+
+/// All of Corewise, making its arrays on the back end that gives large matrices to BLAS and LAPACK.
+namespace blas {
+using namespace corewise;  // NOLINT(google-build-using-namespace)
+namespace home {
+inline Namespace get() { return backend("blas"); }
+}  // namespace home
+#include <corewise/detail/creation.inc>  // NOLINT(readability-duplicate-include)
+}  // namespace blas
 
 }  // namespace corewise

@@ -13,6 +13,7 @@
 #include <corewise/gufunc.hpp>
 #include <corewise/linalg.hpp>
 #include <corewise/manipulation.hpp>
+#include <corewise/norms.hpp>
 #include <corewise/operators.hpp>
 #include <corewise/random.hpp>
 #include <corewise/reduction.hpp>

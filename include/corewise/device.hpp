@@ -7,7 +7,7 @@
 
 namespace corewise {
 
-namespace detail {
+namespace extension {
 struct Backend;
 }
 
@@ -19,15 +19,15 @@ class COREWISE_API Device {
   Device(std::string_view name);
   Device(const char* name) : Device(std::string_view(name)) {}
   Device(const std::string& name) : Device(std::string_view(name)) {}
-  explicit Device(const detail::Backend& backend) : backend_(&backend) {}
+  explicit Device(const extension::Backend& backend) : backend_(&backend) {}
 
   std::string_view name() const;
-  const detail::Backend& backend() const { return *backend_; }
+  const extension::Backend& backend() const { return *backend_; }
 
   friend bool operator==(const Device&, const Device&) = default;
 
  private:
-  const detail::Backend* backend_;
+  const extension::Backend* backend_;
 };
 
 COREWISE_API std::ostream& operator<<(std::ostream& stream, Device device);

@@ -1,6 +1,12 @@
 #pragma once
 
+#include <corewise/contraction.hpp>
 #include <corewise/gufunc.hpp>
+#include <corewise/manipulation.hpp>
+#include <corewise/norms.hpp>
+#include <cstdint>
+#include <optional>
+#include <vector>
 
 namespace corewise {
 
@@ -13,10 +19,13 @@ inline const BinaryUfunc vecmat{"vecmat"};
 /// `(n),(n)->()`, conjugating the first.
 inline const BinaryUfunc vecdot{"vecdot"};
 
-/// These compute in float32, float64, complex64 or complex128; integers count as float64.
+/// Everything here takes stacks. The factorisations compute in float32, float64, complex64 or
+/// complex128; integers count as float64. In a signature, k is the smaller of m and n.
 namespace linalg {
 
 using corewise::matmul;
+using corewise::matrix_transpose;
+using corewise::tensordot;
 using corewise::vecdot;
 
 struct SlogdetResult {
@@ -29,14 +38,75 @@ struct EighResult {
   Array eigenvectors;  ///< In columns, orthonormal.
 };
 
+struct EigResult {
+  Array eigenvalues;   ///< Always complex, in no order.
+  Array eigenvectors;  ///< In columns, of length 1.
+};
+
+// NOLINTBEGIN(readability-identifier-naming): NumPy's spellings
+struct QRResult {
+  Array Q;
+  Array R;
+};
+
+struct SVDResult {
+  Array U;
+  Array S;  ///< Descending.
+  Array Vh;
+};
+
+/// Which triangle of a Hermitian matrix `eigh` and `eigvalsh` read: 'L' or 'U'.
+struct EighTriangle {
+  char UPLO = 'L';
+};
+// NOLINTEND(readability-identifier-naming)
+
+struct LstsqResult {
+  Array x;
+  Array residuals;  ///< |a x - b|² for each column, whatever the rank.
+  Array rank;
+  Array s;
+};
+
+/// As SciPy has it, so either library can solve with the other's.
+struct LuFactorResult {
+  Array lu;   ///< U, and below the diagonal L without its ones.
+  Array piv;  ///< Row i was exchanged with row `piv[i]`, for each i in turn.
+};
+
 /// Which triangle of a Hermitian matrix `cholesky` reads and returns.
 struct CholeskyTriangle {
   bool upper = false;
 };
 
-/// Which triangle of a Hermitian matrix `eigh` and `eigvalsh` read: 'L' or 'U'.
-struct EighTriangle {
-  char UPLO = 'L';  // NOLINT(readability-identifier-naming): NumPy's spelling
+/// A result of `cholesky`, and which triangle that is.
+struct CholeskyFactor {
+  Array c;
+  bool lower;
+};
+
+enum class QRMode : std::uint8_t {
+  reduced,   ///< `(m,n)->(m,k),(k,n)`.
+  complete,  ///< `(m,n)->(m,m),(m,n)`.
+  r,         ///< `(m,n)->(k,n)`. Q is left undefined.
+  raw,       ///< `(m,n)->(n,m),(k)`: LAPACK's reflectors, transposed, and their scales.
+};
+
+/// Whether to solve with a matrix, its transpose or its conjugate transpose.
+enum class Trans : std::uint8_t { N, T, C };
+
+struct Triangular {
+  Trans trans = Trans::N;
+  bool lower = false;
+  bool unit_diagonal = false;  ///< The diagonal is not read, and counts as ones.
+};
+
+/// Singular values count as zero up to the larger of `atol` and `rtol` times the largest. Each may
+/// be a number or hold one for each matrix. With neither, `rtol` is max(m, n) times the epsilon.
+struct Cutoff {
+  std::optional<Input> atol = {};
+  std::optional<Input> rtol = {};
+  bool hermitian = false;  ///< Takes the cheaper way through `eigh`.
 };
 
 }  // namespace linalg
@@ -66,6 +136,8 @@ class HermitianUfunc : public Ufunc<Result, Input> {
 
 namespace linalg {
 
+// Gufuncs, and functions that choose one. All take every keyword.
+
 /// `(m,m),(m,n?)->(m,n?)`: `b` is a vector only if it has one dimension. By LU with partial
 /// pivoting. A zero pivot is a failure; NaN passes through.
 inline const BinaryUfunc solve{"solve"};
@@ -75,14 +147,70 @@ inline const UnaryUfunc inv{"inv"};
 inline const UnaryUfunc det{"det"};
 /// `(m,m)->(),()`. A singular matrix gives 0 and -inf.
 inline const Ufunc<SlogdetResult, Input> slogdet{"slogdet"};
+/// `(m,m)->(m,m),(m)`. Never fails: a singular matrix has a zero on the diagonal.
+inline const Ufunc<LuFactorResult, Input> lu_factor{"lu_factor"};
+/// `(m,m),(m),(m,n?)->(m,n?)`. A zero on the diagonal, or a pivot out of range, is a failure.
+COREWISE_API Array lu_solve(const LuFactorResult& factors, const Array& b, Trans trans = Trans::N,
+                            const Options& options = {});
+/// `(m,m),(m,n?)->(m,n?)`, reading one triangle. A zero on the diagonal is a failure.
+COREWISE_API Array solve_triangular(const Array& a, const Array& b, const Triangular& form = {},
+                                    const Options& options = {});
 
 /// `(m,m)->(m,m)`: L with L Lᴴ = a, or with `{.upper = true}` U with Uᴴ U = a.
 /// A matrix that is not positive definite, or holds NaN, is a failure.
 inline const detail::HermitianUfunc<Array, CholeskyTriangle> cholesky{"cholesky", "cholesky_upper"};
-/// `(m,m)->(m),(m,m)`. A matrix that is not finite, or does not converge, is a failure.
+/// `(m,m),(m,n?)->(m,n?)`. Fails as `solve_triangular` does.
+COREWISE_API Array cho_solve(const CholeskyFactor& factor, const Array& b,
+                             const Options& options = {});
+
+/// By Householder reflections, with LAPACK's signs. Never fails; NaN passes through.
+COREWISE_API QRResult qr(const Array& a, QRMode mode = QRMode::reduced, const Options& options = {});
+
+// In these, a matrix that is not finite or does not converge is a failure.
+
+/// `(m,m)->(m),(m,m)`.
 inline const detail::HermitianUfunc<EighResult, EighTriangle> eigh{"eigh", "eigh_upper"};
-/// `(m,m)->(m)`. Fails as `eigh` does.
+/// `(m,m)->(m)`.
 inline const detail::HermitianUfunc<Array, EighTriangle> eigvalsh{"eigvalsh", "eigvalsh_upper"};
+/// `(m,m)->(m),(m,m)`. Those of a real matrix are real or in exactly conjugate pairs.
+inline const Ufunc<EigResult, Input> eig{"eig"};
+/// `(m,m)->(m)`.
+inline const UnaryUfunc eigvals{"eigvals"};
+/// `(m,n)->(m,m),(k),(n,n)`, or without `full_matrices` `(m,n)->(m,k),(k),(k,n)`.
+COREWISE_API SVDResult svd(const Array& a, bool full_matrices = true, const Options& options = {});
+/// `(m,n)->(k)`.
+inline const UnaryUfunc svdvals{"svdvals"};
+/// `(m,n),(m,r?),()->(n,r?),(r?),(),(k)`: the shortest x that minimises |a x - b|. Singular values
+/// up to `rcond` times the largest count as zero. By default that is max(m, n) times the epsilon,
+/// and a negative one means the epsilon.
+COREWISE_API LstsqResult lstsq(const Array& a, const Array& b, const std::optional<Input>& rcond = {},
+                               const Options& options = {});
+
+// Compositions of those.
+
+/// The pseudo-inverse.
+COREWISE_API Array pinv(const Array& a, const Cutoff& cutoff = {});
+/// How many singular values do not count as zero. A vector has rank 1 unless it is zero.
+COREWISE_API Array matrix_rank(const Array& a, const Cutoff& cutoff = {});
+/// By repeated squaring, of the inverse if `n` is negative. Otherwise integers stay exact.
+COREWISE_API Array matrix_power(const Array& a, std::int64_t n);
+/// The norm times that of the inverse, by default in the 2-norm. Infinite if singular.
+COREWISE_API Array cond(const Array& a, NormOrder p = 2);
+
+/// The x with `tensordot(a, x, x.ndim()) = b`, after moving `axes` of `a` to its end.
+COREWISE_API Array tensorsolve(const Array& a, const Array& b, const Dims& axes = {});
+/// The inverse under `tensordot` over `ind` axes.
+COREWISE_API Array tensorinv(const Array& a, std::int64_t ind = 2);
+/// The product of matrices, in the cheapest order. The first and the last may be vectors.
+COREWISE_API Array multi_dot(const std::vector<Array>& arrays);
+
+/// Of the vectors of length 3 along `axis`.
+COREWISE_API Array cross(const Array& x1, const Array& x2, std::int64_t axis = -1);
+/// Of two vectors.
+COREWISE_API Array outer(const Array& x1, const Array& x2);
+/// Unlike those outside `linalg`, these two work on the last two axes.
+COREWISE_API Array diagonal(const Array& x, std::int64_t offset = 0);
+COREWISE_API Array trace(const Array& x, std::int64_t offset = 0, std::optional<DType> dtype = {});
 
 }  // namespace linalg
 }  // namespace corewise

@@ -164,6 +164,18 @@ void read(nb::handle object, ReduceOptions& value) {
   if (!mask.is(Py_True)) read(mask, value.where);
 }
 
+void read(nb::handle object, std::optional<linalg::NormOrder>& value) {
+  if (nb::isinstance<nb::str>(object)) {
+    value.emplace(from<std::string>(object));
+  } else if (!object.is_none()) {
+    value.emplace(from<double>(object));
+  }
+}
+
+void read(nb::handle object, linalg::NormOptions& value) {
+  read_fields(object, value.ord, value.axis, value.keepdims);
+}
+
 void read(nb::handle object, ScanOptions& value) {
   Destination out;
   read_fields(object, value.axis, value.dtype, out, value.include_initial);

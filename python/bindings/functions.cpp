@@ -183,6 +183,21 @@ void bind_computations(const Binder& def) {
   });
 }
 
+void bind_linalg(const Binder& def) {
+  def("norm", linalg::norm);
+  def("vector_norm", linalg::vector_norm);
+  def("matrix_norm", linalg::matrix_norm);
+  def("matrix_power", linalg::matrix_power);
+  def("tensorsolve", linalg::tensorsolve);
+  def("tensorinv", linalg::tensorinv);
+  def("multi_dot", linalg::multi_dot);
+  def("cross", linalg::cross);
+  def("vector_outer", linalg::outer);
+  def("cond", +[](const Array& a, std::optional<linalg::NormOrder> p) { return linalg::cond(a, p.value_or(2)); });
+  def("pinv", +[](const Array& a, const MaybeOperand& rtol, bool hermitian) { return linalg::pinv(a, {{}, maybe_input(rtol), hermitian}); });
+  def("matrix_rank", +[](const Array& a, const MaybeOperand& atol, const MaybeOperand& rtol, bool hermitian) { return linalg::matrix_rank(a, {maybe_input(atol), maybe_input(rtol), hermitian}); });
+}
+
 void bind_ufunc_methods(const Binder& def) {
   def("reduce", +[](const Gufunc* f, const Array& x, const ReduceOptions& options) { return f->reduce(x, options); });
   def("accumulate", +[](const Gufunc* f, const Array& x, const ScanOptions& options) { return f->accumulate(x, options); });
@@ -214,6 +229,7 @@ void bind_functions(nb::module_& module) {
   bind_dtypes(arrays);
   bind_manipulation(arrays);
   bind_computations(values);
+  bind_linalg(values);
   bind_ufunc_methods(values);
   bind_random(values);
 }

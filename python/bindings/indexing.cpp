@@ -76,6 +76,7 @@ Key::Key(nb::handle key) {
 }
 
 nb::object get_item(const Held& self, nb::handle key) {
+  const auto scope = use(self.array.device());
   const Key parsed(key);
   Array result = get_item(self.array, parsed.selectors);
   if (result.ndim() != 0 || parsed.has_ellipsis) return make_ndarray(std::move(result));
@@ -84,8 +85,8 @@ nb::object get_item(const Held& self, nb::handle key) {
 }
 
 void set_item(const Held& self, nb::handle key, nb::handle value) {
-  const Key parsed(key);
   const auto scope = use(self.array.device());
+  const Key parsed(key);
   const Operand operand = naming("assignment", [&] {
     if (!PyList_Check(value.ptr()) && !PyTuple_Check(value.ptr())) return Operand(value);
     Operand listed;

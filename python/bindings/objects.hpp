@@ -84,7 +84,9 @@ void read(nb::handle object, Errors& value);
 void read(nb::handle object, Side& value);
 void read(nb::handle object, Indexing& value);
 void read(nb::handle object, PadMode& value);
+void read(nb::handle object, std::optional<linalg::NormOrder>& value);
 // Each of these is a tuple of its fields.
+void read(nb::handle object, linalg::NormOptions& value);
 void read(nb::handle object, ReduceOptions& value);
 void read(nb::handle object, ScanOptions& value);
 void read(nb::handle object, Padding& value);

@@ -5,15 +5,14 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib
+import importlib.util
+from pathlib import Path
 from collections.abc import Callable, Iterator
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from corewise import _core
 from corewise._core import Device
-
-if TYPE_CHECKING:
-    pass
 
 __all__ = [
     "BackendInfo",
@@ -28,6 +27,16 @@ __all__ = [
 ]
 
 
+def _offer_packaged_blas() -> None:
+    """Finds the library of corewise[blas] without importing its package, which would load it."""
+    spec = importlib.util.find_spec("scipy_openblas32")
+    if spec and spec.origin:
+        _core.offer_blas(bytes(Path(spec.origin).parent / "lib" / "libscipy_openblas.so"))
+
+
+_offer_packaged_blas()
+
+
 class BackendInfo(NamedTuple):
     available: bool
     reason: str
@@ -37,7 +46,7 @@ class BackendInfo(NamedTuple):
 
 
 def backends() -> dict[str, BackendInfo]:
-    """Every back end in the library, by name."""
+    """Every back end, by name."""
     return {name: BackendInfo(*info) for name, info in _core.backends().items()}
 
 
@@ -48,7 +57,9 @@ def backend(name: Device | str) -> ModuleType:
 
 @functools.cache
 def _namespace(name: str) -> ModuleType:
-    return importlib.import_module(f"corewise.{name}")
+    if name in ("native", "blas"):
+        return importlib.import_module(f"corewise.{name}")
+    return cast(ModuleType, importlib.import_module("corewise._namespace").for_plugin(name))
 
 
 @contextlib.contextmanager

@@ -116,6 +116,7 @@ class Array:
 
 def backends() -> dict[str, tuple[bool, str, str]]: ...
 def call_on(device: Device, function: Callable[..., _T], args: Any, kwargs: Any, /) -> _T: ...
+def offer_blas(path: bytes, /) -> None: ...
 def counters() -> dict[str, int]: ...
 def explain(calls: Callable[[], object], /) -> str: ...
 def get_num_threads() -> int: ...
@@ -154,8 +155,10 @@ astype: _Array
 broadcast_to: _Array
 clip: _Array
 concat: _Array
+cond: _Array
 copy: _Array
 count_nonzero: _Array
+cross: _Array
 cumprod: _Array
 cumsum: _Array
 cumulative_prod: _Array
@@ -178,17 +181,23 @@ isclose: _Array
 isin: _Array
 linspace: _Array
 load: _Array
+matrix_norm: _Array
+matrix_power: _Array
+matrix_rank: _Array
 matrix_transpose: _Array
 max: _Array
 mean: _Array
 median: _Array
 min: _Array
 moveaxis: _Array
+multi_dot: _Array
+norm: _Array
 normal: _Array
 ones: _Array
 outer: _Array
 pad: _Array
 permutation: _Array
+pinv: _Array
 prod: _Array
 quantile: _Array
 random: _Array
@@ -212,6 +221,8 @@ take: _Array
 take_along_axis: _Array
 tensordot: _Array
 tensordot_axes: _Array
+tensorinv: _Array
+tensorsolve: _Array
 tile: _Array
 to_device: _Array
 trace: _Array
@@ -220,6 +231,8 @@ tril: _Array
 triu: _Array
 uniform: _Array
 var: _Array
+vector_norm: _Array
+vector_outer: _Array
 view_as: _Array
 vstack: _Array
 where: _Array

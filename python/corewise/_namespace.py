@@ -54,3 +54,13 @@ def populate(module_name: str, backend: str) -> None:
     namespace = sys.modules[module_name]
     fill(namespace, public | {"__array_namespace_info__": __array_namespace_info__})
     vars(namespace).update(__all__=list(public), __path__=[])
+
+
+def for_plugin(backend: str) -> ModuleType:
+    """The namespace of a back end that was registered from outside, and so has no module."""
+    namespace = ModuleType(f"corewise._plugin_{backend}", f"All of Corewise, on {backend}.")
+    for name in ("__array_api_version__", "__version__"):
+        setattr(namespace, name, getattr(sys.modules["corewise"], name))
+    sys.modules[namespace.__name__] = namespace
+    populate(namespace.__name__, backend)
+    return namespace

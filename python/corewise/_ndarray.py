@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy
 
@@ -24,6 +25,19 @@ if TYPE_CHECKING:
     from corewise._typing import ArrayLike, Casting, DeviceLike, DTypeLike, Integer, Order
 
 _API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def _beside_self(function: _Method) -> _Method:
+    """As a method, it puts the lists and NumPy arrays that it converts on the array's back end."""
+
+    @functools.wraps(function)
+    def method(self: ndarray, *args: Any, **kwargs: Any) -> Any:
+        return _core.call_on(self.device, function, (self, *args), kwargs)
+
+    return cast(_Method, method)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,16 +75,16 @@ class ndarray(_core.Array):
     argmin = _searching.argmin
     argsort = _searching.argsort
     nonzero = _searching.nonzero
-    searchsorted = _searching.searchsorted
+    searchsorted = _beside_self(_searching.searchsorted)
     ravel = _manipulation.ravel
     squeeze = _manipulation.squeeze
     swapaxes = _manipulation.swapaxes
     diagonal = _manipulation.diagonal
-    repeat = _manipulation.repeat
-    take = _manipulation.take
-    clip = _math.clip
+    repeat = _beside_self(_manipulation.repeat)
+    take = _beside_self(_manipulation.take)
+    clip = _beside_self(_math.clip)
     round = _math.round
-    dot = _math.dot
+    dot = _beside_self(_math.dot)
     trace = _math.trace
 
     @property

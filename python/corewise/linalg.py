@@ -1,101 +1,179 @@
 """Linear algebra on stacks of matrices.
 
-The routines compute in float32, float64, complex64 or complex128, and integers count as float64.
-Those that are gufuncs take every gufunc keyword, `errors="nan"` among them.
+The factorisations compute in float32, float64, complex64 or complex128, and integers count as
+float64. Those that are gufuncs take every gufunc keyword, `errors="nan"` among them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from corewise import _core, _ufuncs
+from corewise import _core, _linalg_gufuncs, _ufuncs
 from corewise._errors import LinAlgError
+from corewise._linalg_gufuncs import (
+    cho_solve,
+    cholesky,
+    eig,
+    eigh,
+    eigvalsh,
+    lstsq,
+    lu_factor,
+    lu_solve,
+    qr,
+    slogdet,
+    solve_triangular,
+    svd,
+)
 from corewise._manipulation import matrix_transpose
 from corewise._math import tensordot
-from corewise._ufunc import registered, ufunc
+from corewise._support import deliver, diagonal_offset
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
-    from corewise._typing import (
-        ArrayLike,
-    )
+    from corewise._typing import ArrayLike, Axes, DTypeLike, Integer
+    from corewise._ufunc import ufunc
 
 __all__ = [
     "LinAlgError",
+    "cho_solve",
     "cholesky",
+    "cond",
+    "cross",
     "det",
+    "diagonal",
+    "eig",
     "eigh",
-    "inv",
-    "solve",
+    "eigvals",
     "eigvalsh",
+    "inv",
+    "lstsq",
+    "lu_factor",
+    "lu_solve",
     "matmul",
+    "matrix_norm",
+    "matrix_power",
+    "matrix_rank",
     "matrix_transpose",
+    "multi_dot",
+    "norm",
+    "outer",
+    "pinv",
+    "qr",
     "slogdet",
+    "solve",
+    "solve_triangular",
+    "svd",
+    "svdvals",
     "tensordot",
+    "tensorinv",
+    "tensorsolve",
+    "trace",
     "vecdot",
+    "vector_norm",
 ]
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-_gufuncs = registered("linalg", __name__)
-_upper = {
-    name: ufunc(_core.operation(f"{name}_upper")) for name in ("cholesky", "eigh", "eigvalsh")
-}
-
 # A routine that needs nothing of its own is the registry's gufunc itself.
-globals().update(_gufuncs)
-__all__ += [name for name in _gufuncs if name not in __all__]
+globals().update({name: f for name, f in _linalg_gufuncs.gufuncs.items() if name not in globals()})
+__all__ += [name for name in _linalg_gufuncs.gufuncs if name not in __all__]
 
 det: ufunc
+eigvals: ufunc
 inv: ufunc
 solve: ufunc
+svdvals: ufunc
 matmul = _ufuncs._named["matmul"]
 vecdot = _ufuncs._named["vecdot"]
 
 
-def _fronts_gufunc(function: _Function) -> _Function:
-    """Gives the function the attributes of the gufunc of its name."""
-    for attribute in ("signature", "nin", "nout", "nargs", "types", "ntypes"):
-        setattr(function, attribute, getattr(_gufuncs[function.__name__], attribute))
-    return function
+def pinv(
+    a: ArrayLike,
+    rcond: ArrayLike | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: ArrayLike | None = None,
+) -> ndarray:
+    """The pseudo-inverse. Singular values up to `rtol` times the largest count as zero.
+
+    `rcond` is another name for it. The default is max(m, n) times the epsilon.
+    """
+    if rcond is not None and rtol is not None:
+        raise ValueError("pinv: takes rcond or rtol, got both")
+    return _core.pinv(a, rtol if rcond is None else rcond, hermitian)
 
 
-def _for_triangle(name: str, letter: str) -> ufunc:
-    if letter not in ("L", "l", "U", "u"):
-        raise ValueError(f"{name}: UPLO must be 'L' or 'U', got {letter!r}")
-    return (_upper if letter in "Uu" else _gufuncs)[name]
+def matrix_rank(
+    A: ArrayLike,
+    tol: ArrayLike | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: ArrayLike | None = None,
+) -> ndarray:
+    """How many singular values are above `tol`, or above `rtol` times the largest, as in `pinv`."""
+    if tol is not None and rtol is not None:
+        raise ValueError("matrix_rank: takes tol or rtol, got both")
+    return _core.matrix_rank(A, tol, rtol, hermitian)
 
 
-class SlogdetResult(NamedTuple):
-    sign: ndarray
-    logabsdet: ndarray
+def matrix_power(a: ArrayLike, n: Integer) -> ndarray:
+    """By repeated squaring, of the inverse if `n` is negative."""
+    return _core.matrix_power(a, n)
 
 
-class EighResult(NamedTuple):
-    eigenvalues: ndarray
-    eigenvectors: ndarray
+def norm(
+    x: ArrayLike, ord: float | str | None = None, axis: Axes = None, keepdims: bool = False
+) -> ndarray:
+    """A vector or matrix norm, by the number of axes. By default the root of the sum of squares."""
+    return _core.norm(x, (ord, axis, keepdims))
 
 
-@_fronts_gufunc
-def slogdet(a: ArrayLike, **keywords: Any) -> SlogdetResult:
-    """The sign of the determinant and the logarithm of its magnitude; 0 and -inf if singular."""
-    return SlogdetResult(*_gufuncs["slogdet"](a, **keywords))
+def vector_norm(
+    x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2
+) -> ndarray:
+    """Over those axes, or all, as one vector. It overflows only if the result does."""
+    return _core.vector_norm(x, (ord, axis, keepdims))
 
 
-@_fronts_gufunc
-def cholesky(a: ArrayLike, /, *, upper: bool = False, **keywords: Any) -> ndarray:
-    """The factor of a Hermitian, positive definite matrix, from and in one triangle."""
-    return cast("ndarray", _for_triangle("cholesky", "U" if upper else "L")(a, **keywords))
+def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: float | str = "fro") -> ndarray:
+    """Of each matrix. The orders are "fro", "nuc", ±1, ±2 and ±inf."""
+    return _core.matrix_norm(x, (ord, None, keepdims))
 
 
-@_fronts_gufunc
-def eigh(a: ArrayLike, UPLO: str = "L", **keywords: Any) -> EighResult:
-    """The ascending eigenvalues of a Hermitian matrix, and its eigenvectors as columns."""
-    return EighResult(*_for_triangle("eigh", UPLO)(a, **keywords))
+def cond(x: ArrayLike, p: float | str | None = None) -> ndarray:
+    """The norm times that of the inverse, by default in the 2-norm. Infinite if singular."""
+    return _core.cond(x, p)
 
 
-@_fronts_gufunc
-def eigvalsh(a: ArrayLike, UPLO: str = "L", **keywords: Any) -> ndarray:
-    """The ascending eigenvalues of a Hermitian matrix."""
-    return cast("ndarray", _for_triangle("eigvalsh", UPLO)(a, **keywords))
+def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Sequence[Integer] | None = None) -> ndarray:
+    """The x with `tensordot(a, x, x.ndim) == b`, after moving `axes` of `a` to its end."""
+    return _core.tensorsolve(a, b, () if axes is None else axes)
+
+
+def tensorinv(a: ArrayLike, ind: Integer = 2) -> ndarray:
+    """The inverse under `tensordot` over `ind` axes."""
+    return _core.tensorinv(a, ind)
+
+
+def multi_dot(arrays: Sequence[ArrayLike], *, out: ndarray | None = None) -> ndarray:
+    """The product of matrices, in the cheapest order. The first and the last may be vectors."""
+    return deliver("multi_dot", _core.multi_dot(arrays), out)
+
+
+def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: Integer = -1) -> ndarray:
+    """The cross product of the vectors of length 3 along `axis`."""
+    return _core.cross(x1, x2, axis)
+
+
+def outer(x1: ArrayLike, x2: ArrayLike, /) -> ndarray:
+    """The product of each element of one vector with each of another."""
+    return _core.vector_outer(x1, x2)
+
+
+def diagonal(x: ArrayLike, /, *, offset: Integer = 0) -> ndarray:
+    """A read-only view of a diagonal of each matrix."""
+    return _core.diagonal(x, diagonal_offset(offset), -2, -1)
+
+
+def trace(x: ArrayLike, /, *, offset: Integer = 0, dtype: DTypeLike = None) -> ndarray:
+    """The sum of a diagonal of each matrix."""
+    return _core.trace(x, diagonal_offset(offset), -2, -1, dtype)

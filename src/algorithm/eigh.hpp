@@ -4,40 +4,10 @@
 // one, QL iteration diagonalises that, and the reflections carry its eigenvectors back.
 // Eigenvectors are held in rows, so that every inner loop runs along one.
 
-#include <type_traits>
-
-#include "algorithm/lanes.hpp"
+#include "algorithm/householder.hpp"
+#include "algorithm/selection_sort.hpp"
 
 namespace corewise::detail::algorithm {
-
-/// In a matrix scaled to 1, anything smaller counts as zero. Its square is still a normal number,
-/// so no sum of squares below needs guarding.
-template <class Lanes>
-inline constexpr typename Lanes::Scalar negligible =
-    std::is_same_v<typename Lanes::Scalar, float> ? 0x1p-55 : 0x1p-480;
-
-/// Scales the lower triangle by 2^-e so that its largest entry is near 1, and returns e. A matrix
-/// that is not finite becomes zero and is marked in `failed`.
-template <class E, class Lanes>
-auto scale_triangle(Lanes& lanes, auto n, const auto& a, typename Lanes::Mask& failed) {
-  using Real = typename Lanes::Real;
-  Real largest(0);
-  E zero{Real(0)};  // Becomes NaN on meeting NaN or infinity.
-  lanes.loop(0, n, [&](auto i) {
-    a(i, i) = E{real_part(a(i, i))};
-    lanes.loop(0, i + 1, [&](auto j) {
-      largest = max(largest, largest_part(a(i, j)));
-      zero = zero + (a(i, j) * Real(0));
-    });
-  });
-  failed = !(magnitude(zero) == Real(0));
-  const Real e = safe_exponent<Lanes>(select(failed, Real(1), largest));
-  const Real scale = power_of_two(-e);
-  lanes.loop(0, n, [&](auto i) {
-    lanes.loop(0, i + 1, [&](auto j) { a(i, j) = select(failed, E{Real(0)}, a(i, j) * scale); });
-  });
-  return e;
-}
 
 /// Finds H = I - τ v vᴴ that takes the conjugate of row k, left of the diagonal, to β times the
 /// last unit vector, with β real. Leaves v in that row and returns β.
@@ -45,19 +15,13 @@ template <class E, class Lanes>
 auto make_reflector(Lanes& lanes, const auto& a, auto k, E& tau) {
   using Real = typename Lanes::Real;
   const E last = conjugate(a(k, k - 1));
-  const Real alpha = real_part(last);
-  Real rest(0);
-  if constexpr (is_complex<E>) rest = last.im * last.im;
+  Real rest = imaginary_square(last);
   lanes.loop(0, k - 1, [&](auto j) { rest = add_square(a(k, j), rest); });
-
-  const auto needed = rest > Real(negligible<Lanes> * negligible<Lanes>);
-  const Real beta = select(needed, -copysign(sqrt(fma(alpha, alpha, rest)), alpha), Real(1));
-  const E gap = select(needed, last - E{beta}, E{Real(1)});
-  const E scale = conjugate(gap) / add_square(gap, Real(0));
-  tau = select(needed, -gap / beta, E{Real(0)});
-  lanes.loop(0, k - 1, [&](auto j) { a(k, j) = conjugate(a(k, j)) * scale; });
+  const auto reflection = reflection_for<Lanes>(last, rest);
+  tau = reflection.tau;
+  lanes.loop(0, k - 1, [&](auto j) { a(k, j) = conjugate(a(k, j)) * reflection.scale; });
   a(k, k - 1) = E{Real(1)};
-  return select(needed, beta, alpha);
+  return reflection.beta;
 }
 
 /// Replaces the leading k×k block B by Hᴴ B H = B - v wᴴ - w vᴴ, where w = p - ½ τ (pᴴ v) v and
@@ -157,25 +121,6 @@ auto diagonalize(Lanes& lanes, auto n, const auto& d, const auto& e, const auto&
   return stuck;
 }
 
-/// Selection sort, which moves each eigenvector only once.
-template <class Lanes>
-void sort_ascending(Lanes& lanes, auto n, const auto& d, const auto& exchange) {
-  using Real = typename Lanes::Real;
-  lanes.loop(0, n - 1, [&](auto i) {
-    Real least = d(i);
-    Real place = lanes.real(i);
-    lanes.loop(i + 1, n, [&](auto j) {
-      const auto smaller = d(j) < least;
-      least = select(smaller, d(j), least);
-      place = select(smaller, lanes.real(j), place);
-    });
-    lanes.for_held(place, i + 1, n, [&](auto j, const auto& chosen) {
-      swap_where(chosen, d(i), d(j));
-      lanes.if_any(chosen, [&] { exchange(i, j, chosen); });
-    });
-  });
-}
-
 /// "eigh": a -> (eigenvalues, eigenvectors), and with one output "eigvalsh".
 struct Eigh {
   template <class E, class Lanes>
@@ -194,7 +139,9 @@ struct Eigh {
     lanes.load(0, a, {.transposed = upper, .needed = Part::lower});
 
     typename Lanes::Mask failed(false);
-    const Real scale = power_of_two(scale_triangle<E>(lanes, n, a, failed));
+    if (is_complex<E>) lanes.loop(0, n, [&](auto i) { a(i, i) = E{real_part(a(i, i))}; });
+    const auto triangle = [](auto row) { return row + 1; };
+    const Real scale = power_of_two(scale_to_one<E>(lanes, n, triangle, a, failed));
     lanes.loop(0, n, [&](auto i) { e(i) = Real(0); });
     lanes.loop_down(first_reflected, n, [&](auto k) {
       e(k - 1) = make_reflector(lanes, a, k, taus(k));
@@ -203,7 +150,7 @@ struct Eigh {
     if (!is_complex<E> && lanes.extent(0, 0) > 1) e(0) = real_part(a(1, 0));
     lanes.loop(0, n, [&](auto i) { d(i) = real_part(a(i, i)); });
 
-    if (vectors) set_identity<Real>(lanes, n, z);
+    if (vectors) set_identity<Real>(lanes, n, n, z);
     failed = failed | diagonalize(lanes, n, d, e, [&](auto i, const Real& c, const Real& s) {
                if (!vectors) return;
                lanes.loop(0, n, [&](auto j) {

@@ -18,6 +18,7 @@
 // Indices come from loops and from the order `n`, and allow only + and -.
 //   lanes.real(i)                    the index as a value
 //   lanes.template constant<N>()     a small fixed index
+//   lanes.index(size)                a plain size as an index, over which nothing is unrolled
 //   lanes.with_extent(n, operand, axis, body)
 //                                    body(size of that core dimension), as an index
 //
@@ -43,6 +44,7 @@
 // Local arrays, of Real or Complex<Real>, and operands
 //   lanes.template matrix<E>(rows, columns), lanes.template vector<E>(size)
 //   lanes.load(operand, local, access), lanes.store(operand, local, access)
+//                                    an operand of integers goes to and from a local of Real
 //   lanes.fail(mask)                 last of all: those items failed, and their outputs become NaN
 
 #include <cstdint>
@@ -80,13 +82,25 @@ void swap_where(const auto& mask, E& a, E& b) {
   b = select(mask, first, second);
 }
 
+/// A local matrix with its indices exchanged.
+template <class Local>
+struct Transpose {
+  Local local;
+
+  auto& operator()(const auto& row, const auto& column) const { return local(column, row); }
+};
+
+template <class Local>
+Transpose<Local> transposed(const Local& local) {
+  return {local};
+}
+
+/// Wants at least as many rows as columns.
 template <class E, class Lanes>
-void set_identity(Lanes& lanes, auto n, const auto& a) {
+void set_identity(Lanes& lanes, auto rows, auto columns, const auto& a) {
   using Real = typename Lanes::Real;
-  lanes.loop(0, n, [&](auto i) {
-    lanes.loop(0, n, [&](auto j) { a(i, j) = E{Real(0)}; });
-    a(i, i) = E{Real(1)};
-  });
+  lanes.loop(0, rows, [&](auto i) { lanes.loop(0, columns, [&](auto j) { a(i, j) = E{Real(0)}; }); });
+  lanes.loop(0, columns, [&](auto i) { a(i, i) = E{Real(1)}; });
 }
 
 template <class Lanes>

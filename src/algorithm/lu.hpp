@@ -126,11 +126,32 @@ struct Solve {
     const bool inverting = lanes.operands() == 2;
     lanes.with_extent(n, lanes.operands() - 1, 1, [&](auto m) {
       const auto b = lanes.template matrix<E>(n, m);
-      inverting ? set_identity<E>(lanes, m, b) : lanes.load(1, b);
+      inverting ? set_identity<E>(lanes, m, m, b) : lanes.load(1, b);
       substitute<E>(lanes, n, a, pivots, m, b, inverting);
       lanes.store(lanes.operands() - 1, b);
     });
     lanes.fail(is_singular(lanes, n, a));
+  }
+};
+
+/// "lu_factor": a -> (lu, pivots), in LAPACK's form, whose exchanges move whole rows.
+struct LuFactor {
+  template <class E, class Lanes>
+  static void run(Lanes& lanes) {
+    const auto n = lanes.index(lanes.extent(0, 0));
+    const auto a = lanes.template matrix<E>(n, n);
+    const auto pivots = lanes.template vector<typename Lanes::Real>(n);
+    lanes.load(0, a);
+    factor_lu<E>(lanes, n, a, pivots);
+    lanes.loop(1, n, [&](auto k) {
+      lanes.for_held(pivots(k), k + 1, n, [&](auto i, const auto& chosen) {
+        lanes.if_any(chosen, [&] {
+          lanes.loop(0, k, [&](auto j) { swap_where(chosen, a(k, j), a(i, j)); });
+        });
+      });
+    });
+    lanes.store(1, a);
+    lanes.store(2, pivots);
   }
 };
 

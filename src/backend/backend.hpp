@@ -1,124 +1,22 @@
 #pragma once
 
-// What a back end is: a memory, and providers that turn a Request into a Kernel. Nothing here
-// grows when an operation is added.
+// The library's side of the interface in <corewise/extension.hpp>.
 
-#include <corewise/detail/items.hpp>
-#include <corewise/dims.hpp>
-#include <cstddef>
-#include <cstdint>
+#include <corewise/extension.hpp>
 #include <memory>
-#include <span>
 #include <string>
-#include <string_view>
-#include <variant>
-#include <vector>
 
-#include "algorithm/primitive.hpp"
 #include "core/array_state.hpp"
 #include "core/dtypes.hpp"
 
 namespace corewise::detail {
 
-/// A place in some memory.
-struct Address {
-  void* block;  ///< A Buffer's pointer.
-  std::int64_t offset;
-
-  /// Only for host memory.
-  std::byte* host() const { return static_cast<std::byte*>(block) + offset; }
-};
-
 inline Address address_of(const ArrayState& array) {
   return {.block = array.buffer.get(), .offset = array.offset};
 }
 
-class Memory {
- public:
-  virtual ~Memory() = default;
-  /// Whether the CPU can use its addresses directly.
-  virtual bool is_host() const = 0;
-  /// An uninitialised block. Throws MemoryError.
-  virtual Buffer allocate(std::int64_t bytes) const = 0;
-  /// A block that someone else allocated; it holds on to `owner`.
-  virtual Buffer adopt(void* block, std::shared_ptr<const void> owner) const = 0;
-  /// Copies to the host, after all kernels launched so far.
-  virtual void read(Address from, void* to, std::int64_t bytes) const = 0;
-  /// Copies from the host, before all kernels launched later.
-  virtual void write(const void* from, Address to, std::int64_t bytes) const = 0;
-};
-
-/// How one operand lies in memory. Strides count bytes, and may be zero or negative.
-struct Layout {
-  DType dtype = bool_;   ///< As stored. The kernel converts from and to the dtype it computes in.
-  bool on_host = false;  ///< A plain number, in host memory whatever the back end.
-  Dims loop_strides = {};
-  Dims core_shape = {};
-  Dims core_strides = {};
-};
-
-/// The whole of a call but its addresses. The loop is in memory order, with every dimension that
-/// could be merged away gone.
-struct Geometry {
-  Dims loop_shape;
-  SmallVector<Layout, 4> layouts;  ///< Inputs, outputs, and last the mask if there is one.
-  std::size_t inputs = 0;
-  bool masked = false;
-
-  std::size_t operands() const { return layouts.size() - (masked ? 1 : 0); }
-};
-
-struct Request {
-  Primitive primitive;
-  const DTypes& dtypes;  ///< To compute in, one for each operand.
-  /// The loop's length may steer the choice, but the kernel must accept any other.
-  const Geometry& geometry;
-  const UserLoop* user_loop = nullptr;  ///< For the primitive "user". Outlives every call.
-  bool threaded = true;                 ///< False if items must not run concurrently.
-};
-
-struct Call {
-  const Geometry& geometry;            ///< Its loop is never empty.
-  std::span<const Address> addresses;  ///< One for each layout.
-  /// Whether an output is the very same view as an input. No other overlap ever arrives.
-  bool in_place = false;
-  /// Where to append the row-major loop position of each failed item. Null if nobody asks.
-  std::vector<std::int64_t>* failures = nullptr;
-};
-
-class Kernel {
- public:
-  virtual ~Kernel() = default;
-  /// Computes every item. Several threads may be here at once.
-  virtual void run(const Call& call) const = 0;
-};
-
-struct Declined {
-  std::string reason;
-};
-
-struct Accepted {
-  std::shared_ptr<const Kernel> kernel;
-  std::string description;  ///< For `explain`.
-};
-
-/// `std::monostate` says that the primitive is none of this provider's business.
-using Answer = std::variant<std::monostate, Declined, Accepted>;
-
-struct Provider {
-  std::string_view name;
-  Answer (*prepare)(const Request& request);
-};
-
-struct Backend {
-  std::string_view name;
-  std::string details;      ///< What it runs on.
-  std::string unavailable;  ///< Why it cannot run here; empty if it can.
-  const Memory* memory = nullptr;
-  std::vector<Provider> providers;  ///< The first to accept wins.
-
-  /// Null if every provider declines. Appends a line for each answer to `log`, if given.
-  std::shared_ptr<const Kernel> kernel_for(const Request& request, std::string* log) const;
-};
+/// Null if every provider declines. Appends a line for each answer to `log`, if given.
+std::shared_ptr<const Kernel> kernel_for(const Backend& backend, const Request& request,
+                                         std::string* log);
 
 }  // namespace corewise::detail

@@ -1,11 +1,13 @@
 #include <algorithm>
-#include <array>
+#include <atomic>
 #include <corewise/backends.hpp>
 #include <corewise/errors.hpp>
+#include <mutex>
 #include <ostream>
 #include <utility>
 
 #include "backend/backend.hpp"
+#include "backend/blas/blas.hpp"
 #include "backend/native/native.hpp"
 #include "core/counters.hpp"
 #include "core/environment.hpp"
@@ -14,27 +16,63 @@
 namespace corewise {
 namespace {
 
-using detail::Backend;
+using extension::Backend;
 
-struct Entry {
-  std::string_view name;
-  const Backend& (*open)();  ///< Looks for its libraries the first time.
+/// A link of a list that only grows, so that reading it needs no lock. None is ever destroyed,
+/// since arrays may outlive any static.
+class Entry {
+ public:
+  Entry(std::string name, std::function<Backend()> open, Entry* earlier)
+      : name(std::move(name)), earlier(earlier), open_(std::move(open)) {}
+
+  const Backend& backend() {
+    std::call_once(opened_, [&] {
+      try {
+        backend_ = open_();
+      } catch (const std::exception& error) {
+        backend_.unavailable = *error.what() != '\0' ? error.what() : "it failed to open";
+      }
+      if (backend_.unavailable.empty() && backend_.memory == nullptr) {
+        backend_.unavailable = "it has no memory";
+      }
+      backend_.name = name;
+      backend_.precedence = place_;
+    });
+    return backend_;
+  }
+
+  const std::string name;
+  Entry* const earlier;
+
+ private:
+  std::size_t place_ = earlier != nullptr ? earlier->place_ + 1 : 0;
+  std::function<Backend()> open_;
+  std::once_flag opened_;
+  Backend backend_;
 };
 
-/// In the order that "auto" prefers them.
-constexpr std::array registry{
-    Entry{.name = "native", .open = detail::native::backend},
-};
+/// "auto" tries the latest first.
+std::atomic<Entry*>& latest_entry() {
+  static std::atomic<Entry*> latest = [] {
+    auto* entry = new Entry("native", detail::native::open, nullptr);
+    entry = new Entry("blas", detail::blas::open, entry);
+    return entry;
+  }();
+  return latest;
+}
 
 const Backend& find_backend(std::string_view name) {
-  for (const Entry& entry : registry) {
-    const bool last_resort = &entry == &registry.back();
-    if (name == "auto" ? last_resort || entry.open().unavailable.empty() : name == entry.name) {
-      return entry.open();
-    }
+  const auto is_best = [](Entry& entry) {
+    return entry.earlier == nullptr ||
+           (entry.backend().automatic && entry.backend().unavailable.empty());
+  };
+  for (Entry* entry = latest_entry(); entry != nullptr; entry = entry->earlier) {
+    if (name == "auto" ? is_best(*entry) : name == entry->name) return entry->backend();
   }
-  std::array<std::string_view, registry.size()> names;
-  std::ranges::transform(registry, names.begin(), &Entry::name);
+  std::vector<std::string_view> names;
+  for (const Entry* entry = latest_entry(); entry != nullptr; entry = entry->earlier) {
+    names.insert(names.begin(), entry->name);
+  }
   detail::fail<ValueError>("backend", "expected ", detail::join(names), " or auto, got \"", name,
                            '"');
 }
@@ -42,6 +80,25 @@ const Backend& find_backend(std::string_view name) {
 thread_local const Backend* scoped_backend = nullptr;
 
 }  // namespace
+
+void register_backend(const std::string& name, std::function<Backend()> open) {
+  constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyz0123456789_";
+  if (name.empty() || name[0] < 'a' || name.find_first_not_of(letters) != std::string::npos) {
+    detail::fail<ValueError>("register_backend", "wants a name of a-z, 0-9 and _ that starts ",
+                             "with a letter, got \"", name, '"');
+  }
+  if (!open) detail::fail<ValueError>("register_backend", "wants a function to open ", name);
+  for (Entry* latest = latest_entry();;) {
+    bool taken = name == "auto";
+    for (const Entry* entry = latest; entry != nullptr; entry = entry->earlier) {
+      taken = taken || entry->name == name;
+    }
+    if (taken) detail::fail<ValueError>("register_backend", "wants a new name, got \"", name, '"');
+    auto* added = new Entry(name, open, latest);
+    if (latest_entry().compare_exchange_strong(latest, added)) return;
+    delete added;
+  }
+}
 
 Device::Device(std::string_view name) : backend_(&find_backend(name)) {
   if (!backend_->unavailable.empty()) {
@@ -56,11 +113,11 @@ std::ostream& operator<<(std::ostream& stream, Device device) { return stream <<
 
 std::map<std::string, BackendInfo> backends() {
   std::map<std::string, BackendInfo> all;
-  for (const Entry& entry : registry) {
-    const Backend& opened = entry.open();
-    all[std::string(entry.name)] = {.available = opened.unavailable.empty(),
-                                    .reason = opened.unavailable,
-                                    .details = opened.details};
+  for (Entry* entry = latest_entry(); entry != nullptr; entry = entry->earlier) {
+    const Backend& opened = entry->backend();
+    all[entry->name] = {.available = opened.unavailable.empty(),
+                        .reason = opened.unavailable,
+                        .details = opened.details};
   }
   return all;
 }
@@ -69,7 +126,8 @@ Device default_device() {
   if (scoped_backend != nullptr) return Device(*scoped_backend);
   static const Device configured = [] {
     const std::string_view name = detail::environment("COREWISE_BACKEND");
-    return Device(name.empty() ? "native" : name);
+    if (!name.empty()) return Device(name);
+    return Device(find_backend("blas").automatic ? "blas" : "native");
   }();
   return configured;
 }

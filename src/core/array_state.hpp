@@ -2,14 +2,11 @@
 
 #include <array>
 #include <corewise/array.hpp>
+#include <corewise/extension.hpp>
 #include <cstdint>
 #include <memory>
 
 namespace corewise::detail {
-
-/// Owns a block of some back end's memory. The pointer is that memory's handle for the block:
-/// on the host, its address.
-using Buffer = std::shared_ptr<void>;
 
 /// What an Array handle points to. It never changes once shared.
 struct ArrayState {

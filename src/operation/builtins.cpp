@@ -21,12 +21,14 @@ constexpr std::string_view bits = "biu";
 constexpr std::string_view integers = "iu";
 
 /// One loop with each operand's dtype spelled by a letter: 'T' for `dtype` itself, 'R' for its
-/// real part, '?' for bool and 'i' for int64.
+/// real part, 'C' for its complex form, '?' for bool, 'i' for int64 and 'j' for int32.
 DTypes loop_for(DType dtype, std::string_view pattern) {
   DTypes loop;
   for (const char letter : pattern) {
     if (letter == 'T') loop.push_back(dtype);
     if (letter == 'R') loop.push_back(real_dtype(dtype));
+    if (letter == 'C') loop.push_back(promote_types(dtype, complex64));
+    if (letter == 'j') loop.push_back(int32);
     if (letter == '?') loop.push_back(bool_);
     if (letter == 'i') loop.push_back(int64);
   }
@@ -112,18 +114,23 @@ Operation routine(std::string_view name, std::string_view summary, std::string_v
   return operation;
 }
 
-/// The same operation with `Variant::upper`, under the name "<name>_upper".
-std::pair<std::string, Operation> upper(Operation operation) {
-  operation.primitive.variant.upper = true;
-  operation.summary = {};
-  operation.id = next_operation_id();
-  return {operation.name + "_upper", std::move(operation)};
+/// A routine whose primitive has another name, or a variant.
+Operation as_primitive(Operation operation, Primitive primitive) {
+  operation.primitive = primitive;
+  return operation;
+}
+
+/// A routine on an m×n matrix, whose outputs have the size k = min(m, n).
+Operation rectangular(Operation operation) {
+  operation.output_sizes = [](CoreSizes& size) { size["k"] = std::min(size["m"], size["n"]); };
+  return operation;
 }
 
 std::vector<Operation> rows() {
   using enum Promotion;
   constexpr std::string_view singular = "singular";
   constexpr std::string_view diverged = "not finite, or the eigenvalues did not converge";
+  constexpr std::string_view unsettled = "not finite, or the singular values did not converge";
   constexpr double inf = std::numeric_limits<double>::infinity();
   return {
       monoid("add", "The sum; for bool, either.", anything, 0),
@@ -231,6 +238,22 @@ std::vector<Operation> rows() {
               "(m,m)->(m),(m,m)", "T->RT", diverged),
       routine("eigvalsh", "The ascending eigenvalues of a Hermitian matrix.", "(m,m)->(m)", "T->R",
               diverged),
+      routine("eig", "The eigenvalues and eigenvectors of any square matrix.", "(m,m)->(m),(m,m)", "T->CC", diverged),
+      as_primitive(routine("eigvals", "The eigenvalues of any square matrix, always complex.",
+                           "(m,m)->(m)", "T->C", diverged), {"eig"}),
+      routine("lu_factor", "L and U in one matrix, and the row exchanges.", "(m,m)->(m,m),(m)", "T->Tj"),
+      routine("lu_solve", "Solves with the result of lu_factor.", "(m,m),(m),(m,n?)->(m,n?)",
+              "TiT->T", "singular, or a pivot is out of range"),
+      routine("solve_triangular", "Solves with one triangle.", "(m,m),(m,n?)->(m,n?)", "TT->T", singular),
+      as_primitive(routine("cho_solve", "Solves with a Cholesky factor.", "(m,m),(m,n?)->(m,n?)",
+                           "TT->T", singular), {"solve_triangular", "", {.cholesky = true}}),
+      rectangular(routine("qr", "Orthonormal columns and an upper triangle.", "(m,n)->(m,k),(k,n)", "T->TT")),
+      rectangular(routine("svd", "The singular value decomposition.", "(m,n)->(m,m),(k),(n,n)",
+                          "T->TRT", unsettled)),
+      rectangular(as_primitive(routine("svdvals", "The descending singular values.", "(m,n)->(k)",
+                                       "T->R", unsettled), {"svd"})),
+      rectangular(routine("lstsq", "The shortest x that minimises |a @ x - b|.",
+                          "(m,n),(m,r?),()->(n,r?),(r?),(),(k)", "TTR->TRiR", unsettled)),
   };
 }
 
@@ -257,12 +280,43 @@ constexpr auto aliases = std::to_array<std::pair<const char*, const char*>>({
 
 using Table = std::map<std::string, Operation, std::less<>>;
 
+/// A copy of a row, to be changed into a form that only its key, "<key><suffix>", tells apart.
+Operation& add_form(Table& table, const std::string& key, const char* suffix) {
+  Operation& form = table.emplace(key + suffix, table.at(key)).first->second;
+  form.summary = {};
+  form.id = next_operation_id();
+  return form;
+}
+
+void add_forms(Table& table) {
+  for (const char* key : {"cholesky", "cho_solve", "eigh", "eigvalsh", "searchsorted", "solve_triangular"}) {
+    add_form(table, key, "_upper").primitive.variant.upper = true;
+  }
+  for (const std::string key : {"lu_solve", "solve_triangular", "solve_triangular_upper"}) {
+    add_form(table, key, "_transposed").primitive.variant.transposed = true;
+    Variant& adjoint = add_form(table, key, "_adjoint").primitive.variant;
+    adjoint.transposed = adjoint.conjugate = true;
+    if (key == "lu_solve") continue;
+    for (const char* trans : {"", "_transposed", "_adjoint"}) {
+      add_form(table, key + trans, "_unit").primitive.variant.unit_diagonal = true;
+    }
+  }
+
+  const auto reshaped = [&](const char* key, const char* suffix, const char* signature) -> Operation& {
+    Operation& form = add_form(table, key, suffix);
+    form.signature = Signature(signature);
+    return form;
+  };
+  reshaped("svd", "_reduced", "(m,n)->(m,k),(k),(k,n)");
+  reshaped("qr", "_complete", "(m,n)->(m,m),(m,n)").output_sizes = {};
+  reshaped("qr", "_raw", "(m,n)->(n,m),(k)").primitive.variant.raw = true;
+  for (DTypes& loop : reshaped("qr", "_r", "(m,n)->(k,n)").loops) loop = {loop[0], loop[0]};
+}
+
 Table make_table() {
   Table table;
   for (const Operation& operation : rows()) table.emplace(operation.name, operation);
-  for (const char* name : {"cholesky", "eigh", "eigvalsh", "searchsorted"}) {
-    table.insert(upper(table.at(name)));
-  }
+  add_forms(table);
   return table;
 }
 

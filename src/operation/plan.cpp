@@ -23,6 +23,7 @@ const Backend& backend_of(const Arguments& arguments) {
       fail<ValueError>(arguments.operation.name, "operands must share one memory, got ",
                        chosen->name, " and ", array->backend->name, "; move one with to_device");
     }
+    if (array->backend->precedence > chosen->precedence) chosen = array->backend;
   }
   return chosen != nullptr ? *chosen : default_device().backend();
 }
@@ -212,10 +213,10 @@ Arguments::Arguments(const Operation& operation, std::span<const Input> inputs,
     return plan;
   }
   plan->is_long = is_long(plan->geometry);
-  plan->kernel = plan->backend->kernel_for(request, log);
+  plan->kernel = kernel_for(*plan->backend, request, log);
   if (!plan->kernel) {
     std::string reasons = describe_call(request, arguments, *plan);
-    plan->backend->kernel_for(request, &reasons);
+    kernel_for(*plan->backend, request, &reasons);
     fail<BackendError>(operation.name, "no kernel for ", reasons);
   }
   return plan;

@@ -18,6 +18,12 @@ bool taken_for_truth(const Operation& operation, std::size_t input) {
          (operation.promotion == Promotion::selection && input == 0);
 }
 
+/// An input such as the pivots or a tolerance, which has no say in the dtype of the matrices.
+bool is_parameter(const Operation& operation, std::size_t input) {
+  const DTypes& widest = operation.loops.back();
+  return operation.promotion == Promotion::linalg && widest[input] != widest[0];
+}
+
 /// The dtypes that `dtype` or `signature` fix.
 Constraints constraints_of(const Operation& operation, const Options& options) {
   if (options.signature.empty()) {
@@ -37,7 +43,7 @@ Constraints constraints_of(const Operation& operation, const Options& options) {
 /// the dtype of the arrays beside them.
 DTypes promoted(const Operation& operation, Operands inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (taken_for_truth(operation, i)) inputs[i] = {.dtype = bool_, .weak = true};
+    if (taken_for_truth(operation, i) || is_parameter(operation, i)) inputs[i] = {.dtype = bool_, .weak = true};
   }
   const DType common = common_dtype(inputs);
   DTypes dtypes;
@@ -46,7 +52,7 @@ DTypes promoted(const Operation& operation, Operands inputs) {
     DType dtype = adapts ? common : inputs[i].dtype;
     if (operation.promotion == Promotion::division && !is_inexact(common)) dtype = float64;
     if (operation.promotion == Promotion::linalg && !is_inexact(dtype)) dtype = float64;
-    dtypes.push_back(dtype);
+    dtypes.push_back(is_parameter(operation, i) ? bool_ : dtype);
   }
   return dtypes;
 }
@@ -81,7 +87,7 @@ std::optional<std::size_t> uniform_loop(const Operation& operation, const DTypes
   const auto outputs = std::span(fixed).subspan(inputs.size());
   if (!result || std::ranges::count(outputs, result) != std::ssize(outputs)) return std::nullopt;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!fixed[i] && !taken_for_truth(operation, i)) fixed[i] = result;
+    if (!fixed[i] && !taken_for_truth(operation, i) && !is_parameter(operation, i)) fixed[i] = result;
   }
   return first_safe_loop(operation, inputs, fixed);
 }

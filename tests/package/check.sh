@@ -11,7 +11,7 @@ cmake --build "$work/build"
 "$work/build/consumer"
 
 needed=$(readelf -d "$work"/prefix/lib*/libcorewise.so | grep NEEDED)
-if grep -Ev '\[(libc|libm|libstdc\+\+|libgcc_s|libpthread|ld-linux[^.]*)\.so' <<<"$needed"; then
+if grep -Ev '\[(libc|libm|libstdc\+\+|libgcc_s|libpthread|libdl|ld-linux[^.]*)\.so' <<<"$needed"; then
   echo "the library depends on more than the runtimes" >&2
   exit 1
 fi

@@ -343,8 +343,6 @@ def npy_python2_long(xp):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("body", "raises", "rtol"), CASES)
 def test_as_numpy(xp, body, raises, rtol):
-    for routine in {"matrix_power", "svdvals"} & set(body.__code__.co_names) - set(dir(xp.linalg)):
-        pytest.skip(f"there is no linalg.{routine} yet")
     if raises:
         with pytest.raises(next(kind for kind in EXCEPTIONS if kind.__name__ == raises)):
             body(xp)

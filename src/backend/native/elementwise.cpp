@@ -10,7 +10,8 @@ namespace {
 constexpr double copy_cost = 0.7;
 
 Answer prepare_map(const Request& request) {
-  DTypes dtypes = request.dtypes;
+  DTypes dtypes;
+  dtypes.append(request.dtypes);
   Map map = find_map(request.primitive.function, dtypes);
   if (map.run == nullptr) {
     for (DType& dtype : dtypes) dtype = working_dtype(dtype);

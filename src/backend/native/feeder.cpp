@@ -21,7 +21,8 @@ Items items_of(const Layout& layout, std::byte* data, std::int64_t step) {
 }  // namespace
 
 Feed::Feed(const Request& request, Loop given)
-    : loop(std::move(given)), rounding(request.dtypes), variant(request.primitive.variant) {
+    : loop(std::move(given)), variant(request.primitive.variant) {
+  rounding.append(request.dtypes);
   // A few milliseconds, yet enough items to share the factorisation of a broadcast matrix.
   // Loops in lanes have no checkpoints of their own, which would cost them registers.
   const double fewest = loop.granule > 1 ? 1024 : 4096;

@@ -100,7 +100,8 @@ Answer prepare_update(const Request& request) {
           if (fetch.converts()) store(element, itemsize(dtype), place, itemsize(stored), 1);
         });
   };
-  DTypes dtypes = request.dtypes;
+  DTypes dtypes;
+  dtypes.append(request.dtypes);
   if (!unary) dtypes[geometry.inputs - 1] = dtype;
   return accept(request, {.body = body, .dtypes = dtypes, .cost = 10}, "one index after another");
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <complex>
 #include <corewise/dtype.hpp>
 #include <cstdint>
 #include <string_view>
+#include <tuple>
 
 #include "backend/native/run.hpp"
 
@@ -14,6 +16,10 @@ using CastFunction = void (*)(const std::byte* from, std::byte* to, std::int64_t
 using FoldFunction = void (*)(const std::byte* from, std::int64_t count, std::byte* result);
 
 inline constexpr std::int64_t largest_order_in_lanes = 64;
+inline constexpr std::size_t most_lane_operands = 7;
+
+template <class T>
+struct DenseKernels;
 
 struct LaneLoop {
   LoopFunction run = nullptr;
@@ -37,10 +43,15 @@ struct InstructionSet {
   LaneLoop (*in_lanes)(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
   /// The same algorithms on one matrix at a time.
   LaneLoop (*singly)(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
+  /// As `in_lanes`, for the routines that have only that one form.
+  LaneLoop (*general_in_lanes)(std::string_view primitive, DType dtype);
   /// Wants contiguous rows in the product, and for complex numbers in the left factor.
   LoopFunction (*tiled_product)(DType dtype);
   /// Wants contiguous rows in the left factor and contiguous columns in the right.
   LoopFunction (*dot_product)(DType dtype);
+  std::tuple<const DenseKernels<float>*, const DenseKernels<double>*,
+             const DenseKernels<std::complex<float>>*, const DenseKernels<std::complex<double>>*>
+      dense;
 };
 
 /// The best one that was built and that this CPU runs, unless `COREWISE_ISA` names another.

@@ -71,6 +71,8 @@ class LoopKernel final : public Kernel {
     if (!threaded_ || items == 1 || (work != 0 && work < worth_threads)) return 1;
     const std::int64_t threads = available_threads();
     if (threads == 1) return 1;
+    const bool uneven = items < 2 * threads && items % threads != 0;
+    if (feed_.loop.shares_items && uneven && feed_.loop.cost > 20 * worth_threads) return 1;
     const double most = 16.0 * static_cast<double>(threads);
     return static_cast<std::int64_t>(work == 0 ? most : std::min(most, 4 * work / worth_threads));
   }

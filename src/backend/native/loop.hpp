@@ -26,6 +26,8 @@ struct Loop {
   bool converts_input = false;
   /// It reads all of an item before it writes any, so it may work in place.
   bool reads_first = false;
+  /// It can put several threads to work on one item, if they are not busy with others.
+  bool shares_items = false;
 };
 
 /// The kernel that runs `loop` over the whole of a call, on as many threads as pay.

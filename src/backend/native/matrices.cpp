@@ -7,6 +7,7 @@
 #include "backend/native/instruction_set.hpp"
 #include "backend/native/loop.hpp"
 #include "backend/native/maps.hpp"
+#include "backend/native/matrix_cost.hpp"
 #include "backend/native/providers.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
@@ -30,30 +31,37 @@ bool is_uniform(const Request& request) {
   });
 }
 
-/// The real numbers in all cores of one item.
-double reals_in_item(const Request& request) {
-  double reals = 0;
-  for (std::size_t i = 0; i < request.dtypes.size(); ++i) {
-    reals += static_cast<double>(element_count(request.geometry.layouts[i].core_shape)) *
-             (is_complex(request.dtypes[i]) ? 2 : 1);
-  }
-  return reals;
-}
-
-/// Nanoseconds for one item, to within a small factor.
-double cost_of(const Request& request) {
-  const double effort = request.primitive.name.starts_with("eig") ? 8 : 1;
-  return 1 + (reals_in_item(request) * effort *
-              (0.7 + (0.02 * static_cast<double>(order_of(request)))));
-}
-
 Accepted accept_routine(const Request& request, const LaneLoop& routine) {
-  const Loop loop{
-      .body = routine.run, .cost = cost_of(request), .granule = routine.width, .reads_first = true};
+  Loop loop{.body = routine.run,
+            .cost = cost_of_matrices(request),
+            .granule = routine.width,
+            .reads_first = true};
+  // Lanes hold pivots and ranks as reals.
+  for (const DType dtype : request.dtypes) {
+    loop.dtypes.push_back(is_inexact(dtype) ? dtype : real_dtype(request.dtypes[0]));
+  }
   const std::string how = routine.width == 1
                               ? "one matrix"
                               : text(instruction_set().name, ", ", routine.width, " matrices");
   return accept(request, loop, text(how, " at a time", routine.unrolled ? ", unrolled" : ""));
+}
+
+/// The largest orders for which each kind of kernel beats the blocked algorithm, as measured.
+struct Reach {
+  std::int64_t alone;     ///< For one matrix.
+  std::int64_t in_lanes;  ///< With every lane in use.
+};
+
+Reach reach_of(const Request& request) {
+  const std::string_view name = request.primitive.name;
+  if (const char* x = getenv("REACH")) return {atoi(x), atoi(x)};
+  if (name == "matmul") return {4, largest_order_in_lanes};
+  if (name == "svd" || name == "lstsq") return {8, largest_order_in_lanes};
+  if (name == "eigh" || name == "eigvalsh") return {16, largest_order_in_lanes};
+  if (name == "qr" || name == "lu_factor" || name == "lu_solve" || name == "solve_triangular") {
+    return {4, largest_order_in_lanes};
+  }
+  return {16, largest_order_in_lanes};
 }
 
 /// In reals, as measured. Past it, transposing costs more than the idle lanes of a tile do.
@@ -73,7 +81,7 @@ bool has_contiguous_columns(const Layout& matrix) {
 
 /// Runs a product as Cᵀ = BᵀAᵀ.
 struct Transposed {
-  LoopFunction product;
+  std::function<void(const Run&)> product;
 
   void operator()(Run run) const {
     std::array<Items, 3> operands{run.operands[1], run.operands[0], run.operands[2]};
@@ -89,23 +97,58 @@ struct Transposed {
   }
 };
 
+/// Runs rows times one broadcast matrix as a single product. Tiles give it the same bits.
+struct Stacked {
+  LoopFunction tiled;
+
+  void operator()(Run run) const {
+    std::array<Items, 3> operands{run.operands[0], run.operands[1], run.operands[2]};
+    std::array<std::array<std::int64_t, 4>, 3> stacked;
+    if (operands[1].step == 0) {
+      for (const std::size_t i : {0, 2}) {
+        Items& rows = operands[i];
+        stacked[i] = {run.count, rows.shape[1], rows.step, rows.strides[1]};
+        rows.shape = stacked[i].data();
+        rows.strides = stacked[i].data() + 2;
+        rows.step = 0;
+      }
+      run.operands = operands.data();
+      run.count = 1;
+    }
+    tiled(run);
+  }
+};
+
 }  // namespace
 
 Answer prepare_lanes(const Request& request) {
-  const std::int64_t n = order_of(request);
-  const LaneLoop routine =
-      instruction_set().in_lanes(request.primitive.name, request.dtypes[0], n, is_uniform(request));
+  const std::string_view name = request.primitive.name;
+  if (request.geometry.layouts[0].core_shape.size() != 2) return {};
+  const LaneLoop general = instruction_set().general_in_lanes(name, request.dtypes[0]);
+  const LaneLoop routine = general.run != nullptr
+                               ? general
+                               : instruction_set().in_lanes(name, request.dtypes[0],
+                                                            order_of(request), is_uniform(request));
   if (routine.run == nullptr) return {};
+  const std::int64_t n = general.run != nullptr
+                             ? std::ranges::min(request.geometry.layouts[0].core_shape)
+                             : order_of(request);
+  if (general.run != nullptr && n == 0) return Declined{"the matrices are empty"};
+
+  // A general routine has no form for one matrix, so a tiny one is worth the idle lanes.
   const std::int64_t items = element_count(request.geometry.loop_shape);
-  if (items * 4 <= routine.width || items == 1) {
+  const Reach reach = reach_of(request);
+  const bool tiny = general.run != nullptr &&
+                    reals_in_item(request) <= static_cast<double>(4 * reach.alone * reach.alone);
+  if ((items * 4 <= routine.width || items == 1) && !tiny) {
     return Declined{text(items, items == 1 ? " item" : " items", " would leave most of ",
                          routine.width, " lanes idle")};
   }
   const double reals = reals_in_item(request);
-  if (n > largest_order_in_lanes || reals * instruction_set().vector_bytes > 1 << 20) {
+  if (n > reach.in_lanes || reals * instruction_set().vector_bytes > 1 << 20) {
     return Declined{"a matrix in every lane would outgrow the second-level cache"};
   }
-  if (request.primitive.name == "matmul" && reals > largest_product_in_lanes(request)) {
+  if (name == "matmul" && reals > largest_product_in_lanes(request)) {
     return Declined{"these matrices are large enough to fill vectors without being transposed"};
   }
   return accept_routine(request, routine);
@@ -118,6 +161,9 @@ Answer prepare_single(const Request& request) {
   };
   const LaneLoop narrow = find_in(narrow_instruction_set());
   if (narrow.run == nullptr) return {};
+  if (order_of(request) > reach_of(request).alone) {
+    return Declined{"at this order it pays to work in blocks"};
+  }
   return accept_routine(request, narrow.unrolled ? narrow : find_in(instruction_set()));
 }
 
@@ -136,7 +182,18 @@ Answer prepare_product(const Request& request) {
   const Layout& c = layouts[2];
   const auto need_rows = [&](unsigned i) { return has_contiguous_rows(layouts[i]) ? 0U : 1U << i; };
   const std::string isa(instruction_set().name);
-  Loop loop{.body = {}, .dtypes = {dtype, dtype, dtype}, .cost = cost_of(request)};
+  Loop loop{.body = {}, .dtypes = {dtype, dtype, dtype}, .cost = cost_of_matrices(request)};
+
+  const LoopFunction tiled = instruction_set().tiled_product(dtype);
+  const auto need_columns = [&](unsigned i) { return has_contiguous_columns(layouts[i]) ? 0U : 1U << i; };
+  if (is_inexact(dtype) && is_matrix_times_vectors(request)) {
+    const bool rows = c.core_shape[0] == 1;
+    loop.body = Stacked{tiled};
+    loop.granule = 48;  // Enough vectors to repay reading the matrix.
+    if (!rows) loop.body = Transposed{loop.body};
+    loop.contiguous = rows ? need_rows(0) | need_rows(2) : need_columns(1) | need_columns(2);
+    return accept(request, loop, isa + " register tiles, with the vectors as one matrix");
+  }
 
   // An operand that is converted arrives row-major, whatever its layout was.
   const bool as_stored = b.dtype == dtype && request.dtypes[1] == dtype;
@@ -145,13 +202,12 @@ Answer prepare_product(const Request& request) {
   const bool columns_usable = column_result || (as_stored && has_contiguous_columns(b));
   if (thin && columns_usable && (has_contiguous_rows(a) || c.core_shape[0] == 1)) {
     loop.body = instruction_set().dot_product(dtype);
-    loop.contiguous = need_rows(0) | (has_contiguous_columns(b) ? 0U : 0b10U);
+    loop.contiguous = need_rows(0) | need_columns(1);
     return accept(request, loop, isa + " dot products");
   }
-  const LoopFunction tiled = instruction_set().tiled_product(dtype);
   if (kind(dtype) == 'f' && column_result) {
     loop.body = Transposed{tiled};
-    loop.contiguous = has_contiguous_columns(c) ? 0U : 0b100U;
+    loop.contiguous = need_columns(2);
     return accept(request, loop, isa + " register tiles, on the transposes");
   }
   loop.body = tiled;

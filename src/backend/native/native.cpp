@@ -1,7 +1,5 @@
 #include "backend/native/native.hpp"
 
-#include <corewise/errors.hpp>
-
 #include "backend/native/host_memory.hpp"
 #include "backend/native/instruction_set.hpp"
 #include "backend/native/loop.hpp"
@@ -18,34 +16,24 @@ Answer prepare_user_loop(const Request& request) {
   return accept(request, {.body = body}, "the gufunc's own body, item by item");
 }
 
-Backend open() {
-  Backend opened{.name = "native",
-                 .details = {},
-                 .unavailable = {},
-                 .memory = &host_memory(),
-                 .providers = {{"elementwise", prepare_elementwise},
-                               {"reduction", prepare_reduction},
-                               {"location", prepare_location},
-                               {"scan", prepare_scan},
-                               {"ordering", prepare_ordering},
-                               {"indexing", prepare_indexing},
-                               {"user", prepare_user_loop},
-                               {"lanes", prepare_lanes},
-                               {"product", prepare_product},
-                               {"single", prepare_single}}};
-  try {
-    opened.details = instruction_set().name;
-  } catch (const BackendError& error) {
-    opened.unavailable = error.what();
-  }
-  return opened;
-}
-
 }  // namespace
 
-const Backend& backend() {
-  static const Backend& opened = *new Backend(open());  // Arrays may outlive any static.
-  return opened;
+Backend open() {
+  return {.details = std::string(instruction_set().name),
+          .memory = &host_memory(),
+          .providers = {{"elementwise", prepare_elementwise},
+                        {"reduction", prepare_reduction},
+                        {"location", prepare_location},
+                        {"scan", prepare_scan},
+                        {"ordering", prepare_ordering},
+                        {"indexing", prepare_indexing},
+                        {"user", prepare_user_loop},
+                        {"lanes", prepare_lanes},
+                        {"packed", prepare_packed_product},
+                        {"product", prepare_product},
+                        {"single", prepare_single},
+                        {"blocked", prepare_blocked}},
+          .automatic = true};
 }
 
 }  // namespace corewise::detail::native

@@ -5,6 +5,6 @@
 namespace corewise::detail::native {
 
 /// The CPU, with no library but the C and C++ runtimes.
-const Backend& backend();
+Backend open();
 
 }  // namespace corewise::detail::native

@@ -18,9 +18,13 @@ Answer prepare_ordering(const Request& request);
 Answer prepare_indexing(const Request& request);
 /// Small matrix routines, one matrix in each SIMD lane.
 Answer prepare_lanes(const Request& request);
+/// "matmul" of large floating-point matrices.
+Answer prepare_packed_product(const Request& request);
 /// "matmul" of any size and dtype.
 Answer prepare_product(const Request& request);
-/// Matrix routines of any size, one matrix at a time.
+/// Small matrix routines, one matrix at a time.
 Answer prepare_single(const Request& request);
+/// Matrix routines of any size, by blocked algorithms.
+Answer prepare_blocked(const Request& request);
 
 }  // namespace corewise::detail::native

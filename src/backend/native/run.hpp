@@ -9,7 +9,7 @@
 #include <memory>
 #include <vector>
 
-#include "algorithm/primitive.hpp"
+#include <corewise/primitive.hpp>
 
 namespace corewise::detail::native {
 

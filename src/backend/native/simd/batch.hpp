@@ -136,6 +136,15 @@ Batch<T> reciprocal_sqrt(Batch<T> x) {
 }
 
 template <class T>
+T sum_of_lanes(Batch<T> x) {
+#if XSIMD_VERSION_MAJOR < 9
+  return xsimd::hadd(x);
+#else
+  return xsimd::reduce_add(x);
+#endif
+}
+
+template <class T>
 Batch<T> load_quads(const QuadAddresses& at) {
   [[maybe_unused]] const auto quad = [&](int i) { return reinterpret_cast<const float*>(at[i]); };
 #if defined(__AVX512F__)

@@ -64,15 +64,6 @@ Sums<T, Parts> sum_products(const T* a, const T* b, std::int64_t count) {
 }
 
 template <class T>
-T total(Batch<T> x) {
-#if XSIMD_VERSION_MAJOR < 9
-  return xsimd::hadd(x);
-#else
-  return xsimd::reduce_add(x);
-#endif
-}
-
-template <class T>
 T dot(const T* a, const T* b, std::int64_t count, bool conjugate) {
   if constexpr (StdComplex<T>) {
     using Part = typename T::value_type;
@@ -80,10 +71,10 @@ T dot(const T* a, const T* b, std::int64_t count, bool conjugate) {
         reinterpret_cast<const Part*>(a), reinterpret_cast<const Part*>(b), 2 * count);
     // Odd lanes hold the products with Im a, which are the ones that change sign.
     const Batch<Part> alternating = zip_low(Batch<Part>(1), Batch<Part>(-1));
-    return conjugate ? T(total(straight), total(crossed * alternating))
-                     : T(total(straight * alternating), total(crossed));
+    return conjugate ? T(sum_of_lanes(straight), sum_of_lanes(crossed * alternating))
+                     : T(sum_of_lanes(straight * alternating), sum_of_lanes(crossed));
   } else if constexpr (std::is_floating_point_v<T>) {
-    return total(sum_products<T, 1>(a, b, count)[0]);
+    return sum_of_lanes(sum_products<T, 1>(a, b, count)[0]);
   } else {
     T sum{};
     for (std::int64_t i = 0; i < count; ++i) {
@@ -96,11 +87,11 @@ T dot(const T* a, const T* b, std::int64_t count, bool conjugate) {
 
 template <class T>
 COREWISE_KERNEL void multiply_by_dots(const Run& run) {
-  const ProductSizes size(run);
+  const auto size = ProductSizes::of(run);
   for (std::int64_t item = 0; item < run.count; ++item) {
-    const auto a = Matrix<T>::of(run.operands[0], item);
-    const auto b = Matrix<T>::of(run.operands[1], item);
-    const auto c = Matrix<T>::of(run.operands[2], item);
+    const auto a = Strided<T>::of(run.operands[0], item);
+    const auto b = Strided<T>::of(run.operands[1], item);
+    const auto c = Strided<T>::of(run.operands[2], item);
     for (std::int64_t i = 0; i < size.m; ++i) {
       for (std::int64_t j = 0; j < size.n; ++j) {
         if (size.k > 8192 || (i + j) % 256 == 255) checkpoint();

@@ -55,6 +55,8 @@ class Lanes {
     return {N};
   }
 
+  static std::int64_t index(std::int64_t size) { return size; }
+
   /// Only calls whose extents are all 1 or `n` are unrolled.
   void with_extent(auto n, std::size_t operand, std::size_t axis, const auto& body) const {
     if constexpr (unrolled) {
@@ -314,7 +316,7 @@ class Lanes {
   std::int64_t used_ = 0;
   Backlog backlog_;  ///< What the pauses of unrolled code fetch: a share of the first operand.
   unsigned pauses_ = 0;
-  std::size_t first_output_ = Workbench<Scalar>::most_operands;
+  std::size_t first_output_ = most_lane_operands;
 };
 
 }  // namespace corewise::detail::native::COREWISE_ISA

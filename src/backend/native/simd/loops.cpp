@@ -1,17 +1,36 @@
 #include "backend/native/simd/loops.hpp"
 
+#include "backend/native/dense_kernels.hpp"
+#include "backend/native/simd/dense.hpp"
+
 namespace corewise::detail::native::COREWISE_ISA {
+namespace {
+
+template <class T>
+constexpr DenseKernels<T> dense_kernels{.multiply = Products<T>::multiply,
+                                        .multiply_hermitian = Sweeps<T>::multiply_hermitian,
+                                        .substitute = Sweeps<T>::substitute,
+                                        .divide = Sweeps<T>::divide,
+                                        .largest_part = Sweeps<T>::largest_part,
+                                        .find_pivot = Sweeps<T>::find_pivot,
+                                        .copy = Products<T>::copy};
+
+}  // namespace
 
 // constinit, since no code here may run before the CPU has been checked.
-constinit const InstructionSet loops{.name = COREWISE_ISA_NAME,
-                                     .vector_bytes = vector_bytes,
-                                     .cast = cast,
-                                     .map = map,
-                                     .elementary = elementary,
-                                     .fold = fold,
-                                     .in_lanes = in_lanes,
-                                     .singly = singly,
-                                     .tiled_product = tiled_product,
-                                     .dot_product = dot_product};
+constinit const InstructionSet loops{
+    .name = COREWISE_ISA_NAME,
+    .vector_bytes = vector_bytes,
+    .cast = cast,
+    .map = map,
+    .elementary = elementary,
+    .fold = fold,
+    .in_lanes = in_lanes,
+    .singly = singly,
+    .general_in_lanes = general_in_lanes,
+    .tiled_product = tiled_product,
+    .dot_product = dot_product,
+    .dense = {&dense_kernels<float>, &dense_kernels<double>, &dense_kernels<std::complex<float>>,
+              &dense_kernels<std::complex<double>>}};
 
 }  // namespace corewise::detail::native::COREWISE_ISA

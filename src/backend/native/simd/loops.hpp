@@ -29,6 +29,7 @@ LoopFunction elementary(std::string_view function, DType dtype);
 FoldFunction fold(std::string_view function, DType dtype);
 LaneLoop in_lanes(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
 LaneLoop singly(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
+LaneLoop general_in_lanes(std::string_view primitive, DType dtype);
 LoopFunction tiled_product(DType dtype);
 LoopFunction dot_product(DType dtype);
 

@@ -8,12 +8,12 @@ namespace corewise::detail::native::COREWISE_ISA {
 
 /// One item of a matrix operand, with strides counted in `T`.
 template <class T>
-struct Matrix {
+struct Strided {
   T* data;
   std::int64_t row_step;
   std::int64_t column_step;
 
-  static Matrix of(const Items& items, std::int64_t item) {
+  static Strided of(const Items& items, std::int64_t item) {
     constexpr std::int64_t size = sizeof(T);
     return {reinterpret_cast<T*>(items.data + (item * items.step)), items.strides[0] / size,
             items.strides[1] / size};
@@ -22,15 +22,16 @@ struct Matrix {
   T* at(std::int64_t row, std::int64_t column) const {
     return data + (row * row_step) + (column * column_step);
   }
-  Matrix from(std::int64_t row, std::int64_t column) const {
+  Strided from(std::int64_t row, std::int64_t column) const {
     return {at(row, column), row_step, column_step};
   }
 };
 
 /// The sizes in C (m×n) = A (m×k) B (k×n).
 struct ProductSizes {
-  explicit ProductSizes(const Run& run)
-      : m(run.operands[0].shape[0]), k(run.operands[0].shape[1]), n(run.operands[1].shape[1]) {}
+  static ProductSizes of(const Run& run) {
+    return {run.operands[0].shape[0], run.operands[0].shape[1], run.operands[1].shape[1]};
+  }
 
   std::int64_t m;
   std::int64_t k;

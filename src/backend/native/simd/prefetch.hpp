@@ -107,7 +107,7 @@ class Prefetcher {
   }
 
  private:
-  std::array<ItemRange, 3> ranges_;
+  std::array<ItemRange, most_lane_operands> ranges_;
   std::size_t size_ = 0;
   std::size_t opened_ = 0;
   std::int64_t bytes_ = 0;

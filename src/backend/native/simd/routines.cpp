@@ -82,7 +82,7 @@ LaneLoop find(std::string_view primitive, DType dtype, std::int64_t n, bool unif
   const Problem problem{
       .complex = kind(dtype) == 'c', .n = n, .unrollable = uniform && n >= 2 && n <= 4};
   LaneLoop found;
-  algorithm::with_routine(primitive, [&]<class Routine>(Routine) {
+  algorithm::with_routine_of_order(primitive, [&]<class Routine>(Routine) {
     if (dtype == float32 || dtype == complex64)
       found = Way::template choose<Routine, float>(problem);
     if (dtype == float64 || dtype == complex128)

@@ -11,6 +11,7 @@
 
 #include "algorithm/elementwise.hpp"
 #include "backend/native/simd/batch.hpp"
+#include "backend/native/simd/dense.hpp"
 #include "backend/native/simd/matrix.hpp"
 #include "backend/native/simd/prefetch.hpp"
 #include "backend/native/simd/transpose.hpp"
@@ -32,12 +33,12 @@ struct Streams {
 
 template <class T>
 struct Tile {
-  Matrix<const T> a;
-  Matrix<const T> b;  ///< With contiguous rows, as `c` has.
-  Matrix<T> c;
+  Strided<const T> a;
+  Strided<const T> b;  ///< With contiguous rows, as `c` has.
+  Strided<T> c;
   std::int64_t depth;
   Partial<T> last;  ///< Of the vectors in a row.
-  bool accumulate;
+  Update update;
 };
 
 template <class T, int Rows, int Vectors>
@@ -69,7 +70,12 @@ COREWISE_KERNEL void multiply_tile(const Tile<T>& tile, Streams& streams) {
   }
   T* const c = tile.c.data;
   const std::int64_t c_step = tile.c.row_step;
-  if (tile.accumulate) for_each_sum([&](int i, int v) { sums[i][v] += load(c + (i * c_step), v); });
+  if (tile.update != Update::assign) {
+    const V sign(tile.update == Update::subtract ? -1 : 1);
+    for_each_sum([&](int i, int v) {
+      sums[i][v] = multiply_add(sign, sums[i][v], load(c + (i * c_step), v));
+    });
+  }
   for_each_sum([&](int i, int v) {
     T* to = c + (i * c_step) + (v * V::size);
     v + 1 < Vectors ? sums[i][v].store_unaligned(to) : last.store(to, sums[i][v]);
@@ -82,22 +88,42 @@ constexpr auto tile_kernels = []<int... I>(std::integer_sequence<int, I...>) {
   return std::array{&multiply_tile<T, (I / tile_vectors) + 1, (I % tile_vectors) + 1>...};
 }(std::make_integer_sequence<int, tile_rows * tile_vectors>{});
 
-/// The products of one run. All sizes count reals; `Parts` is 2 for complex numbers.
+template <class T>
+struct Factors {
+  Strided<const T> a;
+  Strided<const T> b;
+  Strided<T> c;
+};
+
+/// Products of one shape. Steps and sizes count reals; `Parts` is 2 for complex numbers.
 template <class T, int Parts>
 class TiledProduct {
  public:
-  explicit TiledProduct(const Run& run) : run_(run), size_(run) {
-    size_.k *= Parts;
-    size_.n *= Parts;
-    const bool strided = size_.n > 1 && run.operands[1].strides[1] != sizeof(T);
-    packs_ = Parts == 2 || strided || (size_.n > 4 * panel_width && size_.m > 2 * tile_rows);
+  TiledProduct(ProductSizes size, bool strided_b, bool conjugates, Update update)
+      : size_{size.m, size.k * Parts, size.n * Parts}, conjugates_(conjugates), update_(update) {
+    packs_ = Parts == 2 || (strided_b && size_.n > 1) ||
+             (size_.n > 4 * panel_width && size_.m > 2 * tile_rows);
   }
 
-  void run() const {
-    const double work = 0.05 * static_cast<double>(size_.m) * static_cast<double>(size_.n) *
-                        static_cast<double>(size_.k);
-    if (work > worth_threads) {
-      for (std::int64_t item = 0; item < run_.count; ++item) multiply_in_parallel(item);
+  void multiply(const Factors<T>& factors) const {
+    if (is_long()) {
+      multiply_in_parallel(factors);
+      return;
+    }
+    const Scratch panel(panel_bytes());
+    Streams idle = idle_streams();
+    multiply_whole(factors, panel.as<T>(), idle);
+  }
+
+  /// Every item of a run, each fetching a later one.
+  void multiply(const Run& run) const {
+    const auto factors_of = [&](std::int64_t item) {
+      return Factors<T>{Strided<const T>::of(run.operands[0], item),
+                        Strided<const T>::of(run.operands[1], item),
+                        Strided<T>::of(run.operands[2], item)};
+    };
+    if (is_long()) {
+      for (std::int64_t item = 0; item < run.count; ++item) multiply_in_parallel(factors_of(item));
       return;
     }
     const Scratch panel(panel_bytes());
@@ -108,14 +134,12 @@ class TiledProduct {
     Streams streams;
     std::array<ItemRange, 3> ranges;
     unroll<3>([&](int i) {
-      ranges[i] = ItemRange(run_.operands[i], 1);
+      ranges[i] = ItemRange(run.operands[i], 1);
       streams.advance[i] = ticks == 0 ? 0 : (ranges[i].bytes + ticks - 1) / ticks;
     });
-    for (std::int64_t item = 0; item < run_.count; ++item) {
+    for (std::int64_t item = 0; item < run.count; ++item) {
       unroll<3>([&](int i) { streams.next[i] = ranges[i].from_item(item + lead); });
-      for (std::int64_t row = 0; row < size_.m; row += block_rows) {
-        multiply_block(item, row, 0, size_.n, panel.as<T>(), streams);
-      }
+      multiply_whole(factors_of(item), panel.as<T>(), streams);
     }
   }
 
@@ -128,30 +152,51 @@ class TiledProduct {
 
   static std::int64_t tiles_in(std::int64_t rows) { return (rows + tile_rows - 1) / tile_rows; }
 
+  bool is_long() const {
+    return 0.05 * static_cast<double>(size_.m) * static_cast<double>(std::max(size_.n, lanes)) *
+               static_cast<double>(size_.k) >
+           worth_threads;
+  }
+
   std::int64_t panel_bytes() const {
     return packs_ ? std::min(size_.k, panel_depth) * panel_width * std::int64_t{sizeof(T)} : 0;
   }
 
-  void multiply_in_parallel(std::int64_t item) const {
-    constexpr std::int64_t block_columns = 16 * panel_width;
-    const std::int64_t across = (size_.n + block_columns - 1) / block_columns;
-    parallel_for(((size_.m + block_rows - 1) / block_rows) * across, [&](std::int64_t block) {
+  Streams idle_streams() const {
+    const auto here = reinterpret_cast<std::intptr_t>(this);  // An unmapped address would be slow.
+    return {.next = {here, here, here}};
+  }
+
+  void multiply_whole(const Factors<T>& factors, T* panel, Streams& streams) const {
+    for (std::int64_t row = 0; row < size_.m; row += block_rows) {
+      multiply_block(factors, row, 0, size_.n, panel, streams);
+    }
+  }
+
+  /// The thinner the product, the longer its pieces, so that each is worth handing out.
+  void multiply_in_parallel(const Factors<T>& factors) const {
+    constexpr std::int64_t least_work = 1 << 18;
+    const std::int64_t columns =
+        16 * panel_width * (1 + (least_work / (std::min(size_.m, block_rows) * size_.k * 16 * panel_width)));
+    const std::int64_t rows = block_rows * (1 + (least_work / (block_rows * size_.k * size_.n)));
+    const std::int64_t across = (size_.n + columns - 1) / columns;
+    parallel_for(((size_.m + rows - 1) / rows) * across, [&](std::int64_t block) {
       checkpoint();
       const Scratch panel(panel_bytes());
-      const std::int64_t column = block % across * block_columns;
-      Streams idle;
-      idle.next.fill(reinterpret_cast<std::intptr_t>(this));  // An unmapped address would be slow.
-      multiply_block(item, block / across * block_rows, column,
-                     std::min(size_.n, column + block_columns), panel.as<T>(), idle);
+      const std::int64_t first = block / across * rows;
+      const std::int64_t column = block % across * columns;
+      Streams idle = idle_streams();
+      for (std::int64_t row = first; row < std::min(size_.m, first + rows); row += block_rows) {
+        multiply_block(factors, row, column, std::min(size_.n, column + columns), panel.as<T>(), idle);
+      }
     });
   }
 
   /// Up to `block_rows` rows of C from `row`, in the given columns.
-  void multiply_block(std::int64_t item, std::int64_t row, std::int64_t first_column,
+  void multiply_block(const Factors<T>& factors, std::int64_t row, std::int64_t first_column,
                       std::int64_t end_column, T* panel, Streams& streams) const {
-    auto a = Matrix<const T>::of(run_.operands[0], item).from(row, 0);
-    const auto b = Matrix<const T>::of(run_.operands[1], item);
-    auto c = Matrix<T>::of(run_.operands[2], item).from(row, 0);
+    auto a = factors.a.from(row, 0);
+    auto c = factors.c.from(row, 0);
     c.column_step = 1;
     if constexpr (Parts == 2) a.column_step = 1;
     const std::int64_t rows = std::min(block_rows, size_.m - row);
@@ -162,11 +207,11 @@ class TiledProduct {
         const std::int64_t width = std::min(panel_width, end_column - j);
         const std::int64_t vectors = (width + lanes - 1) / lanes;
         Tile<T> tile{.a = a.from(0, p),
-                     .b = b.from(p / Parts, j / Parts),
+                     .b = factors.b.from(p / Parts, j / Parts),
                      .c = c.from(0, j),
                      .depth = depth,
                      .last = Partial<T>(width - ((vectors - 1) * lanes)),
-                     .accumulate = p != 0};
+                     .update = p != 0 && update_ == Update::assign ? Update::add : update_};
         if (packs_) tile.b = pack(tile.b, depth, width, panel);
         for (std::int64_t left = rows; left > 0;) {
           // The last two tiles share their rows evenly: a short one would wait on its own sums.
@@ -182,48 +227,53 @@ class TiledProduct {
     }
   }
 
-  Matrix<const T> pack(const Matrix<const T>& b, std::int64_t depth, std::int64_t width,
-                       T* panel) const {
-    const auto copy = [&](std::int64_t column_step) {
-      const T sign = run_.variant.conjugate ? -1 : 1;
-      for (std::int64_t p = 0; p < depth; p += Parts) {
-        const T* from = b.at(p / Parts, 0);
+  Strided<const T> pack(const Strided<const T>& b, std::int64_t depth, std::int64_t width,
+                        T* panel) const {
+    const auto copy_complex = [&](std::int64_t column_step) {
+      const T sign = conjugates_ ? -1 : 1;
+      for (std::int64_t p = 0; p < depth; p += 2) {
+        const T* from = b.at(p / 2, 0);
         T* to = panel + (p * panel_width);
-        for (std::int64_t j = 0; j < width / Parts; ++j) {
+        for (std::int64_t j = 0; j < width / 2; ++j) {
           const T* entry = from + (j * column_step);
-          to[Parts * j] = entry[0];
-          if constexpr (Parts == 2) {
-            to[(2 * j) + 1] = entry[1];
-            to[panel_width + (2 * j)] = -sign * entry[1];
-            to[panel_width + (2 * j) + 1] = sign * entry[0];
-          }
+          to[2 * j] = entry[0];
+          to[(2 * j) + 1] = entry[1];
+          to[panel_width + (2 * j)] = -sign * entry[1];
+          to[panel_width + (2 * j) + 1] = sign * entry[0];
         }
       }
     };
-    b.column_step == Parts ? copy(Parts) : copy(b.column_step);  // The first vectorises.
+    if constexpr (Parts == 1) {
+      copy_into_lanes(panel, panel_width, b.data, b.column_step, b.row_step, width, depth);
+    } else {
+      b.column_step == 2 ? copy_complex(2) : copy_complex(b.column_step);  // The first vectorises.
+    }
     return {panel, panel_width, 1};
   }
 
-  const Run& run_;
   ProductSizes size_;
+  bool conjugates_;
+  Update update_;
   bool packs_;
 };
 
 template <class T, int Parts>
 void multiply_tiled(const Run& run) {
-  TiledProduct<T, Parts>(run).run();
+  TiledProduct<T, Parts>(ProductSizes::of(run), run.operands[1].strides[1] != sizeof(T),
+                         run.variant.conjugate, Update::assign)
+      .multiply(run);
 }
 
 /// Integers and bool, a row of C at a time. Wants contiguous rows in B too.
 template <class T>
 void multiply_exactly(const Run& run) {
-  const ProductSizes size(run);
+  const auto size = ProductSizes::of(run);
   for (std::int64_t item = 0; item < run.count; ++item) {
-    const auto a = Matrix<const T>::of(run.operands[0], item);
-    const auto b = Matrix<const T>::of(run.operands[1], item);
+    const auto a = Strided<const T>::of(run.operands[0], item);
+    const auto b = Strided<const T>::of(run.operands[1], item);
     for (std::int64_t i = 0; i < size.m; ++i) {
       if (size.n * size.k > 1024) checkpoint();
-      T* __restrict sums = Matrix<T>::of(run.operands[2], item).at(i, 0);
+      T* __restrict sums = Strided<T>::of(run.operands[2], item).at(i, 0);
       for (std::int64_t j = 0; j < size.n; ++j) sums[j] = T{};
       for (std::int64_t p = 0; p < size.k; ++p) {
         const T factor = value_at(a.at(i, p));
@@ -238,6 +288,19 @@ void multiply_exactly(const Run& run) {
 }
 
 }  // namespace
+
+template <class T>
+void multiply_by_tiles(const Matrix<T>& c, Update update, const Matrix<T>& a, const Matrix<T>& b) {
+  TiledProduct<T, 1>({c.rows, a.columns, c.columns}, b.column_step != 1, false, update)
+      .multiply(Factors<T>{{a.data, a.row_step, a.column_step},
+                           {b.data, b.row_step, b.column_step},
+                           {c.data, c.row_step, 1}});
+}
+
+template void multiply_by_tiles(const Matrix<float>&, Update, const Matrix<float>&,
+                                const Matrix<float>&);
+template void multiply_by_tiles(const Matrix<double>&, Update, const Matrix<double>&,
+                                const Matrix<double>&);
 
 LoopFunction tiled_product(DType dtype) {
   return visit(dtype, []<class T>() -> LoopFunction {

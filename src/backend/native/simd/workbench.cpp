@@ -25,14 +25,15 @@ Packing packing_of(const Items& items) {
   return is_packed(items, true) ? Packing::columns : Packing::other;
 }
 
-/// Room for a local copy of each operand and another of the first, each with its padding and a
-/// few spare rows.
+/// Room for a local copy of each operand and more of the first, each with its padding and a few
+/// spare rows. Least squares keeps four factors that are no operands.
 std::int64_t slots_for(const Run& run, int width) {
+  const std::int64_t copies_of_first = run.operand_count > 3 ? 5 : 2;
   std::int64_t slots = 0;
   for (std::size_t i = 0; i < run.operand_count; ++i) {
     const CoreMap core(run.operands[i], false);
-    const std::int64_t pitch = core.columns + (width == 1 && core.columns > 16 ? 48 : 1);
-    slots += (core.rows + 4) * pitch * parts_of(run.operands[i]) * (i == 0 ? 2 : 1);
+    const std::int64_t pitch = core.columns + (width == 1 && core.columns > 16 ? 48 : 2);
+    slots += (core.rows + 4) * pitch * parts_of(run.operands[i]) * (i == 0 ? copies_of_first : 1);
   }
   return slots;
 }

@@ -17,8 +17,6 @@ enum class Packing : std::uint8_t { rows, columns, other };
 template <class T>
 class Workbench {
  public:
-  static constexpr std::size_t most_operands = 3;
-
   /// A single unrolled matrix needs no workspace.
   Workbench(const Run& run, int width, bool unrolled) : run(run) {
     if (width > 1 || !unrolled) allocate(width);
@@ -33,8 +31,8 @@ class Workbench {
 
   const Run& run;
   std::int64_t slots = 0;
-  std::array<Port<T>, most_operands> ports;
-  std::array<Packing, most_operands> packing;
+  std::array<Port<T>, most_lane_operands> ports;
+  std::array<Packing, most_lane_operands> packing;
 
  private:
   void allocate(int width);

@@ -1,0 +1,226 @@
+"""The routines of linalg that are gufuncs, or that choose one by their arguments."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast, overload
+
+from corewise import _core
+from corewise._support import as_array
+from corewise._ufunc import registered, ufunc
+
+if TYPE_CHECKING:
+    from corewise._ndarray import ndarray
+    from corewise._typing import ArrayLike
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+Trans = Literal[0, 1, 2, "N", "T", "C"]
+
+gufuncs = registered("linalg", "corewise.linalg")
+
+
+@functools.cache
+def _variant(name: str) -> ufunc:
+    return gufuncs.get(name) or ufunc(_core.operation(name))
+
+
+def _fronts_gufunc(function: _Function) -> _Function:
+    """Gives the function the attributes of the gufunc of its name."""
+    for attribute in ("signature", "nin", "nout", "nargs", "types", "ntypes"):
+        setattr(function, attribute, getattr(gufuncs[function.__name__], attribute))
+    return function
+
+
+def _suffix(function: str, parameter: str, value: Any, suffixes: dict[Any, str]) -> str:
+    if not isinstance(value, str | int) or value not in suffixes:
+        choices = ", ".join(map(repr, suffixes))
+        raise ValueError(f"{function}: {parameter} must be one of {choices}, got {value!r}")
+    return suffixes[value]
+
+
+def _for_triangle(name: str, letter: str) -> ufunc:
+    upper = {"L": "", "U": "_upper", "l": "", "u": "_upper"}
+    return _variant(name + _suffix(name, "UPLO", letter, upper))
+
+
+def _trans_suffix(function: str, trans: Trans) -> str:
+    suffixes = ("", "_transposed", "_adjoint") * 2
+    return _suffix(function, "trans", trans, dict(zip((0, 1, 2, *"NTC"), suffixes, strict=True)))
+
+
+def _pair(function: str, names: str, value: Any) -> tuple[Any, Any]:
+    if not isinstance(value, tuple | list) or len(value) != 2:
+        raise TypeError(f"{function}: wants the pair {names} first, got {type(value).__name__}")
+    return value[0], value[1]
+
+
+class SlogdetResult(NamedTuple):
+    sign: ndarray
+    logabsdet: ndarray
+
+
+class EighResult(NamedTuple):
+    eigenvalues: ndarray
+    eigenvectors: ndarray
+
+
+class EigResult(NamedTuple):
+    eigenvalues: ndarray
+    eigenvectors: ndarray
+
+
+class QRResult(NamedTuple):
+    Q: ndarray
+    R: ndarray
+
+
+class SVDResult(NamedTuple):
+    U: ndarray
+    S: ndarray
+    Vh: ndarray
+
+
+class LstsqResult(NamedTuple):
+    x: ndarray
+    residuals: ndarray
+    rank: ndarray
+    s: ndarray
+
+
+class LuFactorResult(NamedTuple):
+    lu: ndarray
+    piv: ndarray
+
+
+@_fronts_gufunc
+def slogdet(a: ArrayLike, **keywords: Any) -> SlogdetResult:
+    """The sign of the determinant and the logarithm of its magnitude; 0 and -inf if singular."""
+    return SlogdetResult(*gufuncs["slogdet"](a, **keywords))
+
+
+@_fronts_gufunc
+def lu_factor(a: ArrayLike, **keywords: Any) -> LuFactorResult:
+    """L and U in one square matrix, and the row exchanges, as SciPy has them."""
+    return LuFactorResult(*gufuncs["lu_factor"](a, **keywords))
+
+
+@_fronts_gufunc
+def lu_solve(
+    lu_and_piv: tuple[ArrayLike, ArrayLike], b: ArrayLike, trans: Trans = 0, **keywords: Any
+) -> ndarray:
+    """Solves with the result of `lu_factor`; with `trans`, with its transpose or its adjoint."""
+    lu, piv = _pair("lu_solve", "(lu, piv)", lu_and_piv)
+    gufunc = _variant("lu_solve" + _trans_suffix("lu_solve", trans))
+    return cast("ndarray", gufunc(lu, piv, b, **keywords))
+
+
+@_fronts_gufunc
+def solve_triangular(
+    a: ArrayLike,
+    b: ArrayLike,
+    trans: Trans = 0,
+    lower: bool = False,
+    unit_diagonal: bool = False,
+    **keywords: Any,
+) -> ndarray:
+    """Solves with one triangle of `a`; with `trans`, with its transpose or its adjoint."""
+    name = "solve_triangular" if lower else "solve_triangular_upper"
+    name += _trans_suffix("solve_triangular", trans) + ("_unit" if unit_diagonal else "")
+    return cast("ndarray", _variant(name)(a, b, **keywords))
+
+
+@_fronts_gufunc
+def cholesky(a: ArrayLike, /, *, upper: bool = False, **keywords: Any) -> ndarray:
+    """The factor of a Hermitian, positive definite matrix, from and in one triangle."""
+    return cast("ndarray", _variant("cholesky_upper" if upper else "cholesky")(a, **keywords))
+
+
+@_fronts_gufunc
+def cho_solve(c_and_lower: tuple[ArrayLike, bool], b: ArrayLike, **keywords: Any) -> ndarray:
+    """Solves with a Cholesky factor: `cho_solve((cholesky(a), True), b)`."""
+    c, lower = _pair("cho_solve", "(c, lower)", c_and_lower)
+    return cast("ndarray", _variant("cho_solve" if lower else "cho_solve_upper")(c, b, **keywords))
+
+
+@overload
+def qr(
+    a: ArrayLike, mode: Literal["reduced", "complete"] = "reduced", **keywords: Any
+) -> QRResult: ...
+@overload
+def qr(a: ArrayLike, mode: Literal["r"], **keywords: Any) -> ndarray: ...
+@overload
+def qr(a: ArrayLike, mode: Literal["raw"], **keywords: Any) -> tuple[ndarray, ndarray]: ...
+@_fronts_gufunc
+def qr(a: ArrayLike, mode: str = "reduced", **keywords: Any) -> Any:
+    """Orthonormal columns Q and a triangle R. Mode "complete" makes Q square, "r" gives only R."""
+    modes = {"reduced": "", "complete": "_complete", "r": "_r", "raw": "_raw"}
+    result = _variant("qr" + _suffix("qr", "mode", mode, modes))(a, **keywords)
+    return result if mode in ("r", "raw") else QRResult(*result)
+
+
+@_fronts_gufunc
+def eigh(a: ArrayLike, UPLO: str = "L", **keywords: Any) -> EighResult:
+    """The ascending eigenvalues of a Hermitian matrix, and its eigenvectors as columns."""
+    return EighResult(*_for_triangle("eigh", UPLO)(a, **keywords))
+
+
+@_fronts_gufunc
+def eigvalsh(a: ArrayLike, UPLO: str = "L", **keywords: Any) -> ndarray:
+    """The ascending eigenvalues of a Hermitian matrix."""
+    return cast("ndarray", _for_triangle("eigvalsh", UPLO)(a, **keywords))
+
+
+@_fronts_gufunc
+def eig(a: ArrayLike, **keywords: Any) -> EigResult:
+    """The eigenvalues of any square matrix, and its eigenvectors as columns. Always complex."""
+    return EigResult(*gufuncs["eig"](a, **keywords))
+
+
+@overload
+def svd(
+    a: ArrayLike,
+    full_matrices: bool = True,
+    compute_uv: Literal[True] = True,
+    hermitian: bool = False,
+    **keywords: Any,
+) -> SVDResult: ...
+@overload
+def svd(
+    a: ArrayLike,
+    full_matrices: bool = True,
+    *,
+    compute_uv: Literal[False],
+    hermitian: bool = False,
+    **keywords: Any,
+) -> ndarray: ...
+@_fronts_gufunc
+def svd(
+    a: ArrayLike,
+    full_matrices: bool = True,
+    compute_uv: bool = True,
+    hermitian: bool = False,
+    **keywords: Any,
+) -> Any:
+    """U, the descending singular values S, and Vh. `hermitian` is accepted, and changes nothing."""
+    if not compute_uv:
+        return gufuncs["svdvals"](a, **keywords)
+    return SVDResult(*_variant("svd" if full_matrices else "svd_reduced")(a, **keywords))
+
+
+@_fronts_gufunc
+def lstsq(
+    a: ArrayLike, b: ArrayLike, rcond: ArrayLike | None = None, **keywords: Any
+) -> LstsqResult:
+    """The shortest x that minimises |a @ x - b|, the squared residuals, the rank and S.
+
+    Singular values up to `rcond` times the largest count as zero; by default that is max(m, n)
+    times the epsilon. A stack has residuals whatever its ranks. For a single matrix they are as in
+    NumPy: empty unless it is tall and of full rank.
+    """
+    x, residuals, rank, s = gufuncs["lstsq"](a, b, math.nan if rcond is None else rcond, **keywords)
+    if rank.ndim == 0 and not keywords.keys() & {"out", "axes"}:
+        rows, columns = a.shape if hasattr(a, "shape") else as_array(a).shape
+        residuals = residuals.reshape(-1)[: None if rows > columns == rank else 0]
+    return LstsqResult(x, residuals, rank, s)

@@ -1,0 +1,112 @@
+#pragma once
+
+// The eigenvalues and eigenvectors of a general matrix, from its Schur form.
+
+#include <algorithm>
+#include <limits>
+
+#include "algorithm/blocked/schur.hpp"
+
+namespace corewise::detail::blocked {
+
+/// Makes the block of order 2 at (i, i) triangular, by the rotation whose first column is the
+/// eigenvector (x, y).
+template <class C>
+void triangularize_block(const Matrix<C>& t, const Matrix<C>& z, Size i, C x, C y) {
+  const auto length = std::hypot(std::abs(x), std::abs(y));
+  const auto rotate = [](C& first, C& second, C c, C s) {
+    const C kept = first;
+    first = (kept * c) + (second * s);
+    second = (second * std::conj(c)) - (kept * std::conj(s));
+  };
+  x /= length;
+  y /= length;
+  for (Size j = i; j < t.rows; ++j) rotate(t(i, j), t(i + 1, j), std::conj(x), std::conj(y));
+  for (Size row = 0; row < i + 2; ++row) rotate(t(row, i), t(row, i + 1), x, y);
+  for (Size row = 0; row < z.rows; ++row) rotate(z(row, i), z(row, i + 1), x, y);
+  t(i + 1, i) = 0;
+}
+
+/// Overwrites the triangular t, whose diagonal is `values`, with its eigenvectors.
+template <class C>
+void triangular_eigenvectors(const Matrix<C>& t, const C* values) {
+  using Real = RealOf<C>;
+  using Limits = std::numeric_limits<Real>;
+  // With the matrix in range, these bounds leave room for one more step at any time.
+  const Real large = std::sqrt(std::sqrt(Limits::max()));
+  const Real least_gap = Limits::min() / Limits::epsilon();
+  for (Size j = t.rows; j-- > 0;) {
+    const Matrix<C> x = t.column(j).top(j + 1);
+    const Real gap_floor = std::max(Limits::epsilon() * magnitude(values[j]), least_gap);
+    x(j) = -1;
+    for (Size i = j; i-- > 0;) {
+      C gap = values[i] - values[j];
+      if (magnitude(gap) < gap_floor) gap = gap_floor;  // The eigenvalue is repeated.
+      if (magnitude(x(i)) > large * magnitude(gap)) {
+        const Real shrink = magnitude(gap) / magnitude(x(i));
+        for (Size k = 0; k <= j; ++k) x(k) *= shrink;
+      }
+      x(i) /= gap;
+      multiply(x.top(i), Update::subtract, t.column(i).top(i), x.row(i));
+    }
+    if (j > 32) checkpoint();
+  }
+}
+
+/// To length 1, with the largest entry real and positive. With `real`, that makes them all real.
+template <class C>
+void normalize_eigenvector(const Matrix<C>& x, bool real) {
+  divide(x.data, x.rows, C{largest_part(x.data, x.rows)});
+  C* largest = std::max_element(x.data, x.data + x.rows,
+                                [](C a, C b) { return std::norm(a) < std::norm(b); });
+  divide(x.data, x.rows, *largest);
+  *largest = 1;
+  for (Size i = 0; real && i < x.rows; ++i) x(i).imag(0);
+  divide(x.data, x.rows, C{std::sqrt(std::real(dot(x, x)))});
+}
+
+/// For a finite, column-major matrix, which is lost. `vectors` may be empty. A real matrix has real
+/// eigenpairs and exactly conjugate ones, side by side. False if the iteration does not converge.
+template <class T>
+bool eig(const Matrix<T>& a, std::complex<RealOf<T>>* values,
+         const Matrix<std::complex<RealOf<T>>>& vectors) {
+  using C = std::complex<RealOf<T>>;
+  const Size n = a.rows;
+  const Size kept = vectors.empty() ? 0 : n;
+  const Balance<T> balance(a);
+  const Workspace<T> q(kept, kept);
+  reduce_to_hessenberg<T>(a, q);
+  if (!FrancisIteration<T>(a, q).run()) return false;
+
+  const Workspace<C> t(kept, kept);
+  const Workspace<C> z(kept, kept);
+  for_each_entry<C>(t, [&](Size i, Size j) {
+    t(i, j) = a(i, j);
+    z(i, j) = q(i, j);
+  });
+  for (Size i = 0; i < n; ++i) {
+    values[i] = a(i, i);
+    if (i + 1 == n || a(i + 1, i) == T{}) continue;
+    const Pair<T> pair(a, i);
+    if (kept != 0) triangularize_block<C>(t, z, i, pair.offset, a(i + 1, i));
+    values[i] = pair.first;
+    values[++i] = pair.second;
+  }
+  if (kept == 0) return true;
+
+  triangular_eigenvectors<C>(t, values);
+  const Workspace<C> balanced(n, n);
+  multiply<C>(balanced, Update::assign, z, t);
+  for (Size j = 0; j < n; ++j) {
+    const Matrix<C> x = vectors.column(j);
+    if (!StdComplex<T> && values[j].imag() < 0) {
+      copy(x, vectors.column(j - 1).conj());
+      continue;
+    }
+    for (Size i = 0; i < n; ++i) x(balance.origins[i]) = balanced(i, j) * balance.scales[i];
+    normalize_eigenvector(x, !StdComplex<T> && values[j].imag() == 0);
+  }
+  return true;
+}
+
+}  // namespace corewise::detail::blocked

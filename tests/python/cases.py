@@ -1,0 +1,196 @@
+"""One table of cases for every back end. Run as a script, it prints the support table.
+
+A case has a call, and a check that takes NumPy's arrays: first the results, then the inputs. Like
+LAPACK's own tests, a check gives residuals and losses of orthogonality in units of n·eps.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy
+from numpy.linalg import norm
+
+import corewise
+
+
+def adjoint(a):
+    return a.conj().mT
+
+
+def size(a):
+    """The 1-norm of each matrix."""
+    return abs(a).sum(-2).max(-1, initial=0)
+
+
+def ratio(error, scale):
+    """The worst of a stack, over n. NaN if any is."""
+    return numpy.max(size(error) / (scale + 1e-300), initial=0) / max(*error.shape[-2:], 1)
+
+
+def product(a, b, c):
+    return ratio(a @ b - c, size(a) * size(b) + size(c)) * max(c.shape[-2:]) / max(*a.shape[-2:], 1)
+
+
+def orthonormal(q):
+    return ratio(adjoint(q) @ q - numpy.eye(q.shape[-1]), 1) * q.shape[-1] / max(q.shape[-2], 1)
+
+
+def holds(condition):
+    return 0 if numpy.all(condition) else numpy.inf
+
+
+def agree(values, wanted):
+    return ratio((values - wanted)[..., None, :], abs(wanted).max(-1, initial=0))
+
+
+def check_lu(lu, piv, a):
+    rows = a.copy()
+    for index in numpy.ndindex(piv.shape):
+        exchanged = [index[-1], int(piv[index])]
+        rows[index[:-1]][exchanged] = rows[index[:-1]][exchanged[::-1]]
+    lower = numpy.tril(lu, -1) + numpy.eye(a.shape[-1])
+    return [product(lower, numpy.triu(lu), rows), holds(abs(lower) < 1.5)]
+
+
+def check_slogdet(sign, logarithm, a):
+    wanted = numpy.linalg.slogdet(a)
+    error = abs(sign - wanted.sign) + abs(logarithm - wanted.logabsdet) / (1 + abs(logarithm))
+    return [ratio(error[..., None, None], numpy.linalg.cond(a, 1).real)]
+
+
+def check_qr(q, r, a):
+    return [ratio(q @ r - a, size(a)), orthonormal(q), holds(numpy.tril(r, -1) == 0)]
+
+
+def check_eigh(w, v, a):
+    residual = ratio((v * w[..., None, :]) @ adjoint(v) - a, size(a))
+    return [residual, orthonormal(v), holds(numpy.diff(w) >= 0)]
+
+
+def check_eig(w, v, a):
+    lengths = norm(v, axis=-2)
+    trace = (w.sum(-1) - numpy.linalg.trace(a))[..., None, None] / a.shape[-1]
+    return [
+        ratio(a @ v - v * w[..., None, :], size(a) * size(v)),
+        agree(lengths, numpy.ones_like(lengths)),
+        ratio(trace, size(a)),
+    ]
+
+
+def check_svd(u, s, vh, a):
+    k = s.shape[-1]
+    return [
+        ratio((u[..., :k] * s[..., None, :]) @ vh[..., :k, :] - a, size(a)),
+        orthonormal(u),
+        orthonormal(adjoint(vh)),
+        holds(numpy.diff(s) <= 0) + holds(s >= 0),
+    ]
+
+
+def check_lstsq(x, residuals, rank, s, a, b):
+    rest = b - a @ x
+    scale = size(a) * size(x) + size(b)
+    longer = max(a.shape[-2:])
+    return [
+        ratio(adjoint(a) @ rest, longer * size(a) * scale),
+        agree(s, numpy.linalg.svdvals(a)),
+        ratio((residuals**0.5 - norm(rest, axis=-2))[..., None, :], longer * scale),
+        holds(rank <= s.shape[-1]),
+    ]
+
+
+def check_pinv(x, a):
+    return [ratio(a @ x @ a - a, size(a) ** 2 * size(x))]
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    call: Callable
+    check: Callable
+    operands: str = "a"
+    """A letter each: any matrix, hermitian, positive definite, triangular, or b for its sides."""
+    square: bool = True
+    regular: bool = False
+    """It fails, or means nothing, for a singular matrix."""
+
+
+def solved(x, a, b):
+    return [product(a, x, b)]
+
+
+# fmt: off
+CASES = [
+    Case("matmul", lambda la, a: la.matmul(a, a.mT.copy()), lambda c, a: [product(a, a.mT, c)], square=False),
+    Case("matmul, by its transpose", lambda la, a: la.matmul(a, a.mT), lambda c, a: [product(a, a.mT, c)], square=False),
+    Case("solve", lambda la, a, b: la.solve(a, b), solved, "ab", regular=True),
+    Case("inv", lambda la, a: la.inv(a), lambda x, a: [product(a, x, numpy.eye(a.shape[-1]))], regular=True),
+    Case("slogdet", lambda la, a: la.slogdet(a), check_slogdet, regular=True),
+    Case("lu_factor", lambda la, a: la.lu_factor(a), check_lu),
+    Case("lu_solve", lambda la, a, b: la.lu_solve(la.lu_factor(a), b), solved, "ab", regular=True),
+    Case("solve_triangular", lambda la, a, b: la.solve_triangular(a, b), solved, "tb", regular=True),
+    Case("cholesky", lambda la, a: la.cholesky(a), lambda c, a: [product(c, adjoint(c), a)], "p", regular=True),
+    Case("cho_solve", lambda la, a, b: la.cho_solve((la.cholesky(a), True), b), solved, "pb", regular=True),
+    Case("qr", lambda la, a: la.qr(a), check_qr, square=False),
+    Case("qr, complete", lambda la, a: la.qr(a, "complete"), check_qr, square=False),
+    Case("eigh", lambda la, a: la.eigh(a), check_eigh, "h"),
+    Case("eigvalsh", lambda la, a: la.eigvalsh(a), lambda w, a: [agree(w, numpy.linalg.eigvalsh(a))], "h"),
+    Case("eig", lambda la, a: la.eig(a), check_eig),
+    Case("svd", lambda la, a: la.svd(a), check_svd, square=False),
+    Case("svd, reduced", lambda la, a: la.svd(a, full_matrices=False), check_svd, square=False),
+    Case("svdvals", lambda la, a: la.svdvals(a), lambda s, a: [agree(s, numpy.linalg.svdvals(a))], square=False),
+    Case("lstsq", lambda la, a, b: la.lstsq(a, b), check_lstsq, "ab", square=False),
+    Case("pinv", lambda la, a: la.pinv(a), check_pinv, square=False),
+]
+# fmt: on
+
+
+def sample(rng, shape, dtype):
+    real, imaginary = rng.uniform(-1, 1, (2, *shape))
+    return (real + 1j * imaginary if numpy.dtype(dtype).kind == "c" else real).astype(dtype)
+
+
+def operands_for(case, a, rng):
+    identity = numpy.eye(a.shape[-1], dtype=a.dtype)
+    makers = {
+        "a": lambda: a,
+        "h": lambda: (a + adjoint(a)) / 2,
+        "p": lambda: a @ adjoint(a) + identity,
+        "t": lambda: numpy.triu(a, 1) / a.shape[-1] + identity,
+        "b": lambda: sample(rng, (*a.shape[:-1], rng.choice([1, 1, 2, 5, 41])), a.dtype),
+    }
+    return [makers[letter]() for letter in case.operands]
+
+
+def worst_error(xp, case, operands, unit=1):
+    """In n·eps. The check sees the inputs, and whatever has their scale, divided by `unit`."""
+    results = case.call(xp.linalg, *map(xp.asarray, operands))
+    results = results if isinstance(results, tuple) else (results,)
+    assert all(result.device == xp.zeros(0).device for result in results)
+    arrays = [numpy.asarray(result.to_device("native")) for result in results] + list(operands)
+    wide = [x.astype(numpy.result_type(x, float)) for x in arrays]
+    wide = [x / unit if 1e-6 < abs(x).max(initial=0) / unit < 1e6 else x for x in wide]
+    return numpy.max(case.check(*wide)) / numpy.finfo(operands[0].dtype).eps
+
+
+def support_table(names):
+    """Which provider runs the last step of each case, for float64."""
+    shapes = {"1000 of 4×4": (1000, 4, 4), "300×300": (300, 300)}
+    rng = numpy.random.default_rng(0)
+    lines = [["Routine", *(f"{name}, {title}" for name in names for title in shapes)]]
+    lines.append(["---"] * len(lines[0]))
+    for case in CASES:
+        if "," in case.name or case.name == "pinv":
+            continue
+        lines.append([f"`{case.name}`"])
+        for xp in map(corewise.backend, names):
+            for shape in shapes.values():
+                operands = map(xp.asarray, operands_for(case, sample(rng, shape, float), rng))
+                text = xp.explain(case.call, xp.linalg, *operands)
+                lines[-1].append(re.findall(r"(\w+) runs it", text)[-1])
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+if __name__ == "__main__":
+    print(support_table(["native", "blas"]), end="")
