@@ -54,7 +54,11 @@ def matrices(shape: tuple[int, ...], dtype: str = "float64") -> dict[str, Any]:
     if "complex" in dtype:
         a = a + 1j * rng.normal(size=shape)
     s = a.conj().mT @ a / shape[-1] + numpy.eye(shape[-1])
-    return {"a": a.astype(dtype), "s": s.astype(dtype), "b": rng.normal(size=shape[-2]).astype(dtype)}
+    return {
+        "a": a.astype(dtype),
+        "s": s.astype(dtype),
+        "b": rng.normal(size=shape[-2]).astype(dtype),
+    }
 
 
 def timers(code: str, shared: str, given: dict[str, Any], *libraries: Any) -> list[timeit.Timer]:
@@ -109,7 +113,11 @@ def stacks() -> Iterator[list[str]]:
             if name == "lstsq":
                 code = f"{code} if np.__name__ != 'numpy' else [[la.lstsq(x, b)[0] for x in a]]"
             times = best_times(timers(code, shared, matrices((count, m, n)), native), rounds=5)
-            yield [label, *(f"{t / count * 1e9:,.0f}" for t in times), speed_up(times[1] / times[0], target)]
+            yield [
+                label,
+                *(f"{t / count * 1e9:,.0f}" for t in times),
+                speed_up(times[1] / times[0], target),
+            ]
 
 
 def skinny() -> Iterator[list[str]]:
@@ -163,18 +171,26 @@ def sweep() -> Iterator[list[str]]:
             steps.append(f"{n + 1}: {factor(after / before)}")
         leads = []
         for n in shown:
-            ours, theirs = best_times(timers(code, shared, matrices((*count(n), n, n)), np), rounds=3)
+            ours, theirs = best_times(
+                timers(code, shared, matrices((*count(n), n, n)), np), rounds=3
+            )
             leads.append(f"{theirs / ours:.1f}")
         yield [label, *leads, ", ".join(steps)]
 
 
 def main() -> None:
-    print(f"{THREADS} threads, NumPy {numpy.__version__}", *corewise.backends().items(), "", sep="\n")
-    print_rows(["Large, ms", "native", "blas", "NumPy", "native (target)", "blas (target)"], [*large()])
+    print(
+        f"{THREADS} threads, NumPy {numpy.__version__}", *corewise.backends().items(), "", sep="\n"
+    )
+    print_rows(
+        ["Large, ms", "native", "blas", "NumPy", "native (target)", "blas (target)"], [*large()]
+    )
     print_rows(["Stacks, ns per matrix", "native", "NumPy", "speed-up (target)"], [*stacks()])
     print_rows(["Skinny, ms", "native", "NumPy", "copy", "speed-up", "over the copy"], [*skinny()])
     orders = [f"{2**i}" for i in range(10)]
-    print_rows(["Sweep, speed-up at n", *orders, "time at a new kernel's first n, over n - 1"], [*sweep()])
+    print_rows(
+        ["Sweep, speed-up at n", *orders, "time at a new kernel's first n, over n - 1"], [*sweep()]
+    )
 
 
 if __name__ == "__main__":

@@ -7,10 +7,9 @@
 #include <corewise/corewise.hpp>
 #include <limits>
 
-namespace np = corewise::native;  // The one line that names a back end.
-
 namespace smoother {
 
+namespace np = corewise;  // It names no back end, and so runs wherever its data are.
 using np::Array;
 using np::ellipsis;
 using np::newaxis;
@@ -49,7 +48,7 @@ inline Array lowess(const Array& x, const Array& y, double fraction = 0.1, int r
   // A window moves on once x passes the midpoint of the point it would lose and the one it would
   // gain.
   const Array first = np::searchsorted((x[Slice{0, n - width}] + x[Slice{width}]) / 2, x);
-  const Array window = first[{ellipsis, newaxis}] + np::arange(width);  // (n, width)
+  const Array window = first[{ellipsis, newaxis}] + np::backend(x.device()).arange(width);
 
   // Measured from each point in units of its window's radius, so that the intercept is the answer.
   Array u = np::take(x, window) - x[{ellipsis, newaxis}];

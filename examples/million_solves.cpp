@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-namespace np = corewise::native;
+namespace np = corewise;  // COREWISE_BACKEND says where.
 
 int main() try {
   constexpr std::int64_t count = 1'000'000;
@@ -34,7 +34,7 @@ int main() try {
       np::max(largest(np::matmul(a, x) - b) / (largest(a) * largest(x))).item<double>();
   const std::string device(x.device().name());
   std::cout << std::setprecision(3) << "Solved " << count << " random 3x3 systems\n"
-            << "  back end: " << device << "\n  instruction set: " << np::backends()[device].details
+            << "  back end: " << device << "\n  on: " << np::backends()[device].details
             << "\n  threads: " << np::get_num_threads()
             << "\n  rate: " << count / best.count() / 1e6
             << " million a second (best of 5)\n  largest residual, |Ax - b| / (|A| |x|): "

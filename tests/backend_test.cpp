@@ -1,5 +1,4 @@
-#include "backend/backend.hpp"
-
+#include <corewise/extension.hpp>
 #include <cstring>
 #include <thread>
 
@@ -8,37 +7,38 @@
 namespace test {
 namespace {
 
-namespace detail = corewise::detail;
+namespace extension = corewise::extension;
 
 /// A memory that is not the host's, as a GPU's would be, with one provider that always declines.
-class DistantMemory final : public detail::Memory {
+class DistantMemory final : public extension::Memory {
  public:
   bool is_host() const override { return false; }
-  detail::Buffer allocate(std::int64_t bytes) const override {
+  extension::Buffer allocate(std::int64_t bytes) const override {
     return std::make_shared<std::vector<char>>(bytes);
   }
-  detail::Buffer adopt(void* block, std::shared_ptr<const void> owner) const override {
+  extension::Buffer adopt(void* block, std::shared_ptr<const void> owner) const override {
     return {owner, block};
   }
-  void read(detail::Address from, void* to, std::int64_t bytes) const override {
+  void read(extension::Address from, void* to, std::int64_t bytes) const override {
     std::memcpy(to, at(from), bytes);
   }
-  void write(const void* from, detail::Address to, std::int64_t bytes) const override {
+  void write(const void* from, extension::Address to, std::int64_t bytes) const override {
     std::memcpy(at(to), from, bytes);
   }
 
  private:
-  static char* at(detail::Address address) {
+  static char* at(extension::Address address) {
     return static_cast<std::vector<char>*>(address.block)->data() + address.offset;
   }
 };
 
 np::Device distant() {
   static const DistantMemory memory;
-  const auto decline = [](const detail::Request&) -> detail::Answer {
-    return detail::Declined{"too far"};
+  const auto decline = [](const extension::Request&) -> extension::Answer {
+    return extension::Declined{"too far"};
   };
-  static const detail::Backend backend{"distant", "", "", &memory, {{"idle", decline}}};
+  static const extension::Backend backend{
+      .memory = &memory, .providers = {{"idle", decline}}, .name = "distant"};
   return np::Device(backend);
 }
 
@@ -49,18 +49,44 @@ TEST(Backends, AreListedAndChosenByName) {
   if (const char* wanted = std::getenv("COREWISE_ISA")) {  // NOLINT(concurrency-mt-unsafe)
     EXPECT_EQ(native.details, wanted);
   }
-  EXPECT_EQ(corewise::backend("auto").ones({1}).device().name(), "native");
-  EXPECT_ERROR(ValueError, "expected native or auto, got \"tpu\"", corewise::backend("tpu"));
+  EXPECT_EQ(corewise::backend("auto").ones({1}).device(), corewise::default_device());
+  EXPECT_ERROR(ValueError, "expected native, blas", corewise::backend("tpu"));
 }
 
 TEST(Backends, UseIsScopedAndPerThread) {
+  const np::Device usual = corewise::default_device();
   {
     const auto scope = corewise::use(distant());
     EXPECT_EQ(corewise::empty({2}).device(), distant());
     EXPECT_EQ(np::empty({2}).device(), "native");
-    std::thread([] { EXPECT_EQ(corewise::empty({2}).device(), "native"); }).join();
+    std::thread([&] { EXPECT_EQ(corewise::empty({2}).device(), usual); }).join();
   }
-  EXPECT_EQ(corewise::default_device(), "native");
+  EXPECT_EQ(corewise::default_device(), usual);
+}
+
+TEST(Backends, CanBeRegisteredFromOutside) {
+  static int opened = 0;
+  corewise::register_backend("twin", [] {
+    ++opened;
+    extension::Backend twin = np::Device("native").backend();
+    twin.automatic = false;
+    return twin;
+  });
+  EXPECT_EQ(opened, 0);
+  const Array sum = np::ones({2}) + corewise::backend("twin").ones({2});
+  EXPECT_EQ(sum.device().name(), "twin");
+  EXPECT_IDENTICAL(sum, np::full({2}, 2.0));
+  EXPECT_NE(corewise::backend("auto").device(), "twin");
+  EXPECT_EQ(opened, 1);
+
+  corewise::register_backend("broken",
+                             []() -> extension::Backend { throw np::Error("no driver"); });
+  EXPECT_EQ(np::backends().at("broken").reason, "no driver");
+  EXPECT_ERROR(BackendError, "broken is unavailable: no driver", corewise::backend("broken"));
+  for (const char* name : {"twin", "auto", "", "Twin", "2nd", "a.b"}) {
+    EXPECT_ERROR(ValueError, "register_backend: wants",
+                 corewise::register_backend(name, [] { return extension::Backend{}; }));
+  }
 }
 
 TEST(Backends, DataMovesOnlyByToDevice) {
@@ -83,7 +109,7 @@ TEST(Explain, NamesTheKernelAndWhyOthersDeclined) {
   const std::string single = np::explain(np::linalg::inv, np::zeros({100, 80, 80}));
   EXPECT_NE(single.find("lanes declined: a matrix in every lane would outgrow"), std::string::npos)
       << single;
-  EXPECT_NE(single.find("single runs it"), std::string::npos) << single;
+  EXPECT_NE(single.find("blocked runs it"), std::string::npos) << single;
 }
 
 TEST(Explain, RunsNothing) {

@@ -3,10 +3,10 @@
 // will for a GPU. The program is then played on one matrix.
 
 #include <cmath>
+#include <corewise/primitive.hpp>
 #include <deque>
 #include <functional>
 
-#include <corewise/primitive.hpp>
 #include "algorithm/routines.hpp"
 #include "support.hpp"
 
@@ -144,6 +144,7 @@ struct Lanes {
   static Index constant() {
     return N;
   }
+  static Index index(std::int64_t size) { return static_cast<double>(size); }
   void with_extent(const Index& /*n*/, std::size_t operand, std::int64_t axis,
                    const auto& body) const {
     body(Index(static_cast<double>(extent(operand, axis))));
@@ -221,17 +222,24 @@ namespace {
 void expect_traced(const np::Gufunc& routine, const std::vector<Array>& inputs) {
   std::vector<Array> wanted(routine.nout());
   routine.call(std::vector<np::Input>(inputs.begin(), inputs.end()), {}, wanted);
-  tracing::Lanes lanes{.arrays = inputs};
+  tracing::Lanes lanes;
+  for (Array input : inputs) {
+    while (input.ndim() < 2) input = input[newaxis];
+    lanes.arrays.push_back(input);
+  }
   for (Array& result : wanted) {
     while (result.ndim() < 2) result = result[newaxis];
     lanes.arrays.push_back(np::zeros(result.shape(), np::complex128));
   }
   tracing::play(tracing::tape.record([&] {
-    tracing::algorithm::with_routine(routine.name(), [&]<class Routine>(Routine) {
-      const tracing::Index n = static_cast<double>(inputs[0].shape(1));
-      if (inputs[0].dtype() == np::float64) Routine::template run<tracing::Real>(lanes, n);
-      if (inputs[0].dtype() != np::float64) Routine::template run<tracing::Complex>(lanes, n);
-    });
+    const auto run = [&]<class Routine>(Routine, const auto&... order) {
+      if (inputs[0].dtype() == np::float64) Routine::template run<tracing::Real>(lanes, order...);
+      if (inputs[0].dtype() != np::float64)
+        Routine::template run<tracing::Complex>(lanes, order...);
+    };
+    tracing::algorithm::with_routine_of_order(
+        routine.name(), [&](auto found) { run(found, tracing::Lanes::index(inputs[0].shape(1))); });
+    tracing::algorithm::with_general_routine(routine.name(), run);
   }));
   EXPECT_FALSE(lanes.failed);
   for (std::size_t i = 0; i < wanted.size(); ++i) {
@@ -254,6 +262,14 @@ TEST(Vocabulary, EveryRoutineCanBeTraced) {
     expect_traced(np::linalg::cholesky, {definite});
     expect_traced(np::linalg::eigh, {definite});
     expect_traced(np::linalg::eigvalsh, {definite});
+    const auto [lu, pivots] = np::linalg::lu_factor(a);
+    const Array tall = a[{Slice{}, Slice{0, 3}}];
+    expect_traced(np::linalg::lu_factor, {a});
+    expect_traced(np::Gufunc("lu_solve"), {lu, pivots, b});
+    expect_traced(np::Gufunc("solve_triangular"), {a, b});
+    expect_traced(np::Gufunc("qr"), {tall});
+    expect_traced(np::Gufunc("svd_reduced"), {tall});
+    expect_traced(np::Gufunc("lstsq"), {tall, b, np::array(1e-9)});
   }
 }
 

@@ -22,7 +22,7 @@ def program() -> str:
     calls = [
         f"const int ran_{i} = [] {{\n{code}return 0;\n}}();" for i, code in enumerate(fragments)
     ]
-    return "\n".join([*examples(ROOT / "README.md"), *calls])
+    return "\n".join(['#include "lowess.hpp"', *examples(ROOT / "README.md"), *calls])
 
 
 def main(compiler: str, library_folder: str) -> None:
@@ -32,8 +32,9 @@ def main(compiler: str, library_folder: str) -> None:
         binary = str(source.with_suffix(""))
         link = [f"-L{library_folder}", "-lcorewise", f"-Wl,-rpath,{library_folder}"]
         flags = ["-std=c++20", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'include'}"]
+        flags.append(f"-I{ROOT / 'examples'}")
         subprocess.run([compiler, *flags, str(source), "-o", binary, *link], check=True)
-        subprocess.run([binary], check=True)
+        subprocess.run([binary], check=True, cwd=ROOT)
 
 
 if __name__ == "__main__":

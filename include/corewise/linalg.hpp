@@ -164,7 +164,8 @@ COREWISE_API Array cho_solve(const CholeskyFactor& factor, const Array& b,
                              const Options& options = {});
 
 /// By Householder reflections, with LAPACK's signs. Never fails; NaN passes through.
-COREWISE_API QRResult qr(const Array& a, QRMode mode = QRMode::reduced, const Options& options = {});
+COREWISE_API QRResult qr(const Array& a, QRMode mode = QRMode::reduced,
+                         const Options& options = {});
 
 // In these, a matrix that is not finite or does not converge is a failure.
 
@@ -183,8 +184,8 @@ inline const UnaryUfunc svdvals{"svdvals"};
 /// `(m,n),(m,r?),()->(n,r?),(r?),(),(k)`: the shortest x that minimises |a x - b|. Singular values
 /// up to `rcond` times the largest count as zero. By default that is max(m, n) times the epsilon,
 /// and a negative one means the epsilon.
-COREWISE_API LstsqResult lstsq(const Array& a, const Array& b, const std::optional<Input>& rcond = {},
-                               const Options& options = {});
+COREWISE_API LstsqResult lstsq(const Array& a, const Array& b,
+                               const std::optional<Input>& rcond = {}, const Options& options = {});
 
 // Compositions of those.
 

@@ -6,8 +6,8 @@ import contextlib
 import functools
 import importlib
 import importlib.util
-from pathlib import Path
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, cast
 

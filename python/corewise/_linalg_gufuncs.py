@@ -20,6 +20,11 @@ Trans = Literal[0, 1, 2, "N", "T", "C"]
 
 gufuncs = registered("linalg", "corewise.linalg")
 
+# What each argument adds to the name of the gufunc.
+_UPLO = {"L": "", "U": "_upper", "l": "", "u": "_upper"}
+_TRANS = dict(zip((0, 1, 2, *"NTC"), ("", "_transposed", "_adjoint") * 2, strict=True))
+_MODES = {"reduced": "", "complete": "_complete", "r": "_r", "raw": "_raw"}
+
 
 @functools.cache
 def _variant(name: str) -> ufunc:
@@ -41,13 +46,7 @@ def _suffix(function: str, parameter: str, value: Any, suffixes: dict[Any, str])
 
 
 def _for_triangle(name: str, letter: str) -> ufunc:
-    upper = {"L": "", "U": "_upper", "l": "", "u": "_upper"}
-    return _variant(name + _suffix(name, "UPLO", letter, upper))
-
-
-def _trans_suffix(function: str, trans: Trans) -> str:
-    suffixes = ("", "_transposed", "_adjoint") * 2
-    return _suffix(function, "trans", trans, dict(zip((0, 1, 2, *"NTC"), suffixes, strict=True)))
+    return _variant(name + _suffix(name, "UPLO", letter, _UPLO))
 
 
 def _pair(function: str, names: str, value: Any) -> tuple[Any, Any]:
@@ -112,7 +111,7 @@ def lu_solve(
 ) -> ndarray:
     """Solves with the result of `lu_factor`; with `trans`, with its transpose or its adjoint."""
     lu, piv = _pair("lu_solve", "(lu, piv)", lu_and_piv)
-    gufunc = _variant("lu_solve" + _trans_suffix("lu_solve", trans))
+    gufunc = _variant("lu_solve" + _suffix("lu_solve", "trans", trans, _TRANS))
     return cast("ndarray", gufunc(lu, piv, b, **keywords))
 
 
@@ -127,7 +126,7 @@ def solve_triangular(
 ) -> ndarray:
     """Solves with one triangle of `a`; with `trans`, with its transpose or its adjoint."""
     name = "solve_triangular" if lower else "solve_triangular_upper"
-    name += _trans_suffix("solve_triangular", trans) + ("_unit" if unit_diagonal else "")
+    name += _suffix("solve_triangular", "trans", trans, _TRANS) + ("_unit" if unit_diagonal else "")
     return cast("ndarray", _variant(name)(a, b, **keywords))
 
 
@@ -155,8 +154,7 @@ def qr(a: ArrayLike, mode: Literal["raw"], **keywords: Any) -> tuple[ndarray, nd
 @_fronts_gufunc
 def qr(a: ArrayLike, mode: str = "reduced", **keywords: Any) -> Any:
     """Orthonormal columns Q and a triangle R. Mode "complete" makes Q square, "r" gives only R."""
-    modes = {"reduced": "", "complete": "_complete", "r": "_r", "raw": "_raw"}
-    result = _variant("qr" + _suffix("qr", "mode", mode, modes))(a, **keywords)
+    result = _variant("qr" + _suffix("qr", "mode", mode, _MODES))(a, **keywords)
     return result if mode in ("r", "raw") else QRResult(*result)
 
 

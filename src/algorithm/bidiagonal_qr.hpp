@@ -66,8 +66,8 @@ BidiagonalStep<Lanes> plan_step(Lanes& lanes, const auto& d, const auto& e, auto
 /// Chases a bulge down to row `last`. Above a lane's block the rotations are the identity, so its
 /// result does not depend on how long its neighbours take.
 template <class Lanes>
-void chase(Lanes& lanes, const auto& d, const auto& e, auto last,
-           const BidiagonalStep<Lanes>& step, const auto& rotate) {
+void chase(Lanes& lanes, const auto& d, const auto& e, auto last, const BidiagonalStep<Lanes>& step,
+           const auto& rotate) {
   using Real = typename Lanes::Real;
   Real f(0);
   Real bulge(0);
@@ -77,9 +77,9 @@ void chase(Lanes& lanes, const auto& d, const auto& e, auto last,
     const auto inside = starts | continues;
     const Real diagonal = d(i);
     const Real beside = e(i + 1);
-    const Rotation<Real> right = rotation_for<Lanes>(
-        inside, select(step.unshifted, diagonal, select(starts, step.lead, f)),
-        select(step.unshifted | starts, beside, bulge));
+    const Rotation<Real> right =
+        rotation_for<Lanes>(inside, select(step.unshifted, diagonal, select(starts, step.lead, f)),
+                            select(step.unshifted | starts, beside, bulge));
     e(i) = select(continues, fma(right.c, f, right.s * bulge), e(i));
     const Real corner = fma(right.c, diagonal, right.s * beside);
     const Real above =
@@ -105,7 +105,7 @@ auto diagonalize_bidiagonal(Lanes& lanes, auto n, const auto& d, const auto& e,
                             const auto& rotate) {
   using Real = typename Lanes::Real;
   // While a graded matrix drowns the shift it converges only linearly, in up to n steps.
-  constexpr int most_steps = 250;
+  constexpr int most_steps = 500;
   const auto coupled = [&](auto i) {
     const Real tolerance(Limits<Lanes>::epsilon() / 2);
     return abs(e(i)) > fma(tolerance, abs(d(i - 1)) + abs(d(i)), Real(negligible<Lanes>));

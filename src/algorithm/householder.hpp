@@ -62,7 +62,8 @@ E reduce_column(Lanes& lanes, const auto& x) {
   return reflection.tau;
 }
 
-/// Multiplies columns `begin` to `end` of `x` by I - τ v vᴴ. Out of line, since it has many callers.
+/// Multiplies columns `begin` to `end` of `x` by I - τ v vᴴ. Out of line, since it has many
+/// callers.
 template <class E, class Lanes>
 [[gnu::noinline, gnu::flatten]] void reflect(Lanes& lanes, auto v, E tau, auto x, auto begin,
                                              auto end) {

@@ -99,7 +99,8 @@ Transpose<Local> transposed(const Local& local) {
 template <class E, class Lanes>
 void set_identity(Lanes& lanes, auto rows, auto columns, const auto& a) {
   using Real = typename Lanes::Real;
-  lanes.loop(0, rows, [&](auto i) { lanes.loop(0, columns, [&](auto j) { a(i, j) = E{Real(0)}; }); });
+  lanes.loop(0, rows,
+             [&](auto i) { lanes.loop(0, columns, [&](auto j) { a(i, j) = E{Real(0)}; }); });
   lanes.loop(0, columns, [&](auto i) { a(i, i) = E{Real(1)}; });
 }
 

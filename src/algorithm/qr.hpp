@@ -45,8 +45,8 @@ struct Qr {
       const auto columns = lanes.index(lanes.extent(1, 1));
       const auto q = lanes.template matrix<E>(m, columns);
       set_identity<E>(lanes, m, columns, q);
-      lanes.loop_down(0, k,
-                      [&](auto j) { reflect<E>(lanes, Column{a, j, j, m}, taus(j), q, j, columns); });
+      lanes.loop_down(
+          0, k, [&](auto j) { reflect<E>(lanes, Column{a, j, j, m}, taus(j), q, j, columns); });
       lanes.store(1, q);
     }
     lanes.loop(0, k, [&](auto j) { lanes.loop(j + 1, m, [&](auto i) { a(i, j) = E{Real(0)}; }); });

@@ -25,7 +25,8 @@ struct Substitution {
 
     lanes.unless_repeated(0, [&] {
       const Part needed = upper ? Part::upper : Part::lower;
-      lanes.load(0, a, {.transposed = variant.transposed, .needed = pivoted ? Part::whole : needed});
+      lanes.load(0, a,
+                 {.transposed = variant.transposed, .needed = pivoted ? Part::whole : needed});
       if (is_complex<E> && variant.conjugate) conjugate_all(lanes, n, n, a);
       if (!variant.cholesky) return;
       lanes.loop(0, n, [&](auto i) {
@@ -54,7 +55,8 @@ struct Substitution {
     if (both || !upper) {
       const Pass pass{.unit = pivoted ? !variant.transposed : variant.unit_diagonal,
                       .mirrored = variant.cholesky && upper};
-      lanes.loop(0, n, [&](auto i) { solve_row<E>(lanes, a, b, sides, i, lanes.index(0), i, pass); });
+      lanes.loop(0, n,
+                 [&](auto i) { solve_row<E>(lanes, a, b, sides, i, lanes.index(0), i, pass); });
     }
     if (both || upper) {
       const Pass pass{.unit = pivoted ? variant.transposed : variant.unit_diagonal,

@@ -160,7 +160,8 @@ struct Svd {
     const Real given = select(number(0) < Real(0), Real(epsilon), number(0));
     const Real cutoff = d(0) * select(given == given, given, Real(epsilon * longer));
     number(0) = Real(0);
-    lanes.loop(0, k, [&](auto i) { number(0) = number(0) + select(d(i) > cutoff, Real(1), Real(0)); });
+    lanes.loop(0, k,
+               [&](auto i) { number(0) = number(0) + select(d(i) > cutoff, Real(1), Real(0)); });
 
     lanes.loop(0, sides, [&](auto side) {
       lanes.loop(0, n, [&](auto j) { x(j, side) = E{Real(0)}; });

@@ -26,7 +26,8 @@ Array significant(const Array& a, const Array& values, const Cutoff& cutoff) {
     return detail::as_array(tolerance, a.device())[{ellipsis, newaxis}];
   };
   if (cutoff.atol && !cutoff.rtol) return values > each(*cutoff.atol);
-  const double usual = static_cast<double>(std::max(a.shape(-1), a.shape(-2))) * finfo(values.dtype()).eps;
+  const double usual =
+      static_cast<double>(std::max(a.shape(-1), a.shape(-2))) * finfo(values.dtype()).eps;
   const Array relative =
       each(cutoff.rtol.value_or(usual)) * max(values, {.axis = -1, .keepdims = true, .initial = 0});
   return values > (cutoff.atol ? maximum(relative, each(*cutoff.atol)) : relative);
@@ -49,8 +50,8 @@ class Chain {
       for (std::size_t first = last; first-- > 0;) {
         Choice& choice = best(first, last) = {.cost = inf};
         for (std::size_t cut = first + 1; cut <= last; ++cut) {
-          const double cost =
-              best(first, cut - 1).cost + best(cut, last).cost + (rows(first) * rows(cut) * columns);
+          const double cost = best(first, cut - 1).cost + best(cut, last).cost +
+                              (rows(first) * rows(cut) * columns);
           if (cost < choice.cost) choice = {.cost = cost, .cut = cut};
         }
       }
@@ -69,7 +70,9 @@ class Chain {
     std::size_t cut = 0;
   };
 
-  Choice& best(std::size_t first, std::size_t last) { return best_[(first * matrices_.size()) + last]; }
+  Choice& best(std::size_t first, std::size_t last) {
+    return best_[(first * matrices_.size()) + last];
+  }
 
   std::vector<Array> matrices_;
   std::vector<Choice> best_;
@@ -99,7 +102,8 @@ Array matrix_rank(const Array& a, const Cutoff& cutoff) {
 
 Array matrix_power(const Array& a, std::int64_t n) {
   check_matrices("matrix_power", a, true);
-  if (n == 0) return broadcast_to(backend(a.device()).eye(a.shape(-1), a.dtype()), a.shape()).copy();
+  if (n == 0)
+    return broadcast_to(backend(a.device()).eye(a.shape(-1), a.dtype()), a.shape()).copy();
   if (n == 1) return a.copy();
   Array result;
   Array square = n < 0 ? inv(a) : a;
@@ -113,7 +117,8 @@ Array cond(const Array& a, NormOrder p) {
   const bool spectral = p.kind == NormOrder::Kind::number && std::abs(p.p) == 2;
   check_matrices("cond", a, !spectral);
   if (a.shape(-1) == 0 || a.shape(-2) == 0) {
-    throw LinAlgError(detail::text("cond: wants a matrix that is not empty, got shape ", a.shape()), {});
+    throw LinAlgError(detail::text("cond: wants a matrix that is not empty, got shape ", a.shape()),
+                      {});
   }
   Array ratio;
   if (spectral) {
@@ -131,10 +136,12 @@ Array cond(const Array& a, NormOrder p) {
 
 Array tensorsolve(const Array& a, const Array& b, const Dims& axes) {
   const Dims last = detail::normalize_axes("tensorsolve", axes, a.shape().size());
-  const Array moved = permute_dims(a, detail::splice(last, 0, 0, detail::other_axes(last, a.shape().size())));
+  const Array moved =
+      permute_dims(a, detail::splice(last, 0, 0, detail::other_axes(last, a.shape().size())));
   const Dims unknowns = slice_of(moved.shape(), std::min(b.ndim(), a.ndim()), a.ndim());
   const std::int64_t n = element_count(unknowns);
-  if (b.size() != n || element_count(slice_of(moved.shape(), 0, a.ndim() - std::ssize(unknowns))) != n) {
+  if (b.size() != n ||
+      element_count(slice_of(moved.shape(), 0, a.ndim() - std::ssize(unknowns))) != n) {
     throw LinAlgError(detail::text("tensorsolve: wants as many unknowns as equations, got shapes ",
                                    a.shape(), " and ", b.shape()),
                       {});
@@ -172,7 +179,8 @@ Array multi_dot(const std::vector<Array>& arrays) {
 
 Array cross(const Array& x1, const Array& x2, std::int64_t axis) {
   const auto components = [&](const Array& x) {
-    const auto own = static_cast<std::int64_t>(detail::normalize_axis("cross", axis, x.shape().size()));
+    const auto own =
+        static_cast<std::int64_t>(detail::normalize_axis("cross", axis, x.shape().size()));
     if (x.shape(own) != 3) {
       fail<ValueError>("cross", "wants 3 elements along axis ", axis, ", got shape ", x.shape());
     }
@@ -191,7 +199,9 @@ Array outer(const Array& x1, const Array& x2) {
   return corewise::outer(x1, x2);
 }
 
-Array diagonal(const Array& x, std::int64_t offset) { return corewise::diagonal(x, offset, -2, -1); }
+Array diagonal(const Array& x, std::int64_t offset) {
+  return corewise::diagonal(x, offset, -2, -1);
+}
 
 Array trace(const Array& x, std::int64_t offset, std::optional<DType> dtype) {
   return corewise::trace(x, offset, -2, -1, dtype);

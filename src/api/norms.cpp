@@ -31,7 +31,8 @@ Array sum_of_squares(const Array& x, const Dims& axes) {
   const Array lines = (others.empty() && inner.f_contiguous() ? inner.T() : inner)
                           .reshape(detail::splice(length, 0, 0, detail::pick(x.shape(), others)));
   const DType dtype = detail::is_complex(x.dtype()) ? x.dtype() : norm_dtype(x.dtype());
-  return real(vecdot(lines, lines, {.dtype = dtype})).reshape(detail::reduced_shape(x.shape(), axes, true));
+  return real(vecdot(lines, lines, {.dtype = dtype}))
+      .reshape(detail::reduced_shape(x.shape(), axes, true));
 }
 
 /// (Σ |x|^p)^(1/p), with every term taken relative to the one that dominates.
@@ -94,7 +95,8 @@ Array matrix_norm_in(std::string_view function, const Array& x, const NormOption
     const std::size_t summed = std::abs(order.p) == 1 ? 0 : 1;
     kept = extreme(p_norm(x, axes[summed], 1), axes[1 - summed]);
   } else {
-    fail<ValueError>(function, "the order of a matrix norm is \"fro\", \"nuc\", ±1, ±2 or ±inf, got ",
+    fail<ValueError>(function,
+                     "the order of a matrix norm is \"fro\", \"nuc\", ±1, ±2 or ±inf, got ",
                      spelled(order));
   }
   return finished(kept, x, axes, options.keepdims);
@@ -102,7 +104,8 @@ Array matrix_norm_in(std::string_view function, const Array& x, const NormOption
 
 }  // namespace
 
-NormOrder::NormOrder(std::string_view name) : kind(name == "nuc" ? Kind::nuclear : Kind::frobenius) {
+NormOrder::NormOrder(std::string_view name)
+    : kind(name == "nuc" ? Kind::nuclear : Kind::frobenius) {
   if (name != "fro" && name != "f" && name != "nuc") {
     fail<ValueError>("norm", "an order is a number, \"fro\" or \"nuc\", got \"", name, '"');
   }
@@ -118,7 +121,8 @@ Array matrix_norm(const Array& x, const NormOptions& options) {
 
 Array norm(const Array& x, const NormOptions& options) {
   const std::size_t count = options.axis.listed.value_or(x.shape()).size();
-  if (count == 1 || (!options.ord && !options.axis.listed)) return vector_norm_in("norm", x, options);
+  if (count == 1 || (!options.ord && !options.axis.listed))
+    return vector_norm_in("norm", x, options);
   if (count != 2) fail<ValueError>("norm", "wants one axis or two, got ", count);
   return matrix_norm_in("norm", x, options);
 }

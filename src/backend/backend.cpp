@@ -6,7 +6,8 @@
 
 namespace corewise::detail {
 
-std::shared_ptr<const Kernel> kernel_for(const Backend& backend, const Request& request, std::string* log) {
+std::shared_ptr<const Kernel> kernel_for(const Backend& backend, const Request& request,
+                                         std::string* log) {
   for (const Provider& provider : backend.providers) {
     Answer answer = provider.prepare(request);
     if (const auto* declined = std::get_if<Declined>(&answer); declined && log) {

@@ -238,20 +238,27 @@ std::vector<Operation> rows() {
               "(m,m)->(m),(m,m)", "T->RT", diverged),
       routine("eigvalsh", "The ascending eigenvalues of a Hermitian matrix.", "(m,m)->(m)", "T->R",
               diverged),
-      routine("eig", "The eigenvalues and eigenvectors of any square matrix.", "(m,m)->(m),(m,m)", "T->CC", diverged),
+      routine("eig", "The eigenvalues and eigenvectors of any square matrix.", "(m,m)->(m),(m,m)",
+              "T->CC", diverged),
       as_primitive(routine("eigvals", "The eigenvalues of any square matrix, always complex.",
-                           "(m,m)->(m)", "T->C", diverged), {"eig"}),
-      routine("lu_factor", "L and U in one matrix, and the row exchanges.", "(m,m)->(m,m),(m)", "T->Tj"),
+                           "(m,m)->(m)", "T->C", diverged),
+                   {"eig"}),
+      routine("lu_factor", "L and U in one matrix, and the row exchanges.", "(m,m)->(m,m),(m)",
+              "T->Tj"),
       routine("lu_solve", "Solves with the result of lu_factor.", "(m,m),(m),(m,n?)->(m,n?)",
               "TiT->T", "singular, or a pivot is out of range"),
-      routine("solve_triangular", "Solves with one triangle.", "(m,m),(m,n?)->(m,n?)", "TT->T", singular),
+      routine("solve_triangular", "Solves with one triangle.", "(m,m),(m,n?)->(m,n?)", "TT->T",
+              singular),
       as_primitive(routine("cho_solve", "Solves with a Cholesky factor.", "(m,m),(m,n?)->(m,n?)",
-                           "TT->T", singular), {"solve_triangular", "", {.cholesky = true}}),
-      rectangular(routine("qr", "Orthonormal columns and an upper triangle.", "(m,n)->(m,k),(k,n)", "T->TT")),
+                           "TT->T", singular),
+                   {"solve_triangular", "", {.cholesky = true}}),
+      rectangular(routine("qr", "Orthonormal columns and an upper triangle.", "(m,n)->(m,k),(k,n)",
+                          "T->TT")),
       rectangular(routine("svd", "The singular value decomposition.", "(m,n)->(m,m),(k),(n,n)",
                           "T->TRT", unsettled)),
-      rectangular(as_primitive(routine("svdvals", "The descending singular values.", "(m,n)->(k)",
-                                       "T->R", unsettled), {"svd"})),
+      rectangular(as_primitive(
+          routine("svdvals", "The descending singular values.", "(m,n)->(k)", "T->R", unsettled),
+          {"svd"})),
       rectangular(routine("lstsq", "The shortest x that minimises |a @ x - b|.",
                           "(m,n),(m,r?),()->(n,r?),(r?),(),(k)", "TTR->TRiR", unsettled)),
   };
@@ -289,7 +296,8 @@ Operation& add_form(Table& table, const std::string& key, const char* suffix) {
 }
 
 void add_forms(Table& table) {
-  for (const char* key : {"cholesky", "cho_solve", "eigh", "eigvalsh", "searchsorted", "solve_triangular"}) {
+  for (const char* key :
+       {"cholesky", "cho_solve", "eigh", "eigvalsh", "searchsorted", "solve_triangular"}) {
     add_form(table, key, "_upper").primitive.variant.upper = true;
   }
   for (const std::string key : {"lu_solve", "solve_triangular", "solve_triangular_upper"}) {
@@ -302,7 +310,8 @@ void add_forms(Table& table) {
     }
   }
 
-  const auto reshaped = [&](const char* key, const char* suffix, const char* signature) -> Operation& {
+  const auto reshaped = [&](const char* key, const char* suffix,
+                            const char* signature) -> Operation& {
     Operation& form = add_form(table, key, suffix);
     form.signature = Signature(signature);
     return form;

@@ -43,7 +43,8 @@ Constraints constraints_of(const Operation& operation, const Options& options) {
 /// the dtype of the arrays beside them.
 DTypes promoted(const Operation& operation, Operands inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (taken_for_truth(operation, i) || is_parameter(operation, i)) inputs[i] = {.dtype = bool_, .weak = true};
+    if (taken_for_truth(operation, i) || is_parameter(operation, i))
+      inputs[i] = {.dtype = bool_, .weak = true};
   }
   const DType common = common_dtype(inputs);
   DTypes dtypes;
@@ -87,7 +88,8 @@ std::optional<std::size_t> uniform_loop(const Operation& operation, const DTypes
   const auto outputs = std::span(fixed).subspan(inputs.size());
   if (!result || std::ranges::count(outputs, result) != std::ssize(outputs)) return std::nullopt;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!fixed[i] && !taken_for_truth(operation, i) && !is_parameter(operation, i)) fixed[i] = result;
+    if (!fixed[i] && !taken_for_truth(operation, i) && !is_parameter(operation, i))
+      fixed[i] = result;
   }
   return first_safe_loop(operation, inputs, fixed);
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the build in $1, builds and runs a user's project against it, and checks that the
-# library needs nothing but the C and C++ runtimes.
+# Installs the build in $1, builds and runs a user's project and a user's back end against it, and
+# checks that the library needs nothing but the C and C++ runtimes.
 set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -9,6 +9,10 @@ cmake --install "$1" --prefix "$work/prefix" >/dev/null
 cmake -S "$(dirname "$0")" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/prefix" >/dev/null
 cmake --build "$work/build"
 "$work/build/consumer"
+
+cmake -S "$(dirname "$0")/../../examples/backend" -B "$work/backend" -DCMAKE_PREFIX_PATH="$work/prefix" >/dev/null
+cmake --build "$work/backend"
+"$work/backend/try_compensated"
 
 needed=$(readelf -d "$work"/prefix/lib*/libcorewise.so | grep NEEDED)
 if grep -Ev '\[(libc|libm|libstdc\+\+|libgcc_s|libpthread|libdl|ld-linux[^.]*)\.so' <<<"$needed"; then

@@ -23,3 +23,10 @@ AVAILABLE = [name for name, info in corewise.backends().items() if info.availabl
 def xp(request):
     """The namespace of each back end that runs here."""
     return corewise.backend(request.param)
+
+
+def pytest_collection_modifyitems(items):
+    """Outside linalg, blas runs native's very kernels, so the long searches are not repeated."""
+    searches = {"test_accuracy.py", "test_functions.py", "test_indexing.py", "test_ufuncs.py"}
+    if "EXAMPLES" not in os.environ:
+        items[:] = [x for x in items if not (x.path.name in searches and "[blas" in x.name)]

@@ -74,6 +74,7 @@ def agree(xp, function, *arguments, ulps=0):
         raise got
     else:
         assert_same(got, wanted, ulps)
+        assert getattr(got, "device", None) in (None, xp.zeros(0).device)
 
 
 def dtypes(letters=None):

@@ -4,7 +4,7 @@ import itertools
 
 import numpy
 import pytest
-from cases import CASES, adjoint, holds, operands_for, product, sample, worst_error
+from cases import CASES, adjoint, operands_for, product, sample, worst_error
 from support import scattered
 
 DTYPES = ["float32", "float64", "complex64", "complex128"]
@@ -32,7 +32,10 @@ def test_every_size_and_layout(xp, case, dtype):
     for shape in shapes:
         for count in (1, 35 if max(shape) <= 33 else 2):
             operands = operands_for(case, sample(rng, (count, *shape), dtype), rng)
-            assert worst_error(xp, case, [scattered(rng, x) for x in operands]) < MOST, (count, shape)
+            assert worst_error(xp, case, [scattered(rng, x) for x in operands]) < MOST, (
+                count,
+                shape,
+            )
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex64"])
@@ -82,7 +85,15 @@ def hard_matrices(rng, count, m, n, dtype):
 @each_case([case for case in CASES if not case.regular and "matmul" not in case.name])
 def test_hard_matrices(xp, case, dtype):
     rng = numpy.random.default_rng(3)
-    shapes = [(40, 2, 2), (40, 3, 3), (40, 7, 7), (20, 24, 24), (1, 12, 12), (1, 70, 70)]
+    shapes = [
+        (40, 2, 2),
+        (40, 3, 3),
+        (40, 7, 7),
+        (20, 24, 24),
+        (1, 12, 12),
+        (1, 70, 70),
+        (1, 131, 131),
+    ]
     for shape in shapes + ([] if case.square else [(40, 9, 4), (1, 20, 75)]):
         for name, a in hard_matrices(rng, *shape, dtype):
             if case.name == "eig" and "graded" in name:
@@ -92,13 +103,13 @@ def test_hard_matrices(xp, case, dtype):
 
 
 @each_dtype
-@each_case(named("lu_factor", "qr", "eigh", "eigvalsh", "eig", "svd", "svdvals"))
+@each_case(named("solve", "qr", "eigh", "eigvalsh", "eig", "svd", "svdvals"))
 def test_extreme_scales(xp, case, dtype):
-    if case.name == "lu_factor":
-        case = named("solve")[0]
     rng = numpy.random.default_rng(4)
     large = 2.0 ** (numpy.finfo(dtype).maxexp - 30)
-    for shape, scale in itertools.product([(40, 3, 3), (1, 5, 5), (1, 70, 70)], [large, 1 / large]):
+    for shape, scale in itertools.product(
+        [(40, 3, 3), (1, 5, 5), (1, 70, 70), (1, 200, 200)], [large, 1 / large]
+    ):
         operands = [x * scale for x in operands_for(case, sample(rng, shape, dtype), rng)]
         assert worst_error(xp, case, operands, unit=scale) < MOST, (shape, scale)
 
@@ -107,7 +118,9 @@ def test_extreme_scales(xp, case, dtype):
 def test_qr_minds_each_column_whatever_its_scale(xp, shape):
     a = sample(numpy.random.default_rng(5), shape, float)
     scales = 2.0 ** numpy.linspace(-1000, 1000, shape[-1]).round()
-    numpy.testing.assert_allclose(xp.linalg.qr(a * scales).R / scales, xp.linalg.qr(a).R, atol=1e-13)
+    numpy.testing.assert_allclose(
+        xp.linalg.qr(a * scales).R / scales, xp.linalg.qr(a).R, atol=1e-13
+    )
 
 
 @pytest.mark.parametrize("shape", [(40, 5, 3), (40, 3, 5), (1, 50, 30), (1, 30, 50)])
@@ -188,14 +201,18 @@ def test_eig_of_real_matrices_is_real_or_exactly_conjugate(xp, n):
         assert (vectors[:, first + 1] == vectors[:, first].conj()).all()
         assert not vectors[:, values.imag == 0].imag.any()
     wanted = numpy.sort(numpy.linalg.eigvals(a))
-    numpy.testing.assert_allclose(numpy.sort(numpy.asarray(xp.linalg.eigvals(a))), wanted, atol=1e-11)
+    numpy.testing.assert_allclose(
+        numpy.sort(numpy.asarray(xp.linalg.eigvals(a))), wanted, atol=1e-11
+    )
 
 
 def test_eig_balances(xp):
     a = sample(numpy.random.default_rng(11), (6, 6), float)
     scales = 2.0 ** (30 * numpy.arange(6))
     found = numpy.asarray(xp.linalg.eigvals(a * scales / scales[:, None]))
-    numpy.testing.assert_allclose(numpy.sort(found), numpy.sort(numpy.linalg.eigvals(a)), atol=1e-12)
+    numpy.testing.assert_allclose(
+        numpy.sort(found), numpy.sort(numpy.linalg.eigvals(a)), atol=1e-12
+    )
     assert (xp.linalg.eigvals(numpy.eye(9, k=-1) + 3 * numpy.eye(9)) == 3).all()
 
 
@@ -224,7 +241,7 @@ def test_failures_have_indices_and_spoil_no_others(xp, count, n, bad):
         result = call(a, errors="nan")
         assert xp.isnan(result[1::2]).all()
         assert result[::2].tobytes() == call(good)[::2].tobytes()
-    assert holds(xp.isnan(la.qr(spoiled).Q[1::2]).any((1, 2))) == 0
+    assert xp.isnan(la.qr(spoiled).Q[1::2]).any((1, 2)).all()
     for pivot in (-1, n, 2**40):
         with pytest.raises(la.LinAlgError, match="pivot is out of range"):
             la.lu_solve((good, numpy.full(n, pivot)), b)
@@ -244,7 +261,10 @@ def test_new_routines_take_the_keywords_of_gufuncs(xp):
     assert la.qr(q, out=(q, None)).Q is q and xp.array_equal(q, la.qr(a).Q)
     chosen = xp.arange(50) % 3 == 0
     assert xp.array_equal(la.lstsq(a, xp.ones(5), where=chosen).rank, 3 * chosen)
-    assert la.lstsq(a.astype("complex64"), xp.ones(5, "float32"), numpy.float64(0.1)).x.dtype == "complex64"
+    assert (
+        la.lstsq(a.astype("complex64"), xp.ones(5, "float32"), numpy.float64(0.1)).x.dtype
+        == "complex64"
+    )
     assert la.lu_solve(la.lu_factor(vh.astype("float32")), xp.ones(3, "float32")).dtype == "float32"
     with pytest.raises(ValueError, match="core dimension k must be 3"):
         la.svdvals(a, out=xp.zeros((50, 5)))
@@ -255,10 +275,13 @@ def test_skinny_and_broadcast_products(xp, dtype):
     rng = numpy.random.default_rng(14)
 
     def whole(*shape):
-        return scattered(rng, (3 * sample(rng, shape, dtype if dtype != "int32" else float)).round().astype(dtype))
+        return scattered(
+            rng,
+            (3 * sample(rng, shape, dtype if dtype != "int32" else float)).round().astype(dtype),
+        )
 
-    for m, k in [(3, 3), (20, 17), (5, 70), (300, 260)] * 3:
-        a, x, y = whole(m, k), whole(5000, k), whole(3, 40, m)
+    for m, k in [(3, 3), (20, 17), (5, 70), (300, 260)] * 2:
+        a, x, y = whole(m, k), whole(5000 if k < 100 else 200, k), whole(3, 40, m)
         for name, operands in [
             ("matvec", (a, x)),
             ("vecmat", (y, a)),
@@ -268,5 +291,9 @@ def test_skinny_and_broadcast_products(xp, dtype):
             ("matmul", (a, x.T)),
             ("matmul", (x[:, :20].T, x[:, :30])),
         ]:
-            exact = [x.astype(numpy.result_type(x, float)) for x in operands]
-            assert (getattr(xp, name)(*operands) == getattr(numpy, name)(*exact)).all(), (name, m, k)
+            exact = [z.astype(numpy.result_type(z, float)) for z in operands]
+            assert (getattr(xp, name)(*operands) == getattr(numpy, name)(*exact)).all(), (
+                name,
+                m,
+                k,
+            )

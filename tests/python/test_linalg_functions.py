@@ -77,7 +77,11 @@ def test_pinv_and_matrix_rank(xp, a, tolerance, hermitian):
     hermitian = hermitian and a.ndim >= 2 and a.shape[-1] == a.shape[-2]
     agree(xp, lambda np, a: np.linalg.pinv(a, rtol=tolerance, hermitian=hermitian), a, ulps=1e4)
     for options in ({"tol": tolerance}, {"rtol": tolerance}, {"rtol": [[0.11], [0.51]]}):
-        agree(xp, lambda np, a, o=options: np.asarray(np.linalg.matrix_rank(a, hermitian=hermitian, **o)), a)
+        agree(
+            xp,
+            lambda np, a, o=options: np.asarray(np.linalg.matrix_rank(a, hermitian=hermitian, **o)),
+            a,
+        )
     agree(xp, lambda np, a: np.linalg.pinv(a, 0.1, rtol=0.1), a)
 
 

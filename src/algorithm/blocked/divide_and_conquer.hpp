@@ -139,7 +139,8 @@ class BidiagonalSvd {
         right.rotate(middle, rows, z_[middle] / length, z_[rows] / length);
         z_[middle] = length;
       }
-      const Matrix<double> left = left_.empty() ? left_.top(0) : left_.block(begin, begin, rows, rows);
+      const Matrix<double> left =
+          left_.empty() ? left_.top(0) : left_.block(begin, begin, rows, rows);
       merger_.merge({.d = d,
                      .z = z_.data(),
                      .first_half = middle + 1,

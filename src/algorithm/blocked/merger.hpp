@@ -195,11 +195,12 @@ class Merger {
     for (Size place = 0; place < count; ++place) {
       std::copy_n(&vectors(0, kept_[order_[place]]), vectors.rows, &gathered(0, place));
     }
-    for (const auto& [from, to] : moves_) std::copy_n(&vectors(0, from), vectors.rows, &vectors(0, to));
+    for (const auto& [from, to] : moves_)
+      std::copy_n(&vectors(0, from), vectors.rows, &vectors(0, to));
     multiply(vectors.left(count).top(basis.top), Update::assign,
              gathered.top(basis.top).left(ends_[both]), mixture.top(ends_[both]));
-    multiply(vectors.left(count).from(basis.top), Update::assign, gathered.from(basis.top, ends_[top]),
-             mixture.from(ends_[top]));
+    multiply(vectors.left(count).from(basis.top), Update::assign,
+             gathered.from(basis.top, ends_[top]), mixture.from(ends_[top]));
   }
 
   Workspace<double> gaps_;  ///< pole(i) - root(j); once z is known, z(i) over that.

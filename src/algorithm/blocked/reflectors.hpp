@@ -73,7 +73,8 @@ class BlockReflector {
     fill<T>(t_, T{});
     for (Size j = 0; j < count; ++j) {
       for (Size i = 0; i < j; ++i) overlaps(i, j) *= -taus[j];
-      multiply(t_.column(j).top(j), Update::assign, t_.block(0, 0, j, j), overlaps.column(j).top(j));
+      multiply(t_.column(j).top(j), Update::assign, t_.block(0, 0, j, j),
+               overlaps.column(j).top(j));
       t_(j, j) = taus[j];
     }
   }

@@ -1,8 +1,8 @@
 #pragma once
 
-// Towards the Schur form of a general matrix: balancing, reduction to Hessenberg form, and Francis's
-// QR iteration. Taking two shifts at a time keeps a real matrix real, and serves a complex one too.
-// Either way blocks of order 2 remain on the diagonal.
+// Towards the Schur form of a general matrix: balancing, reduction to Hessenberg form, and
+// Francis's QR iteration. Taking two shifts at a time keeps a real matrix real, and serves a
+// complex one too. Either way blocks of order 2 remain on the diagonal.
 
 #include <algorithm>
 #include <array>
@@ -110,8 +110,8 @@ struct Pair {
 
   Pair(const Matrix<T>& h, Size i) {
     const T half_gap = (h(i, i) - h(i + 1, i + 1)) / RealOf<T>{2};
-    const RealOf<T> size =
-        magnitude(half_gap) + (std::sqrt(magnitude(h(i, i + 1))) * std::sqrt(magnitude(h(i + 1, i))));
+    const RealOf<T> size = magnitude(half_gap) +
+                           (std::sqrt(magnitude(h(i, i + 1))) * std::sqrt(magnitude(h(i + 1, i))));
     first = second = h(i + 1, i + 1);
     if (size == 0) return;
     const RealOf<T> scale = power_of_two_near(size);
@@ -209,7 +209,8 @@ class FrancisIteration {
       }
     };
     return {(below * h_(i, i + 1)) + in_field((corner - s[0]) * ((corner - s[1]) / scale)),
-            below * in_field((corner - s[0]) + (h_(i + 1, i + 1) - s[1])), below * h_(i + 2, i + 1)};
+            below * in_field((corner - s[0]) + (h_(i + 1, i + 1) - s[1])),
+            below * h_(i + 2, i + 1)};
   }
 
   /// I - τ v vᴴ with v = (1, second, third), on two or three rows.

@@ -1,8 +1,8 @@
 #pragma once
 
 // The roots of 1 + Σ weight(i) / (pole(i) - λ), which are the eigenvalues of a diagonal matrix plus
-// one of rank one. Each lies between two poles, or past the last. It is found as a distance from the
-// nearer pole, so that its distances from all of them come out to full relative accuracy.
+// one of rank one. Each lies between two poles, or past the last. It is found as a distance from
+// the nearer pole, so that its distances from all of them come out to full relative accuracy.
 
 #include <algorithm>
 #include <cmath>
@@ -108,7 +108,8 @@ class SecularEquation {
         search.high = 0;
       }
       const double slope = below.slope + above.slope;
-      const double noise = 1 + std::abs(below.value) + std::abs(above.value) + (std::abs(x) * slope);
+      const double noise =
+          1 + std::abs(below.value) + std::abs(above.value) + (std::abs(x) * slope);
       (value < 0 ? search.low : search.high) = x;
       if (!(std::abs(value) > epsilon * noise) ||
           search.high - search.low <= 2 * epsilon * std::abs(x)) {
@@ -129,7 +130,8 @@ class SecularEquation {
         far = (exact_origin ? std::max(slope - (near / (x * x)), far_slope) : far_slope) *
               (pole - x) * (pole - x);
       }
-      const double next = model_root(value + (near / x) - (far / (pole - x)), near, far, pole, beyond);
+      const double next =
+          model_root(value + (near / x) - (far / (pole - x)), near, far, pole, beyond);
       // Bisection alone ends the search within the range of the exponent.
       const bool trusted = round < 40 && next > search.low && next < search.high;
       if (!trusted && std::abs(next - x) <= 4 * epsilon * std::abs(x)) return x;

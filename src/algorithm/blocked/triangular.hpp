@@ -53,7 +53,8 @@ void exchange_rows(const Matrix<T>& a, const Size* pivots, Size begin, Size end)
     for (Size j = first; j < first + count; j += together) {
       const Size stop = std::min(j + together, first + count);
       for (Size k = begin; k != end; k += step) {
-        for (Size column = j; column < stop; ++column) std::swap(a(k, column), a(pivots[k], column));
+        for (Size column = j; column < stop; ++column)
+          std::swap(a(k, column), a(pivots[k], column));
       }
     }
   });

@@ -33,16 +33,20 @@ bool fits_narrow_integers(const Request& request) {
     }
   }
   const auto order = static_cast<double>(std::ranges::min(request.geometry.layouts[0].core_shape));
-  if (name == "svd" || name == "lstsq") return ((8 * order * order) + ((order + 128) * longest)) < most;
+  if (name == "svd" || name == "lstsq")
+    return ((8 * order * order) + ((order + 128) * longest)) < most;
   if (name == "eigh") return (2 * order * order) + (128 * order) < most;
   return (name == "qr" ? 128 * longest : longest + 128) < most;
 }
 
-/// Below these sizes a call into a library costs more than our own code takes.
+/// Up to these orders our own kernels were as fast as OpenBLAS, or faster.
 bool is_worth_a_call(const Request& request) {
-  if (request.primitive.name == "matmul") return native::is_large_product(request);
-  if (const char* x = getenv("WORTH")) return std::ranges::min(request.geometry.layouts[0].core_shape) > atoi(x);
-  return std::ranges::min(request.geometry.layouts[0].core_shape) > 16;
+  const std::string_view name = request.primitive.name;
+  if (name == "matmul") return native::is_large_product(request);
+  const Size order = std::ranges::min(request.geometry.layouts[0].core_shape);
+  if (name == "qr") return order > 192;
+  if (name == "eig" && !is_complex(request.dtypes[0])) return order > 160;
+  return order > (name == "eigvalsh" ? 96 : 48);
 }
 
 Answer prepare(const Vendor& vendor, const Request& request) {
@@ -65,13 +69,15 @@ Backend open() {
   Backend backend = native::open();
   const Vendor& vendor = *new Vendor;  // Plans may outlive any static.
   const auto after_lanes = std::ranges::find(backend.providers, "lanes", &Provider::name) + 1;
-  backend.providers.insert(
-      after_lanes, {"library", [&vendor](const Request& request) { return prepare(vendor, request); }});
+  backend.providers.insert(after_lanes, {"library", [&vendor](const Request& request) {
+                                           return prepare(vendor, request);
+                                         }});
 
   void* configuration = vendor.library.function("openblas_get_config");
-  backend.details =
-      text(vendor.library.path(), ", ", vendor.library.has_wide_integers() ? 64 : 32, "-bit integers",
-           configuration != nullptr ? text(", ", reinterpret_cast<const char* (*)()>(configuration)()) : "");
+  backend.details = text(
+      vendor.library.path(), ", ", vendor.library.has_wide_integers() ? 64 : 32, "-bit integers",
+      configuration != nullptr ? text(", ", reinterpret_cast<const char* (*)()>(configuration)())
+                               : "");
   // The reference LAPACK that many systems have is much slower than native.
   backend.automatic = vendor.threads.is_controlled() || vendor.library.was_named();
   return backend;

@@ -66,7 +66,7 @@ Library Library::find() {
   }
   if (!offered_library().empty()) return Library(offered_library());
 
-  constexpr std::array names{"libopenblas.so.0", "libmkl_rt.so.2",   "libflexiblas.so.3",
+  constexpr std::array names{"libopenblas.so.0",   "libmkl_rt.so.2", "libflexiblas.so.3",
                              "libopenblas64.so.0", "libopenblas.so", "liblapack.so.3"};
   std::string faults;
   for (const char* name : names) {
@@ -74,7 +74,8 @@ Library Library::find() {
       return Library(name);
     } catch (const BackendError& error) {
       // The loader's message for a file that is not there starts with the name as it was given.
-      if (!std::string_view(error.what()).starts_with(text(name, ':'))) faults += text("; ", error.what());
+      if (!std::string_view(error.what()).starts_with(text(name, ':')))
+        faults += text("; ", error.what());
     }
   }
   throw BackendError(text("none of ", join(names), " could be used", faults,

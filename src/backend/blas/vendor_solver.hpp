@@ -150,8 +150,9 @@ class VendorSolver final : public native::Solver<T> {
       for (Size j = 0; j < n; ++j) values[j] = {parts(j, 0), parts(j, 1)};
       // A conjugate pair shares two columns, for its real and imaginary parts.
       blocked::for_each_entry(vectors, [&](Size i, Size j) {
-        vectors(i, j) = parts(j, 1) < 0 ? std::conj(vectors(i, j - 1))
-                                        : Complex(packed(i, j), parts(j, 1) > 0 ? packed(i, j + 1) : 0);
+        vectors(i, j) = parts(j, 1) < 0
+                            ? std::conj(vectors(i, j - 1))
+                            : Complex(packed(i, j), parts(j, 1) > 0 ? packed(i, j + 1) : 0);
       });
       return true;
     }
@@ -167,8 +168,8 @@ class VendorSolver final : public native::Solver<T> {
     const Workspace<Size> integers(8 * n);
     return with_work([&](T* work, Size size) {
       const auto call = [&](const auto&... real_work) {
-        return gesdd_.succeeds(job, a.rows, n, a.data, leading(a), values, u.data, leading(u), vh.data,
-                               leading(vh), work, size, real_work..., integers.data);
+        return gesdd_.succeeds(job, a.rows, n, a.data, leading(a), values, u.data, leading(u),
+                               vh.data, leading(vh), work, size, real_work..., integers.data);
       };
       return is_complex ? call(reals.data) : call();
     });
@@ -205,7 +206,8 @@ class VendorSolver final : public native::Solver<T> {
   Size integer_at(const Size* integers, Size i) const {
     if (library_.has_wide_integers()) return integers[i];
     std::int32_t narrow = 0;
-    std::memcpy(&narrow, reinterpret_cast<const char*>(integers) + (i * sizeof narrow), sizeof narrow);
+    std::memcpy(&narrow, reinterpret_cast<const char*>(integers) + (i * sizeof narrow),
+                sizeof narrow);
     return narrow;
   }
 

@@ -58,20 +58,21 @@ void copy(const Matrix<T>& to, const Matrix<T>& from) {
   } else if (to.row_step == 1 && to.column_step != 1 && to.columns >= 256) {
     copy(to.transposed(), from.transposed());
   } else {
-    in_pieces(to.rows, round_up(ceil_div(worth_sharing, to.columns), 64), [&](Size first, Size count) {
-      kernels<T>().copy(to.from(first).top(count), from.from(first).top(count));
-    });
+    in_pieces(to.rows, round_up(ceil_div(worth_sharing, to.columns), 64),
+              [&](Size first, Size count) {
+                kernels<T>().copy(to.from(first).top(count), from.from(first).top(count));
+              });
   }
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define COREWISE_INSTANTIATE(T)                                                             \
+#define COREWISE_INSTANTIATE(T)                                                               \
   template void multiply(const Matrix<T>&, Update, const Matrix<T>&, const Matrix<T>&, Part); \
-  template void multiply_hermitian(T*, const Matrix<T>&, const T*);                         \
-  template void substitute(const Matrix<T>&, Part, bool, const Matrix<T>&);                 \
-  template void divide(T*, Size, T);                                                        \
-  template RealOf<T> largest_part(const T*, Size);                                          \
-  template Size find_pivot(const T*, Size);                                                 \
+  template void multiply_hermitian(T*, const Matrix<T>&, const T*);                           \
+  template void substitute(const Matrix<T>&, Part, bool, const Matrix<T>&);                   \
+  template void divide(T*, Size, T);                                                          \
+  template RealOf<T> largest_part(const T*, Size);                                            \
+  template Size find_pivot(const T*, Size);                                                   \
   template void copy(const Matrix<T>&, const Matrix<T>&)
 // NOLINTEND(bugprone-macro-parentheses)
 COREWISE_INSTANTIATE(float);

@@ -121,7 +121,8 @@ class DenseRoutines {
     }
     mantissa += T{};  // A singular matrix gives +0, whatever the exchanges.
     if (item.last() == 1) {
-      item.operand<T>(1)(0) = scaled(mantissa, static_cast<int>(std::clamp<Size>(power, -9999, 9999)));
+      item.operand<T>(1)(0) =
+          scaled(mantissa, static_cast<int>(std::clamp<Size>(power, -9999, 9999)));
       return true;
     }
     const Real size = std::abs(mantissa);
@@ -222,7 +223,8 @@ class DenseRoutines {
     blocked::copy(r, a.top(r.rows));
     blocked::clear_below_diagonal(r);
     if (kept == 0) return true;
-    count == 0 ? blocked::set_identity(both.left(kept)) : solver_.form_q(both.left(kept), count, taus.data());
+    count == 0 ? blocked::set_identity(both.left(kept))
+               : solver_.form_q(both.left(kept), count, taus.data());
     blocked::copy(item.operand<T>(1), both.left(kept));
     return true;
   }
@@ -296,7 +298,8 @@ class DenseRoutines {
     if (rcond < 1) blocked::copy(b.block(0, 0, a.rows, sides.columns), sides);
     std::vector<Real> side_scales(sides.columns);
     for (Size j = 0; j < sides.columns; ++j) {
-      side_scales[j] = scale_into_range(b.column(j)).value_or(std::numeric_limits<Real>::quiet_NaN());
+      side_scales[j] =
+          scale_into_range(b.column(j)).value_or(std::numeric_limits<Real>::quiet_NaN());
       if (std::isnan(side_scales[j])) blocked::fill(b.column(j), T{});
     }
     const auto scale = scale_into_range<T>(a);

@@ -15,7 +15,7 @@ using CastFunction = void (*)(const std::byte* from, std::byte* to, std::int64_t
 /// Combines `count` contiguous elements, at least one, into `result`.
 using FoldFunction = void (*)(const std::byte* from, std::int64_t count, std::byte* result);
 
-inline constexpr std::int64_t largest_order_in_lanes = 64;
+inline constexpr std::int64_t largest_order_in_lanes = 256;
 inline constexpr std::size_t most_lane_operands = 7;
 
 template <class T>

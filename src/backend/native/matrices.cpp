@@ -46,7 +46,7 @@ Accepted accept_routine(const Request& request, const LaneLoop& routine) {
   return accept(request, loop, text(how, " at a time", routine.unrolled ? ", unrolled" : ""));
 }
 
-/// The largest orders for which each kind of kernel beats the blocked algorithm, as measured.
+/// The largest orders at which a routine of algorithm/ beats the blocked one, as measured.
 struct Reach {
   std::int64_t alone;     ///< For one matrix.
   std::int64_t in_lanes;  ///< With every lane in use.
@@ -54,14 +54,17 @@ struct Reach {
 
 Reach reach_of(const Request& request) {
   const std::string_view name = request.primitive.name;
-  if (const char* x = getenv("REACH")) return {atoi(x), atoi(x)};
-  if (name == "matmul") return {4, largest_order_in_lanes};
-  if (name == "svd" || name == "lstsq") return {8, largest_order_in_lanes};
-  if (name == "eigh" || name == "eigvalsh") return {16, largest_order_in_lanes};
-  if (name == "qr" || name == "lu_factor" || name == "lu_solve" || name == "solve_triangular") {
-    return {4, largest_order_in_lanes};
-  }
-  return {16, largest_order_in_lanes};
+  const bool complex = is_complex(request.dtypes[0]);
+  if (name == "solve" || name == "det" || name == "slogdet") return {20, 76};
+  if (name == "inv") return {32, 56};
+  if (name == "cholesky") return {44, complex ? 80 : 56};
+  if (name == "eigh") return {44, 136};
+  if (name == "eigvalsh") return {128, largest_order_in_lanes};
+  if (name == "svd" || name == "lstsq") return {12, 80};
+  if (name == "qr") return {8, 92};
+  if (name == "lu_factor") return {5, complex ? 56 : 96};
+  if (name == "lu_solve" || name == "solve_triangular") return {5, complex ? 40 : 56};
+  return {4, 64};
 }
 
 /// In reals, as measured. Past it, transposing costs more than the idle lanes of a tile do.
@@ -140,13 +143,20 @@ Answer prepare_lanes(const Request& request) {
   const Reach reach = reach_of(request);
   const bool tiny = general.run != nullptr &&
                     reals_in_item(request) <= static_cast<double>(4 * reach.alone * reach.alone);
-  if ((items * 4 <= routine.width || items == 1) && !tiny) {
-    return Declined{text(items, items == 1 ? " item" : " items", " would leave most of ",
+  // Eigenvalues take so many rotations that lanes win even from the third-level cache.
+  const double reals = reals_in_item(request);
+  const bool fits = name.starts_with("eig") || reals * instruction_set().vector_bytes <= 2 << 20;
+  if (n > reach.in_lanes || !fits) {
+    return Declined{"a matrix in every lane would outgrow the second-level cache"};
+  }
+  // The lead of the lanes fades with the order, and so they can afford fewer idle ones.
+  const bool sparse = items <= routine.width / 4 || items < routine.width * n / reach.in_lanes;
+  if ((sparse || items == 1) && !tiny) {
+    return Declined{text(items, items == 1 ? " item" : " items", " would leave too many of ",
                          routine.width, " lanes idle")};
   }
-  const double reals = reals_in_item(request);
-  if (n > reach.in_lanes || reals * instruction_set().vector_bytes > 1 << 20) {
-    return Declined{"a matrix in every lane would outgrow the second-level cache"};
+  if (name == "matmul" && is_matrix_times_vectors(request) && reals > 64) {
+    return Declined{"the vectors make one matrix"};
   }
   if (name == "matmul" && reals > largest_product_in_lanes(request)) {
     return Declined{"these matrices are large enough to fill vectors without being transposed"};
@@ -185,7 +195,9 @@ Answer prepare_product(const Request& request) {
   Loop loop{.body = {}, .dtypes = {dtype, dtype, dtype}, .cost = cost_of_matrices(request)};
 
   const LoopFunction tiled = instruction_set().tiled_product(dtype);
-  const auto need_columns = [&](unsigned i) { return has_contiguous_columns(layouts[i]) ? 0U : 1U << i; };
+  const auto need_columns = [&](unsigned i) {
+    return has_contiguous_columns(layouts[i]) ? 0U : 1U << i;
+  };
   if (is_inexact(dtype) && is_matrix_times_vectors(request)) {
     const bool rows = c.core_shape[0] == 1;
     loop.body = Stacked{tiled};
@@ -200,6 +212,13 @@ Answer prepare_product(const Request& request) {
   const bool column_result = c.core_shape[1] == 1;
   const bool thin = column_result || c.core_shape[0] == 1;
   const bool columns_usable = column_result || (as_stored && has_contiguous_columns(b));
+  // Short dot products spend their time on summing across a vector.
+  const bool many_short = kind(dtype) == 'f' && c.core_shape[0] >= 64 && a.core_shape[1] < 32;
+  if (many_short && has_contiguous_rows(a)) {
+    loop.body = tiled;
+    loop.contiguous = need_rows(2);
+    return accept(request, loop, isa + " register tiles");
+  }
   if (thin && columns_usable && (has_contiguous_rows(a) || c.core_shape[0] == 1)) {
     loop.body = instruction_set().dot_product(dtype);
     loop.contiguous = need_rows(0) | need_columns(1);

@@ -22,7 +22,8 @@ double cost_of_matrices(const Request& request) {
   const auto& layouts = request.geometry.layouts;
   Size reuse = std::ranges::min(layouts[0].core_shape);
   if (name == "matmul") reuse = std::min(reuse, layouts[1].core_shape[1]);
-  return 1 + (reals_in_item(request) * (iterates ? 8 : 1) * (0.7 + (0.02 * static_cast<double>(reuse))));
+  return 1 + (reals_in_item(request) * (iterates ? 8 : 1) *
+              (0.7 + (0.02 * static_cast<double>(reuse))));
 }
 
 bool is_matrix_times_vectors(const Request& request) {

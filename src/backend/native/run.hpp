@@ -4,12 +4,11 @@
 // it calls here is out of line, so no function is compiled for two of them under one name.
 
 #include <corewise/detail/items.hpp>
+#include <corewise/primitive.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <vector>
-
-#include <corewise/primitive.hpp>
 
 namespace corewise::detail::native {
 

@@ -7,8 +7,8 @@
 namespace corewise::detail::native {
 
 /// The steps of large linear algebra that a library can take over, in LAPACK's conventions.
-/// Matrices are column-major and not empty unless a step says otherwise. Those that give a bool give
-/// false for failure.
+/// Matrices are column-major and not empty unless a step says otherwise. Those that give a bool
+/// give false for failure.
 template <class T>
 class Solver {
  public:

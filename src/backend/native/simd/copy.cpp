@@ -16,7 +16,8 @@ template <class T>
     const Size whole = (lanes - 1) / width * width;
     const Partial<T> last(lanes - whole);
     for (Size p = 0; p < depth; ++p, to += pitch, from += depth_step) {
-      for (Size i = 0; i < whole; i += width) Batch<T>::load_unaligned(from + i).store_unaligned(to + i);
+      for (Size i = 0; i < whole; i += width)
+        Batch<T>::load_unaligned(from + i).store_unaligned(to + i);
       last.store(to + whole, last.load(from + whole));
     }
     return;
@@ -61,7 +62,8 @@ void Products<T>::copy(const Matrix<T>& to, const Matrix<T>& from) {
   const Size width = to.rows < side ? side * side : side;
   for (Size i = 0; i < to.rows; i += side) {
     for (Size j = 0; j < to.columns; j += width) {
-      const Matrix<T> part = to.block(i, j, std::min(side, to.rows - i), std::min(width, to.columns - j));
+      const Matrix<T> part =
+          to.block(i, j, std::min(side, to.rows - i), std::min(width, to.columns - j));
       const Matrix<T> source = from.from(i, j);
       if (!StdComplex<T> && contiguous) {
         copy_into_lanes(reals_of(part.data), to.row_step, reals_of(source.data), from.column_step,

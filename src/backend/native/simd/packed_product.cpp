@@ -75,7 +75,8 @@ COREWISE_KERNEL void multiply_packed_tile(const PackedTile<R>& tile) {
     if (i >= rows) return;
     R* to = c + (i * c_step) + (v * V::size);
     V sum = sums[i][v];
-    if (!assigns) sum = multiply_add(sign, sum, v + 1 < Vectors ? V::load_unaligned(to) : last.load(to));
+    if (!assigns)
+      sum = multiply_add(sign, sum, v + 1 < Vectors ? V::load_unaligned(to) : last.load(to));
     v + 1 < Vectors ? sum.store_unaligned(to) : last.store(to, sum);
   });
 }
@@ -146,11 +147,13 @@ class PackedProduct {
     const Size threads = work < worth_threads ? 1 : available_threads();
     const Size wanted = threads == 1 ? 1 : 4 * threads;
     const Size fitting = block_bytes / (slab.depth * parts * Size{sizeof(T)});
-    const Size width = even_piece(
-        c_.columns, std::min(fitting, std::max(4 * panel_columns, c_.columns / wanted)), panel_columns);
+    const Size width =
+        even_piece(c_.columns, std::min(fitting, std::max(4 * panel_columns, c_.columns / wanted)),
+                   panel_columns);
     const Size across = pieces_of(c_.columns, width);
-    const Size height = even_piece(
-        slab.rows, std::max<Size>(96, pieces_of(slab.rows, pieces_of(wanted, across))), sliver_rows);
+    const Size height =
+        even_piece(slab.rows, std::max<Size>(96, pieces_of(slab.rows, pieces_of(wanted, across))),
+                   sliver_rows);
     const auto share = [&](Size count, const auto& task) {
       if (threads > 1) return parallel_for(count, task);
       for (Size i = 0; i < count; ++i) task(i);
@@ -308,7 +311,7 @@ void Products<T>::multiply(const Matrix<T>& c, Update update, const Matrix<T>& a
   }
 }
 
-#define COREWISE_INSTANTIATE(T)                                                            \
+#define COREWISE_INSTANTIATE(T)                                                   \
   template void Products<T>::multiply(const Matrix<T>&, Update, const Matrix<T>&, \
                                       const Matrix<T>&, Part)
 COREWISE_INSTANTIATE(float);

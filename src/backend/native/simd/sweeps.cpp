@@ -28,7 +28,8 @@ void for_each_vector(Size count, const auto& body) {
   if (i == count) return;
   const Partial<R> rest(count - i);
   body(
-      i, [&](const R* from) { return rest.load(from); }, [&](R* to, Batch<R> x) { rest.store(to, x); });
+      i, [&](const R* from) { return rest.load(from); },
+      [&](R* to, Batch<R> x) { rest.store(to, x); });
 }
 
 /// One number, ready to multiply vectors of entries or their conjugates.
@@ -110,7 +111,8 @@ struct Overlap {
 /// One pass over `Columns` contiguous columns of a. With `Adds`, y += a factors; with `Dots`, it
 /// returns aᵀ x, or with both aᴴ x.
 template <class T, int Columns, bool Adds, bool Dots>
-COREWISE_KERNEL std::array<T, Columns> sweep(const Matrix<T>& a, const T* factors, T* y, const T* x) {
+COREWISE_KERNEL std::array<T, Columns> sweep(const Matrix<T>& a, const T* factors, T* y,
+                                             const T* x) {
   std::array<Multiplier<T>, Columns> multipliers;
   std::array<Overlap<T>, Columns> overlaps;
   std::array<const RealOf<T>*, Columns> columns;
@@ -118,20 +120,22 @@ COREWISE_KERNEL std::array<T, Columns> sweep(const Matrix<T>& a, const T* factor
     columns[j] = reals_of(a.data + (j * a.column_step));
     if constexpr (Adds) multipliers[j] = Multiplier<T>(factors[j], a.conjugated);
   });
-  for_each_vector<RealOf<T>>(a.rows * parts_in<T>, [&](Size i, const auto& load, const auto& store) {
-    Reals<T> sum;
-    Reals<T> other;
-    if constexpr (Adds) sum = load(reals_of(y) + i);
-    if constexpr (Dots) other = load(reals_of(x) + i);
-    unroll<Columns>([&](int j) {
-      const Reals<T> entries = load(columns[j] + i);
-      if constexpr (Adds) sum = multipliers[j].add_product(entries, sum);
-      if constexpr (Dots) overlaps[j].add(entries, other);
-    });
-    if constexpr (Adds) store(reals_of(y) + i, sum);
-  });
+  for_each_vector<RealOf<T>>(a.rows * parts_in<T>,
+                             [&](Size i, const auto& load, const auto& store) {
+                               Reals<T> sum;
+                               Reals<T> other;
+                               if constexpr (Adds) sum = load(reals_of(y) + i);
+                               if constexpr (Dots) other = load(reals_of(x) + i);
+                               unroll<Columns>([&](int j) {
+                                 const Reals<T> entries = load(columns[j] + i);
+                                 if constexpr (Adds) sum = multipliers[j].add_product(entries, sum);
+                                 if constexpr (Dots) overlaps[j].add(entries, other);
+                               });
+                               if constexpr (Adds) store(reals_of(y) + i, sum);
+                             });
   std::array<T, Columns> totals{};
-  if constexpr (Dots) unroll<Columns>([&](int j) { totals[j] = overlaps[j].total(Adds || a.conjugated); });
+  if constexpr (Dots)
+    unroll<Columns>([&](int j) { totals[j] = overlaps[j].total(Adds || a.conjugated); });
   return totals;
 }
 
@@ -229,7 +233,8 @@ template <class T>
 void Sweeps<T>::multiply_vector(const Matrix<T>& y, Update update, const Matrix<T>& a,
                                 const Matrix<T>& x) {
   const RealOf<T> sign = update == Update::subtract ? -1 : 1;
-  if (a.column_step == 1 ? a.row_step != 1 || a.rows < a.columns : a.columns == 1 && a.row_step != 1) {
+  if (a.column_step == 1 ? a.row_step != 1 || a.rows < a.columns
+                         : a.columns == 1 && a.row_step != 1) {
     const Contiguous<T> other(x);
     share_rows(a.rows, a.rows * a.columns, [&](Size first, Size rows) {
       in_groups(rows, [&](Size offset, auto count) {
@@ -257,8 +262,8 @@ void Sweeps<T>::multiply_vector(const Matrix<T>& y, Update update, const Matrix<
 }
 
 template <class T>
-COREWISE_KERNEL void Sweeps<T>::multiply_outer(const Matrix<T>& c, Update update, const Matrix<T>& x,
-                               const Matrix<T>& y) {
+COREWISE_KERNEL void Sweeps<T>::multiply_outer(const Matrix<T>& c, Update update,
+                                               const Matrix<T>& x, const Matrix<T>& y) {
   const Contiguous<T> column(x);
   for (Size j = 0; j < c.columns; ++j) {
     const T factor = update == Update::subtract ? -entry_of(y, 0, j) : entry_of(y, 0, j);
@@ -276,7 +281,8 @@ void Sweeps<T>::multiply_hermitian(T* y, const Matrix<T>& a, const T* x) {
   checkpoint();
   const Scratch sums(pieces * n * Size{sizeof(T)});
   const auto boundary = [&](Size piece) {
-    const double rest = std::sqrt(static_cast<double>(pieces - piece) / static_cast<double>(pieces));
+    const double rest =
+        std::sqrt(static_cast<double>(pieces - piece) / static_cast<double>(pieces));
     return n - static_cast<Size>(rest * static_cast<double>(n));
   };
   parallel_for(pieces, [&](Size piece) {
@@ -299,9 +305,10 @@ void Sweeps<T>::substitute(const Matrix<T>& a, Part triangle, bool unit_diagonal
     const Matrix<T> rows{reinterpret_cast<T*>(strip.data()), b.rows, width, vectors * in_vector, 1};
     if (width < vectors * in_vector) std::fill_n(strip.begin(), b.rows * vectors, Reals<T>(0));
     Products<T>::copy(rows, b.from(0, j));
-    const auto solve = width <= in_vector
-                           ? substitute_strip<T, 1>
-                           : (width <= 2 * in_vector ? substitute_strip<T, 2> : substitute_strip<T, vectors>);
+    const auto solve =
+        width <= in_vector
+            ? substitute_strip<T, 1>
+            : (width <= 2 * in_vector ? substitute_strip<T, 2> : substitute_strip<T, vectors>);
     solve(a, triangle == Part::upper, unit_diagonal, strip.data(), vectors);
     Products<T>::copy(b.block(0, j, b.rows, width), rows);
   }

@@ -122,7 +122,7 @@ class TiledProduct {
                         Strided<const T>::of(run.operands[1], item),
                         Strided<T>::of(run.operands[2], item)};
     };
-    if (is_long()) {
+    if (is_long() || size_.m > 4 * block_rows) {
       for (std::int64_t item = 0; item < run.count; ++item) multiply_in_parallel(factors_of(item));
       return;
     }
@@ -167,6 +167,20 @@ class TiledProduct {
     return {.next = {here, here, here}};
   }
 
+  /// A product with one panel passes once through the rows of A and C, and waits on memory.
+  Streams streams_along_rows(const Factors<T>& factors, std::int64_t row) const {
+    Streams streams = idle_streams();
+    if (size_.k == 0 || size_.k > panel_depth || size_.n > panel_width) return streams;
+    const auto follow = [&](int i, const auto& matrix, std::int64_t length) {
+      if (matrix.row_step < length || matrix.row_step > 2 * length) return;
+      streams.next[i] = reinterpret_cast<std::intptr_t>(matrix.at(row, 0)) + 4096;
+      streams.advance[i] = tile_rows * matrix.row_step * std::int64_t{sizeof(T)} / size_.k;
+    };
+    follow(0, factors.a, size_.k);
+    follow(2, factors.c, size_.n);
+    return streams;
+  }
+
   void multiply_whole(const Factors<T>& factors, T* panel, Streams& streams) const {
     for (std::int64_t row = 0; row < size_.m; row += block_rows) {
       multiply_block(factors, row, 0, size_.n, panel, streams);
@@ -176,18 +190,21 @@ class TiledProduct {
   /// The thinner the product, the longer its pieces, so that each is worth handing out.
   void multiply_in_parallel(const Factors<T>& factors) const {
     constexpr std::int64_t least_work = 1 << 18;
+    const std::int64_t depth = std::max<std::int64_t>(size_.k, 1);
     const std::int64_t columns =
-        16 * panel_width * (1 + (least_work / (std::min(size_.m, block_rows) * size_.k * 16 * panel_width)));
-    const std::int64_t rows = block_rows * (1 + (least_work / (block_rows * size_.k * size_.n)));
+        16 * panel_width *
+        (1 + (least_work / (std::min(size_.m, block_rows) * depth * 16 * panel_width)));
+    const std::int64_t rows = block_rows * (1 + (least_work / (block_rows * depth * size_.n)));
     const std::int64_t across = (size_.n + columns - 1) / columns;
     parallel_for(((size_.m + rows - 1) / rows) * across, [&](std::int64_t block) {
       checkpoint();
       const Scratch panel(panel_bytes());
       const std::int64_t first = block / across * rows;
       const std::int64_t column = block % across * columns;
-      Streams idle = idle_streams();
       for (std::int64_t row = first; row < std::min(size_.m, first + rows); row += block_rows) {
-        multiply_block(factors, row, column, std::min(size_.n, column + columns), panel.as<T>(), idle);
+        Streams streams = streams_along_rows(factors, row);
+        multiply_block(factors, row, column, std::min(size_.n, column + columns), panel.as<T>(),
+                       streams);
       }
     });
   }
