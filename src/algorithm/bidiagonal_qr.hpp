@@ -53,14 +53,21 @@ BidiagonalStep<Lanes> plan_step(Lanes& lanes, const auto& d, const auto& e, auto
   const auto unshifted = least < most * Real(Limits<Lanes>::epsilon());
 
   const Real coupling = select(active, e(last) * e(last), one);
-  const Real sum = abs(d(last - 1)) + abs(d(last));
-  const Real difference = abs(d(last - 1)) - abs(d(last));
-  const Real outer = fma(sum, sum, coupling);
-  const Real inner = fma(difference, difference, coupling);
-  const Real shift =
-      abs(Real(2) * d(last - 1) * d(last)) / fma(outer, rsqrt(outer), inner * rsqrt(inner));
+  const Real smaller = min(abs(d(last - 1)), abs(d(last)));
+  const Real larger = max(abs(d(last - 1)), abs(d(last)));
+  const auto widened = [&](const Real& x) {
+    const Real square = fma(x, x, coupling);
+    return fma(square, rsqrt(square), x);
+  };
+  const Real outer = widened(larger + smaller);
+  const Real inner = widened(larger - smaller);
+  // The shift is `smaller` less this. Between equal singular values it is all that steers the step,
+  // and it would not survive being added in.
+  const Real offset = coupling / (outer * inner) * (outer - inner) * Real(0.5);
   top = select(unshifted, one, top);
-  return {first, (abs(top) - shift) * (copysign(one, top) + (shift / top)), unshifted};
+  const Real lead =
+      ((abs(top) - smaller) + offset) * (copysign(one, top) + ((smaller - offset) / top));
+  return {first, lead, unshifted};
 }
 
 /// Chases a bulge down to row `last`. Above a lane's block the rotations are the identity, so its
@@ -71,15 +78,17 @@ void chase(Lanes& lanes, const auto& d, const auto& e, auto last, const Bidiagon
   using Real = typename Lanes::Real;
   Real f(0);
   Real bulge(0);
+  // Without a shift, (f, bulge) and the row below them are parallel, and either may be zero.
+  typename Lanes::Mask row_is_larger(false);
   lanes.loop(0, last, [&](auto i) {
     const auto starts = lanes.real(i) == step.first;
     const auto continues = lanes.real(i) > step.first;
     const auto inside = starts | continues;
     const Real diagonal = d(i);
     const Real beside = e(i + 1);
-    const Rotation<Real> right =
-        rotation_for<Lanes>(inside, select(step.unshifted, diagonal, select(starts, step.lead, f)),
-                            select(step.unshifted | starts, beside, bulge));
+    const auto from_row = starts | (step.unshifted & row_is_larger);
+    const Real x = select(starts & !step.unshifted, step.lead, select(from_row, diagonal, f));
+    const Rotation<Real> right = rotation_for<Lanes>(inside, x, select(from_row, beside, bulge));
     e(i) = select(continues, fma(right.c, f, right.s * bulge), e(i));
     const Real corner = fma(right.c, diagonal, right.s * beside);
     const Real above =
@@ -90,6 +99,7 @@ void chase(Lanes& lanes, const auto& d, const auto& e, auto last, const Bidiagon
     const Rotation<Real> left = rotation_for<Lanes>(inside, corner, below);
     f = fma(left.c, above, left.s * next);
     bulge = left.s * e(i + 2);
+    row_is_larger = abs(left.c) > abs(left.s);
     d(i) = fma(left.c, corner, left.s * below);
     d(i + 1) = fnma(left.s, above, left.c * next);
     e(i + 1) = f;
@@ -107,7 +117,7 @@ auto diagonalize_bidiagonal(Lanes& lanes, auto n, const auto& d, const auto& e,
   // While a graded matrix drowns the shift it converges only linearly, in up to n steps.
   constexpr int most_steps = 500;
   const auto coupled = [&](auto i) {
-    const Real tolerance(Limits<Lanes>::epsilon() / 2);
+    const Real tolerance(Limits<Lanes>::epsilon());
     return abs(e(i)) > fma(tolerance, abs(d(i - 1)) + abs(d(i)), Real(negligible<Lanes>));
   };
   typename Lanes::Mask stuck(false);

@@ -103,6 +103,29 @@ def test_hard_matrices(xp, case, dtype):
 
 
 @each_dtype
+@each_case(named("svd", "eigh", "eig"))
+def test_values_that_differ_by_rounding_converge(xp, case, dtype):
+    rng = numpy.random.default_rng(15)
+    for n in (2, 3, 6):
+        a = sample(rng, (4000, n, n), dtype)
+        whole = numpy.round(0.7 * a)
+        nearly_scalar = numpy.eye(n, dtype=dtype) + a * (4 * numpy.finfo(dtype).eps)
+        for hard in (whole - whole.mT, nearly_scalar):
+            assert worst_error(xp, case, operands_for(case, hard, rng)) < MOST
+
+
+@each_dtype
+@each_case(named("svd", "eigh", "eig"))
+def test_bidiagonals_whose_entries_span_the_range(xp, case, dtype):
+    rng = numpy.random.default_rng(16)
+    for shape in [(3000, 8, 8), (100, 40, 40)]:
+        for powers in (60, numpy.finfo(dtype).maxexp - 2):
+            a = numpy.triu(numpy.tril(sample(rng, shape, dtype), 1))
+            a *= 2.0 ** -rng.integers(0, powers, shape)
+            assert worst_error(xp, case, operands_for(case, a, rng)) < MOST
+
+
+@each_dtype
 @each_case(named("solve", "qr", "eigh", "eigvalsh", "eig", "svd", "svdvals"))
 def test_extreme_scales(xp, case, dtype):
     rng = numpy.random.default_rng(4)

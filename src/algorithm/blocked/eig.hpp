@@ -42,11 +42,15 @@ void triangular_eigenvectors(const Matrix<C>& t, const C* values) {
     for (Size i = j; i-- > 0;) {
       C gap = values[i] - values[j];
       if (magnitude(gap) < gap_floor) gap = gap_floor;  // The eigenvalue is repeated.
-      if (magnitude(x(i)) > large * magnitude(gap)) {
-        const Real shrink = magnitude(gap) / magnitude(x(i));
+      const C entry = x(i);
+      if (magnitude(entry) > large * magnitude(gap)) {
+        // The factor may underflow, which is right for every entry but this one.
+        const Real shrink = magnitude(gap) / magnitude(entry);
         for (Size k = 0; k <= j; ++k) x(k) *= shrink;
+        x(i) = (entry / magnitude(entry)) / (gap / magnitude(gap));
+      } else {
+        x(i) = entry / gap;
       }
-      x(i) /= gap;
       multiply(x.top(i), Update::subtract, t.column(i).top(i), x.row(i));
     }
     if (j > 32) checkpoint();
