@@ -1,6 +1,6 @@
 """Times linalg on native and blas against NumPy, whose wheel has a current OpenBLAS.
 
-Usage: linear_algebra.py THREADS [PATTERN]    Runs the rows whose "table: label" matches the pattern.
+Usage: linear_algebra.py THREADS [PATTERN]    Runs the rows whose "table: label" matches.
 """
 
 # ruff: noqa: E402
@@ -72,7 +72,7 @@ def timers(code: str, shared: str, given: dict[str, Any], *libraries: Any) -> li
     for got in ours:
         if not abs(got - wanted).max() <= (0.05 if single else 1e-7) * abs(wanted).max():
             sys.exit(f"{code}: the results differ")
-    # An idle OpenBLAS thread spins for a tenth of a second, on a core that the next contender needs.
+    # An idle OpenBLAS thread spins for a tenth of a second, on a core that the next one needs.
     rest = (lambda: time.sleep(0.15)) if THREADS > 1 else "pass"
     return [timeit.Timer(code, rest, globals=scope) for scope in scopes]
 
@@ -95,6 +95,17 @@ def large() -> Iterator[list[str]]:
             target = targets.get(name) if dtype == "float64" else None
             ratios = speed_up(theirs / ours, target), speed_up(theirs / vendor, 0.95)
             yield [label, *(f"{t * 1e3:,.1f}" for t in times), *ratios]
+
+
+def exact() -> Iterator[list[str]]:
+    for dtype in ("int64", "int32", "int8", "bool"):
+        if is_chosen("Exact", label := f"`matmul` 500, {dtype}"):
+            a, b = rng.integers(-9, 9, (2, 500, 500))
+            # NumPy ends a sum of bools at its first true term, so those are rare.
+            given = {"a": a, "b": b} if dtype != "bool" else {"a": a == 0, "b": b == 0}
+            given = {name: x.astype(dtype) for name, x in given.items()}
+            ours, theirs = best_times(timers("a @ b", "r.astype(float)", given, native), rounds=3)
+            yield [label, f"{ours * 1e3:,.1f}", f"{theirs * 1e3:,.1f}", speed_up(theirs / ours)]
 
 
 def stacks() -> Iterator[list[str]]:
@@ -185,6 +196,7 @@ def main() -> None:
     print_rows(
         ["Large, ms", "native", "blas", "NumPy", "native (target)", "blas (target)"], [*large()]
     )
+    print_rows(["Exact, ms", "native", "NumPy", "speed-up"], [*exact()])
     print_rows(["Stacks, ns per matrix", "native", "NumPy", "speed-up (target)"], [*stacks()])
     print_rows(["Skinny, ms", "native", "NumPy", "copy", "speed-up", "over the copy"], [*skinny()])
     orders = [f"{2**i}" for i in range(10)]

@@ -93,6 +93,19 @@ class LuFactorResult(NamedTuple):
     piv: ndarray
 
 
+# Pickles name a class by its module, which must be the public one.
+for _result in (
+    SlogdetResult,
+    EighResult,
+    EigResult,
+    QRResult,
+    SVDResult,
+    LstsqResult,
+    LuFactorResult,
+):
+    _result.__module__ = "corewise.linalg"
+
+
 @_fronts_gufunc
 def slogdet(a: ArrayLike, **keywords: Any) -> SlogdetResult:
     """The sign of the determinant and the logarithm of its magnitude; 0 and -inf if singular."""

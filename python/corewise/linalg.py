@@ -12,6 +12,13 @@ from typing import TYPE_CHECKING
 from corewise import _core, _linalg_gufuncs, _ufuncs
 from corewise._errors import LinAlgError
 from corewise._linalg_gufuncs import (
+    EighResult as EighResult,
+    EigResult as EigResult,
+    LstsqResult as LstsqResult,
+    LuFactorResult as LuFactorResult,
+    QRResult as QRResult,
+    SlogdetResult as SlogdetResult,
+    SVDResult as SVDResult,
     cho_solve,
     cholesky,
     eig,

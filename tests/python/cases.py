@@ -44,6 +44,30 @@ def agree(values, wanted):
     return ratio((values - wanted)[..., None, :], abs(wanted).max(-1, initial=0))
 
 
+def solved(x, a, b):
+    return [product(a, x, b)]
+
+
+def check_gram(c, a):
+    return [product(a, a.mT, c)]
+
+
+def check_inv(x, a):
+    return [product(a, x, numpy.eye(a.shape[-1]))]
+
+
+def check_cholesky(c, a):
+    return [product(c, adjoint(c), a)]
+
+
+def check_eigvalsh(w, a):
+    return [agree(w, numpy.linalg.eigvalsh(a))]
+
+
+def check_svdvals(s, a):
+    return [agree(s, numpy.linalg.svdvals(a))]
+
+
 def check_lu(lu, piv, a):
     rows = a.copy()
     for index in numpy.ndindex(piv.shape):
@@ -116,34 +140,36 @@ class Case:
     """It fails, or means nothing, for a singular matrix."""
 
 
-def solved(x, a, b):
-    return [product(a, x, b)]
-
-
-# fmt: off
 CASES = [
-    Case("matmul", lambda la, a: la.matmul(a, a.mT.copy()), lambda c, a: [product(a, a.mT, c)], square=False),
-    Case("matmul, by its transpose", lambda la, a: la.matmul(a, a.mT), lambda c, a: [product(a, a.mT, c)], square=False),
+    Case("matmul", lambda la, a: la.matmul(a, a.mT.copy()), check_gram, square=False),
+    Case("matmul, by its transpose", lambda la, a: la.matmul(a, a.mT), check_gram, square=False),
     Case("solve", lambda la, a, b: la.solve(a, b), solved, "ab", regular=True),
-    Case("inv", lambda la, a: la.inv(a), lambda x, a: [product(a, x, numpy.eye(a.shape[-1]))], regular=True),
+    Case("inv", lambda la, a: la.inv(a), check_inv, regular=True),
     Case("slogdet", lambda la, a: la.slogdet(a), check_slogdet, regular=True),
     Case("lu_factor", lambda la, a: la.lu_factor(a), check_lu),
     Case("lu_solve", lambda la, a, b: la.lu_solve(la.lu_factor(a), b), solved, "ab", regular=True),
-    Case("solve_triangular", lambda la, a, b: la.solve_triangular(a, b), solved, "tb", regular=True),
-    Case("cholesky", lambda la, a: la.cholesky(a), lambda c, a: [product(c, adjoint(c), a)], "p", regular=True),
-    Case("cho_solve", lambda la, a, b: la.cho_solve((la.cholesky(a), True), b), solved, "pb", regular=True),
+    Case(
+        "solve_triangular", lambda la, a, b: la.solve_triangular(a, b), solved, "tb", regular=True
+    ),
+    Case("cholesky", lambda la, a: la.cholesky(a), check_cholesky, "p", regular=True),
+    Case(
+        "cho_solve",
+        lambda la, a, b: la.cho_solve((la.cholesky(a), True), b),
+        solved,
+        "pb",
+        regular=True,
+    ),
     Case("qr", lambda la, a: la.qr(a), check_qr, square=False),
     Case("qr, complete", lambda la, a: la.qr(a, "complete"), check_qr, square=False),
     Case("eigh", lambda la, a: la.eigh(a), check_eigh, "h"),
-    Case("eigvalsh", lambda la, a: la.eigvalsh(a), lambda w, a: [agree(w, numpy.linalg.eigvalsh(a))], "h"),
+    Case("eigvalsh", lambda la, a: la.eigvalsh(a), check_eigvalsh, "h"),
     Case("eig", lambda la, a: la.eig(a), check_eig),
     Case("svd", lambda la, a: la.svd(a), check_svd, square=False),
     Case("svd, reduced", lambda la, a: la.svd(a, full_matrices=False), check_svd, square=False),
-    Case("svdvals", lambda la, a: la.svdvals(a), lambda s, a: [agree(s, numpy.linalg.svdvals(a))], square=False),
+    Case("svdvals", lambda la, a: la.svdvals(a), check_svdvals, square=False),
     Case("lstsq", lambda la, a, b: la.lstsq(a, b), check_lstsq, "ab", square=False),
     Case("pinv", lambda la, a: la.pinv(a), check_pinv, square=False),
 ]
-# fmt: on
 
 
 def sample(rng, shape, dtype):

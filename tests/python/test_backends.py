@@ -87,7 +87,8 @@ def test_the_case_table_on_other_libraries(path, bits, variables):
 def test_a_wrong_library_is_a_reason_and_an_error(path, cause):
     script = """
         import corewise, corewise.blas
-        print(corewise.backends()["blas"], corewise.zeros(1).device, corewise.backend("auto").__name__)
+        auto = corewise.backend("auto").__name__
+        print(corewise.backends()["blas"], corewise.zeros(1).device, auto)
         try:
             corewise.blas.ones(3)
         except corewise.BackendError as error:
@@ -139,7 +140,8 @@ def test_the_library_follows_the_thread_count_and_survives_a_fork():
             before = time.process_time() - time.thread_time()
             for _ in range(5):
                 a @ a.copy()
-            print(time.process_time() - time.thread_time() - before > 0.005, library.openblas_get_num_threads())
+            elsewhere = time.process_time() - time.thread_time() - before
+            print(elsewhere > 0.005, library.openblas_get_num_threads())
         if os.fork() == 0:
             os._exit(0 if xp.allclose(a @ xp.linalg.inv(a), xp.eye(700)) else 1)
         print(os.wait()[1])

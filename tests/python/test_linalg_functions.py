@@ -1,5 +1,7 @@
 """The shapes, dtypes, values and errors of numpy.linalg."""
 
+import pickle
+
 import numpy
 import pytest
 from hypothesis import given, strategies as st
@@ -126,6 +128,11 @@ def test_multi_dot(xp, data, sides):
 def test_multi_dot_takes_the_cheap_order(xp):
     column, row = xp.ones((500, 1)), xp.ones((1, 500))
     assert "(500, 500)" not in xp.explain(xp.linalg.multi_dot, [column, row, column, row, column])
+
+
+def test_results_pickle_under_public_names(xp):
+    stored = pickle.dumps(xp.linalg.svd(xp.eye(2)))
+    assert b"corewise.linalg" in stored and pickle.loads(stored).S.tolist() == [1, 1]
 
 
 def test_tensorsolve_and_tensorinv(xp):

@@ -356,6 +356,8 @@ Loop dense_loop(const Request& request, const Solver<T>& solver) {
                 },
             .cost = 500 + cost_of_matrices(request),
             .shares_items = true};
+  const Dims& steps = request.geometry.layouts[0].loop_strides;
+  loop.is_slow_to_start = name == "solve" && !steps.empty() && steps.back() == 0;
   // These are used where they lie. Every other operand is copied in any case.
   const bool keeps_first = name == "lu_solve" || name == "solve_triangular" || name == "lstsq";
   for (unsigned i = 0; i < (name == "matmul" ? 3U : (keeps_first ? 1U : 0U)); ++i) {

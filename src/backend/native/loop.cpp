@@ -73,7 +73,7 @@ class LoopKernel final : public Kernel {
     if (threads == 1) return 1;
     const bool uneven = items < 2 * threads && items % threads != 0;
     if (feed_.loop.shares_items && uneven && feed_.loop.cost > 20 * worth_threads) return 1;
-    const double most = 16.0 * static_cast<double>(threads);
+    const double most = (feed_.loop.is_slow_to_start ? 1.0 : 16.0) * static_cast<double>(threads);
     return static_cast<std::int64_t>(work == 0 ? most : std::min(most, 4 * work / worth_threads));
   }
 

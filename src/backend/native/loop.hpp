@@ -28,6 +28,8 @@ struct Loop {
   bool reads_first = false;
   /// It can put several threads to work on one item, if they are not busy with others.
   bool shares_items = false;
+  /// Each run begins with the same long work, such as factoring a broadcast matrix.
+  bool is_slow_to_start = false;
 };
 
 /// The kernel that runs `loop` over the whole of a call, on as many threads as pay.

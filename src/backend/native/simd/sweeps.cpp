@@ -233,8 +233,9 @@ template <class T>
 void Sweeps<T>::multiply_vector(const Matrix<T>& y, Update update, const Matrix<T>& a,
                                 const Matrix<T>& x) {
   const RealOf<T> sign = update == Update::subtract ? -1 : 1;
-  if (a.column_step == 1 ? a.row_step != 1 || a.rows < a.columns
-                         : a.columns == 1 && a.row_step != 1) {
+  const bool has_rows = a.column_step == 1 || a.columns == 1;
+  const bool has_columns = a.row_step == 1 || a.rows == 1;
+  if (has_rows && (!has_columns || a.rows < a.columns)) {
     const Contiguous<T> other(x);
     share_rows(a.rows, a.rows * a.columns, [&](Size first, Size rows) {
       in_groups(rows, [&](Size offset, auto count) {

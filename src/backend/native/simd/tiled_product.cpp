@@ -281,18 +281,21 @@ void multiply_tiled(const Run& run) {
       .multiply(run);
 }
 
-/// Integers and bool, a row of C at a time. Wants contiguous rows in B too.
+/// Rows `begin` to `end` of C, from so many rows of B at a time as stay in cache.
 template <class T>
-void multiply_exactly(const Run& run) {
+void multiply_rows_exactly(const Run& run, std::int64_t item, std::int64_t begin, std::int64_t end,
+                           std::int64_t depth) {
   const auto size = ProductSizes::of(run);
-  for (std::int64_t item = 0; item < run.count; ++item) {
-    const auto a = Strided<const T>::of(run.operands[0], item);
-    const auto b = Strided<const T>::of(run.operands[1], item);
-    for (std::int64_t i = 0; i < size.m; ++i) {
-      if (size.n * size.k > 1024) checkpoint();
-      T* __restrict sums = Strided<T>::of(run.operands[2], item).at(i, 0);
-      for (std::int64_t j = 0; j < size.n; ++j) sums[j] = T{};
-      for (std::int64_t p = 0; p < size.k; ++p) {
+  const auto a = Strided<const T>::of(run.operands[0], item);
+  const auto b = Strided<const T>::of(run.operands[1], item);
+  const auto c = Strided<T>::of(run.operands[2], item);
+  for (std::int64_t first = 0; first == 0 || first < size.k; first += depth) {
+    if (size.n * size.k > 1024) checkpoint();
+    const std::int64_t last = std::min(size.k, first + depth);
+    for (std::int64_t i = begin; i < end; ++i) {
+      T* __restrict sums = c.at(i, 0);
+      if (first == 0) std::fill_n(sums, size.n, T{});
+      for (std::int64_t p = first; p < last; ++p) {
         const T factor = value_at(a.at(i, p));
         const T* row = b.at(p, 0);
         for (std::int64_t j = 0; j < size.n; ++j) {
@@ -301,6 +304,25 @@ void multiply_exactly(const Run& run) {
         }
       }
     }
+  }
+}
+
+/// Integers and bool, with vectors along the rows of C. Wants contiguous rows in B too.
+template <class T>
+void multiply_exactly(const Run& run) {
+  const auto size = ProductSizes::of(run);
+  const std::int64_t depth = 1 + ((64 << 10) / (size.n * std::int64_t{sizeof(T)}));
+  const std::int64_t rows = 32 + ((1 << 20) / (1 + (size.n * size.k)));
+  for (std::int64_t item = 0; item < run.count; ++item) {
+    if (size.m <= rows) {
+      multiply_rows_exactly<T>(run, item, 0, size.m, depth);
+      continue;
+    }
+    parallel_for((size.m + rows - 1) / rows, [&](std::int64_t piece) {
+      checkpoint();
+      multiply_rows_exactly<T>(run, item, piece * rows, std::min(size.m, (piece + 1) * rows),
+                               depth);
+    });
   }
 }
 
