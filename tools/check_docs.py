@@ -22,7 +22,13 @@ def program() -> str:
     calls = [
         f"const int ran_{i} = [] {{\n{code}return 0;\n}}();" for i, code in enumerate(fragments)
     ]
-    return "\n".join(['#include "lowess.hpp"', *examples(ROOT / "README.md"), *calls])
+    return "\n".join(
+        [
+            '#include "lowess.hpp"\n#include <corewise/extension.hpp>',
+            *examples(ROOT / "README.md"),
+            *calls,
+        ]
+    )
 
 
 def main(compiler: str, library_folder: str) -> None:

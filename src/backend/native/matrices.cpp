@@ -155,7 +155,7 @@ Answer prepare_lanes(const Request& request) {
     return Declined{text(items, items == 1 ? " item" : " items", " would leave too many of ",
                          routine.width, " lanes idle")};
   }
-  if (name == "matmul" && is_matrix_times_vectors(request) && reals > 64) {
+  if (name == "matmul" && is_matrix_times_vectors(request) && n >= 7) {
     return Declined{"the vectors make one matrix"};
   }
   if (name == "matmul" && reals > largest_product_in_lanes(request)) {
