@@ -15,19 +15,30 @@ endif()
 # The tests take longer to optimise than to run; only the reference arithmetic is worth it.
 target_compile_options(corewise_tests PRIVATE -O0)
 set_source_files_properties(linalg_test.cpp decompositions_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# It checks what compiles, and instrumenting its many templates would take a minute.
+set_source_files_properties(tracing_test.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 add_test(NAME numpy_cases COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/numpy/write_cases.py ${cases})
 set_tests_properties(numpy_cases PROPERTIES FIXTURES_SETUP cases)
 
+function(add_suite name isa filter)
+  add_test(NAME ${name} COMMAND corewise_tests --gtest_brief=1 --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT COREWISE_ISA=${isa}
+                       FIXTURES_REQUIRED cases SKIP_RETURN_CODE 77)
+endfunction()
+
 foreach(isa IN LISTS COREWISE_BUILT_ISAS)
-  foreach(suites "AsNumPy.*" "Routines.*" "-AsNumPy.*:Routines.*")
-    string(REGEX REPLACE "^-.*" "Others" label ${suites})
-    string(REPLACE ".*" "" label ${label})
-    add_test(NAME ${isa}.${label} COMMAND corewise_tests --gtest_brief=1 --gtest_filter=${suites})
-    set_tests_properties(${isa}.${label} PROPERTIES ENVIRONMENT COREWISE_ISA=${isa}
-                         FIXTURES_REQUIRED cases SKIP_RETURN_CODE 77)
-  endforeach()
+  add_suite(${isa}.ComplexRoutines ${isa} "Routines.*/native_complex*")
+  add_suite(${isa}.RealRoutines ${isa} "Routines.*/native_float*")
+  add_suite(${isa}.AsNumPy ${isa} "AsNumPy.*")
+  add_suite(${isa}.Others ${isa} "-AsNumPy.*:Routines.*")
 endforeach()
+# The other back ends run once, on the best instruction set. Sanitizers have time for one dtype.
+if(COREWISE_SANITIZE)
+  add_suite(backends.Routines "" "Routines.*_complex64-*/native_*")
+else()
+  add_suite(backends.Routines "" "Routines.*-*/native_*")
+endif()
 
 # A wrong setting is a message, never a crash or a silent default.
 foreach(setting COREWISE_ISA=mmx COREWISE_NUM_THREADS=many)

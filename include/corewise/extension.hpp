@@ -132,6 +132,6 @@ namespace corewise {
 /// and what it throws becomes the reason for being unavailable. Throws ValueError unless the name
 /// is new and of lower-case letters, digits and underscores, starting with a letter.
 COREWISE_API void register_backend(const std::string& name,
-                                   std::function<extension::Backend()> open);
+                                   const std::function<extension::Backend()>& open);
 
 }  // namespace corewise

@@ -158,7 +158,8 @@ struct Svd {
     const Scalar epsilon = Limits<Lanes>::epsilon();
     const auto longer = static_cast<Scalar>(std::max(lanes.extent(0, 0), lanes.extent(0, 1)));
     const Real given = select(number(0) < Real(0), Real(epsilon), number(0));
-    const Real cutoff = d(0) * select(given == given, given, Real(epsilon * longer));
+    const auto is_number = given > Real(-1);  // NaN asks for the default.
+    const Real cutoff = d(0) * select(is_number, given, Real(epsilon * longer));
     number(0) = Real(0);
     lanes.loop(0, k,
                [&](auto i) { number(0) = number(0) + select(d(i) > cutoff, Real(1), Real(0)); });

@@ -109,7 +109,8 @@ Array matrix_power(const Array& a, std::int64_t n) {
   Array square = n < 0 ? inv(a) : a;
   for (auto rest = n < 0 ? -static_cast<std::uint64_t>(n) : n;; square = matmul(square, square)) {
     if (rest % 2 == 1) result = result.defined() ? matmul(result, square) : square;
-    if ((rest /= 2) == 0) return result;
+    rest /= 2;
+    if (rest == 0) return result;
   }
 }
 

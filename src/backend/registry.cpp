@@ -81,7 +81,7 @@ thread_local const Backend* scoped_backend = nullptr;
 
 }  // namespace
 
-void register_backend(const std::string& name, std::function<Backend()> open) {
+void register_backend(const std::string& name, const std::function<Backend()>& open) {
   constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyz0123456789_";
   if (name.empty() || name[0] < 'a' || name.find_first_not_of(letters) != std::string::npos) {
     detail::fail<ValueError>("register_backend", "wants a name of a-z, 0-9 and _ that starts ",

@@ -121,7 +121,7 @@ COREWISE_KERNEL std::array<T, Columns> sweep(const Matrix<T>& a, const T* factor
     if constexpr (Adds) multipliers[j] = Multiplier<T>(factors[j], a.conjugated);
   });
   for_each_vector<RealOf<T>>(a.rows * parts_in<T>,
-                             [&](Size i, const auto& load, const auto& store) {
+                             [&](Size i, const auto& load, [[maybe_unused]] const auto& store) {
                                Reals<T> sum;
                                Reals<T> other;
                                if constexpr (Adds) sum = load(reals_of(y) + i);
