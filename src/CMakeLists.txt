@@ -37,11 +37,16 @@ function(corewise_layer name below)
 endfunction()
 
 corewise_layer(core algorithm core/*.cpp)
-corewise_layer(backend core backend/*.cpp backend/native/*.cpp backend/blas/*.cpp)
+corewise_layer(kernel core kernel/*.cpp)
+# Writing a program takes no time, and this file has every routine four times.
+set_source_files_properties(kernel/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            COMPILE_OPTIONS "-Os;-fno-sanitize=all")
+corewise_layer(backend kernel backend/*.cpp backend/native/*.cpp backend/blas/*.cpp)
 # Lets a loop that says so be vectorised although it sums.
 target_compile_options(corewise_backend PRIVATE -fopenmp-simd)
 corewise_layer(operation backend operation/*.cpp)
 corewise_layer(api operation api/*.cpp)
+corewise_layer(function api function/*.cpp)
 
 set(flags_sse2 -msse2 -mno-sse3)
 set(flags_avx2 -mavx2 -mfma -mno-avx512f)

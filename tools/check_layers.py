@@ -21,18 +21,19 @@ LAYERS = {
         "detail/long_call.hpp",
         "extension.hpp",
     },
+    "kernel": set(),
     "backend": {"backends.hpp", "detail/items.hpp"},
     "operation": {"gufunc.hpp", "define.hpp", "reduction.hpp"},
 }
-TOP = "api"
-ORDER = [*LAYERS, TOP]
+# Both may include any public header.
+ORDER = [*LAYERS, "api", "function"]
 
 
 def layer_of(header: str) -> str | None:
     """None for a header from outside the project."""
     folder, _, rest = header.partition("/")
     if folder == "corewise":
-        return next((layer for layer, public in LAYERS.items() if rest in public), TOP)
+        return next((layer for layer, public in LAYERS.items() if rest in public), "api")
     return folder if rest and folder in ORDER else None
 
 

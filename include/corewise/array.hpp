@@ -18,7 +18,7 @@ namespace corewise {
 
 namespace detail {
 struct ArrayState;
-}
+}  // namespace detail
 
 class Input;
 struct Selector;
@@ -205,6 +205,11 @@ COREWISE_API DType result_type(std::span<const Input> inputs);
 inline DType result_type(std::initializer_list<Input> inputs) {
   return result_type(std::span(inputs.begin(), inputs.size()));
 }
+
+namespace detail {
+/// Whether its values are not known, since it depends on the arguments of a function being traced.
+COREWISE_API bool is_traced(const Array& array);
+}  // namespace detail
 
 /// As NumPy's `str` and `repr` print it, with NumPy's default options.
 COREWISE_API std::string to_string(const Array& array);

@@ -49,10 +49,14 @@ COREWISE_API std::map<std::string, std::int64_t> counters();
 COREWISE_API void set_num_threads(int count);
 COREWISE_API int get_num_threads();
 
+struct ExplainOptions {
+  bool source = false;  ///< Adds the source of each generated kernel.
+};
+
 namespace detail {
 /// Ends an explanation where a value is read. It is no std::exception, so handlers let it pass.
 struct COREWISE_API ValuesNeeded {};
-COREWISE_API std::string explain(const std::function<void()>& calls);
+COREWISE_API std::string explain(const std::function<void()>& calls, ExplainOptions options);
 /// For a binding, before blas is opened: the library that its package manager has installed.
 COREWISE_API void offer_blas(std::string path);
 }  // namespace detail
@@ -62,7 +66,13 @@ COREWISE_API void offer_blas(std::string path);
 /// For keywords, pass a lambda: `explain([&] { matmul(a, b, {.dtype = float32}); })`.
 template <class F, class... Arguments>
 std::string explain(const F& f, const Arguments&... arguments) {
-  return detail::explain([&] { f(arguments...); });
+  return detail::explain([&] { f(arguments...); }, {});
+}
+
+/// `explain({.source = true}, f, arguments...)`.
+template <class F, class... Arguments>
+std::string explain(const ExplainOptions& options, const F& f, const Arguments&... arguments) {
+  return detail::explain([&] { f(arguments...); }, options);
 }
 
 namespace home {

@@ -10,6 +10,7 @@
 #include <corewise/dtype_info.hpp>
 #include <corewise/elementwise.hpp>
 #include <corewise/errors.hpp>
+#include <corewise/function.hpp>
 #include <corewise/gufunc.hpp>
 #include <corewise/linalg.hpp>
 #include <corewise/manipulation.hpp>

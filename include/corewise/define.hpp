@@ -109,6 +109,7 @@ using BodyFor = decltype(body_of(&F::template operator()<T>));
 ///     auto dot = gufunc("(n),(n)->()", [](View<const double, 1> a, View<const double, 1> b,
 ///                                         double& sum) { ... });
 template <class F>
+  requires requires { detail::body_of(&F::operator()); }
 auto gufunc(std::string_view signature, const F& body, GufuncOptions options = {}) {
   using Body = decltype(detail::body_of(&F::operator()));
   return Body::make(signature, {Body::loop(body)}, std::move(options));

@@ -16,6 +16,10 @@
 #include <variant>
 #include <vector>
 
+namespace corewise::detail::kernel {
+struct Program;
+}
+
 namespace corewise::extension {
 
 /// Owns a block of some memory. The pointer is that memory's handle for the block: on the host,
@@ -74,6 +78,9 @@ struct Request {
   const Geometry& geometry;
   const detail::UserLoop* user_loop = nullptr;  ///< For the primitive "user". Outlives every call.
   bool threaded = true;                         ///< False if items must not run concurrently.
+  /// For the primitive "program"; and for a "reduce" whose elements it makes from all the inputs.
+  /// It is the library's own, so pass such a request on to native's providers, or decline it.
+  std::shared_ptr<const detail::kernel::Program> program = {};
 };
 
 struct Call {
@@ -99,6 +106,8 @@ struct Declined {
 struct Accepted {
   std::shared_ptr<const Kernel> kernel;
   std::string description;  ///< For `explain`.
+  /// More for `explain`, if that is work to find out.
+  std::function<std::string(bool with_source)> details = {};
 };
 
 /// `std::monostate` says that the primitive is none of this provider's business.

@@ -12,15 +12,6 @@ namespace {
 
 nb::handle ndarray_class;
 
-/// Keeps a Python object alive from any thread.
-std::shared_ptr<const void> shared_owner(nb::handle object) {
-  return {object.inc_ref().ptr(), [](PyObject* owned) {
-            if (!nb::is_alive()) return;
-            const nb::gil_scoped_acquire lock;
-            Py_DECREF(owned);
-          }};
-}
-
 /// Undefined if the elements are not aligned.
 Array wrap_buffer(nb::handle owner, DType dtype) {
   Py_buffer view;
@@ -48,7 +39,27 @@ bool is_numpy_array(nb::handle object) {
                             reinterpret_cast<PyTypeObject*>(numpy().attr("ndarray").ptr())) != 0;
 }
 
+bool is_nested(nb::handle object) { return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()); }
+
+/// Whether nested lists hold an array whose values NumPy cannot have.
+bool holds_traced(nb::handle object, std::size_t depth = 0) {
+  if (const Held* held = held_by(object)) return detail::is_traced(held->array);
+  if (!is_nested(object) || depth > max_dimensions) return false;
+  for (const nb::handle entry : object) {
+    if (holds_traced(entry, depth + 1)) return true;
+  }
+  return false;
+}
+
 }  // namespace
+
+std::shared_ptr<const void> shared_owner(nb::handle object) {
+  return {object.inc_ref().ptr(), [](PyObject* owned) {
+            if (!nb::is_alive()) return;
+            const nb::gil_scoped_acquire lock;
+            Py_DECREF(owned);
+          }};
+}
 
 nb::handle numpy() {
   static nb::handle module;
@@ -82,8 +93,14 @@ Array adopt(nb::handle object, bool may_copy, std::optional<DType> wanted) {
   if (is_numpy_array(object) && nb::hasattr(object, "_mask")) {
     throw TypeError("would lose the mask of a MaskedArray; pass its filled() or compressed()");
   }
-  const nb::object host =
-      numpy().attr("asarray")(object, wanted ? dtype_object(*wanted) : nb::none());
+  nb::object host;
+  try {
+    host = numpy().attr("asarray")(object, wanted ? dtype_object(*wanted) : nb::none());
+  } catch (const nb::python_error&) {
+    if (!is_nested(object) || !holds_traced(object)) throw;
+    const Array stacked = stack(from<std::vector<Array>>(object));
+    return asarray(stacked, wanted.value_or(stacked.dtype()));
+  }
   const nb::object stored = host.attr("dtype");
   const auto dtype = from<DType>(stored);
   if (stored.is(dtype_object(dtype)) || from<bool>(stored.attr("isnative"))) {

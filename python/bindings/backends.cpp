@@ -51,8 +51,8 @@ void bind_backends(nb::module_& module) {
   module.def("counters", counters);
   module.def("get_num_threads", get_num_threads);
   module.def("set_num_threads", set_num_threads);
-  module.def("explain", [](const nb::callable& calls) {
-    return explain([&] {
+  module.def("explain", [](const nb::callable& calls, bool source) {
+    return explain({.source = source}, [&] {
       try {
         calls();
       } catch (const nb::python_error& error) {

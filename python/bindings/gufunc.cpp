@@ -183,7 +183,7 @@ PyObject* call(PyObject* self, PyObject* positional, PyObject* keywords) {
 }  // namespace
 
 void settle_huge_integers(const Gufunc& gufunc, std::span<Operand> operands) {
-  if (std::ranges::none_of(operands, &Operand::is_huge)) return;
+  if (std::ranges::none_of(operands, &Operand::is_huge) || gufunc.types().empty()) return;
   const auto is_float = [](DType dtype) { return kind(dtype) == 'f' || kind(dtype) == 'c'; };
   const std::vector<DType> first_loop = gufunc.types().front();
   if (is_float(first_loop.front())) return;

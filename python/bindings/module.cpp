@@ -47,6 +47,7 @@ NB_MODULE(_core, module) {
   bind_gufunc(module);
   bind_ndarray(module);
   bind_functions(module);
+  bind_tracing(module);
   detail::set_long_call_hooks(&hooks);
 }
 

@@ -32,6 +32,9 @@ void set_ndarray_class(nb::handle type);
 
 nb::handle numpy();
 
+/// Keeps a Python object alive from any thread.
+std::shared_ptr<const void> shared_owner(nb::handle object);
+
 /// Shares the memory of a NumPy array, or of whatever `numpy.asarray` makes of the object.
 /// Unaligned or byte-swapped elements are copied, or without `may_copy` refused.
 Array adopt(nb::handle object, bool may_copy = true, std::optional<DType> dtype = {});

@@ -12,6 +12,7 @@ from corewise._creation import *
 from corewise._dtypes import *
 from corewise._errors import *
 from corewise._everyday import *
+from corewise._functions import *
 from corewise._manipulation import *
 from corewise._math import *
 from corewise._ndarray import ndarray as ndarray

@@ -72,9 +72,11 @@ def use(name: Device | str) -> Iterator[ModuleType]:
 def explain(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> str:
     """The kernel that each operation of the call would run, and why those before it declined.
 
-    No kernel runs, so the text ends where the function reads a value.
+    No kernel runs, so the text ends where the function reads a value. `source=True` adds the source
+    of each generated kernel.
     """
-    return _core.explain(lambda: function(*args, **kwargs))
+    source = kwargs.pop("source") if isinstance(kwargs.get("source"), bool) else False
+    return _core.explain(lambda: function(*args, **kwargs), source)
 
 
 def counters() -> dict[str, int]:

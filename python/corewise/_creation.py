@@ -64,7 +64,13 @@ def asarray(
     if dtype is not None:
         dtype = _core.dtype(dtype)
     if not isinstance(a, _core.Array):
-        return _core.adopt(numpy.asarray(a, dtype, order, copy=copy), device, copy is not False)
+        try:
+            host = numpy.asarray(a, dtype, order, copy=copy)
+        except TypeError:
+            if not isinstance(a, list | tuple) or copy is False:
+                raise
+            return asarray(as_array(a), dtype, order, device=device)  # It may hold traced arrays.
+        return _core.adopt(host, device, copy is not False)
     x = as_array(a) if device is None else as_array(a).to_device(device)
     converted = x.astype(x.dtype if dtype is None else dtype, order or "K", copy=bool(copy))
     if copy is False and converted is not x:

@@ -389,6 +389,19 @@ struct RightShift {
   }
 };
 
+/// c + a b, or c - a b. It rounds once where the processor can.
+template <bool Subtracting>
+struct MultiplyAdd {
+  template <std::floating_point T>
+  static T apply(T a, T b, T c) {
+#if defined(__FMA__) || defined(__aarch64__)
+    return std::fma(Subtracting ? -a : a, b, c);
+#else
+    return Subtracting ? c - (a * b) : c + (a * b);
+#endif
+  }
+};
+
 struct Where {
   template <class T>
   static T apply(bool condition, T a, T b) {
@@ -441,6 +454,8 @@ void with_formula(std::string_view name, const auto& use) {
   if (name == "bitwise_left_shift") use(LeftShift{});
   if (name == "bitwise_right_shift") use(RightShift{});
   if (name == "where") use(Where{});
+  if (name == "fma") use(MultiplyAdd<false>{});
+  if (name == "fnma") use(MultiplyAdd<true>{});
   if (name == "random_fraction") use(RandomFraction{});
   if (name == "random_up_to") use(RandomUpTo{});
 }

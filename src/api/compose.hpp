@@ -8,12 +8,19 @@
 #include "core/dtypes.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
+#include "operation/engine.hpp"
 
 namespace corewise::detail {
 
 /// A number becomes an array of no dimensions on `device`, with the dtype it has on its own.
 inline Array as_array(const Input& input, Device device) {
   return input.array() != nullptr ? *input.array() : backend(device).full({}, input.scalar());
+}
+
+/// A new row-major array where `x` lies, and traced if that is.
+inline Array empty_beside(const Array& x, const Dims& shape, DType dtype) {
+  check_shape("empty", shape, dtype);
+  return allocate_beside(x, dtype, shape, row_major_strides(shape, dtype));
 }
 
 /// Where the first of them that is an array lies.

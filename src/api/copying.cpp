@@ -66,7 +66,7 @@ Array astype(const Array& x, DType dtype) { return x.astype(dtype); }
 
 Array Array::to_device(Device device) const {
   const detail::Backend& target = device.backend();
-  if (target.memory == state().backend->memory) {
+  if (target.memory == state().backend->memory || detail::is_traced(*this)) {
     detail::ArrayState moved = state();
     moved.backend = &target;
     return detail::make_array(std::move(moved));
@@ -79,7 +79,7 @@ Array Array::to_device(Device device) const {
 }
 
 void Array::read(DType dtype, void* destination) const {
-  detail::require_values();
+  detail::require_values(*this);
   const Array packed =
       dtype == this->dtype() && c_contiguous() ? *this : copy_as(*this, dtype, {.order = Order::C});
   state().backend->memory->read(detail::address_of(packed.state()), destination, packed.nbytes());
@@ -99,7 +99,7 @@ void* Array::host_data(DType dtype, bool writing) const {
     fail<ValueError>("data", "needs host memory, got an array on ", device().name(),
                      "; use to_device");
   }
-  detail::require_values();
+  detail::require_values(*this);
   return detail::address_of(state()).host();
 }
 

@@ -194,6 +194,7 @@ Array Namespace::wrap(void* data, DType dtype, bool writeable, const Dims& shape
                              .backend = &device_.backend(),
                              .dtype = dtype,
                              .writeable = writeable,
+                             .block = detail::extent_of(shape, strides, dtype),
                              .shape = shape,
                              .strides = strides});
 }
@@ -203,8 +204,10 @@ Array asarray(const Array& x, DType dtype) { return x.dtype() == dtype ? x : x.a
 Array empty_like(const Array& x, std::optional<DType> dtype) {
   const std::size_t ndim = x.shape().size();
   const Dims strides = detail::broadcast_strides(x.shape(), x.strides(), ndim);
-  return allocate("empty_like", x.device(), x.shape(), dtype.value_or(x.dtype()),
-                  detail::memory_order(ndim, {&strides, 1}));
+  const DType own = dtype.value_or(x.dtype());
+  detail::check_shape("empty_like", x.shape(), own);
+  return detail::allocate_beside(
+      x, own, x.shape(), detail::packed_strides(x.shape(), own, detail::memory_order(ndim, {&strides, 1})));
 }
 
 Array full_like(const Array& x, Scalar value, std::optional<DType> dtype) {

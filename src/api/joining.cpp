@@ -74,7 +74,7 @@ Array concat(const std::vector<Array>& arrays, std::optional<std::int64_t> given
     }
     dtypes.push_back({.dtype = array.dtype()});
   }
-  const Array result = backend(first.device()).empty(shape, detail::common_dtype(dtypes));
+  const Array result = detail::empty_beside(first, shape, detail::common_dtype(dtypes));
   std::int64_t offset = 0;
   for (const Array& array : arrays) {
     copyto(detail::view_of(result, array.shape(), result.strides(), offset), array);
@@ -184,7 +184,7 @@ Array pad(const Array& x, const std::vector<Padding>& padding, PadMode mode) {
     }
     return result;
   }
-  const Array result = backend(x.device()).empty(shape, x.dtype());
+  const Array result = detail::empty_beside(x, shape, x.dtype());
   result[middle] = x;
   for (std::size_t axis = 0; axis < ndim; ++axis) {
     along(result, axis, Slice{0, middle[axis].slice.start}) = sides[axis].value_before;

@@ -41,14 +41,15 @@ Array scaled_norm(const Array& x, const Dims& axes, double p) {
   const Array extreme = p > 0 ? max(sizes, {.axis = axes, .keepdims = true, .initial = 0})
                               : min(sizes, {.axis = axes, .keepdims = true, .initial = inf});
   const Array unit = where(isfinite(extreme) & (extreme > 0), extreme, 1);
-  return unit * pow(sum(pow(sizes / unit, p), {.axis = axes, .keepdims = true}), 1 / p);
+  const Array total = sum(pow(sizes / unit, p), {.axis = axes, .keepdims = true});
+  return unit * (p == 2 ? sqrt(total) : pow(total, 1 / p));
 }
 
 Array euclidean_norm(const Array& x, const Dims& axes) {
   const Array squares = sum_of_squares(x, axes);
   const FloatInfo range = finfo(squares.dtype());
   const Array safe = (squares > range.smallest_normal / range.eps) & (squares < inf);
-  if (all(safe)) return sqrt(squares);
+  if (!detail::is_traced(safe) && all(safe)) return sqrt(squares);
   return where(safe, sqrt(squares), scaled_norm(x, axes, 2));
 }
 

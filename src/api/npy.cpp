@@ -36,7 +36,7 @@ Array Namespace::load(const std::string& path) const {
 }
 
 void save(const std::string& path, const Array& x) {
-  detail::require_values();
+  detail::require_values(x);
   Array packed = x.to_device("native");
   const bool fortran_order = packed.f_contiguous() && !packed.c_contiguous();
   if (!fortran_order && !packed.c_contiguous()) packed = packed.copy();

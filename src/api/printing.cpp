@@ -74,11 +74,13 @@ class Printer {
 }  // namespace
 
 std::string to_string(const Array& array) {
+  if (detail::is_traced(array)) return repr(array);
   if (array.ndim() == 0) return detail::format_number(array);
   return array.size() == 0 ? "[]" : Printer(array, "").block(0, 1, line_width);
 }
 
 std::string repr(const Array& array) {
+  if (detail::is_traced(array)) return detail::text("traced(shape=", array.shape(), ", dtype=", array.dtype(), ')');
   const std::string prefix = "array(";
   const bool empty = array.size() == 0;
   std::string text =

@@ -118,7 +118,7 @@ struct Folding {
 
     const Array start = neutral(x, dtype, {});
     if (!start.defined()) fail<ValueError>(name, "has no identity to include");
-    Array out = options.out.defined() ? options.out : backend(x.device()).empty(shape, dtype);
+    Array out = options.out.defined() ? options.out : empty_beside(x, shape, dtype);
     scan(x, axis, dtype, along(out, axis, Slice{1}));
     along(out, axis, 0) = start;
     return out;
@@ -130,7 +130,7 @@ Folding folding_by(const Operation& ufunc, std::string_view method) {
     fail<ValueError>(ufunc.name, method, " needs the signature (),()->(), got ",
                      ufunc.signature.text);
   }
-  if (!ufunc.user_loops.empty()) fail<TypeError>(ufunc.name, method, " needs a built-in ufunc");
+  if (ufunc.primitive.name != "map") fail<TypeError>(ufunc.name, method, " needs a built-in ufunc");
   return {ufunc.name, ufunc};
 }
 

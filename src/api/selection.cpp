@@ -185,6 +185,7 @@ class Addressing {
       // As in NumPy, a lone index must be in range even if it selects nothing.
       if (indexed.axis < 0 || (indexed.positions.ndim() > 0 && element_count(index_shape_) == 0))
         continue;
+      if (is_traced(indexed.positions)) continue;  // The kernel will check them.
       for (const Array& extreme : {min(indexed.positions), max(indexed.positions)}) {
         const auto position = extreme.item<std::int64_t>();
         if (position >= -indexed.size && position < indexed.size) continue;

@@ -20,7 +20,7 @@ Array sort(const Array& x, std::int64_t axis, bool descending) {
 
 Array argsort(const Array& x, std::int64_t axis, bool descending) {
   detail::normalize_axis("argsort", axis, x.shape().size());
-  const Array result = backend(x.device()).empty(x.shape(), int64);
+  const Array result = detail::empty_beside(x, x.shape(), int64);
   execute(builtin("argsort"), {descending ? flip(x, axis) : x},
           {.out = descending ? flip(result, axis) : result, .axis = axis});
   return descending ? subtract(x.shape(axis) - 1, result, {.out = result}) : result;

@@ -15,8 +15,14 @@ inline Address address_of(const ArrayState& array) {
   return {.block = array.buffer.get(), .offset = array.offset};
 }
 
+/// What `explain` has gathered.
+struct Explanation {
+  std::string text;
+  bool with_source = false;
+};
+
 /// Null if every provider declines. Appends a line for each answer to `log`, if given.
 std::shared_ptr<const Kernel> kernel_for(const Backend& backend, const Request& request,
-                                         std::string* log);
+                                         Explanation* log);
 
 }  // namespace corewise::detail

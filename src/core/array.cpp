@@ -50,7 +50,8 @@ Array detail::make_array(ArrayState state) {
     extents = (extents << 16U) | static_cast<std::uint16_t>(state.shape[axis]);
     strides = (strides << 16U) | static_cast<std::uint16_t>(state.strides[axis]);
   }
-  const std::uint64_t flags = (state.writeable ? 2U : 0U) | (brief ? 1U : 0U);
+  const std::uint64_t flags = (static_cast<std::uint64_t>(state.traced) << 6U) |
+                              (state.writeable ? 2U : 0U) | (brief ? 1U : 0U);
   state.summary = {(extents << 16U) | (state.shape.size() << 8U) |
                        (static_cast<std::uint64_t>(state.dtype) << 2U) | flags,
                    strides};
@@ -66,6 +67,8 @@ Array detail::view_of(const Array& base, Dims shape, Dims strides, std::int64_t 
                      .backend = state.backend,
                      .dtype = state.dtype,
                      .writeable = state.writeable,
+                     .traced = state.traced,
+                     .block = state.block,
                      .shape = std::move(shape),
                      .strides = std::move(strides)});
 }

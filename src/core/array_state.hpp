@@ -6,7 +6,16 @@
 #include <cstdint>
 #include <memory>
 
+#include "core/shape.hpp"
+
 namespace corewise::detail {
+
+/// Whether an array stands for values that a traced function will only get later.
+enum class Traced : std::uint8_t {
+  no,
+  array,
+  number,  ///< It stands for a plain number, and is as weak in promotion.
+};
 
 /// What an Array handle points to. It never changes once shared.
 struct ArrayState {
@@ -15,6 +24,8 @@ struct ArrayState {
   const Backend* backend = nullptr;
   DType dtype = float64;
   bool writeable = true;
+  Traced traced = Traced::no;  ///< If so, it has no elements.
+  Extent block = {};           ///< All that views of the buffer can reach.
   Dims shape;
   Dims strides;
   /// Set by `make_array`: the rank, dtype and writeability, and if `is_brief()` the whole shape

@@ -24,14 +24,13 @@ class Binder {
     }
   }
 
+  ShapeBinding bind_cores() && {
+    read_cores();
+    return std::move(binding_);
+  }
+
   ShapeBinding bind() && {
-    check_keywords();
-    if (operation_.promotion == Promotion::linalg) check_square();
-    for (std::size_t i = 0; i < arrays_.size(); ++i) drop_optional_dimensions(i);
-    place_cores();
-    for (std::size_t i = 0; i < arrays_.size(); ++i) {
-      if (has_shape(i)) read_core_sizes(i);
-    }
+    read_cores();
     compute_remaining_sizes();
     broadcast_loop();
     for (std::size_t i = signature_.inputs; i < arrays_.size(); ++i) shape_output(i);
@@ -39,6 +38,16 @@ class Binder {
   }
 
  private:
+  void read_cores() {
+    check_keywords();
+    if (operation_.promotion == Promotion::linalg) check_square();
+    for (std::size_t i = 0; i < arrays_.size(); ++i) drop_optional_dimensions(i);
+    place_cores();
+    for (std::size_t i = 0; i < arrays_.size(); ++i) {
+      if (has_shape(i)) read_core_sizes(i);
+    }
+  }
+
   bool has_shape(std::size_t operand) const {
     return operand < signature_.inputs || arrays_[operand] != nullptr;
   }
@@ -254,6 +263,11 @@ class Binder {
 ShapeBinding bind_shapes(const Operation& operation, std::span<const ArrayState* const> arrays,
                          const Options& options) {
   return Binder(operation, arrays, options).bind();
+}
+
+ShapeBinding bind_cores(const Operation& operation, std::span<const ArrayState* const> arrays,
+                        const Options& options) {
+  return Binder(operation, arrays, options).bind_cores();
 }
 
 }  // namespace corewise::detail

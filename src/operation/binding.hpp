@@ -28,4 +28,8 @@ struct ShapeBinding {
 ShapeBinding bind_shapes(const Operation& operation, std::span<const ArrayState* const> arrays,
                          const Options& options);
 
+/// Only `absent`, and the `sizes` that the arrays give.
+ShapeBinding bind_cores(const Operation& operation, std::span<const ArrayState* const> arrays,
+                        const Options& options);
+
 }  // namespace corewise::detail

@@ -12,12 +12,24 @@
 #include "core/text.hpp"
 #include "operation/plan.hpp"
 #include "operation/promotion.hpp"
+#include "operation/recorder.hpp"
 
 namespace corewise::detail {
 namespace {
 
 /// While set, calls on this thread are described there and not run.
-thread_local std::string* explanation = nullptr;
+thread_local Explanation* explanation = nullptr;
+thread_local Recorder* recorder = nullptr;
+
+[[gnu::noinline]] bool is_recorded(const Arguments& arguments) {
+  return std::ranges::any_of(arguments.arrays, [](const ArrayState* array) {
+    return array != nullptr && recorder->holds(*array);
+  });
+}
+
+[[gnu::noinline]] void execute_specialized(const Arguments& arguments, std::span<Array> results) {
+  execute(*arguments.operation.specialize(arguments), arguments.inputs, arguments.options, results);
+}
 
 std::intptr_t start_of(const ArrayState& array) {
   return reinterpret_cast<std::intptr_t>(array.buffer.get()) + array.offset;
@@ -157,13 +169,13 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
   for (std::size_t i = 0; i < arguments.options.out.size(); ++i) {
     if (arrays[inputs + i] != nullptr) results[i] = arguments.options.out[i];
   }
-  if (!plan.kernel || !running) return;
+  if (!plan.kernel || !(running || plan.is_composed)) return;
 
   const bool raises = operation.failure.kind == Failure::Kind::index ||
                       (operation.failure.kind == Failure::Kind::linalg &&
                        arguments.options.errors == Errors::raise);
   std::vector<std::int64_t> failures;
-  totals.launches.fetch_add(1, std::memory_order_relaxed);
+  totals.launches.fetch_add(plan.is_composed ? 0 : 1, std::memory_order_relaxed);
   std::optional<LongCall> long_call;
   if (plan.is_long) {
     long_call.emplace();
@@ -189,13 +201,21 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
       return;
     }
   }
-  std::string* const log = explanation;
+  if (operation.specialize) [[unlikely]] {
+    execute_specialized(arguments, results);
+    return;
+  }
+  if (recorder != nullptr && is_recorded(arguments)) [[unlikely]] {
+    recorder->record(arguments, results);
+    return;
+  }
+  Explanation* const log = explanation;
   const std::shared_ptr<const Plan> plan =
       log != nullptr ? make_plan(arguments, log) : cached_plan(arguments);
   const Overlap overlap = find_overlap(arguments, *plan);
   if (overlap.to_copy) {
     const std::size_t i = *overlap.to_copy;
-    if (log != nullptr) *log += "  out overlaps an operand, so instead:\n";
+    if (log != nullptr) log->text += "  out overlaps an operand, so instead:\n";
     execute_with(arguments, i, copy_of(i < inputs.size() ? inputs[i] : options.where), results);
     return;
   }
@@ -210,30 +230,64 @@ Array execute(const Operation& operation, std::initializer_list<Input> inputs,
 }
 
 Array allocate(const Backend& backend, DType dtype, const Dims& shape, const Dims& strides) {
-  return make_array({.buffer = backend.memory->allocate(element_count(shape) * itemsize(dtype)),
+  const std::int64_t bytes = element_count(shape) * itemsize(dtype);
+  return make_array({.buffer = backend.memory->allocate(bytes),
                      .backend = &backend,
                      .dtype = dtype,
+                     .block = {0, bytes},
                      .shape = shape,
                      .strides = strides});
 }
 
-void require_values() {
-  // NOLINTNEXTLINE(bugprone-std-exception-baseclass): the caller's handlers must let it pass
-  if (explanation != nullptr) throw ValuesNeeded{};
+Array allocate_beside(const Array& x, DType dtype, const Dims& shape, const Dims& strides) {
+  const Backend& backend = *x.state().backend;
+  if (recorder != nullptr && recorder->holds(x.state())) return recorder->allocate(backend, dtype, shape, strides);
+  return allocate(backend, dtype, shape, strides);
 }
 
-std::string explain(const std::function<void()>& calls) {
-  std::string log;
+Recorder::Recorder()
+    : outer_(std::exchange(recorder, this)), suspended_(std::exchange(explanation, nullptr)) {}
+
+Recorder::~Recorder() {
+  recorder = outer_;
+  explanation = suspended_;
+}
+
+Recorder* Recorder::current() { return recorder; }
+
+void refuse_stray(std::string_view function) {
+  fail<TypeError>(function, "got a traced array outside the function that it belongs to; ",
+                  "pass it in as an argument, or out as a result");
+}
+
+bool is_traced(const Array& array) {
+  return array.state().traced != Traced::no || (recorder != nullptr && recorder->holds(array.state()));
+}
+
+bool is_explaining() { return explanation != nullptr; }
+
+void require_values(const Array& array) {
+  // NOLINTNEXTLINE(bugprone-std-exception-baseclass): the caller's handlers must let it pass
+  if (explanation != nullptr) throw ValuesNeeded{};
+  if (!is_traced(array)) return;
+  if (recorder == nullptr) refuse_stray("item");
+  fail<TypeError>(recorder->name(), "a traced array has no values yet, so it cannot steer `if` or `while`, ",
+                  "become a number or a NumPy array, or select by a mask. Write where(condition, a, b) ",
+                  "for a branch, while_loop for a loop, and Corewise's functions for those of math");
+}
+
+std::string explain(const std::function<void()>& calls, ExplainOptions options) {
+  Explanation log{.text = {}, .with_source = options.source};
   struct Restore {
-    std::string* outer;
+    Explanation* outer;
     ~Restore() { explanation = outer; }
   } const restore{std::exchange(explanation, &log)};
   try {
     calls();
   } catch (const ValuesNeeded&) {
-    log += "what follows depends on the values\n";
+    log.text += "what follows depends on the values\n";
   }
-  return log;
+  return log.text;
 }
 
 }  // namespace corewise::detail

@@ -20,8 +20,14 @@ Array execute(const Operation& operation, std::initializer_list<Input> inputs,
 /// An uninitialised array. `strides` must be positive and leave no gaps.
 Array allocate(const Backend& backend, DType dtype, const Dims& shape, const Dims& strides);
 
+/// The same on the back end of `x`, and traced if that is.
+Array allocate_beside(const Array& x, DType dtype, const Dims& shape, const Dims& strides);
+
+/// Whether calls are being described, and not run.
+bool is_explaining();
+
 /// To be called before a value is read on the host. Under `explain` there are no values, so this
-/// ends the explanation.
-void require_values();
+/// ends the explanation; and a traced array is refused.
+void require_values(const Array& array);
 
 }  // namespace corewise::detail

@@ -10,6 +10,8 @@
 namespace corewise::detail {
 namespace {
 
+constexpr Failure out_of_bounds{.kind = Failure::Kind::index, .cause = "an index is out of bounds"};
+
 /// The name, the primitive, its function and the rank.
 using MemberKey = std::tuple<std::string_view, std::string_view, std::string_view, std::size_t>;
 
@@ -74,7 +76,7 @@ const Operation& gather_of(std::string_view name, std::size_t rank) {
       DTypes& loop = operation.loops.emplace_back(DTypes::filled(rank + 2, int64));
       loop[0] = loop.back() = dtype;
     }
-    operation.failure = {.kind = Failure::Kind::index, .cause = "an index is out of bounds"};
+    operation.failure = out_of_bounds;
     return text(core_of_rank(rank), ',', empty_cores(rank), "->()");
   });
 }
@@ -92,6 +94,7 @@ const Operation& scatter_of(std::string_view name, std::size_t rank, const Opera
         loop.push_back(stored);
       }
     }
+    operation.failure = out_of_bounds;
     operation.updates = true;
     operation.threaded = false;
     return text(empty_cores(rank + (has_value ? 1 : 0)), "->", core_of_rank(rank));

@@ -18,7 +18,7 @@ const Operation& scan_of(std::string_view name, const Operation& ufunc);
 /// "(d0,...,dk-1),(),...,()->()": the element at k indices.
 const Operation& gather_of(std::string_view name, std::size_t rank);
 
-/// "(),...,(),()->(d0,...,dk-1)": puts a value at k indices, which must be in range. With a ufunc
+/// "(),...,(),()->(d0,...,dk-1)": puts a value at k indices. With a ufunc
 /// it combines the element with the value, in the value's dtype; a unary one has no value.
 const Operation& scatter_of(std::string_view name, std::size_t rank,
                             const Operation* ufunc = nullptr);

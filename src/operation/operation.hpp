@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,6 +26,7 @@ enum class Promotion : std::uint8_t {
   logical,     ///< Any input is taken for its truth.
   selection,   ///< The first input is taken for its truth; the others promote together.
   linalg,      ///< Integers count as float64; float16 is refused.
+  exact,       ///< There is one loop, made for these inputs.
 };
 
 /// What it means when a kernel reports an item as failed.
@@ -42,6 +44,8 @@ struct Fold {
 };
 
 std::int64_t next_operation_id();
+
+struct Arguments;
 
 /// Everything about a gufunc that does not depend on a back end.
 struct Operation {
@@ -63,6 +67,12 @@ struct Operation {
   std::vector<UserLoop> user_loops = {};  ///< Parallel to `loops`, for a user's gufunc.
   std::function<void(CoreSizes&)> output_sizes = {};
   bool threaded = true;
+
+  /// A traced gufunc has no loops. This gives the operation that serves a call.
+  std::function<std::shared_ptr<const Operation>(const Arguments&)> specialize = {};
+  std::shared_ptr<const kernel::Program> program = {};
+  /// If it has no program, or a back end declines that: a kernel that only calls other operations.
+  std::function<Accepted(const Backend&)> compose = {};
 
   std::int64_t id = next_operation_id();  ///< Never reused, unlike an address.
 

@@ -7,26 +7,12 @@
 #include "core/text.hpp"
 #include "operation/binding.hpp"
 #include "operation/promotion.hpp"
+#include "operation/recorder.hpp"
 
 namespace corewise::detail {
 namespace {
 
 using StridesList = SmallVector<Dims, 4>;
-
-/// Compute follows data.
-const Backend& backend_of(const Arguments& arguments) {
-  const Backend* chosen = nullptr;
-  for (const ArrayState* array : arguments.arrays) {
-    if (array == nullptr) continue;
-    if (chosen == nullptr) chosen = array->backend;
-    if (chosen->memory != array->backend->memory) {
-      fail<ValueError>(arguments.operation.name, "operands must share one memory, got ",
-                       chosen->name, " and ", array->backend->name, "; move one with to_device");
-    }
-    if (array->backend->precedence > chosen->precedence) chosen = array->backend;
-  }
-  return chosen != nullptr ? *chosen : default_device().backend();
-}
 
 void check_outputs_and_mask(const Arguments& arguments) {
   const Operation& operation = arguments.operation;
@@ -131,14 +117,30 @@ void lay_out(const Arguments& arguments, const ShapeBinding& binding, const DTyp
   if (geometry.masked) geometry.layouts.push_back({.dtype = bool_});
 
   geometry.loop_shape = binding.loop_shape;
-  simplify(geometry.loop_shape, loop_strides, plan.loop_order);
   for (std::size_t i = 0; i < loop_strides.size(); ++i) {
     geometry.layouts[i].loop_strides = loop_strides[i];
   }
-  if (operation.unordered) {
-    Layout& first = geometry.layouts[0];
-    const std::span strides(&first.core_strides, 1);
-    simplify(first.core_shape, strides, memory_order(first.core_shape.size(), strides));
+}
+
+void simplify(const Operation& operation, Plan& plan) {
+  Geometry& geometry = plan.geometry;
+  StridesList strides;
+  for (const Layout& layout : geometry.layouts) strides.push_back(layout.loop_strides);
+  simplify(geometry.loop_shape, strides, plan.loop_order);
+  for (std::size_t i = 0; i < strides.size(); ++i) geometry.layouts[i].loop_strides = strides[i];
+  if (!operation.unordered) return;
+
+  // The inputs that have a core all have the first one's.
+  Dims shape = geometry.layouts[0].core_shape;
+  StridesList core_strides;
+  for (const Layout& layout : geometry.layouts) {
+    if (!layout.core_shape.empty()) core_strides.push_back(layout.core_strides);
+  }
+  simplify(shape, core_strides, memory_order(shape.size(), core_strides));
+  for (std::size_t next = 0; Layout& layout : geometry.layouts) {
+    if (layout.core_shape.empty()) continue;
+    layout.core_shape = shape;
+    layout.core_strides = core_strides[next++];
   }
 }
 
@@ -185,16 +187,40 @@ Arguments::Arguments(const Operation& operation, std::span<const Input> inputs,
   arrays = {storage_.data(), next};
 }
 
-[[gnu::noinline]] std::shared_ptr<const Plan> make_plan(const Arguments& arguments,
-                                                        std::string* log) {
+const Backend& backend_of(std::string_view function, std::span<const ArrayState* const> arrays) {
+  const Backend* chosen = nullptr;
+  for (const ArrayState* array : arrays) {
+    if (array == nullptr) continue;
+    if (array->traced != Traced::no) refuse_stray(function);
+    if (chosen == nullptr) chosen = array->backend;
+    if (chosen->memory != array->backend->memory) {
+      fail<ValueError>(function, "operands must share one memory, got ", chosen->name, " and ",
+                       array->backend->name, "; move one with to_device");
+    }
+    if (array->backend->precedence > chosen->precedence) chosen = array->backend;
+  }
+  return chosen != nullptr ? *chosen : default_device().backend();
+}
+
+Plan outline(const Arguments& arguments) {
   const Operation& operation = arguments.operation;
-  auto plan = std::make_shared<Plan>();
-  plan->backend = &backend_of(arguments);
+  Plan plan;
   check_outputs_and_mask(arguments);
-  const std::size_t loop = choose_loop(operation, arguments.inputs, arguments.options);
+  plan.loop = choose_loop(operation, arguments.inputs, arguments.options);
   const ShapeBinding binding =
       bind_shapes(operation, arguments.arrays.first(operation.operands()), arguments.options);
-  lay_out(arguments, binding, operation.loops[loop], *plan);
+  lay_out(arguments, binding, operation.loops[plan.loop], plan);
+  return plan;
+}
+
+[[gnu::noinline]] std::shared_ptr<const Plan> make_plan(const Arguments& arguments,
+                                                        Explanation* log) {
+  const Operation& operation = arguments.operation;
+  const Backend& backend = backend_of(operation.name, arguments.arrays);
+  auto plan = std::make_shared<Plan>(outline(arguments));
+  const std::size_t loop = plan->loop;
+  plan->backend = &backend;
+  simplify(operation, *plan);
   for (const ArrayState* array : arguments.arrays) {
     plan->extents.push_back(array ? extent_of(array->shape, array->strides, array->dtype)
                                   : Extent{});
@@ -205,19 +231,26 @@ Arguments::Arguments(const Operation& operation, std::span<const Input> inputs,
       .dtypes = operation.loops[loop],
       .geometry = plan->geometry,
       .user_loop = operation.user_loops.empty() ? nullptr : &operation.user_loops[loop],
-      .threaded = operation.threaded};
-  if (log) *log += describe_call(request, arguments, *plan);
+      .threaded = operation.threaded,
+      .program = operation.program};
+  if (log) log->text += describe_call(request, arguments, *plan);
   const auto is_empty = [](const Plan::Output& output) { return element_count(output.shape) == 0; };
   if (element_count(plan->loop_shape) == 0 || std::ranges::all_of(plan->outputs, is_empty)) {
-    if (log) *log += "  nothing to compute\n";
+    if (log) log->text += "  nothing to compute\n";
     return plan;
   }
-  plan->is_long = is_long(plan->geometry);
-  plan->kernel = kernel_for(*plan->backend, request, log);
+  plan->is_long = is_long(plan->geometry) || operation.program || operation.compose;
+  if (operation.program || !operation.compose) plan->kernel = kernel_for(backend, request, log);
+  if (!plan->kernel && operation.compose) {
+    Accepted steps = operation.compose(backend);
+    if (log) log->text += text("  ", steps.description, '\n');
+    plan->kernel = std::move(steps.kernel);
+    plan->is_composed = true;
+  }
   if (!plan->kernel) {
-    std::string reasons = describe_call(request, arguments, *plan);
-    kernel_for(*plan->backend, request, &reasons);
-    fail<BackendError>(operation.name, "no kernel for ", reasons);
+    Explanation reasons{describe_call(request, arguments, *plan)};
+    kernel_for(backend, request, &reasons);
+    fail<BackendError>(operation.name, "no kernel for ", reasons.text);
   }
   return plan;
 }

@@ -36,8 +36,10 @@ struct Plan {
   };
 
   const Backend* backend = nullptr;
+  std::size_t loop = 0;  ///< Among the operation's.
   Geometry geometry;
   std::shared_ptr<const Kernel> kernel;  ///< Null if there is nothing to compute.
+  bool is_composed = false;              ///< The kernel only calls other operations.
   bool is_long = false;                  ///< Worth a LongCall.
   SmallVector<Output, 2> outputs;
   SmallVector<Extent, 4> extents;  ///< Of each entry of `Arguments::arrays`.
@@ -45,8 +47,14 @@ struct Plan {
   Dims loop_order;                 ///< Its axes from outermost to innermost in `geometry`.
 };
 
+/// Compute follows data. Null entries have no say.
+const Backend& backend_of(std::string_view function, std::span<const ArrayState* const> arrays);
+
+/// Checks the call, and lays it out with the caller's own loop. It involves no back end.
+Plan outline(const Arguments& arguments);
+
 /// Checks the call and chooses its kernel, describing the choice in `log` if one is given.
-std::shared_ptr<const Plan> make_plan(const Arguments& arguments, std::string* log);
+std::shared_ptr<const Plan> make_plan(const Arguments& arguments, Explanation* log);
 
 /// As `make_plan`, remembering this thread's recent plans.
 std::shared_ptr<const Plan> cached_plan(const Arguments& arguments);

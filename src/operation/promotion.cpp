@@ -11,7 +11,6 @@ namespace corewise::detail {
 namespace {
 
 using Operands = SmallVector<Typed, 4>;
-using Constraints = SmallVector<std::optional<DType>, 4>;
 
 bool taken_for_truth(const Operation& operation, std::size_t input) {
   return operation.promotion == Promotion::logical ||
@@ -22,21 +21,6 @@ bool taken_for_truth(const Operation& operation, std::size_t input) {
 bool is_parameter(const Operation& operation, std::size_t input) {
   const DTypes& widest = operation.loops.back();
   return operation.promotion == Promotion::linalg && widest[input] != widest[0];
-}
-
-/// The dtypes that `dtype` or `signature` fix.
-Constraints constraints_of(const Operation& operation, const Options& options) {
-  if (options.signature.empty()) {
-    Constraints fixed = Constraints::filled(operation.operands(), options.dtype);
-    std::fill_n(fixed.begin(), operation.inputs(), std::nullopt);
-    return fixed;
-  }
-  if (options.dtype) fail<TypeError>(operation.name, "takes dtype or signature, got both");
-  if (options.signature.size() != operation.operands()) {
-    fail<ValueError>(operation.name, "signature needs an entry for each of ", operation.operands(),
-                     " operands, got ", options.signature.size());
-  }
-  return options.signature;
 }
 
 /// The inputs' dtypes once the operation's own rule has been applied and numbers have taken on
@@ -113,10 +97,28 @@ void check_casts(const Operation& operation, const Operands& inputs, const Optio
 
 }  // namespace
 
+Constraints constraints_of(const Operation& operation, const Options& options) {
+  if (options.signature.empty()) {
+    Constraints fixed = Constraints::filled(operation.operands(), options.dtype);
+    std::fill_n(fixed.begin(), operation.inputs(), std::nullopt);
+    return fixed;
+  }
+  if (options.dtype) fail<TypeError>(operation.name, "takes dtype or signature, got both");
+  if (options.signature.size() != operation.operands()) {
+    fail<ValueError>(operation.name, "signature needs an entry for each of ", operation.operands(),
+                     " operands, got ", options.signature.size());
+  }
+  return options.signature;
+}
+
 std::size_t choose_loop(const Operation& operation, std::span<const Input> inputs,
                         const Options& options) {
   Operands given;
   for (const Input& input : inputs) given.push_back(typed(input));
+  if (operation.promotion == Promotion::exact) {
+    check_casts(operation, given, options, operation.loops[0]);
+    return 0;
+  }
   const Constraints fixed = constraints_of(operation, options);
   const bool free = std::ranges::none_of(fixed, &std::optional<DType>::has_value);
   const DTypes dtypes = promoted(operation, given);

@@ -20,6 +20,7 @@ inline constexpr std::size_t most_lane_operands = 7;
 
 template <class T>
 struct DenseKernels;
+class BlockFunction;
 
 struct LaneLoop {
   LoopFunction run = nullptr;
@@ -49,6 +50,8 @@ struct InstructionSet {
   LoopFunction (*tiled_product)(DType dtype);
   /// Wants contiguous rows in the left factor and contiguous columns in the right.
   LoopFunction (*dot_product)(DType dtype);
+  /// Cores of more than two dimensions must be contiguous.
+  void (*run_in_blocks)(const Run& run, const BlockFunction& function);
   std::tuple<const DenseKernels<float>*, const DenseKernels<double>*,
              const DenseKernels<std::complex<float>>*, const DenseKernels<std::complex<double>>*>
       dense;

@@ -28,6 +28,7 @@ Backend open() {
                         {"ordering", prepare_ordering},
                         {"indexing", prepare_indexing},
                         {"user", prepare_user_loop},
+                        {"program", prepare_program},
                         {"lanes", prepare_lanes},
                         {"packed", prepare_packed_product},
                         {"product", prepare_product},

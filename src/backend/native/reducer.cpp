@@ -15,36 +15,60 @@ std::int64_t middle(const Reducer::Tree& tree, std::int64_t begin, std::int64_t 
   return begin + round_up((end - begin) / 2, tree.leaf_length());
 }
 
-}  // namespace
-
-const std::byte* Reducer::Tree::element(std::int64_t position) const {
-  if (in.rank == 0) return data;
+std::int64_t offset_in_core(const Items& in, std::int64_t position) {
+  if (in.rank == 0) return 0;
   std::int64_t offset = 0;
   for (std::size_t axis = in.rank - 1; axis > 0; --axis) {
     offset += position % in.shape[axis] * in.strides[axis];
     position /= in.shape[axis];
   }
-  return data + offset + (position * in.strides[0]);
+  return offset + (position * in.strides[0]);
 }
 
-Reducer::Reducer(const Request& request, DType stored, DType dtype)
+}  // namespace
+
+const std::byte* Reducer::Tree::element(std::int64_t position) const {
+  return data + offset_in_core(in, position);
+}
+
+Reducer::Reducer(const Request& request, DType stored, DType dtype, std::shared_ptr<const Executable> source)
     : fold_(instruction_set().fold(request.primitive.function, dtype)),
       selects_(request.primitive.function == "maximum" || request.primitive.function == "minimum"),
       combine_(find_map(request.primitive.function, {dtype, dtype, dtype})),
       size_(itemsize(dtype)),
-      fetch_(stored, request.dtypes[0], dtype) {}
+      fetch_(stored, request.dtypes[0], dtype),
+      source_(std::move(source)) {}
 
-bool Reducer::goes_across(const Run& run) {
+void Reducer::fetch(const Tree& tree, std::int64_t position, std::byte* to, std::int64_t count) const {
+  const auto step_of = [&](const Items& in) {
+    return tree.across ? in.step : in.rank == 0 ? 0 : in.strides[in.rank - 1];
+  };
+  if (source_ == nullptr) {
+    fetch_(tree.element(position), step_of(tree.in), to, size_, count);
+    return;
+  }
+  SmallVector<Items, 8> elements;
+  for (const Items& in : std::span(tree.run.operands, tree.run.operand_count)) {
+    std::byte* const first = in.data + (tree.first * in.step) + offset_in_core(in, position);
+    elements.push_back({first, step_of(in), in.dtype, 0, nullptr, nullptr});
+  }
+  elements.back().data = to;
+  elements.back().step = size_;
+  source_->run({.operands = elements.data(), .operand_count = elements.size(), .count = count});
+}
+
+bool Reducer::goes_across(const Run& run) const {
   const Items& in = run.operands[0];
   const bool strided = in.rank == 0 || std::abs(in.strides[in.rank - 1]) > std::abs(in.step);
-  return run.extent >= 8 && (strided || element_count({in.shape, in.rank}) < 16);
+  const std::int64_t shortest_along = source_ != nullptr ? 96 : 16;
+  return run.extent >= 8 && (strided || element_count({in.shape, in.rank}) < shortest_along);
 }
 
 bool Reducer::reduce_leaves(const Run& run) const {
   const Items in = run.operands[0];
   const Items out = run.operands[1];
-  if (fold_ == nullptr || fetch_.converts() || in.rank != 1 || in.strides[0] != size_ ||
-      goes_across(run) || in.shape[0] > Tree{in, in.data, 1, false}.leaf_length()) {
+  if (fold_ == nullptr || !is_direct() || in.rank != 1 || in.strides[0] != size_ ||
+      goes_across(run) || in.shape[0] > Tree{in, in.data, 1, false, run, 0}.leaf_length()) {
     return false;
   }
   for (std::int64_t i = 0; i < run.count; ++i) {
@@ -83,7 +107,7 @@ void Reducer::reduce(const Tree& tree, std::int64_t begin, std::int64_t end,
                      std::byte* result) const {
   // A selection gains nothing from a deep tree, and memory rests at the end of each leaf.
   const bool streams = selects_ && !tree.across && tree.in.rank == 1 &&
-                       tree.in.strides[0] == size_ && !fetch_.converts();
+                       tree.in.strides[0] == size_ && is_direct();
   if (end - begin <= tree.leaf_length() * (streams ? 16 : 1)) {
     tree.across ? leaf_across(tree, begin, end, result) : leaf_along(tree, begin, end, result);
     return;
@@ -102,7 +126,7 @@ void Reducer::leaf_along(const Tree& tree, std::int64_t begin, std::int64_t end,
   const std::int64_t row = in.rank == 0 ? 1 : in.shape[in.rank - 1];
   const std::int64_t stride = in.rank == 0 ? 0 : in.strides[in.rank - 1];
   const bool adjacent = stride == size_ && (in.rank == 1 || begin / row == (end - 1) / row);
-  if (fold_ != nullptr && adjacent && !fetch_.converts()) {
+  if (fold_ != nullptr && adjacent && is_direct()) {
     fold_(tree.element(begin), end - begin, result);
     return;
   }
@@ -110,7 +134,7 @@ void Reducer::leaf_along(const Tree& tree, std::int64_t begin, std::int64_t end,
   auto* const values = buffer.as<std::byte>();
   for (std::int64_t at = begin, count = 0; at < end; at += count) {
     count = std::min(end - at, in.rank == 1 ? row : row - (at % row));
-    fetch_(tree.element(at), stride, values + ((at - begin) * size_), size_, count);
+    fetch(tree, at, values + ((at - begin) * size_), count);
   }
   if (fold_ != nullptr) {
     fold_(values, end - begin, result);
@@ -124,13 +148,12 @@ void Reducer::leaf_along(const Tree& tree, std::int64_t begin, std::int64_t end,
 
 void Reducer::leaf_across(const Tree& tree, std::int64_t begin, std::int64_t end,
                           std::byte* result) const {
-  const bool usable = !fetch_.converts() && tree.in.step == size_;
+  const bool usable = is_direct() && tree.in.step == size_;
   const Scratch buffer(usable ? 0 : tree.width * size_);
-  fetch_(tree.element(begin), tree.in.step, result, size_, tree.width);
+  fetch(tree, begin, result, tree.width);
   for (std::int64_t at = begin + 1; at < end; ++at) {
-    const std::byte* row = tree.element(at);
-    if (!usable) fetch_(row, tree.in.step, buffer.as<std::byte>(), size_, tree.width);
-    combine_(result, usable ? row : buffer.as<std::byte>(), result, tree.width);
+    if (!usable) fetch(tree, at, buffer.as<std::byte>(), tree.width);
+    combine_(result, usable ? tree.element(at) : buffer.as<std::byte>(), result, tree.width);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "backend/backend.hpp"
+#include "backend/native/executable.hpp"
 #include "backend/native/maps.hpp"
 #include "backend/native/transfer.hpp"
 
@@ -26,6 +27,8 @@ class Reducer {
     /// Vectors run across the items, since the core is short or strided. Otherwise they run along
     /// it, and the width is 1.
     bool across;
+    const Run& run;
+    std::int64_t first;  ///< Of its items in the run.
 
     /// At a place in the row-major order of the first item's core.
     const std::byte* element(std::int64_t position) const;
@@ -35,7 +38,9 @@ class Reducer {
   };
 
   /// Reads elements of dtype `stored`, rounds them as the request asks, and accumulates in `dtype`.
-  Reducer(const Request& request, DType stored, DType dtype);
+  /// With a `source`, the elements are what that makes of the elements of all inputs.
+  Reducer(const Request& request, DType stored, DType dtype,
+          std::shared_ptr<const Executable> source = nullptr);
 
   /// Calls `visit(first item, tree)` on trees that together cover the first operand of the run.
   void for_each_tree(const Run& run, const auto& visit) const {
@@ -46,7 +51,7 @@ class Reducer {
         across ? std::max<std::int64_t>(row_bytes / std::max(size_, std::abs(in.step)), 256) : 1;
     for (std::int64_t first = 0; first < run.count; first += width) {
       visit(first,
-            Tree{in, in.data + (first * in.step), std::min(width, run.count - first), across});
+            Tree{in, in.data + (first * in.step), std::min(width, run.count - first), across, run, first});
     }
   }
 
@@ -61,7 +66,11 @@ class Reducer {
  private:
   static constexpr std::int64_t row_bytes = 32 << 10;
 
-  static bool goes_across(const Run& run);
+  bool goes_across(const Run& run) const;
+  /// Whether the first input holds the elements just as they are combined.
+  bool is_direct() const { return source_ == nullptr && !fetch_.converts(); }
+  /// `count` elements from `position` on, along the core or across the items as the tree goes.
+  void fetch(const Tree& tree, std::int64_t position, std::byte* to, std::int64_t count) const;
   void leaf_along(const Tree& tree, std::int64_t begin, std::int64_t end, std::byte* result) const;
   void leaf_across(const Tree& tree, std::int64_t begin, std::int64_t end, std::byte* result) const;
 
@@ -70,6 +79,7 @@ class Reducer {
   Map combine_;
   std::int64_t size_;
   Transfer fetch_;
+  std::shared_ptr<const Executable> source_;
 };
 
 }  // namespace corewise::detail::native

@@ -2,6 +2,7 @@
 
 #include "algorithm/elementwise.hpp"
 #include "backend/native/loop.hpp"
+#include "backend/native/programs.hpp"
 #include "backend/native/providers.hpp"
 #include "backend/native/reducer.hpp"
 #include "core/shape.hpp"
@@ -70,11 +71,12 @@ struct Locator {
 
 Answer prepare_reduction(const Request& request) {
   if (request.primitive.name != "reduce") return {};
-  const DType dtype = working_dtype(request.dtypes[0]);
-  const auto body = [reducer = Reducer(request, request.geometry.layouts[0].dtype, dtype),
+  const DType dtype = working_dtype(request.dtypes.back());
+  const auto source = request.program ? Executable::of(request.program) : nullptr;
+  const auto body = [reducer = Reducer(request, request.geometry.layouts[0].dtype, dtype, source),
                      store = Transfer(dtype, dtype)](const Run& run) {
     if (reducer.reduce_leaves(run)) return;
-    const Items& out = run.operands[1];
+    const Items& out = run.operands[run.operand_count - 1];
     const std::int64_t size = itemsize(out.dtype);
     const std::int64_t length = element_count({run.operands[0].shape, run.operands[0].rank});
     reducer.for_each_tree(run, [&](std::int64_t first, const Reducer::Tree& tree) {
@@ -88,6 +90,11 @@ Answer prepare_reduction(const Request& request) {
       store(result.as<std::byte>(), size, home, out.step, tree.width);
     });
   };
+  if (source) {
+    const std::int64_t length = element_count(request.geometry.layouts[0].core_shape);
+    const double cost = reduction_cost(request) + (source->cost() * static_cast<double>(length));
+    return accept_program(request, {.body = body, .cost = cost}, source, length);
+  }
   const Loop loop{.body = body,
                   .dtypes = {dtype, dtype},
                   .cost = reduction_cost(request),

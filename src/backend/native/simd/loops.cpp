@@ -30,6 +30,7 @@ constinit const InstructionSet loops{
     .general_in_lanes = general_in_lanes,
     .tiled_product = tiled_product,
     .dot_product = dot_product,
+    .run_in_blocks = run_in_blocks,
     .dense = {&dense_kernels<float>, &dense_kernels<double>, &dense_kernels<std::complex<float>>,
               &dense_kernels<std::complex<double>>}};
 

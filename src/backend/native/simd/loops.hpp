@@ -32,6 +32,7 @@ LaneLoop singly(std::string_view primitive, DType dtype, std::int64_t n, bool un
 LaneLoop general_in_lanes(std::string_view primitive, DType dtype);
 LoopFunction tiled_product(DType dtype);
 LoopFunction dot_product(DType dtype);
+void run_in_blocks(const Run& run, const BlockFunction& function);
 
 extern const InstructionSet loops;
 

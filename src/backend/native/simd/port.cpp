@@ -110,7 +110,7 @@ template <bool Loading>
 void Port<T>::move(std::int64_t first, std::int64_t count, T* local, const SlotLayout& layout) {
   constexpr int lanes = Batch<T>::size;
   if (quads_ < 0) plan(layout);
-  for (int lane = 0; lane < width_; lane += lanes) {
+  for (int lane = 0; lane < used_; lane += lanes) {
     const std::int64_t start = lane < count ? lane : count - 1;
     std::byte* data = items_->data + ((first + start) * items_->step);
     if (count - start >= lanes) {

@@ -51,10 +51,13 @@ class Port {
   void attach(const Items& items, int width, Move* moves, Prefetcher& prefetcher) {
     prefetcher_ = &prefetcher;
     items_ = &items;
-    width_ = width;
+    width_ = used_ = width;
     moves_ = moves;
     quads_ = -1;
   }
+
+  /// From now on, lanes past the first `count` need not be moved.
+  void use_lanes(int count) { used_ = count; }
 
   /// Items `first` to `first + count`. Spare lanes repeat the last, so all hold a valid matrix.
   template <bool Loading>
@@ -68,6 +71,7 @@ class Port {
   const Items* items_;
   Prefetcher* prefetcher_;
   int width_;
+  int used_;
   Move* moves_;         ///< First those of a whole quad, then those of one real.
   std::int64_t quads_;  ///< -1 until planned.
   std::int64_t size_;

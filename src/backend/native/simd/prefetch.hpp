@@ -75,6 +75,7 @@ struct ItemRange {
 class Prefetcher {
  public:
   void add(const Items& items, std::int64_t group) {
+    if (size_ == ranges_.size()) return;
     ranges_[size_] = ItemRange(items, group);
     bytes_ += ranges_[size_].bytes;
     if (ranges_[size_].bytes != 0) opened_ = ++size_;
@@ -107,7 +108,7 @@ class Prefetcher {
   }
 
  private:
-  std::array<ItemRange, most_lane_operands> ranges_;
+  std::array<ItemRange, 10> ranges_;
   std::size_t size_ = 0;
   std::size_t opened_ = 0;
   std::int64_t bytes_ = 0;

@@ -1,0 +1,183 @@
+"""Functions written with ordinary array operations, and run as fused kernels.
+
+A body is traced: it runs once, on arrays that have shapes and dtypes but no values. So it must not
+read a value or change an argument, and what it closes over is copied at that moment.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numpy
+
+from corewise import _core
+from corewise._ufunc import ufunc
+
+if TYPE_CHECKING:
+    from corewise._ndarray import ndarray
+    from corewise._typing import ArrayLike, Integer
+
+__all__ = ["evaluate", "fori_loop", "fuse", "gufunc", "while_loop"]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_State = TypeVar("_State")
+
+
+def _name_of(function: object) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def _check_callable(user: str, function: object) -> None:
+    if not callable(function):
+        raise TypeError(f"{user}: wants a function, got {type(function).__name__}")
+
+
+def _flat(name: str, result: Any) -> tuple[Any, ...]:
+    if result is None:
+        raise TypeError(f"{name}: the body returned None; return the results, and take no output")
+    return tuple(result) if isinstance(result, tuple) else (result,)
+
+
+def _like(model: Any, values: tuple[Any, ...]) -> Any:
+    """The values as one, or as the kind of tuple that `model` is."""
+    if not isinstance(model, tuple):
+        return values[0]
+    return getattr(model, "_make", tuple)(values)
+
+
+class TracedGufunc(ufunc):
+    """A gufunc made by `gufunc`. `__wrapped__` is its body."""
+
+    def __init__(self, signature: str, body: Callable[..., Any]) -> None:
+        name = _name_of(body)
+        self._traced = lambda *arguments: _flat(name, body(*arguments))
+        super().__init__(_core.traced_gufunc(signature, name, self._traced))
+        functools.update_wrapper(self, body, updated=())
+        self.__name__ = name
+        self._body = body
+        if inspect.isfunction(body):
+            try:
+                inspect.signature(body).bind(*range(self.nin))
+            except TypeError as error:
+                raise TypeError(
+                    f"{name}: signature {signature} has {self.nin} inputs, but the body cannot"
+                    f" take them: {error}"
+                ) from None
+
+    def __reduce__(self) -> Any:
+        # A decorator has put it in the place of its body, which then has no name to be found by.
+        if getattr(sys.modules.get(self.__module__), self.__name__, None) is self:
+            if self.__module__ != "__main__" or "cloudpickle" not in sys.modules:
+                return self.__name__
+        return TracedGufunc, (self._signature, self._body)
+
+
+def gufunc(signature: str) -> Callable[[Callable[..., Any]], ufunc]:
+    """A decorator that makes a gufunc of a function that takes the arrays of one item.
+
+    The function returns an array, or a tuple with one for each output. It is traced once for each
+    set of dtypes and core sizes. Dimensions that only outputs have take their sizes from it.
+    """
+    _core.traced_gufunc(signature, "gufunc", gufunc)  # A bad signature is refused here, not at first use.
+
+    def decorate(body: Callable[..., Any]) -> ufunc:
+        _check_callable("gufunc", body)
+        return TracedGufunc(signature, body)
+
+    return decorate
+
+
+def _is_static(value: object) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_static, value))
+    return value is None or isinstance(value, int | str | type | numpy.dtype)
+
+
+class _Variant:
+    """A function with its static arguments fixed. `...` marks the place of each other one."""
+
+    def __init__(
+        self, function: Callable[..., Any], names: tuple[str, ...], template: tuple[Any, ...]
+    ) -> None:
+        def traced(*operands: ndarray) -> tuple[Any, ...]:
+            remaining = iter(operands)
+            values = [next(remaining) if value is ... else value for value in template]
+            split = len(values) - len(names)
+            result = function(*values[:split], **dict(zip(names, values[split:], strict=True)))
+            flat = _flat(_name_of(function), result)
+            self.model = _like(result, (None,) * len(flat))
+            return flat
+
+        self.traced = traced
+        self.fused = _core.Fused(_name_of(function), traced)
+
+
+def fuse(function: _Function) -> _Function:
+    """The same function, with each elementwise chain, and a reduction at its end, as one pass.
+
+    It is traced once for each set of dtypes, shapes and strides, and of the values of any arguments
+    that are integers, strings, dtypes, None or tuples of those.
+    """
+    _check_callable("fuse", function)
+
+    @functools.lru_cache(256)
+    def variant_for(names: tuple[str, ...], template: tuple[Any, ...], _: Hashable) -> _Variant:
+        return _Variant(function, names, template)
+
+    @functools.wraps(function)
+    def fused(*args: Any, **kwargs: Any) -> Any:
+        values = (*args, *kwargs.values())
+        template = tuple(value if _is_static(value) else ... for value in values)
+        # With the types, since True and 1 are equal.
+        variant = variant_for(tuple(kwargs), template, tuple(map(type, template)))
+        results = variant.fused(*(x for x, own in zip(values, template, strict=True) if own is ...))
+        return _like(variant.model, results)
+
+    return cast(_Function, fused)
+
+
+def evaluate(text: str, /, **arrays: ArrayLike) -> ndarray:
+    """The value of an expression in Python's syntax, fused: `evaluate("2*a + sin(b)", a=a, b=b)`.
+
+    It may call the ufuncs and gufuncs with one result, `where`, `clip` and the reductions.
+    """
+    return _core.evaluate(text, arrays)
+
+
+def fori_loop(
+    lower: Integer, upper: Integer, body: Callable[[Any, _State], _State], initial: _State
+) -> _State:
+    """`state = body(i, state)` for each i in `range(lower, upper)`, with the body traced only once.
+
+    The state is an array or a tuple of them, and keeps its shapes and dtypes.
+    """
+
+    def step(i: Any, state: tuple[ndarray, ...]) -> tuple[Any, ...]:
+        return _flat("fori_loop", body(i, _like(initial, state)))
+
+    final = _core.fori_loop(lower, upper, step, _flat("fori_loop", initial))
+    return cast(_State, _like(initial, final))
+
+
+def while_loop(
+    condition: Callable[[_State], ArrayLike],
+    body: Callable[[_State], _State],
+    initial: _State,
+    max_iterations: Integer,
+) -> _State:
+    """`state = body(state)` while `condition(state)` holds, at most `max_iterations` times.
+
+    Each item of a gufunc stops on its own. So does each element of a condition that is no scalar,
+    whose axes are then the first ones of the state.
+    """
+    final = _core.while_loop(
+        lambda state: condition(_like(initial, state)),
+        lambda state: _flat("while_loop", body(_like(initial, state))),
+        _flat("while_loop", initial),
+        max_iterations,
+    )
+    return cast(_State, _like(initial, final))

@@ -1,0 +1,155 @@
+#include "backend/native/executable.hpp"
+
+#include <pthread.h>
+
+#include <corewise/errors.hpp>
+#include <cstdlib>
+#include <thread>
+#include <unordered_map>
+
+#include "backend/kernel_cache.hpp"
+#include "backend/native/interpreter.hpp"
+#include "core/counters.hpp"
+#include "core/text.hpp"
+#include "kernel/simplify.hpp"
+
+namespace corewise::detail::native {
+namespace {
+
+/// Nanoseconds of interpreting that make a program worth compiling.
+constexpr double hot = 5e6;
+
+// In computations. The interpreter's limit keeps a first call short, the compiler's a compilation.
+constexpr std::int64_t unrolled_when_interpreted = 6000;
+constexpr std::int64_t unrolled_when_compiled = 1500;
+constexpr std::int64_t longest_compiled = 8000;
+
+/// The programs in use, and some that were lately.
+struct Executables {
+  static Executables& instance() {
+    static Executables& all = *new Executables;  // The destructors of statics may still compute.
+    return all;
+  }
+
+  Executables() {
+    const auto unlock = [] { instance().mutex.unlock(); };
+    pthread_atfork([] { instance().mutex.lock(); }, unlock, unlock);
+  }
+
+  std::mutex mutex;
+  std::unordered_map<std::string, std::shared_ptr<Executable>> by_fingerprint;
+};
+
+std::string with_remark(std::string_view words, const std::string& remark) {
+  return remark.empty() ? std::string(words) : text(words, "; ", remark);
+}
+
+}  // namespace
+
+std::shared_ptr<Executable> Executable::of(const std::shared_ptr<const kernel::Program>& program) {
+  Executables& all = Executables::instance();
+  const std::string key = kernel::fingerprint(*program);
+  const std::scoped_lock lock(all.mutex);
+  if (const auto found = all.by_fingerprint.find(key); found != all.by_fingerprint.end()) return found->second;
+  if (all.by_fingerprint.size() % 256 == 255) {
+    std::erase_if(all.by_fingerprint, [](const auto& entry) { return entry.second.use_count() == 1; });
+  }
+  return all.by_fingerprint.emplace(key, std::make_shared<Executable>(program)).first->second;
+}
+
+void Executable::stop_compilers() {
+  Executables& all = Executables::instance();
+  const std::scoped_lock lock(all.mutex);
+  for (const auto& [key, executable] : all.by_fingerprint) {
+    const std::unique_lock own(executable->mutex_, std::try_to_lock);
+    if (!own || !executable->compilation_) continue;
+    executable->poll();  // What has finished still reaches the cache.
+    executable->compilation_.reset();
+    executable->is_settled_ = true;
+  }
+}
+
+Executable::Executable(std::shared_ptr<const kernel::Program> program) : program_(std::move(program)) {
+  const kernel::Program simple = kernel::simplify(*program_, unrolled_when_interpreted);
+  const double work = kernel::work_of(simple);
+  interpreted_ = interpret(simple);
+  current_ = interpreted_.get();
+  cost_ = 0.3 * work;
+  overhead_ = 8 * work;
+}
+
+void Executable::run(const Run& run) const {
+  instruction_set().run_in_blocks(run, *current_.load(std::memory_order_acquire));
+}
+
+void Executable::expect(double items) {
+  if (is_settled_.load(std::memory_order_relaxed)) return;
+  const double work = overhead_ + (cost_ * items);
+  if (heat_.fetch_add(work, std::memory_order_relaxed) + work < hot) return;
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || is_settled_) return;
+  for (poll(); work >= hot && !is_settled_; poll()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    checkpoint();
+  }
+}
+
+void Executable::start() {
+  const Compiler compiler = Compiler::find();
+  const kernel::Program simple = kernel::simplify(*program_, unrolled_when_compiled);
+  if (kernel::length_of(simple) > longest_compiled) throw BackendError("it is too long to compile");
+  const VectorC& code = code_.emplace(simple);
+  key_ = text(compiler.identity, '\n', instruction_set().name, ' ', join(code.flags), '\n', code.source);
+  KernelCache cache;
+  if (const std::optional<std::string> library = cache.find(key_)) {
+    compiled_ = code.load(*library);
+    history_ = "compiled, from the cache";
+    return;
+  }
+  history_ = cache.trouble();
+  [[maybe_unused]] static const int stops_at_exit = std::atexit(stop_compilers);
+  compilation_.emplace(compiler, code.flags, code.source);
+}
+
+/// Takes the next step toward compiled code, if there is one to take.
+void Executable::poll() {
+  try {
+    if (compilation_ && !compilation_->is_ours()) compilation_.reset();
+    if (!compilation_) {
+      start();
+    } else if (const std::optional<std::string> library = compilation_->poll(); library && code_) {
+      compiled_ = code_->load(*library);
+      totals.compiles += 1;
+      KernelCache cache;
+      cache.store(key_, *library);
+      history_ = with_remark("compiled", cache.trouble().empty() ? history_ : cache.trouble());
+    }
+    if (!compiled_) return;
+    current_.store(compiled_.get(), std::memory_order_release);
+  } catch (const BackendError& error) {
+    history_ = text("interpreted, since ", error.what());
+  }
+  compilation_.reset();
+  code_.reset();
+  key_ = {};
+  is_settled_ = true;
+}
+
+std::string Executable::describe(double items) {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock && compilation_) poll();
+  if (lock && is_settled_) return history_;
+  if (!lock || compilation_) return "interpreted, until the compiler has finished";
+  try {
+    Compiler::find();
+  } catch (const BackendError& error) {
+    return text("interpreted, since ", error.what());
+  }
+  return with_remark(overhead_ + (cost_ * items) >= hot ? "to be compiled, or found in the cache"
+                                                        : "interpreted, until it is hot",
+                     KernelCache().trouble());
+}
+
+std::string Executable::source() const { return VectorC(kernel::simplify(*program_, unrolled_when_compiled)).source; }
+
+}  // namespace corewise::detail::native

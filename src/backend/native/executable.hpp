@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "backend/native/compiler.hpp"
+#include "backend/native/run.hpp"
+#include "backend/native/vector_c.hpp"
+#include "kernel/program.hpp"
+
+namespace corewise::detail::native {
+
+/// A program on this CPU: interpreted at first, and compiled once it is hot. Both ways do the same
+/// arithmetic, so it may change over at any moment.
+class Executable {
+ public:
+  /// Equal programs share one, and so their heat and their compiled code.
+  static std::shared_ptr<Executable> of(const std::shared_ptr<const kernel::Program>& program);
+
+  explicit Executable(std::shared_ptr<const kernel::Program> program);
+
+  /// Roughly, in nanoseconds for one item when interpreted.
+  double cost() const { return cost_; }
+  /// What the interpreter takes for a block, whatever its width.
+  double overhead() const { return overhead_; }
+  std::int64_t workspace_bytes() const { return interpreted_->workspace_bytes / interpreted_->width; }
+
+  /// To be told of each call before it runs. Only one that is hot by itself waits for the compiler.
+  void expect(double items);
+  /// Cores of more than two dimensions must be contiguous.
+  void run(const Run& run) const;
+
+  /// How a call of so many items would run, and why.
+  std::string describe(double items);
+  std::string source() const;
+
+ private:
+  static void stop_compilers();
+  void start();
+  void poll();
+
+  std::shared_ptr<const kernel::Program> program_;
+  std::unique_ptr<const BlockFunction> interpreted_;
+  double cost_;
+  double overhead_;
+  std::atomic<const BlockFunction*> current_;
+  std::atomic<bool> is_settled_ = false;  ///< It is compiled, or never will be.
+  std::atomic<double> heat_ = 0;
+
+  // Nobody ever waits for this lock, so a fork cannot leave a thread stuck on it.
+  std::mutex mutex_;
+  std::optional<VectorC> code_;
+  std::string key_;
+  std::optional<Compilation> compilation_;
+  std::unique_ptr<const BlockFunction> compiled_;
+  std::string history_;
+};
+
+}  // namespace corewise::detail::native

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <set>
+
+#include "function/trace.hpp"
+
+namespace corewise::detail::function {
+
+/// Steps that run as one. It grows backward from its last, by elementwise steps whose outputs it
+/// reads element by element.
+class Chain {
+ public:
+  explicit Chain(Step last);
+
+  /// Takes the step as its first, if it can. The step must write a storage that nothing else does,
+  /// of `bytes` bytes and `reads` readers in all.
+  bool absorb(const Step& step, std::int64_t bytes, std::int64_t reads);
+
+  Step finish() &&;
+
+ private:
+  std::size_t operand_count() const;
+
+  Step last_;
+  bool reduces_ = false;
+  Dims shape_;                  ///< What its elements range over: the loop, then any reduced axes.
+  std::deque<Step> links_;      ///< Over that shape. None if the last step cannot be part of a chain.
+  std::set<StorageId> passed_;  ///< Those that pass from link to link, and are never stored.
+};
+
+/// The steps with each chain as one.
+std::vector<Step> chained(const Trace& trace);
+
+}  // namespace corewise::detail::function

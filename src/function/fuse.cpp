@@ -1,0 +1,88 @@
+// Functions of whole arrays: one trace for each set of dtypes, shapes and strides.
+
+#include "api/compose.hpp"
+#include "function/chain.hpp"
+#include "function/memo.hpp"
+#include "function/replay.hpp"
+#include "function/tidy.hpp"
+#include "function/tracer.hpp"
+#include "operation/promotion.hpp"
+
+namespace corewise::detail {
+namespace function {
+namespace {
+
+class Fused {
+ public:
+  Fused(std::string name, TracedBody body) : name_(std::move(name)), body_(std::move(body)) {}
+
+  Arrays operator()(std::span<const Input> inputs) {
+    const Device device = device_for(inputs);
+    Arrays arguments;
+    for (const Input& input : inputs) arguments.push_back(as_array(input, device));
+    if (Tracer* outer = Tracer::current()) {
+      // The function that is being traced will fuse it.
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        if (inputs[i].array() == nullptr) arguments[i] = outer->copy_of(arguments[i], arguments[i].dtype(), Traced::number);
+      }
+      return body_(arguments);
+    }
+
+    std::vector<std::int64_t> key;
+    for (std::size_t i = 0; const Array& argument : arguments) {
+      key.insert(key.end(), {static_cast<std::int64_t>(argument.dtype()), typed(inputs[i++]).weak ? -1 : argument.ndim()});
+      key.insert(key.end(), argument.shape().begin(), argument.shape().end());
+      key.insert(key.end(), argument.strides().begin(), argument.strides().end());
+    }
+    const std::shared_ptr<const Trace> trace = traces_.get(key, [&] { return traced(inputs, arguments); });
+
+    Replay replay(*trace, device.backend(), {});
+    for (StorageId i = 0; const Array& argument : arguments) {
+      ArrayState start = argument.state();
+      start.shape = start.strides = {};
+      replay.bind(i++, make_array(std::move(start)));
+    }
+    replay.run(Errors::raise);
+    Arrays results;
+    for (const Place& result : trace->results) results.push_back(replay.view(result));
+    return results;
+  }
+
+ private:
+  Device device_for(std::span<const Input> inputs) const {
+    std::vector<const ArrayState*> arrays;
+    for (const Input& input : inputs) {
+      if (input.array() != nullptr && !(Tracer::current() && is_traced(*input.array()))) arrays.push_back(&input.array()->state());
+    }
+    return Device(backend_of(name_, arrays));
+  }
+
+  std::shared_ptr<const Trace> traced(std::span<const Input> inputs, const Arrays& arguments) const {
+    Tracer tracer(name_);
+    Arrays stand_ins;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      ArrayState like = arguments[i].state();
+      if (inputs[i].array() == nullptr) like.traced = Traced::number;
+      stand_ins.push_back(tracer.add_input(std::move(like)));
+    }
+    const Arrays results = body_(stand_ins);
+    auto trace = std::make_shared<Trace>(tidied(std::move(tracer).finish(results)));
+    trace->steps = chained(*trace);
+    return trace;
+  }
+
+  std::string name_;
+  TracedBody body_;
+  Memo<std::vector<std::int64_t>, Trace> traces_;
+};
+
+}  // namespace
+}  // namespace function
+
+FusedCall fuse(std::string name, TracedBody body) {
+  return [fused = std::make_shared<function::Fused>(std::move(name), std::move(body))](std::span<const Input> inputs) {
+    return (*fused)(inputs);
+  };
+}
+
+}  // namespace corewise::detail

@@ -1,0 +1,188 @@
+// Gufuncs from traced bodies: one operation for each set of dtypes and core sizes.
+
+#include <algorithm>
+#include <set>
+
+#include "api/compose.hpp"
+#include "function/chain.hpp"
+#include "function/lower.hpp"
+#include "function/memo.hpp"
+#include "function/stack_kernel.hpp"
+#include "function/tidy.hpp"
+#include "function/tracer.hpp"
+#include "operation/binding.hpp"
+#include "operation/promotion.hpp"
+
+namespace corewise::detail {
+namespace function {
+namespace {
+
+/// All that a trace depends on.
+struct Form {
+  explicit Form(const Arguments& arguments)
+      : fixed(constraints_of(arguments.operation, arguments.options)),
+        binding(bind_cores(arguments.operation, arguments.arrays.first(fixed.size()), arguments.options)) {
+    for (std::size_t i = 0; const Input& input : arguments.inputs) {
+      const std::optional<DType> asked = arguments.options.dtype ? arguments.options.dtype : fixed[i++];
+      inputs.push_back(asked ? Typed{*asked} : typed(input));
+    }
+  }
+
+  std::vector<std::int64_t> key() const {
+    std::vector<std::int64_t> words(binding.sizes.begin(), binding.sizes.end());
+    words.insert(words.end(), binding.absent.begin(), binding.absent.end());
+    for (const Typed& input : inputs) words.push_back((2 * static_cast<int>(input.dtype)) + (input.weak ? 1 : 0));
+    for (const std::optional<DType>& dtype : fixed) words.push_back(dtype ? static_cast<int>(*dtype) : -1);
+    return words;
+  }
+
+  Constraints fixed;
+  ShapeBinding binding;
+  SmallVector<Typed, 8> inputs;
+};
+
+Failure failure_of(const Trace& trace) {
+  Failure joint;
+  for_each_step(trace.steps, [&](const Step& step) {
+    if (!step.raises) return;
+    const Failure& own = step.operation->failure;
+    if (joint.kind != Failure::Kind::linalg) joint = own;
+    if (own.kind == joint.kind && own.cause != joint.cause) joint.cause = "refused by one of the body's routines";
+  });
+  return joint;
+}
+
+class Specialization {
+ public:
+  Specialization(const Operation& general, Form form) : operation_(general), form_(std::move(form)) {
+    operation_.id = next_operation_id();
+    operation_.specialize = {};
+    operation_.promotion = Promotion::exact;
+  }
+
+  Operation make(const TracedBody& body) && {
+    apply_size_rule();
+    const auto trace = std::make_shared<const Trace>(tidied(traced(body)));
+    DTypes dtypes;
+    for (const Typed& input : form_.inputs) dtypes.push_back(input.dtype);
+    for (const Place& result : trace->results) dtypes.push_back(result.layout.dtype);
+    operation_.loops = {dtypes};
+    operation_.failure = failure_of(*trace);
+    operation_.output_sizes = [sizes = known_sizes()](CoreSizes& all) { all = sizes; };
+
+    const std::string obstacle = obstacle_to_lowering(*trace);
+    if (obstacle.empty()) operation_.program = lower(*trace);
+    operation_.compose = [trace, obstacle](const Backend& backend) {
+      auto steps = std::make_shared<Trace>(*trace);
+      steps->steps = chained(*trace);
+      return Accepted{.kernel = stack_kernel(std::move(steps), backend),
+                      .description = text(obstacle, obstacle.empty() ? "so" : ", so", " it runs as these whole-stack operations:")};
+    };
+    return std::move(operation_);
+  }
+
+ private:
+  const Signature& signature() const { return operation_.signature; }
+
+  CoreSizes known_sizes() const {
+    CoreSizes sizes;
+    for (std::size_t place = 0; place < signature().dimensions.size(); ++place) {
+      const std::int64_t size = form_.binding.sizes[place];
+      if (size != Signature::unknown) sizes[signature().dimensions[place].name] = size;
+    }
+    return sizes;
+  }
+
+  void apply_size_rule() {
+    if (!operation_.output_sizes) return;
+    CoreSizes sizes = known_sizes();
+    operation_.output_sizes(sizes);
+    for (const auto& [name, size] : sizes) {
+      const std::int64_t place = signature().find(name);
+      if (place != Signature::unknown && form_.binding.sizes[place] == Signature::unknown) form_.binding.sizes[place] = size;
+    }
+  }
+
+  Dims present(std::size_t operand) const {
+    Dims places;
+    for (const std::int64_t place : signature().cores[operand]) {
+      if (!form_.binding.absent[place]) places.push_back(place);
+    }
+    return places;
+  }
+
+  /// Dimensions that have no size yet take the result's.
+  void check_result(std::size_t operand, const Dims& shape) {
+    const Dims places = present(operand);
+    std::vector<std::string> wanted;
+    for (std::size_t axis = 0; axis < places.size(); ++axis) {
+      std::int64_t& size = form_.binding.sizes[places[axis]];
+      if (size == Signature::unknown && shape.size() == places.size()) size = shape[axis];
+      wanted.push_back(size == Signature::unknown ? "any" : text(size));
+    }
+    if (pick(form_.binding.sizes, places) == shape) return;
+    fail<ValueError>(operation_.name, "signature ", signature().text, " wants shape (", join(wanted),
+                     wanted.size() == 1 ? ",)" : ")", " for ", operation_.operand_name(operand),
+                     ", but the body returned shape ", shape,
+                     "; reshape or reduce the result, or give the output other dimensions in the signature");
+  }
+
+  Trace traced(const TracedBody& body) {
+    Tracer tracer(operation_.name);
+    Arrays arguments;
+    for (std::size_t i = 0; const Typed& input : form_.inputs) {
+      const Dims shape = pick(form_.binding.sizes, present(i++));
+      arguments.push_back(tracer.add_input({.buffer = {},
+                                            .backend = &Device("native").backend(),
+                                            .dtype = input.dtype,
+                                            .traced = input.weak ? Traced::number : Traced::array,
+                                            .shape = shape,
+                                            .strides = row_major_strides(shape, input.dtype)}));
+    }
+    Arrays results = body(arguments);
+    if (arguments.size() + results.size() != operation_.operands()) {
+      fail<ValueError>(operation_.name, "signature ", signature().text, " has ", operation_.operands() - arguments.size(),
+                       " outputs, but the body returned ", results.size(), "; return a tuple with an array for each");
+    }
+    std::set<const void*> taken;
+    for (std::size_t operand = arguments.size(); Array& result : results) {
+      check_result(operand, result.shape());
+      const DType dtype = form_.fixed[operand++].value_or(result.dtype());
+      if (dtype != result.dtype() || !tracer.is_whole_temporary(result) || !taken.insert(result.state().buffer.get()).second) {
+        result = tracer.copy_of(result, dtype);
+      }
+    }
+    return std::move(tracer).finish(results);
+  }
+
+  Operation operation_;
+  Form form_;
+};
+
+}  // namespace
+}  // namespace function
+
+std::shared_ptr<const Operation> define_traced(std::string_view signature, TracedBody body, GufuncOptions options) {
+  using namespace function;  // NOLINT(google-build-using-namespace)
+  const auto made = std::make_shared<Memo<std::vector<std::int64_t>, Operation>>();
+  const auto specialize = [made, body = std::move(body)](const Arguments& arguments) {
+    const Form form(arguments);
+    return made->get(form.key(), [&] {
+      return std::make_shared<const Operation>(Specialization(arguments.operation, form).make(body));
+    });
+  };
+  return std::make_shared<const Operation>(Operation{.name = std::move(options.name),
+                                                     .signature = Signature(signature),
+                                                     .loops = {},
+                                                     .primitive = {.name = "program"},
+                                                     .output_sizes = std::move(options.sizes),
+                                                     .threaded = options.threaded,
+                                                     .specialize = specialize});
+}
+
+void check_arity(const Gufunc& gufunc, std::size_t inputs) {
+  if (gufunc.nin() == inputs) return;
+  fail<TypeError>(gufunc.name(), "signature ", gufunc.signature(), " has ", gufunc.nin(), " inputs, but the body takes ", inputs);
+}
+
+}  // namespace corewise::detail

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "function/trace.hpp"
+
+namespace corewise::detail::function {
+
+/// Runs the trace of one item on a whole stack, each step as one operation. The trace is as `lower`
+/// wants it.
+std::shared_ptr<const Kernel> stack_kernel(std::shared_ptr<const Trace> trace, const Backend& backend);
+
+}  // namespace corewise::detail::function

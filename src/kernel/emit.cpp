@@ -1,0 +1,249 @@
+#include "kernel/emit.hpp"
+
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+
+#include "core/text.hpp"
+
+namespace corewise::detail::kernel {
+namespace {
+
+// Integers wrap, so their arithmetic is unsigned.
+// clang-format off
+constexpr auto shared_spellings = std::to_array<Spelling>({
+    {"add", "f", "$0 + $1"},
+    {"subtract", "f", "$0 - $1"},
+    {"multiply", "f", "$0 * $1"},
+    {"divide", "f", "$0 / $1"},
+    {"negative", "f", "-$0"},
+    {"add", "iu", "CONVERT($T, CONVERT($U, $0) + CONVERT($U, $1))"},
+    {"subtract", "iu", "CONVERT($T, CONVERT($U, $0) - CONVERT($U, $1))"},
+    {"multiply", "iu", "CONVERT($T, CONVERT($U, $0) * CONVERT($U, $1))"},
+    {"negative", "iu", "CONVERT($T, -CONVERT($U, $0))"},
+    {"abs", "i", "SELECT($T, $I, TEST($0 < SPLAT($T, 0)), CONVERT($T, -CONVERT($U, $0)), $0)"},
+    {"abs", "u", "$0"},
+    {"sign", "iuf", "SELECT($T, $I, TEST($0 > SPLAT($T, 0)), SPLAT($T, 1), SELECT($T, $I, TEST($0 < SPLAT($T, 0)), SPLAT($T, -1), $0 + SPLAT($T, 0)))"},
+    {"maximum", "iuf", "SELECT($T, $I, TEST($0 != $0) | TEST($1 <= $0), $0, $1)"},
+    {"minimum", "iuf", "SELECT($T, $I, TEST($0 != $0) | TEST($0 <= $1), $0, $1)"},
+    {"fmax", "iuf", "SELECT($T, $I, TEST($1 != $1) | TEST($1 <= $0), $0, $1)"},
+    {"fmin", "iuf", "SELECT($T, $I, TEST($1 != $1) | TEST($0 <= $1), $0, $1)"},
+    {"where", "biufh", "SELECT($T, $I, $0, $1, $2)"},
+    {"equal", "iuf", "TEST($0 == $1)"},
+    {"not_equal", "iuf", "TEST($0 != $1)"},
+    {"less", "iuf", "TEST($0 < $1)"},
+    {"less_equal", "iuf", "TEST($0 <= $1)"},
+    {"greater", "iuf", "TEST($0 > $1)"},
+    {"greater_equal", "iuf", "TEST($0 >= $1)"},
+    {"isnan", "f", "TEST($0 != $0)"},
+    {"isinf", "f", "TEST($0 == $0) & TEST($0 - $0 != SPLAT($A, 0))"},
+    {"isfinite", "f", "TEST($0 - $0 == SPLAT($A, 0))"},
+    {"bitwise_and", "biu", "$0 & $1"},
+    {"bitwise_or", "biu", "$0 | $1"},
+    {"bitwise_xor", "biu", "$0 ^ $1"},
+    {"bitwise_invert", "b", "NOT($0)"},
+    {"bitwise_invert", "iu", "~$0"},
+    {"bitwise_left_shift", "iu", "SELECT($T, $I, TEST(CONVERT($U, $1) < SPLAT($U, $N)), CONVERT($T, CONVERT($U, $0) << (CONVERT($U, $1) & SPLAT($U, $N - 1))), SPLAT($T, 0))"},
+    {"bitwise_right_shift", "u", "SELECT($T, $I, TEST($1 < SPLAT($T, $N)), $0 >> ($1 & SPLAT($T, $N - 1)), SPLAT($T, 0))"},
+    {"bitwise_right_shift", "i", "$0 >> SELECT($T, $I, TEST(CONVERT($U, $1) < SPLAT($U, $N)), $1, SPLAT($T, $N - 1))"},
+    {"to_bool", "iuf", "TEST($0 != SPLAT($A, 0))"},
+    {"to_integer", "b", "CONVERT($T, $0) & SPLAT($T, 1)"},
+    {"to_integer", "iu", "CONVERT($T, $0)"},
+    {"to_float", "b", "CONVERT($T, $0 & SPLAT(flag, 1))"},
+    {"to_float", "iuf", "CONVERT($T, $0)"},
+    {"bitcast", "iufh", "BITS($T, $0)"},
+});
+// clang-format on
+
+char kind_letter(DType dtype) { return dtype == float16 ? 'h' : kind(dtype); }
+
+std::string_view function_of(const Instruction& step) {
+  if (step.op == Op::apply) return step.function;
+  if (step.op == Op::bitcast) return "bitcast";
+  switch (kind_letter(step.result.dtype)) {
+    case 'b': return "to_bool";
+    case 'h': return "to_half";
+    case 'f': return "to_float";
+    default: return "to_integer";
+  }
+}
+
+std::string digits(auto number, auto format) {
+  std::array<char, 32> buffer{};
+  return {buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number, format).ptr};
+}
+
+std::string literal(DType dtype, std::int64_t bits) {
+  const std::string_view type = type_name(dtype);
+  const auto single = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  const auto twice = std::bit_cast<double>(bits);
+  constexpr auto scientific = std::chars_format::scientific;
+  if (dtype == float32 && std::isfinite(single)) return text("SPLAT(f32, ", digits(single, scientific), "f)");
+  if (dtype == float64 && std::isfinite(twice)) return text("SPLAT(f64, ", digits(twice, scientific), ')');
+  if (dtype == bool_) return text("SPLAT(flag, ", -bits, ')');
+  const std::string whole = std::in_range<std::int32_t>(bits)
+                                ? text(bits)
+                                : text("0x", digits(static_cast<std::uint64_t>(bits), 16), "UL");
+  if (kind_letter(dtype) != 'f') return text("SPLAT(", type, ", ", whole, ')');
+  return text("BITS(", type, ", SPLAT(u", 8 * itemsize(dtype), ", ", whole, "))");
+}
+
+class Emitter {
+ public:
+  Emitter(const Program& program, const Dialect& dialect) : program_(program), dialect_(dialect) {}
+
+  Emitted run() && {
+    for (Id id = 0; const Local& local : program_.locals) {
+      if (!program_.is_external(id) && local.size != 0) {
+        line(text(type_name(local.dtype), " l", id, '[', local.size * dialect_.groups, "];"));
+      }
+      ++id;
+    }
+    print(program_.body);
+    return std::move(emitted_);
+  }
+
+ private:
+  void line(const std::string& statement) {
+    emitted_.statements.append(2 * depth_, ' ').append(statement) += '\n';
+  }
+
+  std::string name(Value value, int group) const {
+    return dialect_.groups == 1 ? text('v', value.id) : text('v', value.id, '_', group);
+  }
+
+  std::string all_groups(Value value, std::string_view between) const {
+    std::string list = name(value, 0);
+    for (int group = 1; group < dialect_.groups; ++group) list += text(between, name(value, group));
+    return list;
+  }
+
+  static std::string spelled(Index index) {
+    if (index.is_constant()) return text(index.constant);
+    return index.constant == 0 ? text('k', index.id) : text("(k", index.id, " + ", index.constant, ')');
+  }
+
+  std::string element(const Instruction& step, int group) const {
+    const std::string at = spelled(step.first);
+    if (program_.is_external(step.local)) {
+      const std::string_view type = type_name(program_.locals[step.local].dtype);
+      return text("OPERAND(", type, ", ", step.local, ", ", at, ", ", group, ')');
+    }
+    if (dialect_.groups == 1) return text('l', step.local, '[', at, ']');
+    return text('l', step.local, '[', at, " * ", dialect_.groups, " + ", group, ']');
+  }
+
+  const Spelling* spelling_of(const Instruction& step) const {
+    const char letter = kind_letter(step.arguments.back().dtype);
+    for (const auto table : {dialect_.spellings, std::span<const Spelling>(shared_spellings)}) {
+      for (const Spelling& spelling : table) {
+        if (spelling.function == function_of(step) &&
+            spelling.kinds.find(letter) != std::string_view::npos) {
+          return &spelling;
+        }
+      }
+    }
+    return nullptr;
+  }
+
+  std::string filled(std::string_view pattern, const Instruction& step, int group) const {
+    const DType last = step.arguments.back().dtype;
+    const std::int64_t bits = 8 * itemsize(last);
+    std::string result;
+    for (std::size_t i = 0; i < pattern.size(); ++i) {
+      if (pattern[i] != '$') {
+        result += pattern[i];
+        continue;
+      }
+      switch (pattern[++i]) {
+        case 'T': result += type_name(step.result.dtype); break;
+        case 'A': result += type_name(last); break;
+        case 'I': result += last == bool_ ? "flag" : text('i', bits); break;
+        case 'U': result += text('u', bits); break;
+        case 'N': result += text(bits); break;
+        default: result += name(step.arguments[pattern[i] - '0'], group);
+      }
+    }
+    return result;
+  }
+
+  void define(Value result, const auto& expression) {
+    for (int group = 0; group < dialect_.groups; ++group) {
+      line(text("const ", type_name(result.dtype), ' ', name(result, group), " = ", expression(group), ';'));
+    }
+  }
+
+  void print_function(const Instruction& step) {
+    if (const Spelling* spelling = spelling_of(step)) {
+      define(step.result, [&](int group) { return filled(spelling->pattern, step, group); });
+      return;
+    }
+    const auto as_array = [&](Value value) {
+      return text("((", type_name(value.dtype), "[]){", all_groups(value, ", "), "})");
+    };
+    line(text(type_name(step.result.dtype), " r", step.result.id, '[', dialect_.groups, "];"));
+    line(text("CALL(", emitted_.calls.size(), ", r", step.result.id, ", ", as_array(step.arguments[0]), ", ",
+              step.arguments.size() > 1 ? as_array(step.arguments[1]) : "0", ");  // ", function_of(step)));
+    emitted_.calls.push_back(step);
+    define(step.result, [&](int group) { return text('r', step.result.id, '[', group, ']'); });
+  }
+
+  void print_loop(const Instruction& step) {
+    const std::string counter = spelled({0, step.result.id});
+    line(text("for (idx ", counter, " = ", spelled(step.first), "; ", counter, " < ", spelled(step.second),
+              "; ++", counter, ") {"));
+    print(step.body);
+    if (step.op == Op::repeat && step.second.constant > 1000) line(text("  POLL(", counter, ");"));
+    line("}");
+  }
+
+  void print(const Instruction& step) {
+    const DType dtype = step.result.dtype;
+    switch (step.op) {
+      case Op::constant: define(step.result, [&](int) { return literal(dtype, step.immediate); }); break;
+      case Op::count:
+        define(step.result, [&](int) { return text("SPLAT(", type_name(dtype), ", ", spelled(step.first), ')'); });
+        break;
+      case Op::apply:
+      case Op::cast:
+      case Op::bitcast: print_function(step); break;
+      case Op::offset:
+        line(text("const idx k", step.result.id, " = ", spelled(step.first), " + ", step.immediate, " * ",
+                  spelled(step.second), ';'));
+        break;
+      case Op::read: define(step.result, [&](int group) { return element(step, group); }); break;
+      case Op::write:
+        for (int group = 0; group < dialect_.groups; ++group) {
+          line(text(element(step, group), " = ", name(step.arguments[0], group), ';'));
+        }
+        break;
+      case Op::loop:
+      case Op::repeat: print_loop(step); break;
+      case Op::leave: line(text("if (!ANY(", all_groups(step.arguments[0], " | "), ")) break;")); break;
+    }
+  }
+
+  void print(const Block& block) {
+    ++depth_;
+    for (const Instruction& step : block) print(step);
+    --depth_;
+  }
+
+  const Program& program_;
+  const Dialect& dialect_;
+  Emitted emitted_;
+  std::size_t depth_ = 1;
+};
+
+}  // namespace
+
+Emitted emit(const Program& program, const Dialect& dialect) { return Emitter(program, dialect).run(); }
+
+std::string_view type_name(DType dtype) {
+  static constexpr std::array names{"flag", "i8",  "u8",  "i16", "u16", "i32",
+                                    "u32",  "i64", "u64", "f16", "f32", "f64"};
+  return names.at(static_cast<std::size_t>(dtype));
+}
+
+}  // namespace corewise::detail::kernel

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "kernel/program.hpp"
+
+namespace corewise::detail::kernel {
+
+/// The same computation with values passed directly where they went through locals, and without
+/// what nothing needs. Loops are unrolled if that takes at most `budget` computations; if not,
+/// only the short, innermost ones are, or at last none.
+Program simplify(const Program& program, std::int64_t budget);
+
+/// Adds the program to the one being built, with these locals for its external ones.
+void call(const Program& program, std::span<const Id> externals);
+
+}  // namespace corewise::detail::kernel
