@@ -15,15 +15,14 @@ endif()
 # The tests take longer to optimise than to run; only the reference arithmetic is worth it.
 target_compile_options(corewise_tests PRIVATE -O0)
 set_source_files_properties(linalg_test.cpp decompositions_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
-# It checks what compiles, and instrumenting its many templates would take a minute.
-set_source_files_properties(tracing_test.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 add_test(NAME numpy_cases COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/numpy/write_cases.py ${cases})
 set_tests_properties(numpy_cases PROPERTIES FIXTURES_SETUP cases)
 
 function(add_suite name isa filter)
   add_test(NAME ${name} COMMAND corewise_tests --gtest_brief=1 --gtest_filter=${filter})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT COREWISE_ISA=${isa}
+  set_tests_properties(${name} PROPERTIES
+                       ENVIRONMENT "COREWISE_ISA=${isa};COREWISE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache"
                        FIXTURES_REQUIRED cases SKIP_RETURN_CODE 77)
 endfunction()
 

@@ -27,16 +27,16 @@ using Arrays = std::vector<Array>;
 using TracedBody = std::function<Arrays(std::span<const Array>)>;
 using FusedCall = std::function<Arrays(std::span<const Input>)>;
 
-COREWISE_API std::shared_ptr<const Operation> define_traced(std::string_view signature, TracedBody body,
-                                                            GufuncOptions options);
+COREWISE_API std::shared_ptr<const Operation> define_traced(std::string_view signature,
+                                                            TracedBody body, GufuncOptions options);
 COREWISE_API FusedCall fuse(std::string name, TracedBody body);
 
 COREWISE_API Arrays fori_loop(std::int64_t lower, std::int64_t upper,
                               const std::function<Arrays(const Array&, const Arrays&)>& body,
                               const Arrays& initial);
 COREWISE_API Arrays while_loop(const std::function<Array(const Arrays&)>& condition,
-                               const std::function<Arrays(const Arrays&)>& body, const Arrays& initial,
-                               std::int64_t max_iterations);
+                               const std::function<Arrays(const Arrays&)>& body,
+                               const Arrays& initial, std::int64_t max_iterations);
 
 /// One array, or several in a std::array, a tuple or a pair.
 template <class T>
@@ -103,7 +103,8 @@ COREWISE_API void check_arity(const Gufunc& gufunc, std::size_t inputs);
 ///     auto unit = gufunc("(n)->(n)", [](const Array& x) { return x / sqrt(vecdot(x, x)); });
 template <class F, class Body = detail::TraceableFor<F>>
 auto gufunc(std::string_view signature, F body, GufuncOptions options = {}) {
-  typename Body::Gufunc made(detail::define_traced(signature, Body::wrap(std::move(body)), std::move(options)));
+  typename Body::Gufunc made(
+      detail::define_traced(signature, Body::wrap(std::move(body)), std::move(options)));
   detail::check_arity(made, Body::inputs);
   return made;
 }
@@ -116,12 +117,14 @@ auto fuse(F body) {
   return Body::typed(detail::fuse("fuse", Body::wrap(std::move(body))));
 }
 
-/// The value of an expression in Python's syntax, fused: `evaluate("2*a + sin(b)", {{"a", a}, {"b", b}})`.
-/// Throws ValueError for an unknown name, and for bad syntax with its column.
-COREWISE_API Array evaluate(std::string_view text, const std::map<std::string, Input, std::less<>>& names = {});
+/// The value of an expression in Python's syntax, fused: `evaluate("2*a + sin(b)", {{"a", a}, {"b",
+/// b}})`. Throws ValueError for an unknown name, and for bad syntax with its column.
+COREWISE_API Array evaluate(std::string_view text,
+                            const std::map<std::string, Input, std::less<>>& names = {});
 
 /// `state = body(i, state)` for each i from `lower` to short of `upper`. Unlike a plain loop, it is
-/// traced only once. The state is an Array or a std::array of them, and keeps its shapes and dtypes.
+/// traced only once. The state is an Array or a std::array of them, and keeps its shapes and
+/// dtypes.
 template <detail::Bundle State, class F>
 auto fori_loop(std::int64_t lower, std::int64_t upper, const F& body, const State& initial) {
   const auto step = [&](const Array& i, const detail::Arrays& state) {
@@ -134,12 +137,16 @@ auto fori_loop(std::int64_t lower, std::int64_t upper, const F& body, const Stat
 /// of a gufunc stops on its own; and so does each element of a condition that is no scalar, whose
 /// axes are then the first ones of the state.
 template <detail::Bundle State, class C, class F>
-auto while_loop(const C& condition, const F& body, const State& initial, std::int64_t max_iterations) {
-  const auto test = [&](const detail::Arrays& state) -> Array { return condition(detail::bundled<State>(state)); };
+auto while_loop(const C& condition, const F& body, const State& initial,
+                std::int64_t max_iterations) {
+  const auto test = [&](const detail::Arrays& state) -> Array {
+    return condition(detail::bundled<State>(state));
+  };
   const auto step = [&](const detail::Arrays& state) {
     return detail::unbundled(body(detail::bundled<State>(state)));
   };
-  return detail::bundled<State>(detail::while_loop(test, step, detail::unbundled(initial), max_iterations));
+  return detail::bundled<State>(
+      detail::while_loop(test, step, detail::unbundled(initial), max_iterations));
 }
 
 }  // namespace corewise

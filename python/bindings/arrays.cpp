@@ -39,7 +39,9 @@ bool is_numpy_array(nb::handle object) {
                             reinterpret_cast<PyTypeObject*>(numpy().attr("ndarray").ptr())) != 0;
 }
 
-bool is_nested(nb::handle object) { return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()); }
+bool is_nested(nb::handle object) {
+  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
+}
 
 /// Whether nested lists hold an array whose values NumPy cannot have.
 bool holds_traced(nb::handle object, std::size_t depth = 0) {

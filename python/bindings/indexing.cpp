@@ -26,7 +26,8 @@ Selector selector_from(nb::handle entry) {
   if (entry.is(Py_Ellipsis)) return ellipsis;
   if (const Held* held = held_by(entry)) {
     const char letter = kind(held->array.dtype());
-    if (held->is_scalar && (letter == 'i' || letter == 'u') && !detail::is_traced(held->array)) return position_from(entry);
+    if (held->is_scalar && (letter == 'i' || letter == 'u') && !detail::is_traced(held->array))
+      return position_from(entry);
     return held->array;
   }
   if (PyIndex_Check(entry.ptr()) != 0 && !PyBool_Check(entry.ptr()) &&

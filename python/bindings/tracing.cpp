@@ -38,15 +38,19 @@ struct FusedFunction {
 }  // namespace
 
 void bind_tracing(nb::module_& module) {
-  module.def("traced_gufunc", [](nb::handle signature, const std::string& name, const nb::callable& body) {
-    const auto text = naming("gufunc", [&] { return from<std::string>(signature); });
-    return Gufunc(detail::define_traced(text, weakly(name, body), {.name = name}));
-  }, nb::arg().none(), nb::arg(), nb::arg());
+  module.def(
+      "traced_gufunc",
+      [](nb::handle signature, const std::string& name, const nb::callable& body) {
+        const auto text = naming("gufunc", [&] { return from<std::string>(signature); });
+        return Gufunc(detail::define_traced(text, weakly(name, body), {.name = name}));
+      },
+      nb::arg().none(), nb::arg(), nb::arg());
 
   nb::class_<FusedFunction>(module, "Fused")
-      .def("__init__", [](FusedFunction* self, const std::string& name, const nb::callable& body) {
-        new (self) FusedFunction{name, detail::fuse(name, weakly(name, body))};
-      })
+      .def("__init__",
+           [](FusedFunction* self, const std::string& name, const nb::callable& body) {
+             new (self) FusedFunction{name, detail::fuse(name, weakly(name, body))};
+           })
       .def("__call__", [](const FusedFunction& self, const nb::args& given) {
         const auto operands = naming(self.name, [&] { return from<std::vector<Operand>>(given); });
         std::vector<Input> inputs;
@@ -54,31 +58,49 @@ void bind_tracing(nb::module_& module) {
         return values_of(self.call(inputs));
       });
 
-  module.def("evaluate", [](nb::handle text, const nb::dict& given) {
-    std::vector<Operand> operands;
-    std::map<std::string, Input, std::less<>> names;
-    operands.reserve(given.size());
-    const std::string source = naming("evaluate", [&] {
-      for (const auto [name, value] : given) names[from<std::string>(name)] = operands.emplace_back(value).input();
-      return from<std::string>(text);
-    });
-    return make_value(evaluate(source, names));
-  }, nb::arg().none(), nb::arg());
+  module.def(
+      "evaluate",
+      [](nb::handle text, const nb::dict& given) {
+        std::vector<Operand> operands;
+        std::map<std::string, Input, std::less<>> names;
+        operands.reserve(given.size());
+        const std::string source = naming("evaluate", [&] {
+          for (const auto [name, value] : given)
+            names[from<std::string>(name)] = operands.emplace_back(value).input();
+          return from<std::string>(text);
+        });
+        return make_value(evaluate(source, names));
+      },
+      nb::arg().none(), nb::arg());
 
-  module.def("fori_loop", [](nb::handle lower, nb::handle upper, const nb::callable& body, const nb::tuple& initial) {
+  module.def("fori_loop", [](nb::handle lower, nb::handle upper, const nb::callable& body,
+                             const nb::tuple& initial) {
     const auto step = [&](const Array& i, const Arrays& state) {
-      return arrays_from("fori_loop", body(detail::is_traced(i) ? make_value(i) : number_of(i), values_of(state)));
+      return arrays_from(
+          "fori_loop", body(detail::is_traced(i) ? make_value(i) : number_of(i), values_of(state)));
     };
-    const auto bounds = naming("fori_loop", [&] { return std::pair(from<std::int64_t>(lower), from<std::int64_t>(upper)); });
-    return values_of(detail::fori_loop(bounds.first, bounds.second, step, arrays_from("fori_loop", initial)));
+    const auto bounds = naming("fori_loop", [&] {
+      return std::pair(from<std::int64_t>(lower), from<std::int64_t>(upper));
+    });
+    return values_of(
+        detail::fori_loop(bounds.first, bounds.second, step, arrays_from("fori_loop", initial)));
   });
 
-  module.def("while_loop", [](const nb::callable& condition, const nb::callable& body, const nb::tuple& initial, nb::handle limit) {
-    const auto test = [&](const Arrays& state) { return arrays_from("while_loop", nb::make_tuple(condition(values_of(state))))[0]; };
-    const auto step = [&](const Arrays& state) { return arrays_from("while_loop", body(values_of(state))); };
-    const auto rounds = naming("while_loop", [&] { return from<std::int64_t>(limit); });
-    return values_of(detail::while_loop(test, step, arrays_from("while_loop", initial), rounds));
-  }, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def(
+      "while_loop",
+      [](const nb::callable& condition, const nb::callable& body, const nb::tuple& initial,
+         nb::handle limit) {
+        const auto test = [&](const Arrays& state) {
+          return arrays_from("while_loop", nb::make_tuple(condition(values_of(state))))[0];
+        };
+        const auto step = [&](const Arrays& state) {
+          return arrays_from("while_loop", body(values_of(state)));
+        };
+        const auto rounds = naming("while_loop", [&] { return from<std::int64_t>(limit); });
+        return values_of(
+            detail::while_loop(test, step, arrays_from("while_loop", initial), rounds));
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }
 
 }  // namespace corewise::python

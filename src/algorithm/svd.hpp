@@ -81,6 +81,7 @@ struct Svd {
     using Real = typename Lanes::Real;
     const bool solving = lanes.operands() == 7;
     const bool vectors = lanes.operands() > 2;
+    const bool forming = vectors && !solving;
     const bool wide = lanes.extent(0, 0) < lanes.extent(0, 1);
     const auto m = lanes.index(lanes.extent(0, wide ? 1 : 0));
     const auto n = lanes.index(lanes.extent(0, wide ? 0 : 1));
@@ -98,8 +99,20 @@ struct Svd {
     const auto fault = lanes.template vector<Real>(lanes.index(1));
     const auto inner_u = lanes.template matrix<Real>(vectors ? n : none, n);
     const auto inner_w = lanes.template matrix<Real>(vectors ? n : none, n);
-    const auto u = lanes.template matrix<E>(vectors ? m : none, kept);
-    const auto w = lanes.template matrix<E>(vectors ? n : none, n);
+    const auto u = lanes.template matrix<E>(forming ? m : none, kept);
+    const auto w = lanes.template matrix<E>(forming ? n : none, n);
+
+    // Multiplies by the product of the left or the right reflections, or by its adjoint.
+    const auto reflect_all = [&](bool left, bool adjoint, const auto& x, auto columns) {
+      const auto count = left ? n : n - 1;
+      lanes.loop(0, count, [&](auto done) {
+        const auto j = adjoint ? done : count - 1 - done;
+        const E tau = left ? left_taus(j) : right_taus(j);
+        const E factor = adjoint ? conjugate(tau) : tau;
+        left ? reflect<E>(lanes, Column{a, j, j, m}, factor, x, none, columns)
+             : reflect<E>(lanes, Column{transposed(a), j, j + 1, n}, factor, x, none, columns);
+      });
+    };
 
     lanes.unless_repeated(0, [&] {
       lanes.load(0, a, {.transposed = wide});
@@ -109,7 +122,7 @@ struct Svd {
       failed = failed | decompose_bidiagonal(lanes, n, a, d, e, vectors, inner_u, inner_w);
       fault(0) = select(failed, Real(1), Real(0));
       lanes.loop(0, n, [&](auto i) { s(i) = d(i) * power_of_two(power(0)); });
-      if (!vectors) return;
+      if (!forming) return;
 
       set_identity<E>(lanes, m, kept, u);
       // Identity rotations can change the sign of a zero, and adding 0 undoes that.
@@ -119,16 +132,16 @@ struct Svd {
           w(i, j) = E{inner_w(j, i) + Real(0)};
         });
       });
-      lanes.loop_down(0, n, [&](auto j) {
-        reflect<E>(lanes, Column{a, j, j, m}, left_taus(j), u, none, kept);
-      });
-      lanes.loop_down(0, n - 1, [&](auto j) {
-        reflect<E>(lanes, Column{transposed(a), j, j + 1, n}, right_taus(j), w, none, n);
-      });
+      reflect_all(true, false, u, kept);
+      reflect_all(false, false, w, n);
     });
 
     if (solving) {
-      solve<E>(lanes, wide ? w : u, d, power_of_two(-power(0)), wide ? u : w);
+      const auto reflect_side = [&](bool of_b, const auto& x, auto columns) {
+        reflect_all(of_b != wide, of_b, x, columns);
+      };
+      solve<E>(lanes, wide ? inner_w : inner_u, d, power_of_two(-power(0)),
+               wide ? inner_u : inner_w, reflect_side);
     } else if (vectors) {
       lanes.store(1, wide ? w : u);
       lanes.store(3, wide ? u : w, {.transposed = true});
@@ -138,10 +151,11 @@ struct Svd {
   }
 
  private:
-  /// x = conj(W) Σ⁺ Uᴴ b, for Σ = d / scale.
+  /// x = conj(W) Σ⁺ Uᴴ b, for Σ = d / scale. U and W are never formed: `u` and `w` hold the vectors
+  /// of the bidiagonal matrix in rows, and the reflections go to b and to the conjugate of x.
   template <class E, class Lanes>
   static void solve(Lanes& lanes, const auto& u, const auto& d, const typename Lanes::Real& scale,
-                    const auto& w) {
+                    const auto& w, const auto& reflect_side) {
     using Real = typename Lanes::Real;
     using Scalar = typename Lanes::Scalar;
     const auto m = lanes.index(lanes.extent(0, 0));
@@ -164,21 +178,24 @@ struct Svd {
     lanes.loop(0, k,
                [&](auto i) { number(0) = number(0) + select(d(i) > cutoff, Real(1), Real(0)); });
 
+    reflect_side(true, b, sides);
     lanes.loop(0, sides, [&](auto side) {
+      Real sum(0);
+      lanes.loop(k, m, [&](auto j) { sum = add_square(b(j, side), sum); });
       lanes.loop(0, n, [&](auto j) { x(j, side) = E{Real(0)}; });
       lanes.loop(0, k, [&](auto i) {
         const auto counts = d(i) > cutoff;
         E part{Real(0)};
-        lanes.loop(0, m, [&](auto j) { part = fma(conjugate(u(j, i)), b(j, side), part); });
-        part = select(counts, part, E{Real(0)});
-        lanes.loop(0, m, [&](auto j) { b(j, side) = fnma(part, u(j, i), b(j, side)); });
-        const E amount = part * scale / select(counts, d(i), Real(1));
-        lanes.loop(0, n, [&](auto j) { x(j, side) = fma(conjugate(w(j, i)), amount, x(j, side)); });
+        lanes.loop(0, k, [&](auto j) { part = part + (b(j, side) * u(i, j)); });
+        sum = select(counts, sum, add_square(part, sum));
+        const E amount =
+            conjugate(select(counts, part, E{Real(0)})) * scale / select(counts, d(i), Real(1));
+        lanes.loop(0, k, [&](auto j) { x(j, side) = x(j, side) + (amount * w(i, j)); });
       });
-      Real sum(0);
-      lanes.loop(0, m, [&](auto j) { sum = add_square(b(j, side), sum); });
       residuals(side) = sum;
     });
+    reflect_side(false, x, sides);
+    if (is_complex<E>) conjugate_all(lanes, n, sides, x);
     lanes.store(3, x);
     lanes.store(4, residuals);
     lanes.store(5, number);

@@ -207,7 +207,8 @@ Array empty_like(const Array& x, std::optional<DType> dtype) {
   const DType own = dtype.value_or(x.dtype());
   detail::check_shape("empty_like", x.shape(), own);
   return detail::allocate_beside(
-      x, own, x.shape(), detail::packed_strides(x.shape(), own, detail::memory_order(ndim, {&strides, 1})));
+      x, own, x.shape(),
+      detail::packed_strides(x.shape(), own, detail::memory_order(ndim, {&strides, 1})));
 }
 
 Array full_like(const Array& x, Scalar value, std::optional<DType> dtype) {

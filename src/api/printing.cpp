@@ -80,7 +80,8 @@ std::string to_string(const Array& array) {
 }
 
 std::string repr(const Array& array) {
-  if (detail::is_traced(array)) return detail::text("traced(shape=", array.shape(), ", dtype=", array.dtype(), ')');
+  if (detail::is_traced(array))
+    return detail::text("traced(shape=", array.shape(), ", dtype=", array.dtype(), ')');
   const std::string prefix = "array(";
   const bool empty = array.size() == 0;
   std::string text =

@@ -22,7 +22,8 @@ namespace {
 
 std::string cache_path() {
   if (const auto own = environment("COREWISE_CACHE_DIR"); !own.empty()) return std::string(own);
-  if (const auto all = environment("XDG_CACHE_HOME"); all.starts_with('/')) return text(all, "/corewise");
+  if (const auto all = environment("XDG_CACHE_HOME"); all.starts_with('/'))
+    return text(all, "/corewise");
   const std::string_view home = environment("HOME");
   return home.empty() ? "" : text(home, "/.cache/corewise");
 }
@@ -45,7 +46,8 @@ std::string read_and_close(int descriptor) {
 
 bool write_and_close(int descriptor, std::string_view bytes) {
   if (descriptor < 0) return false;
-  for (ssize_t put = 0; !bytes.empty() && (put = ::write(descriptor, bytes.data(), bytes.size())) > 0;) {
+  for (ssize_t put = 0;
+       !bytes.empty() && (put = ::write(descriptor, bytes.data(), bytes.size())) > 0;) {
     bytes.remove_prefix(put);
   }
   return close(descriptor) == 0 && bytes.empty();
@@ -75,13 +77,15 @@ KernelCache::~KernelCache() {
 }
 
 void KernelCache::note_errno(std::string_view attempt) {
-  trouble_ = text("the cache ", path_, " cannot be ", attempt, ": ", std::generic_category().message(errno));
+  trouble_ = text("the cache ", path_, " cannot be ", attempt, ": ",
+                  std::generic_category().message(errno));
 }
 
 // An entry is the checksum of the rest, a newline, the key and the binary.
 std::optional<std::string> KernelCache::find(std::string_view key) {
   if (folder_ < 0) return std::nullopt;
-  const int file = openat(folder_, entry_name(key).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  const int file =
+      openat(folder_, entry_name(key).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
   if (file < 0) return std::nullopt;
   futimens(file, nullptr);
   const std::string entry = read_and_close(file);
@@ -98,7 +102,8 @@ void KernelCache::store(std::string_view key, std::string_view binary) {
   const std::string rest = text(key, binary);
   const std::string name = entry_name(key);
   const std::string partial = text(gettid(), '-', name);
-  const int file = openat(folder_, partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
+  const int file =
+      openat(folder_, partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
   if (!write_and_close(file, text(checksum(rest), '\n', rest)) ||
       renameat(folder_, partial.c_str(), folder_, name.c_str()) != 0) {
     note_errno("written");
@@ -112,7 +117,8 @@ void KernelCache::trim() const {
   std::int64_t room = whole_number(environment("COREWISE_CACHE_SIZE")).value_or(128 << 20);
   std::vector<std::tuple<fs::file_time_type, std::int64_t, fs::path>> entries;
   std::error_code ignored;
-  for (fs::directory_iterator at(path_, ignored); at != fs::directory_iterator(); at.increment(ignored)) {
+  for (fs::directory_iterator at(path_, ignored); at != fs::directory_iterator();
+       at.increment(ignored)) {
     if (at->path().extension() != ".kernel") continue;
     entries.emplace_back(at->last_write_time(ignored), at->file_size(ignored), at->path());
   }

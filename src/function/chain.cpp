@@ -39,8 +39,10 @@ std::optional<Step> rearranged(Step step, const Dims& shape, const Place& view) 
   if (view.offset != out.offset || view.layout.dtype != out.layout.dtype) return std::nullopt;
   const Dims& wanted = view.layout.loop_strides;
   if (step.loop_shape == shape && out.layout.loop_strides == wanted) return step;
-  const Dims packed = packed_strides(shape, out.layout.dtype, memory_order(shape.size(), {&wanted, 1}));
-  if (broadcast_strides(shape, packed, shape.size()) != wanted || element_count(shape) != element_count(step.loop_shape)) {
+  const Dims packed =
+      packed_strides(shape, out.layout.dtype, memory_order(shape.size(), {&wanted, 1}));
+  if (broadcast_strides(shape, packed, shape.size()) != wanted ||
+      element_count(shape) != element_count(step.loop_shape)) {
     return std::nullopt;
   }
 
@@ -52,7 +54,8 @@ std::optional<Step> rearranged(Step step, const Dims& shape, const Place& view) 
   for (Place& place : step.places) place.layout.loop_strides = Dims::filled(shape.size(), 0);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1) continue;
-    const auto within = std::ranges::find_if(strides.back(), [&](std::int64_t stride) { return stride <= wanted[axis]; });
+    const auto within = std::ranges::find_if(
+        strides.back(), [&](std::int64_t stride) { return stride <= wanted[axis]; });
     const std::size_t k = within - strides.back().begin();
     if (k == own.size() || *within <= 0 || wanted[axis] % *within != 0 ||
         own[k] % (wanted[axis] / *within * shape[axis]) != 0) {
@@ -75,10 +78,13 @@ std::vector<Place> inputs_of(const std::deque<Step>& links, std::size_t outputs)
     for (const Step& link : links) {
       for (const Place& place : link.inputs()) {
         // The kernel does better for knowing an exponent.
-        const bool is_exponent = link.operation->primitive.function == "pow" && &place == &link.places[1];
+        const bool is_exponent =
+            link.operation->primitive.function == "pow" && &place == &link.places[1];
         if (place.is_number() != numbers || made.contains(place.storage)) continue;
-        if (numbers && (is_exponent || inputs.size() + outputs >= most_operands_with_numbers)) continue;
-        if (std::ranges::none_of(inputs, [&](const Place& known) { return is_same_view(known, place); })) {
+        if (numbers && (is_exponent || inputs.size() + outputs >= most_operands_with_numbers))
+          continue;
+        if (std::ranges::none_of(inputs,
+                                 [&](const Place& known) { return is_same_view(known, place); })) {
           inputs.push_back(place);
         }
       }
@@ -88,10 +94,13 @@ std::vector<Place> inputs_of(const std::deque<Step>& links, std::size_t outputs)
 }
 
 /// The last output is that of the last link, and the others those of `stored` links before it.
-std::shared_ptr<const kernel::Program> program_of(const std::deque<Step>& links, std::span<const Place> places,
+std::shared_ptr<const kernel::Program> program_of(const std::deque<Step>& links,
+                                                  std::span<const Place> places,
                                                   std::size_t inputs) {
-  kernel::Builder builder({.locals = {}, .inputs = static_cast<kernel::Id>(inputs),
-                           .operands = static_cast<kernel::Id>(places.size()), .body = {}});
+  kernel::Builder builder({.locals = {},
+                           .inputs = static_cast<kernel::Id>(inputs),
+                           .operands = static_cast<kernel::Id>(places.size()),
+                           .body = {}});
   std::vector<kernel::Window> windows;
   for (const Place& place : places) windows.push_back(kernel::new_window(place.layout.dtype, {}));
   std::map<StorageId, kernel::Number> made;
@@ -107,11 +116,14 @@ std::shared_ptr<const kernel::Program> program_of(const std::deque<Step>& links,
     const Operation& operation = *link.operation;
     std::vector<kernel::Number> arguments;
     for (const Place& place : link.inputs()) {
-      const bool is_exponent = operation.primitive.function == "pow" && place.is_number() && arguments.size() == 1;
-      arguments.push_back(kernel::convert(is_exponent ? constant_at(place) : value_at(place), operation.loops[0][arguments.size()]));
+      const bool is_exponent =
+          operation.primitive.function == "pow" && place.is_number() && arguments.size() == 1;
+      arguments.push_back(kernel::convert(is_exponent ? constant_at(place) : value_at(place),
+                                          operation.loops[0][arguments.size()]));
     }
     const Place& out = link.places.back();
-    latest = kernel::convert(kernel::apply_ufunc(operation.primitive.function, arguments), out.layout.dtype);
+    latest = kernel::convert(kernel::apply_ufunc(operation.primitive.function, arguments),
+                             out.layout.dtype);
     made[out.storage] = latest;
   }
   for (std::size_t i = inputs; i < places.size(); ++i) {
@@ -143,11 +155,16 @@ std::vector<Step> chained(const Trace& trace, const Usage& usage, const std::vec
       own.body = chained(trace, usage, step->body);
       chains.emplace_back(std::move(own));
     }
-    for_each_read(*step, [&](StorageId storage) { next_reader[storage] = std::max(next_reader[storage], chain); });
-    for_each_write(*step, [&](StorageId storage) { next_writer[storage] = std::max(next_writer[storage], chain); });
+    for_each_read(*step, [&](StorageId storage) {
+      next_reader[storage] = std::max(next_reader[storage], chain);
+    });
+    for_each_write(*step, [&](StorageId storage) {
+      next_writer[storage] = std::max(next_writer[storage], chain);
+    });
   }
   std::vector<Step> result;
-  for (auto chain = chains.rbegin(); chain != chains.rend(); ++chain) result.push_back(std::move(*chain).finish());
+  for (auto chain = chains.rbegin(); chain != chains.rend(); ++chain)
+    result.push_back(std::move(*chain).finish());
   return result;
 }
 
@@ -165,15 +182,18 @@ Chain::Chain(Step last) : last_(std::move(last)), shape_(last_.loop_shape) {
   shape_.append(in.layout.core_shape);
   in.layout.loop_strides.append(in.layout.core_strides);
   in.layout.core_shape = in.layout.core_strides = {};
-  const std::vector<Place> places{in, {.storage = last_.places[1].storage, .layout = {.dtype = dtype}}};
-  links_.push_back({.operation = std::make_shared<const Operation>(operation_on(places, 1, {dtype, dtype}, builtin("copy"))),
+  const std::vector<Place> places{in,
+                                  {.storage = last_.places[1].storage, .layout = {.dtype = dtype}}};
+  links_.push_back({.operation = std::make_shared<const Operation>(
+                        operation_on(places, 1, {dtype, dtype}, builtin("copy"))),
                     .loop_shape = shape_,
                     .places = places});
 }
 
 bool Chain::absorb(const Step& step, std::int64_t bytes, std::int64_t reads) {
   const Place& out = step.places.back();
-  if (links_.empty() || links_.size() == most_links || element_count(step.loop_shape) * itemsize(out.layout.dtype) != bytes) {
+  if (links_.empty() || links_.size() == most_links ||
+      element_count(step.loop_shape) * itemsize(out.layout.dtype) != bytes) {
     return false;
   }
   const Place* view = nullptr;
@@ -193,7 +213,8 @@ bool Chain::absorb(const Step& step, std::int64_t bytes, std::int64_t reads) {
   if (links_.size() > 4 && operand_count() + 4 > max_operands) return false;
   links_.push_front(std::move(*link));
   // A reduction takes its shape from an array among its inputs.
-  if (reduces_ && std::ranges::all_of(step.inputs(), &Place::is_number) && std::ranges::all_of(inputs_of(links_, 1), &Place::is_number)) {
+  if (reduces_ && std::ranges::all_of(step.inputs(), &Place::is_number) &&
+      std::ranges::all_of(inputs_of(links_, 1), &Place::is_number)) {
     links_.pop_front();
     return false;
   }
@@ -216,7 +237,8 @@ Step Chain::finish() && {
   const std::size_t inputs = places.size();
   std::string name;
   for (const Step& link : links_) {
-    if (&link == &links_.back() || !passed_.contains(link.places.back().storage)) places.push_back(link.places.back());
+    if (&link == &links_.back() || !passed_.contains(link.places.back().storage))
+      places.push_back(link.places.back());
     const std::string& own = (reduces_ && &link == &links_.back() ? last_ : link).operation->name;
     if (name.size() < 200) name += (name.empty() ? "" : ", ") + own;
   }

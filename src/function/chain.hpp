@@ -25,8 +25,8 @@ class Chain {
 
   Step last_;
   bool reduces_ = false;
-  Dims shape_;                  ///< What its elements range over: the loop, then any reduced axes.
-  std::deque<Step> links_;      ///< Over that shape. None if the last step cannot be part of a chain.
+  Dims shape_;              ///< What its elements range over: the loop, then any reduced axes.
+  std::deque<Step> links_;  ///< Over that shape. None if the last step cannot be part of a chain.
   std::set<StorageId> passed_;  ///< Those that pass from link to link, and are never stored.
 };
 

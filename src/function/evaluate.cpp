@@ -24,7 +24,8 @@ struct TermValue {
 };
 
 std::optional<Scalar> constant_named(std::string_view name) {
-  const std::map<std::string_view, Scalar> constants{{"pi", pi}, {"e", e}, {"inf", inf}, {"nan", nan}, {"True", true}, {"False", false}};
+  const std::map<std::string_view, Scalar> constants{
+      {"pi", pi}, {"e", e}, {"inf", inf}, {"nan", nan}, {"True", true}, {"False", false}};
   return constants.contains(name) ? std::optional(constants.at(name)) : std::nullopt;
 }
 
@@ -45,7 +46,8 @@ Scalar operate_on_numbers(const Operation& ufunc, std::span<const Input> inputs)
     execute(ufunc, inputs, {.dtype = dtype}, {&result, 1});
     return number_in(result);
   };
-  const bool can_grow = ufunc.name == "pow" || ufunc.name == "multiply" || ufunc.name == "add" || ufunc.name == "subtract";
+  const bool can_grow = ufunc.name == "pow" || ufunc.name == "multiply" || ufunc.name == "add" ||
+                        ufunc.name == "subtract";
   if (!can_grow || is_inexact(result_type(inputs))) return computed({});
   const auto rough = computed(float64).as<double>();
   const bool is_fraction = ufunc.name == "pow" && inputs[1].scalar().as<double>() < 0;
@@ -71,7 +73,9 @@ class Evaluation {
       } else {
         std::vector<std::string_view> known;
         for (const auto& entry : names) known.push_back(entry.first);
-        refuse_expression(text_, column, text("the name \"", name, "\" is unknown; given were: ", known.empty() ? "none" : join(known)));
+        refuse_expression(text_, column,
+                          text("the name \"", name, "\" is unknown; given were: ",
+                               known.empty() ? "none" : join(known)));
       }
     }
     return fused_(inputs)[0];
@@ -83,15 +87,24 @@ class Evaluation {
 
   static Reduction reduction_named(std::string_view name) {
     const std::map<std::string_view, Reduction> all_of_them{
-        {"sum", sum}, {"prod", prod}, {"max", max}, {"min", min}, {"mean", mean}, {"all", all}, {"any", any},
+        {"sum", sum},
+        {"prod", prod},
+        {"max", max},
+        {"min", min},
+        {"mean", mean},
+        {"all", all},
+        {"any", any},
         {"var", [](const Array& x, const ReduceOptions& options) { return var(x, options); }},
         {"std", [](const Array& x, const ReduceOptions& options) { return std(x, options); }}};
     return all_of_them.contains(name) ? all_of_them.at(name) : nullptr;
   }
 
   static Unary view_named(std::string_view name) {
-    const std::map<std::string_view, Unary> views{{"real", real}, {"imag", imag}, {"matrix_transpose", matrix_transpose},
-                                                  {"transpose", [](const Array& x) { return x.T(); }}};
+    const std::map<std::string_view, Unary> views{
+        {"real", real},
+        {"imag", imag},
+        {"matrix_transpose", matrix_transpose},
+        {"transpose", [](const Array& x) { return x.T(); }}};
     return views.contains(name) ? views.at(name) : nullptr;
   }
 
@@ -99,11 +112,15 @@ class Evaluation {
     static const auto& named = *new std::map(public_builtins());
     if (name == "where") return &builtin(name);
     const auto found = named.contains(name) ? named.find(name) : named.find("linalg." + name);
-    return found != named.end() && found->second->operands() == found->second->inputs() + 1 ? found->second : nullptr;
+    return found != named.end() && found->second->operands() == found->second->inputs() + 1
+               ? found->second
+               : nullptr;
   }
 
   void check_call(const Term& call) const {
-    const auto refuse = [&](const auto&... parts) { refuse_expression(text_, call.column, text(parts...)); };
+    const auto refuse = [&](const auto&... parts) {
+      refuse_expression(text_, call.column, text(parts...));
+    };
     const Operation* const gufunc = gufunc_named(call.name);
     const bool reduces = reduction_named(call.name) != nullptr;
     if (gufunc == nullptr && !reduces && view_named(call.name) == nullptr && call.name != "clip") {
@@ -112,7 +129,8 @@ class Evaluation {
     const std::size_t wanted = gufunc != nullptr ? gufunc->inputs() : call.name == "clip" ? 3 : 1;
     const bool axis_by_position = reduces && !call.axis && call.arguments.size() == 2;
     if (call.arguments.size() != wanted && !axis_by_position) {
-      refuse(call.name, " takes ", wanted, wanted == 1 ? " argument" : " arguments", ", got ", call.arguments.size());
+      refuse(call.name, " takes ", wanted, wanted == 1 ? " argument" : " arguments", ", got ",
+             call.arguments.size());
     }
     if (call.axis && !reduces) refuse(call.name, " takes no axis");
   }
@@ -146,7 +164,8 @@ class Evaluation {
       if (term.kind == Term::Kind::name) {
         values.push_back({arguments[std::distance(columns_.begin(), columns_.find(term.name))]});
       } else {
-        values.push_back(term.kind == Term::Kind::number ? TermValue{.number = term.number} : apply(term, values));
+        values.push_back(term.kind == Term::Kind::number ? TermValue{.number = term.number}
+                                                         : apply(term, values));
       }
     }
     return {values.back().as_array()};
@@ -155,7 +174,8 @@ class Evaluation {
   std::string text_;
   std::vector<Term> terms_;
   std::map<std::string, std::size_t> columns_;  ///< Of each name's first use.
-  FusedCall fused_ = detail::fuse("evaluate", [this](std::span<const Array> arguments) { return trace(arguments); });
+  FusedCall fused_ = detail::fuse(
+      "evaluate", [this](std::span<const Array> arguments) { return trace(arguments); });
 };
 
 }  // namespace
@@ -164,7 +184,8 @@ class Evaluation {
 Array evaluate(std::string_view text, const std::map<std::string, Input, std::less<>>& names) {
   using detail::function::Evaluation;
   static auto& parsed = *new detail::function::Memo<std::string, Evaluation>;
-  return (*parsed.get(std::string(text), [&] { return std::make_shared<const Evaluation>(text); }))(names);
+  return (*parsed.get(std::string(text), [&] { return std::make_shared<const Evaluation>(text); }))(
+      names);
 }
 
 }  // namespace corewise

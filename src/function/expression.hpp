@@ -24,6 +24,7 @@ struct Term {
 std::vector<Term> parse_expression(std::string_view text);
 
 /// Throws ValueError with the complaint, and the text around that column marked.
-[[noreturn]] void refuse_expression(std::string_view text, std::size_t column, const std::string& complaint);
+[[noreturn]] void refuse_expression(std::string_view text, std::size_t column,
+                                    const std::string& complaint);
 
 }  // namespace corewise::detail::function

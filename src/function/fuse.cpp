@@ -23,18 +23,21 @@ class Fused {
     if (Tracer* outer = Tracer::current()) {
       // The function that is being traced will fuse it.
       for (std::size_t i = 0; i < inputs.size(); ++i) {
-        if (inputs[i].array() == nullptr) arguments[i] = outer->copy_of(arguments[i], arguments[i].dtype(), Traced::number);
+        if (inputs[i].array() == nullptr)
+          arguments[i] = outer->copy_of(arguments[i], arguments[i].dtype(), Traced::number);
       }
       return body_(arguments);
     }
 
     std::vector<std::int64_t> key;
     for (std::size_t i = 0; const Array& argument : arguments) {
-      key.insert(key.end(), {static_cast<std::int64_t>(argument.dtype()), typed(inputs[i++]).weak ? -1 : argument.ndim()});
+      key.insert(key.end(), {static_cast<std::int64_t>(argument.dtype()),
+                             typed(inputs[i++]).weak ? -1 : argument.ndim()});
       key.insert(key.end(), argument.shape().begin(), argument.shape().end());
       key.insert(key.end(), argument.strides().begin(), argument.strides().end());
     }
-    const std::shared_ptr<const Trace> trace = traces_.get(key, [&] { return traced(inputs, arguments); });
+    const std::shared_ptr<const Trace> trace =
+        traces_.get(key, [&] { return traced(inputs, arguments); });
 
     Replay replay(*trace, device.backend(), {});
     for (StorageId i = 0; const Array& argument : arguments) {
@@ -52,12 +55,14 @@ class Fused {
   Device device_for(std::span<const Input> inputs) const {
     std::vector<const ArrayState*> arrays;
     for (const Input& input : inputs) {
-      if (input.array() != nullptr && !(Tracer::current() && is_traced(*input.array()))) arrays.push_back(&input.array()->state());
+      if (input.array() != nullptr && !(Tracer::current() && is_traced(*input.array())))
+        arrays.push_back(&input.array()->state());
     }
     return Device(backend_of(name_, arrays));
   }
 
-  std::shared_ptr<const Trace> traced(std::span<const Input> inputs, const Arrays& arguments) const {
+  std::shared_ptr<const Trace> traced(std::span<const Input> inputs,
+                                      const Arrays& arguments) const {
     Tracer tracer(name_);
     Arrays stand_ins;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -80,9 +85,8 @@ class Fused {
 }  // namespace function
 
 FusedCall fuse(std::string name, TracedBody body) {
-  return [fused = std::make_shared<function::Fused>(std::move(name), std::move(body))](std::span<const Input> inputs) {
-    return (*fused)(inputs);
-  };
+  return [fused = std::make_shared<function::Fused>(std::move(name), std::move(body))](
+             std::span<const Input> inputs) { return (*fused)(inputs); };
 }
 
 }  // namespace corewise::detail

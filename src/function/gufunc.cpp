@@ -21,9 +21,11 @@ namespace {
 struct Form {
   explicit Form(const Arguments& arguments)
       : fixed(constraints_of(arguments.operation, arguments.options)),
-        binding(bind_cores(arguments.operation, arguments.arrays.first(fixed.size()), arguments.options)) {
+        binding(bind_cores(arguments.operation, arguments.arrays.first(fixed.size()),
+                           arguments.options)) {
     for (std::size_t i = 0; const Input& input : arguments.inputs) {
-      const std::optional<DType> asked = arguments.options.dtype ? arguments.options.dtype : fixed[i++];
+      const std::optional<DType> asked =
+          arguments.options.dtype ? arguments.options.dtype : fixed[i++];
       inputs.push_back(asked ? Typed{*asked} : typed(input));
     }
   }
@@ -31,8 +33,10 @@ struct Form {
   std::vector<std::int64_t> key() const {
     std::vector<std::int64_t> words(binding.sizes.begin(), binding.sizes.end());
     words.insert(words.end(), binding.absent.begin(), binding.absent.end());
-    for (const Typed& input : inputs) words.push_back((2 * static_cast<int>(input.dtype)) + (input.weak ? 1 : 0));
-    for (const std::optional<DType>& dtype : fixed) words.push_back(dtype ? static_cast<int>(*dtype) : -1);
+    for (const Typed& input : inputs)
+      words.push_back((2 * static_cast<int>(input.dtype)) + (input.weak ? 1 : 0));
+    for (const std::optional<DType>& dtype : fixed)
+      words.push_back(dtype ? static_cast<int>(*dtype) : -1);
     return words;
   }
 
@@ -47,14 +51,16 @@ Failure failure_of(const Trace& trace) {
     if (!step.raises) return;
     const Failure& own = step.operation->failure;
     if (joint.kind != Failure::Kind::linalg) joint = own;
-    if (own.kind == joint.kind && own.cause != joint.cause) joint.cause = "refused by one of the body's routines";
+    if (own.kind == joint.kind && own.cause != joint.cause)
+      joint.cause = "refused by one of the body's routines";
   });
   return joint;
 }
 
 class Specialization {
  public:
-  Specialization(const Operation& general, Form form) : operation_(general), form_(std::move(form)) {
+  Specialization(const Operation& general, Form form)
+      : operation_(general), form_(std::move(form)) {
     operation_.id = next_operation_id();
     operation_.specialize = {};
     operation_.promotion = Promotion::exact;
@@ -76,7 +82,8 @@ class Specialization {
       auto steps = std::make_shared<Trace>(*trace);
       steps->steps = chained(*trace);
       return Accepted{.kernel = stack_kernel(std::move(steps), backend),
-                      .description = text(obstacle, obstacle.empty() ? "so" : ", so", " it runs as these whole-stack operations:")};
+                      .description = text(obstacle, obstacle.empty() ? "so" : ", so",
+                                          " it runs as these whole-stack operations:")};
     };
     return std::move(operation_);
   }
@@ -99,7 +106,8 @@ class Specialization {
     operation_.output_sizes(sizes);
     for (const auto& [name, size] : sizes) {
       const std::int64_t place = signature().find(name);
-      if (place != Signature::unknown && form_.binding.sizes[place] == Signature::unknown) form_.binding.sizes[place] = size;
+      if (place != Signature::unknown && form_.binding.sizes[place] == Signature::unknown)
+        form_.binding.sizes[place] = size;
     }
   }
 
@@ -121,10 +129,11 @@ class Specialization {
       wanted.push_back(size == Signature::unknown ? "any" : text(size));
     }
     if (pick(form_.binding.sizes, places) == shape) return;
-    fail<ValueError>(operation_.name, "signature ", signature().text, " wants shape (", join(wanted),
-                     wanted.size() == 1 ? ",)" : ")", " for ", operation_.operand_name(operand),
-                     ", but the body returned shape ", shape,
-                     "; reshape or reduce the result, or give the output other dimensions in the signature");
+    fail<ValueError>(
+        operation_.name, "signature ", signature().text, " wants shape (", join(wanted),
+        wanted.size() == 1 ? ",)" : ")", " for ", operation_.operand_name(operand),
+        ", but the body returned shape ", shape,
+        "; reshape or reduce the result, or give the output other dimensions in the signature");
   }
 
   Trace traced(const TracedBody& body) {
@@ -141,14 +150,16 @@ class Specialization {
     }
     Arrays results = body(arguments);
     if (arguments.size() + results.size() != operation_.operands()) {
-      fail<ValueError>(operation_.name, "signature ", signature().text, " has ", operation_.operands() - arguments.size(),
-                       " outputs, but the body returned ", results.size(), "; return a tuple with an array for each");
+      fail<ValueError>(operation_.name, "signature ", signature().text, " has ",
+                       operation_.operands() - arguments.size(), " outputs, but the body returned ",
+                       results.size(), "; return a tuple with an array for each");
     }
     std::set<const void*> taken;
     for (std::size_t operand = arguments.size(); Array& result : results) {
       check_result(operand, result.shape());
       const DType dtype = form_.fixed[operand++].value_or(result.dtype());
-      if (dtype != result.dtype() || !tracer.is_whole_temporary(result) || !taken.insert(result.state().buffer.get()).second) {
+      if (dtype != result.dtype() || !tracer.is_whole_temporary(result) ||
+          !taken.insert(result.state().buffer.get()).second) {
         result = tracer.copy_of(result, dtype);
       }
     }
@@ -162,13 +173,15 @@ class Specialization {
 }  // namespace
 }  // namespace function
 
-std::shared_ptr<const Operation> define_traced(std::string_view signature, TracedBody body, GufuncOptions options) {
+std::shared_ptr<const Operation> define_traced(std::string_view signature, TracedBody body,
+                                               GufuncOptions options) {
   using namespace function;  // NOLINT(google-build-using-namespace)
   const auto made = std::make_shared<Memo<std::vector<std::int64_t>, Operation>>();
   const auto specialize = [made, body = std::move(body)](const Arguments& arguments) {
     const Form form(arguments);
     return made->get(form.key(), [&] {
-      return std::make_shared<const Operation>(Specialization(arguments.operation, form).make(body));
+      return std::make_shared<const Operation>(
+          Specialization(arguments.operation, form).make(body));
     });
   };
   return std::make_shared<const Operation>(Operation{.name = std::move(options.name),
@@ -182,7 +195,8 @@ std::shared_ptr<const Operation> define_traced(std::string_view signature, Trace
 
 void check_arity(const Gufunc& gufunc, std::size_t inputs) {
   if (gufunc.nin() == inputs) return;
-  fail<TypeError>(gufunc.name(), "signature ", gufunc.signature(), " has ", gufunc.nin(), " inputs, but the body takes ", inputs);
+  fail<TypeError>(gufunc.name(), "signature ", gufunc.signature(), " has ", gufunc.nin(),
+                  " inputs, but the body takes ", inputs);
 }
 
 }  // namespace corewise::detail

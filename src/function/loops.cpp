@@ -9,21 +9,24 @@ namespace {
 using function::Tracer;
 
 /// The body gets copies, which it may change in place.
-Arrays advanced(std::string_view name, const Arrays& state, const std::function<Arrays(const Arrays&)>& body) {
+Arrays advanced(std::string_view name, const Arrays& state,
+                const std::function<Arrays(const Arrays&)>& body) {
   Arrays copies;
   for (const Array& array : state) copies.push_back(array.copy());
   Arrays next = body(copies);
   if (next.size() != state.size()) {
-    fail<ValueError>(name, "the state has ", state.size(), " arrays, but the body returned ", next.size());
+    fail<ValueError>(name, "the state has ", state.size(), " arrays, but the body returned ",
+                     next.size());
   }
   for (std::size_t i = 0; i < next.size(); ++i) {
     if (try_broadcast(next[i].shape(), state[i].shape()) != state[i].shape()) {
-      fail<ValueError>(name, "array ", i, " of the state has shape ", state[i].shape(), ", but the body returned shape ",
-                       next[i].shape(), "; start from an array of that shape");
+      fail<ValueError>(name, "array ", i, " of the state has shape ", state[i].shape(),
+                       ", but the body returned shape ", next[i].shape(),
+                       "; start from an array of that shape");
     }
     if (!can_cast(next[i].dtype(), state[i].dtype(), Casting::same_kind)) {
-      fail<TypeError>(name, "array ", i, " of the state is ", state[i].dtype(), ", but the body returned ",
-                      next[i].dtype(), "; start from that dtype");
+      fail<TypeError>(name, "array ", i, " of the state is ", state[i].dtype(),
+                      ", but the body returned ", next[i].dtype(), "; start from that dtype");
     }
     const Array own = empty_like(state[i]);
     copyto(own, next[i]);
@@ -35,23 +38,28 @@ Arrays advanced(std::string_view name, const Arrays& state, const std::function<
 Arrays starting_state(const Arrays& initial) {
   Arrays state;
   Tracer* const tracer = Tracer::current();
-  for (const Array& array : initial) state.push_back(tracer != nullptr ? tracer->copy_of(array, array.dtype()) : array.copy());
+  for (const Array& array : initial)
+    state.push_back(tracer != nullptr ? tracer->copy_of(array, array.dtype()) : array.copy());
   return state;
 }
 
 Array tested(const std::function<Array(const Arrays&)>& condition, const Arrays& state) {
   Array holds = asarray(condition(state), bool_);
   for (const Array& array : state) {
-    if (array.ndim() >= holds.ndim() && std::ranges::equal(holds.shape(), std::span(array.shape()).first(holds.ndim()))) continue;
-    fail<ValueError>("while_loop", "the condition has shape ", holds.shape(), ", which every array of the state must begin with, got ",
-                     array.shape(), "; reduce the condition with any()");
+    if (array.ndim() >= holds.ndim() &&
+        std::ranges::equal(holds.shape(), std::span(array.shape()).first(holds.ndim())))
+      continue;
+    fail<ValueError>("while_loop", "the condition has shape ", holds.shape(),
+                     ", which every array of the state must begin with, got ", array.shape(),
+                     "; reduce the condition with any()");
   }
   return holds;
 }
 
 }  // namespace
 
-Arrays fori_loop(std::int64_t lower, std::int64_t upper, const std::function<Arrays(const Array&, const Arrays&)>& body,
+Arrays fori_loop(std::int64_t lower, std::int64_t upper,
+                 const std::function<Arrays(const Array&, const Arrays&)>& body,
                  const Arrays& initial) {
   Arrays state = starting_state(initial);
   const Namespace beside = backend(state.empty() ? default_device() : state[0].device());
@@ -64,7 +72,8 @@ Arrays fori_loop(std::int64_t lower, std::int64_t upper, const std::function<Arr
     return state;
   }
   std::int64_t count = 0;
-  if (__builtin_sub_overflow(upper, lower, &count)) fail<ValueError>("fori_loop", "the count does not fit in 64 bits");
+  if (__builtin_sub_overflow(upper, lower, &count))
+    fail<ValueError>("fori_loop", "the count does not fit in 64 bits");
   Arrays carried = state;
   carried.push_back(tracer->copy_of(beside.full({}, lower), int64, Traced::number));
   tracer->repeat(count, {}, carried, [&] {
@@ -75,9 +84,11 @@ Arrays fori_loop(std::int64_t lower, std::int64_t upper, const std::function<Arr
   return state;
 }
 
-Arrays while_loop(const std::function<Array(const Arrays&)>& condition, const std::function<Arrays(const Arrays&)>& body,
-                  const Arrays& initial, std::int64_t max_iterations) {
-  if (max_iterations < 0) fail<ValueError>("while_loop", "max_iterations must not be negative, got ", max_iterations);
+Arrays while_loop(const std::function<Array(const Arrays&)>& condition,
+                  const std::function<Arrays(const Arrays&)>& body, const Arrays& initial,
+                  std::int64_t max_iterations) {
+  if (max_iterations < 0)
+    fail<ValueError>("while_loop", "max_iterations must not be negative, got ", max_iterations);
   // Last of all it carries where it is still going on.
   Arrays state = starting_state(initial);
   Array active = starting_state({tested(condition, state)})[0];

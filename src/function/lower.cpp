@@ -26,31 +26,37 @@ std::string obstacle_in(const Trace& trace, const Step& step) {
     if (place.is_number()) continue;
     const Storage& storage = trace.storages[place.storage];
     if (const std::int64_t size = storage.bytes / itemsize(storage.dtype); size > largest_storage) {
-      return text("an array has ", size, " elements, and at most ", largest_storage, " fit in lanes");
+      return text("an array has ", size, " elements, and at most ", largest_storage,
+                  " fit in lanes");
     }
-    if (real_size(storage.dtype) != real_size(place.layout.dtype)) return "an array is viewed as a dtype of another size";
+    if (real_size(storage.dtype) != real_size(place.layout.dtype))
+      return "an array is viewed as a dtype of another size";
   }
   if (!step.operation || step.operation->program) return {};
   const Operation& operation = *step.operation;
   const Dims& core = step.places[0].layout.core_shape;
   if (!kernel::has_primitive(operation.primitive, operation.loops[0], core)) {
-    return text(operation.name, " of ", step.places[0].layout.dtype, core.empty() ? "" : to_string(core), " has no form in lanes");
+    return text(operation.name, " of ", step.places[0].layout.dtype,
+                core.empty() ? "" : to_string(core), " has no form in lanes");
   }
   if (kernel::has_routine(operation.primitive.name) && std::ranges::min(core) > largest_order) {
-    return text(operation.name, " has a matrix of shape ", core, ", and at most order ", largest_order, " fits in lanes");
+    return text(operation.name, " has a matrix of shape ", core, ", and at most order ",
+                largest_order, " fits in lanes");
   }
   return {};
 }
 
 class Lowering {
  public:
-  explicit Lowering(const Trace& trace) : trace_(trace), locals_(trace.storages.size(), kernel::none) {
+  explicit Lowering(const Trace& trace)
+      : trace_(trace), locals_(trace.storages.size(), kernel::none) {
     kernel::Program& program = builder_.program();
     for (std::size_t i = 0; i < trace.inputs; ++i) local_of(static_cast<StorageId>(i));
     for (const Place& result : trace.results) local_of(result.storage);
     program.inputs = static_cast<kernel::Id>(trace.inputs);
     program.operands = static_cast<kernel::Id>(program.locals.size());
-    for_each_step(trace.steps, [&](const Step& step) { program.can_fail = program.can_fail || step.raises; });
+    for_each_step(trace.steps,
+                  [&](const Step& step) { program.can_fail = program.can_fail || step.raises; });
     status_ = kernel::new_window(bool_, {});
     status_.write(0, {kernel::number(bool_, 0)});
     for_each_step(trace.steps, [&](const Step& step) {
@@ -99,25 +105,29 @@ class Lowering {
     const auto spoils = [&](const Place& out) {
       return out.storage == input.storage &&
              !(out.offset == input.offset && out.layout.dtype == input.layout.dtype &&
-               out.layout.loop_strides == input.layout.loop_strides && step.operation->signature.dimensions.empty());
+               out.layout.loop_strides == input.layout.loop_strides &&
+               step.operation->signature.dimensions.empty());
     };
     if (std::ranges::none_of(step.outputs(), spoils)) return;
     const kernel::Local original = kernel::Builder::current().program().locals[window.local];
     const kernel::Id copy = kernel::new_local(original.dtype, original.size);
-    kernel::loop(0, original.size, [&](kernel::Index i) { kernel::write(copy, i, kernel::read(window.local, i)); });
+    kernel::loop(0, original.size,
+                 [&](kernel::Index i) { kernel::write(copy, i, kernel::read(window.local, i)); });
     window.local = copy;
   }
 
   void add_call(const Step& step, std::vector<Window> windows) {
     const Operation& operation = *step.operation;
-    const kernel::Value wanted = step.condition() ? windows.back().read(windows.back().start).re : kernel::number(bool_, 1);
+    const kernel::Value wanted =
+        step.condition() ? windows.back().read(windows.back().start).re : kernel::number(bool_, 1);
     windows.resize(operation.operands());
     for (std::size_t i = 0; i < windows.size(); ++i) {
       windows[i].computed = operation.loops[0][i];
       if (step.condition()) windows[i].mask = wanted;
     }
-    const kernel::Value failed = operation.program ? kernel::add_program(*operation.program, windows)
-                                                   : kernel::add_primitive(operation.primitive, windows, operation.inputs());
+    const kernel::Value failed =
+        operation.program ? kernel::add_program(*operation.program, windows)
+                          : kernel::add_primitive(operation.primitive, windows, operation.inputs());
     if (step.raises) status_.write(0, {status_.read(0).re | (failed & wanted)});
   }
 
@@ -128,17 +138,20 @@ class Lowering {
       std::vector<kernel::Index> starts;
       for (const Place& place : step.places) {
         windows.push_back(window_on(place));
-        if (&place < step.outputs().data() || &place == step.condition()) protect(step, place, windows.back());
+        if (&place < step.outputs().data() || &place == step.condition())
+          protect(step, place, windows.back());
         strides.push_back(in_reals(place.layout.loop_strides, place.layout.dtype));
         starts.push_back(windows.back().start);
       }
       Dims shape = step.loop_shape;
       collapse(shape, strides);
       const auto for_each_item = [&](const auto& visit) {
-        kernel::for_each_element(shape, strides, starts, [&](const std::vector<kernel::Index>& places) {
-          for (std::size_t i = 0; i < places.size(); ++i) windows[i].start = places[i];
-          visit();
-        });
+        kernel::for_each_element(shape, strides, starts,
+                                 [&](const std::vector<kernel::Index>& places) {
+                                   for (std::size_t i = 0; i < places.size(); ++i)
+                                     windows[i].start = places[i];
+                                   visit();
+                                 });
       };
       if (step.operation) {
         for_each_item([&] { add_call(step, windows); });
@@ -148,7 +161,8 @@ class Lowering {
         if (step.condition()) {
           const Window any = kernel::new_window(bool_, {});
           any.write(0, {kernel::number(bool_, 0)});
-          for_each_item([&] { any.write(0, {any.read(0).re | windows[0].read(windows[0].start).re}); });
+          for_each_item(
+              [&] { any.write(0, {any.read(0).re | windows[0].read(windows[0].start).re}); });
           kernel::leave_unless_any(any.read(0).re);
         }
         add(step.body);
@@ -171,10 +185,12 @@ std::string obstacle_to_lowering(const Trace& trace) {
     if (obstacle.empty()) obstacle = obstacle_in(trace, step);
     if (!step.raises || !obstacle.empty()) return;
     const Failure::Kind earlier = std::exchange(failure, step.operation->failure.kind);
-    if (earlier != failure && earlier != Failure::Kind::impossible) obstacle = "both an index and a matrix could fail";
+    if (earlier != failure && earlier != Failure::Kind::impossible)
+      obstacle = "both an index and a matrix could fail";
   });
   for (std::size_t i = 0; obstacle.empty() && i < trace.inputs; ++i) {
-    const Place input{.storage = static_cast<StorageId>(i), .layout = {.dtype = trace.storages[i].dtype}};
+    const Place input{.storage = static_cast<StorageId>(i),
+                      .layout = {.dtype = trace.storages[i].dtype}};
     obstacle = obstacle_in(trace, {.places = {input}});
   }
   return obstacle;

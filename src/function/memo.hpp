@@ -19,7 +19,8 @@ class Memo {
       lock.unlock();
       std::shared_ptr<const Value> made = make();
       lock.lock();
-      std::erase_if(entries_, [&](const auto& entry) { return entry.second.used + capacity < made_; });
+      std::erase_if(entries_,
+                    [&](const auto& entry) { return entry.second.used + capacity < made_; });
       ++made_;
       found = entries_.try_emplace(key, Entry{std::move(made)}).first;
     }

@@ -11,7 +11,9 @@ Replay::Replay(const Trace& trace, const Backend& backend, Dims stack)
     : trace_(trace), backend_(backend), stack_(std::move(stack)), items_(trace.storages.size()) {}
 
 void Replay::allocate(StorageId storage, const Dims& shape) {
-  const Array bytes = backend(Device(backend_)).empty(splice(shape, shape.size(), 0, trace_.storages[storage].bytes), uint8);
+  const Array bytes =
+      backend(Device(backend_))
+          .empty(splice(shape, shape.size(), 0, trace_.storages[storage].bytes), uint8);
   ArrayState items = bytes.state();
   items.shape = shape;
   items.strides = splice(items.strides, shape.size(), 1, {});
@@ -33,14 +35,16 @@ Array Replay::view(const Place& place, const Dims& loop_shape) const {
 /// What depends only on broadcast arguments is computed once. A storage that is written twice can
 /// widen after it was read, so this repeats until none does.
 void Replay::find_shapes() {
-  for (const Array& items : items_) shapes_.push_back(items.defined() ? items.shape() : Dims::filled(stack_.size(), 1));
+  for (const Array& items : items_)
+    shapes_.push_back(items.defined() ? items.shape() : Dims::filled(stack_.size(), 1));
   for (bool widened = !stack_.empty(); std::exchange(widened, false);) {
     for_each_step(trace_.steps, [&](const Step& step) {
       Dims joint = step.raises && mask_.defined() ? stack_ : Dims::filled(stack_.size(), 1);
       for (const Place& place : step.places) {
         if (!place.is_number()) joint = broadcast_shapes(joint, shapes_[place.storage]);
       }
-      for (const Place& output : step.outputs()) widened = std::exchange(shapes_[output.storage], joint) != joint || widened;
+      for (const Place& output : step.outputs())
+        widened = std::exchange(shapes_[output.storage], joint) != joint || widened;
     });
   }
 }
@@ -53,7 +57,8 @@ void Replay::provide(const Step& step) {
       allocate(place.storage, shapes_[place.storage]);
     } else {
       const Array& values = storage.values;
-      const Array flat = view_of(values, values.size(), itemsize(values.dtype())).to_device(Device(backend_));
+      const Array flat =
+          view_of(values, values.size(), itemsize(values.dtype())).to_device(Device(backend_));
       ArrayState items = flat.state();
       items.shape = items.strides = shapes_[place.storage];
       items_[place.storage] = make_array(std::move(items));
@@ -65,7 +70,8 @@ void Replay::call(const Step& step) {
   std::vector<Array> arrays(step.input_count());
   std::vector<Input> inputs;
   for (std::size_t i = 0; const Place& place : step.inputs()) {
-    inputs.push_back(place.is_number() ? Input(place.number) : Input(arrays[i] = view(place, step.loop_shape)));
+    inputs.push_back(place.is_number() ? Input(place.number)
+                                       : Input(arrays[i] = view(place, step.loop_shape)));
     ++i;
   }
   Options options{.casting = Casting::unsafe, .errors = step.raises ? errors_ : Errors::nan};
@@ -89,7 +95,8 @@ void Replay::call(const Step& step) {
     const Dims& shape = shapes_[step.outputs()[0].storage];
     for (const Dims& index : error.indices) {
       std::vector<Index> items;
-      for (std::size_t axis = 0; axis < shape.size(); ++axis) items.push_back(shape[axis] == 1 ? Index(Slice{}) : index[axis]);
+      for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        items.push_back(shape[axis] == 1 ? Index(Slice{}) : index[axis]);
       failed_[items] = true;
     }
   }
@@ -101,7 +108,8 @@ void Replay::run_step(const Step& step) {
     call(step);
     return;
   }
-  const Array condition = step.condition() != nullptr ? view(*step.condition(), step.loop_shape) : Array{};
+  const Array condition =
+      step.condition() != nullptr ? view(*step.condition(), step.loop_shape) : Array{};
   for (std::int64_t round = 0; round < (is_explaining() ? 1 : step.limit); ++round) {
     if (condition.defined() && !is_explaining() && !any(condition)) break;
     LongCall::poll();

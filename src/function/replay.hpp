@@ -18,8 +18,8 @@ class Replay {
   /// New memory for it, with an item for each element of `shape`.
   void allocate(StorageId storage, const Dims& shape);
 
-  /// Items that `mask` excludes cannot fail. Those that do are marked in `failed`, if it is defined,
-  /// and otherwise treated as `errors` says. Both have the stack's shape.
+  /// Items that `mask` excludes cannot fail. Those that do are marked in `failed`, if it is
+  /// defined, and otherwise treated as `errors` says. Both have the stack's shape.
   void run(Errors errors, const Array& mask = {}, const Array& failed = {});
 
   /// The stack's axes, then those of the loop, then the core.

@@ -8,7 +8,8 @@ namespace {
 
 class StackKernel final : public Kernel {
  public:
-  StackKernel(std::shared_ptr<const Trace> trace, const Backend& backend) : trace_(std::move(trace)), backend_(backend) {}
+  StackKernel(std::shared_ptr<const Trace> trace, const Backend& backend)
+      : trace_(std::move(trace)), backend_(backend) {}
 
   void run(const Call& call) const override {
     const Geometry& geometry = call.geometry;
@@ -17,7 +18,8 @@ class StackKernel final : public Kernel {
     for (std::size_t i = 0; i < geometry.operands(); ++i) {
       const Layout& layout = geometry.layouts[i];
       const bool is_input = i < geometry.inputs;
-      const StorageId storage = is_input ? static_cast<StorageId>(i) : trace_->results[i - geometry.inputs].storage;
+      const StorageId storage =
+          is_input ? static_cast<StorageId>(i) : trace_->results[i - geometry.inputs].storage;
       const DType dtype = trace_->storages[storage].dtype;
       const Array items = operand(call, i, false);
       if (layout.dtype == dtype && is_row_major(layout.core_shape, layout.core_strides, dtype) &&
@@ -27,7 +29,8 @@ class StackKernel final : public Kernel {
       }
       replay.allocate(storage, items.shape());
       const Place whole{.storage = storage,
-                        .layout = {.dtype = dtype, .core_shape = layout.core_shape,
+                        .layout = {.dtype = dtype,
+                                   .core_shape = layout.core_shape,
                                    .core_strides = row_major_strides(layout.core_shape, dtype)}};
       if (is_input) copyto(replay.view(whole), operand(call, i, true), Casting::unsafe);
       if (!is_input) deliveries.emplace_back(whole, operand(call, i, true));
@@ -38,8 +41,10 @@ class StackKernel final : public Kernel {
     const Array failed = reports ? backend("native").zeros(geometry.loop_shape, bool_) : Array{};
     replay.run(reports ? Errors::raise : Errors::nan, mask, failed);
     for (const auto& [place, out] : deliveries) {
-      const Array wanted = mask.defined() ? with_unit_axes(mask, 0, place.layout.core_shape.size()) : mask;
-      execute(builtin("copy"), {replay.view(place)}, {.out = out, .where = wanted, .casting = Casting::unsafe});
+      const Array wanted =
+          mask.defined() ? with_unit_axes(mask, 0, place.layout.core_shape.size()) : mask;
+      execute(builtin("copy"), {replay.view(place)},
+              {.out = out, .where = wanted, .casting = Casting::unsafe});
     }
     if (!reports) return;
     const bool* const flags = failed.data<const bool>();
@@ -78,7 +83,8 @@ class StackKernel final : public Kernel {
 
 }  // namespace
 
-std::shared_ptr<const Kernel> stack_kernel(std::shared_ptr<const Trace> trace, const Backend& backend) {
+std::shared_ptr<const Kernel> stack_kernel(std::shared_ptr<const Trace> trace,
+                                           const Backend& backend) {
   return std::make_shared<StackKernel>(std::move(trace), backend);
 }
 

@@ -8,6 +8,7 @@ namespace corewise::detail::function {
 
 /// Runs the trace of one item on a whole stack, each step as one operation. The trace is as `lower`
 /// wants it.
-std::shared_ptr<const Kernel> stack_kernel(std::shared_ptr<const Trace> trace, const Backend& backend);
+std::shared_ptr<const Kernel> stack_kernel(std::shared_ptr<const Trace> trace,
+                                           const Backend& backend);
 
 }  // namespace corewise::detail::function

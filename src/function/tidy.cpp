@@ -14,13 +14,15 @@ namespace {
 std::string signature_of(const Trace& trace, const Step& step) {
   const Operation& operation = *step.operation;
   const Variant variant = operation.primitive.variant;
-  std::string key = text(operation.primitive.name, ' ', operation.primitive.function, ' ', join(operation.loops[0]),
-                         step.loop_shape, step.raises, reinterpret_cast<std::uintptr_t>(operation.program.get()));
+  std::string key = text(operation.primitive.name, ' ', operation.primitive.function, ' ',
+                         join(operation.loops[0]), step.loop_shape, step.raises,
+                         reinterpret_cast<std::uintptr_t>(operation.program.get()));
   key.append(reinterpret_cast<const char*>(&variant), sizeof variant);
   for (std::size_t i = 0; const Place& place : step.places) {
     const Layout& layout = place.layout;
-    key += text(' ', i++ < step.input_count() ? place.storage : trace.storages[place.storage].bytes, ' ', place.offset, layout.dtype,
-                layout.loop_strides, layout.core_shape, layout.core_strides);
+    key += text(' ', i++ < step.input_count() ? place.storage : trace.storages[place.storage].bytes,
+                ' ', place.offset, layout.dtype, layout.loop_strides, layout.core_shape,
+                layout.core_strides);
     std::array<char, 16> element{};
     if (place.is_number()) place.number.store(layout.dtype, element.data());
     key.append(element.data(), element.size());
@@ -32,7 +34,9 @@ void merge_repeats(Trace& trace) {
   const Usage usage(trace);
   std::vector<StorageId> stand_in(trace.storages.size());
   std::iota(stand_in.begin(), stand_in.end(), 0);
-  const auto never_changes = [&](const Place& place) { return place.is_number() || usage.writes[place.storage] <= 1; };
+  const auto never_changes = [&](const Place& place) {
+    return place.is_number() || usage.writes[place.storage] <= 1;
+  };
   const auto is_result = [&](const Place& place) {
     return std::ranges::count(trace.results, place.storage, &Place::storage) != 0;
   };
@@ -40,11 +44,13 @@ void merge_repeats(Trace& trace) {
   for (Step& step : trace.steps) {
     std::span own(&step, 1);
     for_each_step(own, [&](Step& inner) {
-      for (Place& place : inner.places) place.storage = place.is_number() ? -1 : stand_in[place.storage];
+      for (Place& place : inner.places)
+        place.storage = place.is_number() ? -1 : stand_in[place.storage];
     });
     const bool is_known = step.operation && step.operation->user_loops.empty() &&
                           (step.operation->program || !step.operation->compose);
-    if (!is_known || step.keeps_outputs() || !std::ranges::all_of(step.places, never_changes)) continue;
+    if (!is_known || step.keeps_outputs() || !std::ranges::all_of(step.places, never_changes))
+      continue;
     const Step& first = *seen.try_emplace(signature_of(trace, step), &step).first->second;
     if (&first == &step || std::ranges::any_of(step.outputs(), is_result)) continue;
     for (std::size_t i = 0; i < step.outputs().size(); ++i) {

@@ -53,7 +53,9 @@ struct Step {
     return std::span(places).subspan(input_count(), operand_count() - input_count());
   }
   /// The mask, or a loop's condition. Null if there is none.
-  const Place* condition() const { return places.size() > operand_count() ? &places.back() : nullptr; }
+  const Place* condition() const {
+    return places.size() > operand_count() ? &places.back() : nullptr;
+  }
   /// Whether what its outputs held before can still matter.
   bool keeps_outputs() const { return operation && (operation->updates || condition() != nullptr); }
 };
@@ -78,7 +80,8 @@ void for_each_step(auto& steps, const auto& visit) {
 void for_each_read(const Step& step, const auto& visit) {
   for (std::size_t i = 0; i < step.places.size(); ++i) {
     const bool is_output = i >= step.input_count() && i < step.operand_count();
-    if (!step.places[i].is_number() && (!is_output || step.keeps_outputs())) visit(step.places[i].storage);
+    if (!step.places[i].is_number() && (!is_output || step.keeps_outputs()))
+      visit(step.places[i].storage);
   }
   for (const Step& inner : step.body) for_each_read(inner, visit);
 }

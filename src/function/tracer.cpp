@@ -17,11 +17,13 @@ std::string_view bytes_of(const Array& dense) {
 
 /// As in Python, arithmetic on numbers gives a number.
 bool gives_number(const Arguments& arguments) {
-  static constexpr std::array operators{"add", "subtract", "multiply", "divide", "floor_divide", "remainder",
-                                        "pow", "negative", "positive", "abs"};
+  static constexpr std::array operators{"add",          "subtract",  "multiply", "divide",
+                                        "floor_divide", "remainder", "pow",      "negative",
+                                        "positive",     "abs"};
   return std::ranges::count(operators, arguments.operation.primitive.function) != 0 &&
          arguments.operation.primitive.name == "map" &&
-         std::ranges::all_of(arguments.inputs, [](const Input& input) { return typed(input).weak; });
+         std::ranges::all_of(arguments.inputs,
+                             [](const Input& input) { return typed(input).weak; });
 }
 
 }  // namespace
@@ -32,7 +34,8 @@ Array Tracer::bind(ArrayState state, Storage storage) {
   state.block = {0, storage.bytes};
   if (state.traced == Traced::no) state.traced = Traced::array;
   const int scope = storage.kind == Storage::Kind::temporary ? scopes_.back().number : 0;
-  bindings_[state.buffer.get()] = {state.buffer, static_cast<StorageId>(trace_.storages.size()), 0, scope};
+  bindings_[state.buffer.get()] = {state.buffer, static_cast<StorageId>(trace_.storages.size()), 0,
+                                   scope};
   trace_.storages.push_back(std::move(storage));
   return make_array(std::move(state));
 }
@@ -40,16 +43,21 @@ Array Tracer::bind(ArrayState state, Storage storage) {
 Array Tracer::add_input(ArrayState like) {
   ++trace_.inputs;
   like.writeable = true;  // So that `prepare_output` can say what is wrong with writing.
-  return bind(like, {Storage::Kind::input, like.dtype, element_count(like.shape) * itemsize(like.dtype)});
+  return bind(like,
+              {Storage::Kind::input, like.dtype, element_count(like.shape) * itemsize(like.dtype)});
 }
 
-Array Tracer::allocate(const Backend& backend, DType dtype, const Dims& shape, const Dims& strides) {
-  return bind({.buffer = {}, .backend = &backend, .dtype = dtype, .shape = shape, .strides = strides},
-              {Storage::Kind::temporary, dtype, element_count(shape) * itemsize(dtype)});
+Array Tracer::allocate(const Backend& backend, DType dtype, const Dims& shape,
+                       const Dims& strides) {
+  return bind(
+      {.buffer = {}, .backend = &backend, .dtype = dtype, .shape = shape, .strides = strides},
+      {Storage::Kind::temporary, dtype, element_count(shape) * itemsize(dtype)});
 }
 
 Array Tracer::copy_of(const Array& array, DType dtype, Traced as) {
-  ArrayState made = allocate(*array.state().backend, dtype, array.shape(), row_major_strides(array.shape(), dtype)).state();
+  ArrayState made = allocate(*array.state().backend, dtype, array.shape(),
+                             row_major_strides(array.shape(), dtype))
+                        .state();
   made.traced = as;
   Array result = make_array(std::move(made));
   copyto(result, array, Casting::unsafe);
@@ -85,7 +93,9 @@ Array Tracer::as_traced(const Array& array) {
     if (array.strides()[axis] == 0) distinct[axis] = std::min<std::int64_t>(distinct[axis], 1);
   }
   Array values = view_of(array, distinct, array.strides()).copy(Order::K);
-  const auto bound = [&] { return bind(values.state(), {Storage::Kind::constant, values.dtype(), values.nbytes(), values}); };
+  const auto bound = [&] {
+    return bind(values.state(), {Storage::Kind::constant, values.dtype(), values.nbytes(), values});
+  };
   if (values.nbytes() > 1 << 16) return broadcast_to(bound(), array.shape());
 
   values = values.to_device("native");
@@ -114,7 +124,8 @@ void Tracer::prepare_output(const Array& out, bool overwrites) {
     }
     if (is_carrying_) return;
     if (binding.scope != scopes_.back().number) {
-      fail<ValueError>(name_, "a loop's body changes an array from outside; make it part of the loop's state");
+      fail<ValueError>(
+          name_, "a loop's body changes an array from outside; make it part of the loop's state");
     }
     if (!overwrites) return;
   } else if (!overwrites) {
@@ -137,24 +148,33 @@ void Tracer::prepare_output(const Array& out, bool overwrites) {
 
 Place Tracer::place_of(const ArrayState& array, Layout layout) const {
   const Binding& binding = binding_of(array);
-  return {.storage = binding.storage, .offset = array.offset - binding.origin, .layout = std::move(layout)};
+  return {.storage = binding.storage,
+          .offset = array.offset - binding.origin,
+          .layout = std::move(layout)};
 }
 
 Array Tracer::innermost_condition() const {
-  const auto is_flag = [](const Scope& scope) { return scope.condition.defined() && scope.condition.ndim() == 0; };
+  const auto is_flag = [](const Scope& scope) {
+    return scope.condition.defined() && scope.condition.ndim() == 0;
+  };
   const auto loop = std::find_if(scopes_.rbegin(), scopes_.rend(), is_flag);
   return loop != scopes_.rend() ? loop->condition : Array{};
 }
 
-Step Tracer::step_for(const Arguments& arguments, const Plan& plan, std::vector<Place> places) const {
+Step Tracer::step_for(const Arguments& arguments, const Plan& plan,
+                      std::vector<Place> places) const {
   const Operation& given = arguments.operation;
-  Operation operation = operation_on(std::span(places).first(given.operands()), given.inputs(), given.loops[plan.loop], given);
+  Operation operation = operation_on(std::span(places).first(given.operands()), given.inputs(),
+                                     given.loops[plan.loop], given);
   if (!given.user_loops.empty()) operation.user_loops = {given.user_loops[plan.loop]};
-  const bool raises = given.failure.kind == Failure::Kind::index ||
-                      (given.failure.kind == Failure::Kind::linalg && arguments.options.errors == Errors::raise);
+  const bool raises =
+      given.failure.kind == Failure::Kind::index ||
+      (given.failure.kind == Failure::Kind::linalg && arguments.options.errors == Errors::raise);
   // Items that have left a loop go through its later rounds too, and must not fail there.
-  if (const Array active = innermost_condition(); raises && !plan.geometry.masked && active.defined()) {
-    places.push_back(place_of(active.state(), {.loop_strides = Dims::filled(plan.loop_shape.size(), 0)}));
+  if (const Array active = innermost_condition();
+      raises && !plan.geometry.masked && active.defined()) {
+    places.push_back(
+        place_of(active.state(), {.loop_strides = Dims::filled(plan.loop_shape.size(), 0)}));
   }
   return {.operation = std::make_shared<const Operation>(std::move(operation)),
           .loop_shape = plan.loop_shape,
@@ -164,7 +184,8 @@ Step Tracer::step_for(const Arguments& arguments, const Plan& plan, std::vector<
 
 void Tracer::record(const Arguments& given, std::span<Array> results) {
   if (++recorded_ > most_steps) {
-    fail<ValueError>(name_, "the body makes more than ", most_steps, " calls; write long loops with fori_loop");
+    fail<ValueError>(name_, "the body makes more than ", most_steps,
+                     " calls; write long loops with fori_loop");
   }
   const Operation& operation = given.operation;
   std::vector<Array> arrays(operation.inputs());
@@ -189,15 +210,19 @@ void Tracer::record(const Arguments& given, std::span<Array> results) {
       places[i].number.store(layouts[i].dtype, &element);  // Throws if it does not fit.
     }
   }
-  const Backend& backend = *(*std::ranges::find_if(given.arrays, [&](const ArrayState* array) { return array != nullptr && holds(*array); }))->backend;
+  const Backend& backend = *(*std::ranges::find_if(given.arrays, [&](const ArrayState* array) {
+                              return array != nullptr && holds(*array);
+                            }))->backend;
   bool has_work = false;
   for (std::size_t i = 0; i < results.size(); ++i) {
     const Layout& layout = layouts[inputs.size() + i];
     if (arguments.arrays[inputs.size() + i] != nullptr) {
       results[i] = options.out[i];
-      if (results[i].size() != 0) prepare_output(results[i], !plan.geometry.masked && !operation.updates);
+      if (results[i].size() != 0)
+        prepare_output(results[i], !plan.geometry.masked && !operation.updates);
     } else {
-      ArrayState made = allocate(backend, layout.dtype, plan.outputs[i].shape, plan.outputs[i].strides).state();
+      ArrayState made =
+          allocate(backend, layout.dtype, plan.outputs[i].shape, plan.outputs[i].strides).state();
       if (gives_number(given)) made.traced = Traced::number;
       results[i] = make_array(std::move(made));
       if (plan.geometry.masked) copyto(results[i], false);
@@ -230,11 +255,13 @@ void Tracer::repeat(std::int64_t limit, const Array& condition, const std::vecto
 
 Trace Tracer::finish(const std::vector<Array>& results) && {
   for (const Array& result : results) {
-    const bool is_own = holds(result.state()) && result.writeable() &&
-                        trace_.storages[binding_of(result.state()).storage].kind == Storage::Kind::temporary;
+    const bool is_own =
+        holds(result.state()) && result.writeable() &&
+        trace_.storages[binding_of(result.state()).storage].kind == Storage::Kind::temporary;
     const Array own = is_own ? result : copy_of(result, result.dtype());
     trace_.results.push_back(
-        place_of(own.state(), {.dtype = own.dtype(), .core_shape = own.shape(), .core_strides = own.strides()}));
+        place_of(own.state(),
+                 {.dtype = own.dtype(), .core_shape = own.shape(), .core_strides = own.strides()}));
   }
   trace_.steps = std::move(scopes_[0].steps);
   return std::move(trace_);

@@ -11,8 +11,8 @@
 namespace corewise::detail::function {
 
 /// Records a Trace. What involves no traced array is computed on the spot, and becomes a constant
-/// when a step reads it. An ordinary array that a step writes to is traced from then on, and its own
-/// elements stay as they were.
+/// when a step reads it. An ordinary array that a step writes to is traced from then on, and its
+/// own elements stay as they were.
 class Tracer final : public Recorder {
  public:
   explicit Tracer(std::string name) : name_(std::move(name)) {}
@@ -39,7 +39,8 @@ class Tracer final : public Recorder {
   std::string_view name() const override { return name_; }
   bool holds(const ArrayState& array) const override;
   void record(const Arguments& arguments, std::span<Array> results) override;
-  Array allocate(const Backend& backend, DType dtype, const Dims& shape, const Dims& strides) override;
+  Array allocate(const Backend& backend, DType dtype, const Dims& shape,
+                 const Dims& strides) override;
 
  private:
   /// What a buffer stands for at present.

@@ -43,7 +43,8 @@ std::optional<Value> simplified(std::string_view function, std::span<const Value
     return number(bool_, bits(0) == bits(1) ? 1 : 0);
   }
   const bool is_logic = x[0].dtype == bool_;
-  if (function == "bitwise_invert" && is_logic && bits(0)) return number(bool_, bits(0) == 0 ? 1 : 0);
+  if (function == "bitwise_invert" && is_logic && bits(0))
+    return number(bool_, bits(0) == 0 ? 1 : 0);
   for (std::size_t i = 0; x.size() > 1 && i < 2; ++i) {
     if (!bits(i)) continue;
     const Value other = x[1 - i];

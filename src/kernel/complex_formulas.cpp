@@ -37,7 +37,8 @@ Number quotient(Number a, Number b) {
   const Value ratio = bottom.im / bottom.re;
   const Value by_zero = is_zero(b.re) & is_zero(b.im);
   const Value divisor = select(by_zero, abs(b.re), bottom.re + (bottom.im * ratio));
-  const Number sum = select(by_zero, a, Number{top.re + (top.im * ratio), top.im - (top.re * ratio)});
+  const Number sum =
+      select(by_zero, a, Number{top.re + (top.im * ratio), top.im - (top.re * ratio)});
   return {sum.re / divisor, sum.im / divisor};
 }
 
@@ -65,9 +66,11 @@ Number logarithm(Number z) {
   const Value huge = larger > like(one, 0x1p100);
   const Value scale = select(huge, like(one, 0.5), one);
   const Value size = modulus({z.re * scale, z.im * scale});
-  const Value far = applied("log", {size}) + select(huge, like(one, std::numbers::ln2), like(one, 0));
+  const Value far =
+      applied("log", {size}) + select(huge, like(one, std::numbers::ln2), like(one, 0));
   // Near the unit circle, |z|² - 1 keeps the digits that |z| would round away.
-  const Value near = half(applied("log1p", {((larger - one) * (larger + one)) + (smaller * smaller)}));
+  const Value near =
+      half(applied("log1p", {((larger - one) * (larger + one)) + (smaller * smaller)}));
   return {select(abs(size - one) < like(one, 0.3), near, far), applied("atan2", {z.im, z.re})};
 }
 

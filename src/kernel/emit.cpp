@@ -79,8 +79,10 @@ std::string literal(DType dtype, std::int64_t bits) {
   const auto single = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
   const auto twice = std::bit_cast<double>(bits);
   constexpr auto scientific = std::chars_format::scientific;
-  if (dtype == float32 && std::isfinite(single)) return text("SPLAT(f32, ", digits(single, scientific), "f)");
-  if (dtype == float64 && std::isfinite(twice)) return text("SPLAT(f64, ", digits(twice, scientific), ')');
+  if (dtype == float32 && std::isfinite(single))
+    return text("SPLAT(f32, ", digits(single, scientific), "f)");
+  if (dtype == float64 && std::isfinite(twice))
+    return text("SPLAT(f64, ", digits(twice, scientific), ')');
   if (dtype == bool_) return text("SPLAT(flag, ", -bits, ')');
   const std::string whole = std::in_range<std::int32_t>(bits)
                                 ? text(bits)
@@ -121,7 +123,8 @@ class Emitter {
 
   static std::string spelled(Index index) {
     if (index.is_constant()) return text(index.constant);
-    return index.constant == 0 ? text('k', index.id) : text("(k", index.id, " + ", index.constant, ')');
+    return index.constant == 0 ? text('k', index.id)
+                               : text("(k", index.id, " + ", index.constant, ')');
   }
 
   std::string element(const Instruction& step, int group) const {
@@ -170,7 +173,8 @@ class Emitter {
 
   void define(Value result, const auto& expression) {
     for (int group = 0; group < dialect_.groups; ++group) {
-      line(text("const ", type_name(result.dtype), ' ', name(result, group), " = ", expression(group), ';'));
+      line(text("const ", type_name(result.dtype), ' ', name(result, group), " = ",
+                expression(group), ';'));
     }
   }
 
@@ -183,16 +187,18 @@ class Emitter {
       return text("((", type_name(value.dtype), "[]){", all_groups(value, ", "), "})");
     };
     line(text(type_name(step.result.dtype), " r", step.result.id, '[', dialect_.groups, "];"));
-    line(text("CALL(", emitted_.calls.size(), ", r", step.result.id, ", ", as_array(step.arguments[0]), ", ",
-              step.arguments.size() > 1 ? as_array(step.arguments[1]) : "0", ");  // ", function_of(step)));
+    line(text("CALL(", emitted_.calls.size(), ", r", step.result.id, ", ",
+              as_array(step.arguments[0]), ", ",
+              step.arguments.size() > 1 ? as_array(step.arguments[1]) : "0", ");  // ",
+              function_of(step)));
     emitted_.calls.push_back(step);
     define(step.result, [&](int group) { return text('r', step.result.id, '[', group, ']'); });
   }
 
   void print_loop(const Instruction& step) {
     const std::string counter = spelled({0, step.result.id});
-    line(text("for (idx ", counter, " = ", spelled(step.first), "; ", counter, " < ", spelled(step.second),
-              "; ++", counter, ") {"));
+    line(text("for (idx ", counter, " = ", spelled(step.first), "; ", counter, " < ",
+              spelled(step.second), "; ++", counter, ") {"));
     print(step.body);
     if (step.op == Op::repeat && step.second.constant > 1000) line(text("  POLL(", counter, ");"));
     line("}");
@@ -201,16 +207,20 @@ class Emitter {
   void print(const Instruction& step) {
     const DType dtype = step.result.dtype;
     switch (step.op) {
-      case Op::constant: define(step.result, [&](int) { return literal(dtype, step.immediate); }); break;
+      case Op::constant:
+        define(step.result, [&](int) { return literal(dtype, step.immediate); });
+        break;
       case Op::count:
-        define(step.result, [&](int) { return text("SPLAT(", type_name(dtype), ", ", spelled(step.first), ')'); });
+        define(step.result, [&](int) {
+          return text("SPLAT(", type_name(dtype), ", ", spelled(step.first), ')');
+        });
         break;
       case Op::apply:
       case Op::cast:
       case Op::bitcast: print_function(step); break;
       case Op::offset:
-        line(text("const idx k", step.result.id, " = ", spelled(step.first), " + ", step.immediate, " * ",
-                  spelled(step.second), ';'));
+        line(text("const idx k", step.result.id, " = ", spelled(step.first), " + ", step.immediate,
+                  " * ", spelled(step.second), ';'));
         break;
       case Op::read: define(step.result, [&](int group) { return element(step, group); }); break;
       case Op::write:
@@ -220,7 +230,9 @@ class Emitter {
         break;
       case Op::loop:
       case Op::repeat: print_loop(step); break;
-      case Op::leave: line(text("if (!ANY(", all_groups(step.arguments[0], " | "), ")) break;")); break;
+      case Op::leave:
+        line(text("if (!ANY(", all_groups(step.arguments[0], " | "), ")) break;"));
+        break;
     }
   }
 
@@ -238,7 +250,9 @@ class Emitter {
 
 }  // namespace
 
-Emitted emit(const Program& program, const Dialect& dialect) { return Emitter(program, dialect).run(); }
+Emitted emit(const Program& program, const Dialect& dialect) {
+  return Emitter(program, dialect).run();
+}
 
 std::string_view type_name(DType dtype) {
   static constexpr std::array names{"flag", "i8",  "u8",  "i16", "u16", "i32",

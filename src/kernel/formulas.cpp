@@ -51,7 +51,9 @@ Value on_reals(std::string_view function, std::vector<Value> x) {
   }
   if (function == "square") return x[0] * x[0];
   if (function == "reciprocal" && kind(dtype) == 'f') return number(dtype, 1) / x[0];
-  if (function == "signbit") return bitcast(x[0], dtype == float32 ? int32 : int64) < number(dtype == float32 ? int32 : int64, 0);
+  if (function == "signbit")
+    return bitcast(x[0], dtype == float32 ? int32 : int64) <
+           number(dtype == float32 ? int32 : int64, 0);
   if (is_comparison(function) && x[1].dtype != dtype) return compare_mixed(function, x[0], x[1]);
   return applied(function, x);
 }
@@ -70,7 +72,8 @@ Number constant(DType dtype, const void* element) {
 
 Number convert(Number x, DType dtype) {
   const DType real = real_dtype(dtype);
-  if (is_complex(dtype)) return {cast(x.re, real), x.im.defined() ? cast(x.im, real) : number(real, 0)};
+  if (is_complex(dtype))
+    return {cast(x.re, real), x.im.defined() ? cast(x.im, real) : number(real, 0)};
   if (dtype == bool_ && x.im.defined()) return {cast(x.re, bool_) | cast(x.im, bool_)};
   return {cast(x.re, dtype)};
 }

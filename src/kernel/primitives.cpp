@@ -41,7 +41,8 @@ void add_reduction(std::string_view function, const Window& in, const Window& ou
   for (std::int64_t live = terms.shape[0]; live > 1; live -= live / 2) {
     loop(0, live / 2, [&](Index i) {
       const Number upper = terms.read(place_of(terms, i + (live - (live / 2))));
-      terms.write(place_of(terms, i), apply_ufunc(function, {terms.read(place_of(terms, i)), upper}));
+      terms.write(place_of(terms, i),
+                  apply_ufunc(function, {terms.read(place_of(terms, i)), upper}));
     });
   }
   out.write(out.start, terms.read(0));
@@ -51,7 +52,8 @@ void add_scan(std::string_view function, const Window& in, const Window& out) {
   const Window running = flattened(in, accumulating_dtype(in.computed));
   loop(1, running.shape[0], [&](Index i) {
     const Number before = running.read(place_of(running, i - 1));
-    running.write(place_of(running, i), apply_ufunc(function, {before, running.read(place_of(running, i))}));
+    running.write(place_of(running, i),
+                  apply_ufunc(function, {before, running.read(place_of(running, i))}));
   });
   copy(running, out);
 }
@@ -70,7 +72,8 @@ void add_location(std::string_view function, const Window& in, const Window& out
   position.write(0, {number(int64, 0)});
   loop(1, in.shape[0], [&](Index i) {
     const Number next = in.read(place_of(in, i));
-    const Value wins = sorts_before(function == "maximum" ? "greater" : "less", next, best.read(0), true);
+    const Value wins =
+        sorts_before(function == "maximum" ? "greater" : "less", next, best.read(0), true);
     best.write(0, select(wins, next, best.read(0)));
     position.write(0, select(wins, Number{count(i, int64)}, position.read(0)));
   });
@@ -99,16 +102,18 @@ void add_sort(const Window& in, const Window& out, bool gives_positions) {
 
 /// Lanes cannot address a local each in its own way. So this calls `visit(place, chosen)` on every
 /// element from `axis` on, and `chosen` holds in the lanes whose indices name it.
-void visit_indexed(const Window& core, std::span<const Window> indices, std::size_t axis, Index place,
-                   Value chosen, const std::function<void(Index, Value)>& visit) {
+void visit_indexed(const Window& core, std::span<const Window> indices, std::size_t axis,
+                   Index place, Value chosen, const std::function<void(Index, Value)>& visit) {
   if (axis == core.shape.size()) {
     visit(place, chosen);
     return;
   }
   const Value wanted = indices[axis].read(indices[axis].start).re;
   loop(0, core.shape[axis], [&](Index i) {
-    const Value named = (wanted == count(i, int64)) | (wanted == count(i - core.shape[axis], int64));
-    visit_indexed(core, indices, axis + 1, offset(place, core.strides[axis], i), chosen & named, visit);
+    const Value named =
+        (wanted == count(i, int64)) | (wanted == count(i - core.shape[axis], int64));
+    visit_indexed(core, indices, axis + 1, offset(place, core.strides[axis], i), chosen & named,
+                  visit);
   });
 }
 
@@ -154,7 +159,8 @@ void Window::write(Index at, Number value) const {
   const DType held = Builder::current().program().locals[local].dtype;
   const auto put = [&](Index place, Value part) {
     const Value bits = bitcast(cast(part, storage_dtype(stored)), held);
-    kernel::write(local, place, mask.defined() ? select(mask, bits, kernel::read(local, place)) : bits);
+    kernel::write(local, place,
+                  mask.defined() ? select(mask, bits, kernel::read(local, place)) : bits);
   };
   value = convert(convert(value, computed), stored);
   put(at, value.re);
@@ -201,12 +207,15 @@ bool has_primitive(const Primitive& primitive, std::span<const DType> dtypes, co
     return has_formula(primitive.function, dtypes[dtypes.size() - 2]) &&
            (name != "scatter" || has_formula(primitive.function, dtypes.back()));
   }
-  if (name == "sort" || name == "argsort") return !is_complex(dtypes[0]) && shape[0] <= longest_sorted;
+  if (name == "sort" || name == "argsort")
+    return !is_complex(dtypes[0]) && shape[0] <= longest_sorted;
   if (name == "gather" || name == "locate") return true;
-  return has_routine(name) && is_inexact(dtypes[0]) && dtypes[0] != float16 && element_count(shape) != 0;
+  return has_routine(name) && is_inexact(dtypes[0]) && dtypes[0] != float16 &&
+         element_count(shape) != 0;
 }
 
-Value add_primitive(const Primitive& primitive, std::span<const Window> operands, std::size_t inputs) {
+Value add_primitive(const Primitive& primitive, std::span<const Window> operands,
+                    std::size_t inputs) {
   const std::string_view name = primitive.name;
   if (name == "gather" || name == "scatter") return add_indexing(primitive, operands);
   if (has_routine(name)) return add_routine(primitive, operands, inputs);

@@ -24,7 +24,8 @@ struct Cell {
   Index at;
 };
 
-[[gnu::noinline]] Cell computed(std::string_view function, std::initializer_list<const Cell*> cells) {
+[[gnu::noinline]] Cell computed(std::string_view function,
+                                std::initializer_list<const Cell*> cells) {
   std::vector<Value> values;
   for (const Cell* cell : cells) values.push_back(cell->get());
   return Cell(applied(function, values));
@@ -41,7 +42,8 @@ struct Fields {
   [[gnu::noinline]] static Value exponent(Value x) {
     const Value field =
         applied("bitwise_right_shift", {bitcast(abs(x), words), number(words, mantissa_bits)});
-    return bitcast(field | bitcast(number(x.dtype, rounder), words), x.dtype) - number(x.dtype, biased);
+    return bitcast(field | bitcast(number(x.dtype, rounder), words), x.dtype) -
+           number(x.dtype, biased);
   }
 
   [[gnu::noinline]] static Value power_of_two(Value e) {
@@ -150,7 +152,8 @@ class Control {
 
   /// A strip's length must be a constant, since locals are sized by it.
   static void for_strips(Index begin, Index end, const auto& body) {
-    std::int64_t length = begin.id == end.id ? std::clamp<std::int64_t>(end.constant - begin.constant, 1, 8) : 1;
+    std::int64_t length =
+        begin.id == end.id ? std::clamp<std::int64_t>(end.constant - begin.constant, 1, 8) : 1;
     while ((end.constant - begin.constant) % length != 0) --length;
     const Index strips = length == 1 ? end - begin : (end.constant - begin.constant) / length;
     loop(0, strips, [&](Index strip) { body(offset(begin, length, strip), index(length)); });
@@ -234,7 +237,8 @@ class Tracer : public Control {
 };
 
 template <class T, class E>
-Value trace_routine(const Primitive& primitive, std::span<const Window> operands, std::size_t inputs) {
+Value trace_routine(const Primitive& primitive, std::span<const Window> operands,
+                    std::size_t inputs) {
   Tracer<T> lanes(primitive, operands, inputs);
   algorithm::with_routine_of_order(primitive.name, [&]<class Routine>(Routine) {
     Routine::template run<E>(lanes, lanes.index(lanes.extent(0, 1)));
@@ -253,12 +257,14 @@ bool has_routine(std::string_view primitive) {
   return found;
 }
 
-Value add_routine(const Primitive& primitive, std::span<const Window> operands, std::size_t inputs) {
+Value add_routine(const Primitive& primitive, std::span<const Window> operands,
+                  std::size_t inputs) {
   using algorithm::Complex;
   switch (operands[0].computed) {
     case float32: return trace_routine<float, Symbol<float>>(primitive, operands, inputs);
     case float64: return trace_routine<double, Symbol<double>>(primitive, operands, inputs);
-    case complex64: return trace_routine<float, Complex<Symbol<float>>>(primitive, operands, inputs);
+    case complex64:
+      return trace_routine<float, Complex<Symbol<float>>>(primitive, operands, inputs);
     default: return trace_routine<double, Complex<Symbol<double>>>(primitive, operands, inputs);
   }
 }

@@ -66,7 +66,9 @@ class Replayer {
     switch (step.op) {
       case Op::constant: give(from_bits(dtype, step.immediate)); break;
       case Op::count: give(count(first, dtype)); break;
-      case Op::apply: give(applied(step.function, std::span(x).first(step.arguments.size()))); break;
+      case Op::apply:
+        give(applied(step.function, std::span(x).first(step.arguments.size())));
+        break;
       case Op::cast: give(cast(x[0], dtype)); break;
       case Op::bitcast: give(bitcast(x[0], dtype)); break;
       case Op::offset:

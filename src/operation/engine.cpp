@@ -241,7 +241,8 @@ Array allocate(const Backend& backend, DType dtype, const Dims& shape, const Dim
 
 Array allocate_beside(const Array& x, DType dtype, const Dims& shape, const Dims& strides) {
   const Backend& backend = *x.state().backend;
-  if (recorder != nullptr && recorder->holds(x.state())) return recorder->allocate(backend, dtype, shape, strides);
+  if (recorder != nullptr && recorder->holds(x.state()))
+    return recorder->allocate(backend, dtype, shape, strides);
   return allocate(backend, dtype, shape, strides);
 }
 
@@ -261,7 +262,8 @@ void refuse_stray(std::string_view function) {
 }
 
 bool is_traced(const Array& array) {
-  return array.state().traced != Traced::no || (recorder != nullptr && recorder->holds(array.state()));
+  return array.state().traced != Traced::no ||
+         (recorder != nullptr && recorder->holds(array.state()));
 }
 
 bool is_explaining() { return explanation != nullptr; }
@@ -271,9 +273,10 @@ void require_values(const Array& array) {
   if (explanation != nullptr) throw ValuesNeeded{};
   if (!is_traced(array)) return;
   if (recorder == nullptr) refuse_stray("item");
-  fail<TypeError>(recorder->name(), "a traced array has no values yet, so it cannot steer `if` or `while`, ",
-                  "become a number or a NumPy array, or select by a mask. Write where(condition, a, b) ",
-                  "for a branch, while_loop for a loop, and Corewise's functions for those of math");
+  fail<TypeError>(
+      recorder->name(), "a traced array has no values yet, so it cannot steer `if` or `while`, ",
+      "become a number or a NumPy array, or select by a mask. Write where(condition, a, b) ",
+      "for a branch, while_loop for a loop, and Corewise's functions for those of math");
 }
 
 std::string explain(const std::function<void()>& calls, ExplainOptions options) {

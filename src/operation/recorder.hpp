@@ -24,7 +24,8 @@ class Recorder {
   virtual bool holds(const ArrayState& array) const = 0;
   virtual void record(const Arguments& arguments, std::span<Array> results) = 0;
   /// An array that it holds. `strides` must be positive and leave no gaps.
-  virtual Array allocate(const Backend& backend, DType dtype, const Dims& shape, const Dims& strides) = 0;
+  virtual Array allocate(const Backend& backend, DType dtype, const Dims& shape,
+                         const Dims& strides) = 0;
 
  private:
   Recorder* outer_;

@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,6 +17,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+CACHE = tempfile.TemporaryDirectory()
+os.environ["COREWISE_CACHE_DIR"] = CACHE.name
+
 AVAILABLE = [name for name, info in corewise.backends().items() if info.available]
 
 
@@ -27,6 +31,7 @@ def xp(request):
 
 def pytest_collection_modifyitems(items):
     """Outside linalg, blas runs native's very kernels, so the long searches are not repeated."""
-    searches = {"test_accuracy.py", "test_functions.py", "test_indexing.py", "test_ufuncs.py"}
+    topics = ("accuracy", "evaluate", "functions", "indexing", "traced_bodies", "ufuncs")
+    searches = {f"test_{topic}.py" for topic in topics}
     if "EXAMPLES" not in os.environ:
         items[:] = [x for x in items if not (x.path.name in searches and "[blas" in x.name)]

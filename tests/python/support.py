@@ -1,6 +1,10 @@
 """Runs one piece of code under NumPy and under Corewise, and strategies for its operands."""
 
+import os
+import subprocess
+import sys
 import warnings
+from pathlib import Path
 
 import numpy
 from hypothesis import strategies as st
@@ -75,6 +79,29 @@ def agree(xp, function, *arguments, ulps=0):
     else:
         assert_same(got, wanted, ulps)
         assert getattr(got, "device", None) in (None, xp.zeros(0).device)
+
+
+def child(script, **variables):
+    """What it prints, with these as the only settings of Corewise."""
+    kept = {k: v for k, v in os.environ.items() if k not in ("COREWISE_BLAS", "COREWISE_BACKEND")}
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", "if True:\n" + script],
+        env=kept | {name: str(value) for name, value in variables.items()},
+        cwd=Path(__file__).parent,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def heat(function, *operands):
+    """Calls it on its operands over and over, until all that it runs is compiled."""
+    stacks = [corewise.broadcast_to(x, (64, *x.shape)).copy() for x in operands]
+    while "until" in (plan := corewise.explain(function, *operands)):
+        function(*stacks)
+    assert "interpreted" not in plan, plan
 
 
 def dtypes(letters=None):

@@ -4,7 +4,6 @@ import mmap
 import os
 import pickle
 import subprocess
-import sys
 import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy
 import pytest
 from cases import support_table
+from support import child
 
 import corewise
 import corewise.blas as blas
@@ -22,21 +22,6 @@ SYSTEM = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH") or "")
 REFERENCE = {"LD_LIBRARY_PATH": f"{SYSTEM / 'lapack'}:{SYSTEM / 'blas'}"}
 
 needs_blas = pytest.mark.skipif(not corewise.backends()["blas"].available, reason="no BLAS here")
-
-
-def child(script, **variables):
-    """What it prints, with these as the only settings of Corewise."""
-    kept = {k: v for k, v in os.environ.items() if k not in ("COREWISE_BLAS", "COREWISE_BACKEND")}
-    done = subprocess.run(
-        [sys.executable, "-B", "-c", "if True:\n" + script],
-        env=kept | {name: str(value) for name, value in variables.items()},
-        cwd=Path(__file__).parent,
-        capture_output=True,
-        text=True,
-        timeout=600,
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def system_library(path):

@@ -35,7 +35,7 @@ bool fits_narrow_integers(const Request& request) {
   const auto order = static_cast<double>(std::ranges::min(request.geometry.layouts[0].core_shape));
   if (name == "svd" || name == "lstsq")
     return ((8 * order * order) + ((order + 128) * longest)) < most;
-  if (name == "eigh") return (2 * order * order) + (128 * order) < most;
+  if (name == "eigh") return (2 * order * order) + (256 * order) < most;
   return (name == "qr" ? 128 * longest : longest + 128) < most;
 }
 
@@ -46,7 +46,7 @@ bool is_worth_a_call(const Request& request) {
   const Size order = std::ranges::min(request.geometry.layouts[0].core_shape);
   if (name == "qr") return order > 192;
   if (name == "eig" && !is_complex(request.dtypes[0])) return order > 160;
-  return order > (name == "eigvalsh" ? 96 : 48);
+  return order > (name == "eigvalsh" || name == "cholesky" ? 96 : 48);
 }
 
 Answer prepare(const Vendor& vendor, const Request& request) {

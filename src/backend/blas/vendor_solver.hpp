@@ -121,13 +121,15 @@ class VendorSolver final : public native::Solver<T> {
     const Size n = a.rows;
     const Workspace<Real> reals(is_complex ? 1 + (5 * n) + (vectors ? 2 * n * n : 0) : 0);
     const Workspace<Size> integers(3 + (5 * n));
-    return with_work([&](T* work, Size size) {
+    const auto decompose = [&](T* work, Size size) {
       const auto call = [&](const auto&... real_work) {
         return syevd_.succeeds(vectors ? 'V' : 'N', 'L', n, a.data, leading(a), values, work, size,
                                real_work..., integers.data, integers.rows);
       };
       return is_complex ? call(reals.data, reals.rows) : call();
-    });
+    };
+    // With only what it asks for, heevd carries the vectors back one reflector at a time.
+    return with_work(decompose, 64 * (n + 65));
   }
 
   bool eig(const Matrix<T>& a, Complex* values, const Matrix<Complex>& vectors) const override {
@@ -217,10 +219,10 @@ class VendorSolver final : public native::Solver<T> {
   }
 
   /// Calls once to ask how much working memory is best, and again with that.
-  static bool with_work(const auto& call) {
+  static bool with_work(const auto& call, Size spare = 0) {
     T best{};
     call(&best, Size{-1});
-    const Workspace<T> work(work_size(std::real(best)));
+    const Workspace<T> work(work_size(std::real(best)) + spare);
     return call(work.data, work.rows);
   }
 

@@ -8,7 +8,8 @@ namespace corewise::detail::native {
 /// A block of items, one in each lane. Real k of an operand's core lies `k * width` reals into its
 /// place, with the lanes side by side.
 struct LaneBlock {
-  std::byte* const* operands;  ///< And after them, for a program that can fail, a byte for each lane.
+  std::byte* const*
+      operands;  ///< And after them, for a program that can fail, a byte for each lane.
   std::byte* workspace;
   std::int64_t count;
   /// To be called every few dozen cycles: it prefetches some of the next block.

@@ -23,10 +23,12 @@ constexpr std::chrono::seconds compiler_patience{30};
 
 std::optional<Compiler> compiler_at(const std::string& path) {
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || access(path.c_str(), X_OK) != 0) {
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
+      access(path.c_str(), X_OK) != 0) {
     return std::nullopt;
   }
-  return Compiler{path, text(path, ' ', status.st_size, ' ', status.st_mtim.tv_sec, '.', status.st_mtim.tv_nsec)};
+  return Compiler{path, text(path, ' ', status.st_size, ' ', status.st_mtim.tv_sec, '.',
+                             status.st_mtim.tv_nsec)};
 }
 
 std::optional<Compiler> compiler_named(std::string_view name) {
@@ -54,7 +56,8 @@ int spawn(std::vector<std::string> words, const std::string& log, pid_t& process
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int error = posix_spawn(&process, arguments[0], &files, &attributes, arguments.data(), environ);
+  const int error =
+      posix_spawn(&process, arguments[0], &files, &attributes, arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   return error;
@@ -80,17 +83,20 @@ Compiler Compiler::find() {
   throw BackendError("there is no C compiler on the path");
 }
 
-Compilation::Compilation(const Compiler& compiler, const std::vector<std::string>& flags, const std::string& source)
+Compilation::Compilation(const Compiler& compiler, const std::vector<std::string>& flags,
+                         const std::string& source)
     : owner_(getpid()), deadline_(std::chrono::steady_clock::now() + compiler_patience) {
   const std::string_view temporary = environment("TMPDIR");
   folder_ = text(temporary.starts_with('/') ? temporary : "/tmp", "/corewise-XXXXXX");
   if (mkdtemp(folder_.data()) == nullptr) {
-    throw BackendError("the compiler has no folder to work in: " + std::generic_category().message(errno));
+    throw BackendError("the compiler has no folder to work in: " +
+                       std::generic_category().message(errno));
   }
   const std::string input = folder_ + "/kernel.c";
   std::vector<std::string> words{compiler.path, input, "-o", folder_ + "/kernel.so"};
   words.insert(words.end(), flags.begin(), flags.end());
-  const bool written = write_and_close(::open(input.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), source);
+  const bool written =
+      write_and_close(::open(input.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), source);
   if (const int error = written ? spawn(std::move(words), folder_ + "/log", process_) : errno) {
     remove_folder(folder_);
     throw BackendError("the compiler failed to start: " + std::generic_category().message(error));

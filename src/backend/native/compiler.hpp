@@ -23,7 +23,8 @@ struct Compiler {
 class Compilation {
  public:
   /// Throws BackendError if it cannot be started.
-  Compilation(const Compiler& compiler, const std::vector<std::string>& flags, const std::string& source);
+  Compilation(const Compiler& compiler, const std::vector<std::string>& flags,
+              const std::string& source);
   Compilation(const Compilation&) = delete;
   Compilation& operator=(const Compilation&) = delete;
   /// Stops it if it is still at work.

@@ -50,9 +50,11 @@ std::shared_ptr<Executable> Executable::of(const std::shared_ptr<const kernel::P
   Executables& all = Executables::instance();
   const std::string key = kernel::fingerprint(*program);
   const std::scoped_lock lock(all.mutex);
-  if (const auto found = all.by_fingerprint.find(key); found != all.by_fingerprint.end()) return found->second;
+  if (const auto found = all.by_fingerprint.find(key); found != all.by_fingerprint.end())
+    return found->second;
   if (all.by_fingerprint.size() % 256 == 255) {
-    std::erase_if(all.by_fingerprint, [](const auto& entry) { return entry.second.use_count() == 1; });
+    std::erase_if(all.by_fingerprint,
+                  [](const auto& entry) { return entry.second.use_count() == 1; });
   }
   return all.by_fingerprint.emplace(key, std::make_shared<Executable>(program)).first->second;
 }
@@ -69,7 +71,8 @@ void Executable::stop_compilers() {
   }
 }
 
-Executable::Executable(std::shared_ptr<const kernel::Program> program) : program_(std::move(program)) {
+Executable::Executable(std::shared_ptr<const kernel::Program> program)
+    : program_(std::move(program)) {
   const kernel::Program simple = kernel::simplify(*program_, unrolled_when_interpreted);
   const double work = kernel::work_of(simple);
   interpreted_ = interpret(simple);
@@ -99,7 +102,8 @@ void Executable::start() {
   const kernel::Program simple = kernel::simplify(*program_, unrolled_when_compiled);
   if (kernel::length_of(simple) > longest_compiled) throw BackendError("it is too long to compile");
   const VectorC& code = code_.emplace(simple);
-  key_ = text(compiler.identity, '\n', instruction_set().name, ' ', join(code.flags), '\n', code.source);
+  key_ = text(compiler.identity, '\n', instruction_set().name, ' ', join(code.flags), '\n',
+              code.source);
   KernelCache cache;
   if (const std::optional<std::string> library = cache.find(key_)) {
     compiled_ = code.load(*library);
@@ -150,6 +154,8 @@ std::string Executable::describe(double items) {
                      KernelCache().trouble());
 }
 
-std::string Executable::source() const { return VectorC(kernel::simplify(*program_, unrolled_when_compiled)).source; }
+std::string Executable::source() const {
+  return VectorC(kernel::simplify(*program_, unrolled_when_compiled)).source;
+}
 
 }  // namespace corewise::detail::native

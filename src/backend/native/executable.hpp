@@ -26,7 +26,9 @@ class Executable {
   double cost() const { return cost_; }
   /// What the interpreter takes for a block, whatever its width.
   double overhead() const { return overhead_; }
-  std::int64_t workspace_bytes() const { return interpreted_->workspace_bytes / interpreted_->width; }
+  std::int64_t workspace_bytes() const {
+    return interpreted_->workspace_bytes / interpreted_->width;
+  }
 
   /// To be told of each call before it runs. Only one that is hot by itself waits for the compiler.
   void expect(double items);

@@ -75,7 +75,8 @@ class Assembler {
   };
 
   Slot reserve(std::int64_t bytes) {
-    return {workspace, static_cast<std::int32_t>(std::exchange(workspace_bytes, workspace_bytes + round_up(bytes, 4)))};
+    return {workspace, static_cast<std::int32_t>(
+                           std::exchange(workspace_bytes, workspace_bytes + round_up(bytes, 4)))};
   }
 
   Slot element_of(const Instruction& step) const {
@@ -115,7 +116,8 @@ class Assembler {
     }
     for (Id local = 0; local < workspace; ++local) {
       if (std::ssize(writes[local]) != accesses[local]) continue;
-      for (const Instruction* write : writes[local]) slots_[write->arguments[0].id] = element_of(*write);
+      for (const Instruction* write : writes[local])
+        slots_[write->arguments[0].id] = element_of(*write);
     }
   }
 
@@ -140,8 +142,12 @@ class Assembler {
     std::vector<Code> codes;
     for (const Instruction& step : block) {
       ++clock_;
-      Code next{.op = step.op, .dtype = step.result.dtype, .index = step.result.id, .first = step.first,
-                .second = step.second, .immediate = step.immediate};
+      Code next{.op = step.op,
+                .dtype = step.result.dtype,
+                .index = step.result.id,
+                .first = step.first,
+                .second = step.second,
+                .immediate = step.immediate};
       const auto add = [&](Slot slot) { next.slots[next.slot_count++] = slot; };
       for (const kernel::Value& argument : step.arguments) add(slots_[argument.id]);
       if (step.op == Op::constant) {
@@ -187,12 +193,15 @@ class Interpreter final : public BlockFunction {
 
   void prepare(std::byte* workspace, std::int64_t count) const override {
     for (const Code& constant : constants_) {
-      fill(workspace + (constant.slots[0].offset * width), constant.dtype, constant.dtype, constant.immediate, count);
+      fill(workspace + (constant.slots[0].offset * width), constant.dtype, constant.dtype,
+           constant.immediate, count);
     }
   }
 
   void run(const LaneBlock& block) const override {
-    Frame frame{.block = block, .bases = {}, .indices = reinterpret_cast<std::int64_t*>(block.workspace + lane_bytes_)};
+    Frame frame{.block = block,
+                .bases = {},
+                .indices = reinterpret_cast<std::int64_t*>(block.workspace + lane_bytes_)};
     std::copy_n(block.operands, workspace_, frame.bases.begin());
     frame.bases[workspace_] = block.workspace;
     run(code_, frame);
@@ -210,9 +219,12 @@ class Interpreter final : public BlockFunction {
   };
 
   Interpreter(const kernel::Program& program, Assembler assembled)
-      : constants_(std::move(assembled.constants)), code_(std::move(assembled.code)), workspace_(assembled.workspace) {
+      : constants_(std::move(assembled.constants)),
+        code_(std::move(assembled.code)),
+        workspace_(assembled.workspace) {
     // As many lanes as keep a block in the first-level cache, but enough to repay a call.
-    const auto fitting = static_cast<std::uint64_t>((24 << 10) / (assembled.workspace_bytes + assembled.external_bytes + 1));
+    const auto fitting = static_cast<std::uint64_t>(
+        (24 << 10) / (assembled.workspace_bytes + assembled.external_bytes + 1));
     width = std::clamp<std::int64_t>(std::bit_floor(fitting), 64, 512);
     lane_bytes_ = assembled.workspace_bytes * width;
     workspace_bytes = lane_bytes_ + (program.ids * std::int64_t{sizeof(std::int64_t)});
@@ -221,8 +233,10 @@ class Interpreter final : public BlockFunction {
     pause_mask_ = code_.size() > 64 ? 7 : 0;
   }
 
-  static void fill(std::byte* lanes, DType dtype, DType given, std::int64_t bits, std::int64_t count) {
-    Transfer(given, dtype)(reinterpret_cast<const std::byte*>(&bits), 0, lanes, itemsize(dtype), count);
+  static void fill(std::byte* lanes, DType dtype, DType given, std::int64_t bits,
+                   std::int64_t count) {
+    Transfer(given, dtype)(reinterpret_cast<const std::byte*>(&bits), 0, lanes, itemsize(dtype),
+                           count);
   }
 
   /// False if it left its loop.
@@ -250,7 +264,9 @@ class Interpreter final : public BlockFunction {
     const std::int64_t first = frame[code.first];
     switch (code.op) {
       case Op::count: fill(from, code.dtype, int64, first, count); break;
-      case Op::offset: frame.indices[code.index] = first + (code.immediate * frame[code.second]); break;
+      case Op::offset:
+        frame.indices[code.index] = first + (code.immediate * frame[code.second]);
+        break;
       case Op::bitcast: std::memcpy(to, from, count * size); break;
       case Op::read: std::memcpy(to, from + (first * size * width), count * size); break;
       case Op::write: std::memcpy(to + (first * size * width), from, count * size); break;

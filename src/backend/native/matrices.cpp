@@ -55,9 +55,9 @@ struct Reach {
 Reach reach_of(const Request& request) {
   const std::string_view name = request.primitive.name;
   const bool complex = is_complex(request.dtypes[0]);
-  if (name == "solve" || name == "det" || name == "slogdet") return {20, 76};
+  if (name == "solve" || name == "det" || name == "slogdet") return {24, 76};
   if (name == "inv") return {32, 56};
-  if (name == "cholesky") return {44, complex ? 80 : 56};
+  if (name == "cholesky") return {36, complex ? 80 : 68};
   if (name == "eigh") return {44, 136};
   if (name == "eigvalsh") return {128, largest_order_in_lanes};
   if (name == "svd" || name == "lstsq") return {12, 80};

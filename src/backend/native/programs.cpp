@@ -13,7 +13,8 @@ double items_in(const Geometry& geometry, std::int64_t per_item) {
 
 class ProgramKernel final : public Kernel {
  public:
-  ProgramKernel(std::shared_ptr<const Kernel> loop, std::shared_ptr<Executable> executable, std::int64_t per_item)
+  ProgramKernel(std::shared_ptr<const Kernel> loop, std::shared_ptr<Executable> executable,
+                std::int64_t per_item)
       : loop_(std::move(loop)), executable_(std::move(executable)), per_item_(per_item) {}
 
   void run(const Call& call) const override {
@@ -29,10 +30,12 @@ class ProgramKernel final : public Kernel {
 
 }  // namespace
 
-Accepted accept_program(const Request& request, Loop loop, const std::shared_ptr<Executable>& executable,
-                        std::int64_t per_item) {
-  Accepted accepted = accept(request, std::move(loop), text("one pass in ", instruction_set().name, " lanes"));
-  accepted.kernel = std::make_shared<ProgramKernel>(std::move(accepted.kernel), executable, per_item);
+Accepted accept_program(const Request& request, Loop loop,
+                        const std::shared_ptr<Executable>& executable, std::int64_t per_item) {
+  Accepted accepted =
+      accept(request, std::move(loop), text("one pass in ", instruction_set().name, " lanes"));
+  accepted.kernel =
+      std::make_shared<ProgramKernel>(std::move(accepted.kernel), executable, per_item);
   accepted.details = [executable, items = items_in(request.geometry, per_item)](bool with_source) {
     return text(", ", executable->describe(items), with_source ? '\n' + executable->source() : "");
   };
@@ -52,8 +55,10 @@ Answer prepare_program(const Request& request) {
     if (rank > 2) loop.contiguous |= 1U << i;
   }
   // Compiled code keeps its locals on the stack, a vector for each element.
-  if (has_cores && executable->workspace_bytes() > 48 << 10) return Declined{"an item's arrays outgrow the cache"};
-  if (has_cores && executable->overhead() > 30e3 && element_count(request.geometry.loop_shape) < 16) {
+  if (has_cores && executable->workspace_bytes() > 48 << 10)
+    return Declined{"an item's arrays outgrow the cache"};
+  if (has_cores && executable->overhead() > 30e3 &&
+      element_count(request.geometry.loop_shape) < 16) {
     return Declined{"so few items would leave the lanes idle"};
   }
   return accept_program(request, std::move(loop), executable, 1);

@@ -9,7 +9,7 @@ namespace corewise::detail::native {
 
 /// As `accept`, for a loop that runs the executable on `per_item` of its own items for each of the
 /// request's.
-Accepted accept_program(const Request& request, Loop loop, const std::shared_ptr<Executable>& executable,
-                        std::int64_t per_item);
+Accepted accept_program(const Request& request, Loop loop,
+                        const std::shared_ptr<Executable>& executable, std::int64_t per_item);
 
 }  // namespace corewise::detail::native

@@ -31,7 +31,8 @@ const std::byte* Reducer::Tree::element(std::int64_t position) const {
   return data + offset_in_core(in, position);
 }
 
-Reducer::Reducer(const Request& request, DType stored, DType dtype, std::shared_ptr<const Executable> source)
+Reducer::Reducer(const Request& request, DType stored, DType dtype,
+                 std::shared_ptr<const Executable> source)
     : fold_(instruction_set().fold(request.primitive.function, dtype)),
       selects_(request.primitive.function == "maximum" || request.primitive.function == "minimum"),
       combine_(find_map(request.primitive.function, {dtype, dtype, dtype})),
@@ -39,7 +40,8 @@ Reducer::Reducer(const Request& request, DType stored, DType dtype, std::shared_
       fetch_(stored, request.dtypes[0], dtype),
       source_(std::move(source)) {}
 
-void Reducer::fetch(const Tree& tree, std::int64_t position, std::byte* to, std::int64_t count) const {
+void Reducer::fetch(const Tree& tree, std::int64_t position, std::byte* to,
+                    std::int64_t count) const {
   const auto step_of = [&](const Items& in) {
     return tree.across ? in.step : in.rank == 0 ? 0 : in.strides[in.rank - 1];
   };
@@ -106,8 +108,8 @@ void Reducer::reduce_in_parallel(const Tree& tree, std::int64_t length, std::byt
 void Reducer::reduce(const Tree& tree, std::int64_t begin, std::int64_t end,
                      std::byte* result) const {
   // A selection gains nothing from a deep tree, and memory rests at the end of each leaf.
-  const bool streams = selects_ && !tree.across && tree.in.rank == 1 &&
-                       tree.in.strides[0] == size_ && is_direct();
+  const bool streams =
+      selects_ && !tree.across && tree.in.rank == 1 && tree.in.strides[0] == size_ && is_direct();
   if (end - begin <= tree.leaf_length() * (streams ? 16 : 1)) {
     tree.across ? leaf_across(tree, begin, end, result) : leaf_along(tree, begin, end, result);
     return;

@@ -50,8 +50,8 @@ class Reducer {
     const std::int64_t width =
         across ? std::max<std::int64_t>(row_bytes / std::max(size_, std::abs(in.step)), 256) : 1;
     for (std::int64_t first = 0; first < run.count; first += width) {
-      visit(first,
-            Tree{in, in.data + (first * in.step), std::min(width, run.count - first), across, run, first});
+      visit(first, Tree{in, in.data + (first * in.step), std::min(width, run.count - first), across,
+                        run, first});
     }
   }
 

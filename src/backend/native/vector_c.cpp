@@ -85,18 +85,28 @@ std::string arithmetic(std::int64_t lanes, std::int64_t widest) {
 }
 
 std::vector<std::string> compiler_flags() {
-  std::vector<std::string> flags{"-O2", "-w", "-pipe", "-shared", "-nostdlib", "-fPIC", "-fexceptions",
-                                 "-ffp-contract=off", "-fno-math-errno", "-fno-stack-protector"};
+  std::vector<std::string> flags{"-O2",
+                                 "-w",
+                                 "-pipe",
+                                 "-shared",
+                                 "-nostdlib",
+                                 "-fPIC",
+                                 "-fexceptions",
+                                 "-ffp-contract=off",
+                                 "-fno-math-errno",
+                                 "-fno-stack-protector"};
   const std::string_view isa = instruction_set().name;
   if (isa == "avx2") flags.insert(flags.end(), {"-mavx2", "-mfma"});
-  if (isa == "avx512") flags.insert(flags.end(), {"-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma"});
+  if (isa == "avx512")
+    flags.insert(flags.end(), {"-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma"});
   return flags;
 }
 
 class Compiled final : public BlockFunction {
  public:
   Compiled(const VectorC& code, std::string_view library)
-      : library_(open_library(library), dlclose), entry_(reinterpret_cast<Entry>(dlsym(library_.get(), "kernel"))) {
+      : library_(open_library(library), dlclose),
+        entry_(reinterpret_cast<Entry>(dlsym(library_.get(), "kernel"))) {
     if (entry_ == nullptr) throw BackendError("the compiler's output holds no kernel");
     for (const kernel::Instruction& step : code.calls) calls_.emplace_back(step);
     width = code.width;
@@ -120,7 +130,8 @@ class Compiled final : public BlockFunction {
   using Call = void (*)(const Context*, int, std::byte*, std::byte*, std::byte*);
   using Entry = void (*)(std::byte* const*, std::int64_t, Call, const Context*);
 
-  static void call(const Context* context, int number, std::byte* result, std::byte* a, std::byte* b) {
+  static void call(const Context* context, int number, std::byte* result, std::byte* a,
+                   std::byte* b) {
     if (number < 0) {
       checkpoint();
       return;
@@ -142,11 +153,13 @@ class Compiled final : public BlockFunction {
     std::string path = "/proc/self/fd/";
     for (std::uint64_t bits = ++serial; bits != 0; bits /= 2) path += bits % 2 == 1 ? "./" : "/";
     const bool written = write_and_close(dup(file), bytes);
-    void* const library = written ? dlopen(text(path, file).c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
+    void* const library =
+        written ? dlopen(text(path, file).c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
     close(file);
     if (library != nullptr) return library;
     // NOLINTNEXTLINE(concurrency-mt-unsafe): its state is the thread's own
-    throw BackendError(text("the compiler's output cannot be loaded: ", written ? dlerror() : "no memory file"));
+    throw BackendError(
+        text("the compiler's output cannot be loaded: ", written ? dlerror() : "no memory file"));
   }
 
   std::unique_ptr<void, int (*)(void*)> library_;
@@ -176,18 +189,21 @@ VectorC::VectorC(const kernel::Program& program)
   const std::int64_t wanted = !emitted.calls.empty() ? 8 : iterates ? 2 : 1;
   const auto affordable = std::bit_floor<std::uint64_t>(1600 / (kernel::length_of(program) + 1));
   const int groups = static_cast<int>(std::clamp<std::int64_t>(affordable, 1, wanted));
-  if (groups > 1) emitted = kernel::emit(program, {.spellings = vector_spellings, .groups = groups});
+  if (groups > 1)
+    emitted = kernel::emit(program, {.spellings = vector_spellings, .groups = groups});
   const std::int64_t lanes = instruction_set().vector_bytes / widest;
   calls = std::move(emitted.calls);
   granule = lanes * groups;
-  width = std::max<std::int64_t>(std::max<std::int64_t>(16, granule), std::bit_floor<std::uint64_t>((16 << 10) / operand_bytes));
+  width = std::max<std::int64_t>(std::max<std::int64_t>(16, granule),
+                                 std::bit_floor<std::uint64_t>((16 << 10) / operand_bytes));
 
-  source = text("#define LANES ", lanes, "\n#define WIDTH ", width, "\n#define FLAG_LANE i", 8 * widest, "_lane",
-                vector_prelude, arithmetic(lanes, widest),
+  source = text("#define LANES ", lanes, "\n#define WIDTH ", width, "\n#define FLAG_LANE i",
+                8 * widest, "_lane", vector_prelude, arithmetic(lanes, widest),
                 "\nvoid kernel(char* const* operands, idx count,\n"
-                "            void (*call)(const void*, int, void*, const void*, const void*), const void* context) {\n",
-                declarations, "  for (idx lane = 0; lane < count; lane += ", granule, ") {\n", emitted.statements,
-                "  }\n}\n");
+                "            void (*call)(const void*, int, void*, const void*, const void*), "
+                "const void* context) {\n",
+                declarations, "  for (idx lane = 0; lane < count; lane += ", granule, ") {\n",
+                emitted.statements, "  }\n}\n");
 }
 
 std::unique_ptr<const BlockFunction> VectorC::load(std::string_view library) const {

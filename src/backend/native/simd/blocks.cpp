@@ -23,7 +23,8 @@ class Stage {
     std::int64_t elements = 1;
     for (std::size_t axis = 0; axis < items.rank; ++axis) elements *= items.shape[axis];
     const std::int64_t moves = 2 * elements * std::int64_t{sizeof(Port<float>::Move)};
-    return rounded_up(elements * itemsize(items.dtype) * width, cache_line) + rounded_up(moves, cache_line);
+    return rounded_up(elements * itemsize(items.dtype) * width, cache_line) +
+           rounded_up(moves, cache_line);
   }
 
   /// A core of more than two dimensions must be contiguous.
@@ -33,8 +34,10 @@ class Stage {
     if (items.rank > 2) items_ = {items.data, items.step, items.dtype, 1, &elements_, &size_};
     std::byte* const moves = room + rounded_up(elements_ * size_ * width, cache_line);
     const int lanes = static_cast<int>(width);
-    if (real_size() == 4) floats_.attach(items_, lanes, reinterpret_cast<Port<float>::Move*>(moves), prefetcher);
-    if (real_size() == 8) doubles_.attach(items_, lanes, reinterpret_cast<Port<double>::Move*>(moves), prefetcher);
+    if (real_size() == 4)
+      floats_.attach(items_, lanes, reinterpret_cast<Port<float>::Move*>(moves), prefetcher);
+    if (real_size() == 8)
+      doubles_.attach(items_, lanes, reinterpret_cast<Port<double>::Move*>(moves), prefetcher);
   }
 
   /// Items that are single reals side by side are in lanes already.
@@ -64,7 +67,8 @@ class Stage {
   std::int64_t real_size() const { return size_ / parts_; }
 
   template <bool Loading, std::size_t Size>
-  void move_singly(const CoreMap& core, std::int64_t first, std::int64_t count, std::int64_t filled) const {
+  void move_singly(const CoreMap& core, std::int64_t first, std::int64_t count,
+                   std::int64_t filled) const {
     std::byte* slot = lanes_;
     const std::int64_t step = items_.step;
     for (std::int64_t i = 0; i < core.rows; ++i) {
@@ -72,7 +76,8 @@ class Stage {
         std::byte* const home = item(first) + (i * core.row_stride) + (j * core.column_stride);
         for (std::int64_t lane = 0; lane < (Loading ? filled : count); ++lane) {
           std::byte* const element = home + ((lane < count ? lane : count - 1) * step);
-          std::memcpy(Loading ? slot + (lane * Size) : element, Loading ? element : slot + (lane * Size), Size);
+          std::memcpy(Loading ? slot + (lane * Size) : element,
+                      Loading ? element : slot + (lane * Size), Size);
         }
       }
     }
@@ -94,7 +99,8 @@ void run_in_blocks(const Run& run, const BlockFunction& function) {
   const std::size_t operands = run.operand_count;
   const std::int64_t width = function.width;
   const std::int64_t granule = function.granule;
-  const std::int64_t header = rounded_up(operands * (sizeof(Stage) + sizeof(std::byte*)) + sizeof(std::byte*), cache_line);
+  const std::int64_t header =
+      rounded_up(operands * (sizeof(Stage) + sizeof(std::byte*)) + sizeof(std::byte*), cache_line);
   std::int64_t bytes = header + rounded_up(width, cache_line) + function.workspace_bytes;
   for (std::size_t i = 0; i < operands; ++i) bytes += Stage::bytes_for(run.operands[i], width);
   const Scratch scratch(bytes);
@@ -121,7 +127,9 @@ void run_in_blocks(const Run& run, const BlockFunction& function) {
   for (std::int64_t first = 0; first < run.count; first += block.count) {
     block.count = std::min(width, run.count - first);
     const std::int64_t filled = rounded_up(block.count, granule);
-    const auto is_staged = [&](std::size_t i) { return filled != block.count || !stages[i].is_in_lanes(); };
+    const auto is_staged = [&](std::size_t i) {
+      return filled != block.count || !stages[i].is_in_lanes();
+    };
     prefetcher.aim_at(first + width);
     for (std::size_t i = 0; i < operands; ++i) {
       places[i] = is_staged(i) ? stages[i].lanes() : stages[i].item(first);

@@ -283,6 +283,19 @@ void multiply_tiled(const Run& run) {
 
 /// Rows `begin` to `end` of C, from so many rows of B at a time as stay in cache.
 template <class T>
+void add_multiple(T* __restrict sums, T factor, const T* row, std::int64_t count) {
+  for (std::int64_t j = 0; j < count; ++j) {
+    if constexpr (std::is_same_v<T, bool>) {
+      // As bytes, which compilers vectorise.
+      reinterpret_cast<std::uint8_t*>(sums)[j] |=
+          reinterpret_cast<const std::uint8_t*>(row)[j] != 0 ? 1 : 0;
+    } else {
+      sums[j] = algorithm::Add::apply(sums[j], algorithm::Multiply::apply(factor, row[j]));
+    }
+  }
+}
+
+template <class T>
 void multiply_rows_exactly(const Run& run, std::int64_t item, std::int64_t begin, std::int64_t end,
                            std::int64_t depth) {
   const auto size = ProductSizes::of(run);
@@ -293,15 +306,11 @@ void multiply_rows_exactly(const Run& run, std::int64_t item, std::int64_t begin
     if (size.n * size.k > 1024) checkpoint();
     const std::int64_t last = std::min(size.k, first + depth);
     for (std::int64_t i = begin; i < end; ++i) {
-      T* __restrict sums = c.at(i, 0);
+      T* const sums = c.at(i, 0);
       if (first == 0) std::fill_n(sums, size.n, T{});
       for (std::int64_t p = first; p < last; ++p) {
         const T factor = value_at(a.at(i, p));
-        const T* row = b.at(p, 0);
-        for (std::int64_t j = 0; j < size.n; ++j) {
-          sums[j] =
-              algorithm::Add::apply(sums[j], algorithm::Multiply::apply(factor, value_at(row + j)));
-        }
+        if (factor != T{}) add_multiple(sums, factor, b.at(p, 0), size.n);
       }
     }
   }

@@ -26,7 +26,7 @@ Packing packing_of(const Items& items) {
 }
 
 /// Room for a local copy of each operand and more of the first, each with its padding and a few
-/// spare rows. Least squares keeps four factors that are no operands.
+/// spare rows. Least squares keeps two factors that are no operands.
 std::int64_t slots_for(const Run& run, int width) {
   const std::int64_t copies_of_first = run.operand_count > 3 ? 5 : 2;
   std::int64_t slots = 0;
