@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 import warnings
 from pathlib import Path
 
@@ -101,6 +102,7 @@ def heat(function, *operands):
     stacks = [corewise.broadcast_to(x, (64, *x.shape)).copy() for x in operands]
     while "until" in (plan := corewise.explain(function, *operands)):
         function(*stacks)
+        time.sleep(0.002)
     assert "interpreted" not in plan, plan
 
 

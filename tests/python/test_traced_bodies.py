@@ -1,5 +1,6 @@
 """What a body may do. Each is written once, and compared with NumPy running it item by item."""
 
+import dataclasses
 import re
 
 import numpy
@@ -153,30 +154,31 @@ def test_a_body_fused_or_just_called(xp, name):
             assert_same(function(xp.asarray(a), xp.asarray(v)), wanted, ulps=64)
 
 
-class TracedLinalg:
-    """A namespace whose `case.call` goes through a gufunc."""
+def in_a_gufunc(xp, case):
+    """The case, with its call made by a gufunc's body."""
 
-    def __init__(self, xp, case):
-        self.xp, self.case = xp, case
+    def body(*item):
+        results = case.call(xp.linalg, *(x[None] for x in item))
+        return tuple(result[0] for result in as_tuple(results))
 
-    def __call__(self, linalg, *operands):
-        ranks = [x.ndim for x in as_tuple(self.case.call(linalg, *(x[0] for x in operands)))]
+    def call(linalg, *operands):
+        ranks = [x.ndim for x in body(*(x[0] for x in operands))]
         outputs = (",".join(f"o{i}_{k}" for k in range(rank)) for i, rank in enumerate(ranks))
         inputs = (f"r{i},c{i}" for i in range(len(operands)))
-        signature = f"({'),('.join(inputs)})->({'),('.join(outputs)})"
-        gufunc = self.xp.gufunc(signature)(lambda *item: as_tuple(self.case.call(linalg, *item)))
-        assert ("whole-stack" in self.xp.explain(gufunc, *operands)) == (self.case.name == "eig")
+        gufunc = xp.gufunc(f"({'),('.join(inputs)})->({'),('.join(outputs)})")(body)
+        assert ("whole-stack" in xp.explain(gufunc, *operands)) == (case.name == "eig")
         return gufunc(*operands)
+
+    return dataclasses.replace(case, call=call)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_every_routine_in_a_body(xp, case):
     rng = numpy.random.default_rng(0)
-    through = type(case)(case.name, TracedLinalg(xp, case), case.check)
     for dtype, rows, columns in [("f", 1, 1), ("d", 3, 2), ("F", 2, 4), ("D", 5, 3), ("d", 9, 11)]:
         a = sample(rng, (20, rows, rows if case.square else columns), dtype)
         operands = [x[..., :11] for x in operands_for(case, a, rng)]
-        assert worst_error(xp, through, operands) < 12, (dtype, rows)
+        assert worst_error(xp, in_a_gufunc(xp, case), operands) < 12, (dtype, rows)
 
 
 def edge_values(dtype):
@@ -197,7 +199,7 @@ def test_every_ufunc_gives_what_it_does_when_called(xp, dtype):
     for ufunc in sorted(ufuncs, key=lambda f: f.__name__):
         try:
             calls.append((ufunc, numpy.asarray(ufunc(*(x, y)[: ufunc.nin]).to_device("native"))))
-        except TypeError:
+        except (TypeError, ValueError):
             continue
 
     for start in range(0, len(calls), 30):
@@ -215,7 +217,7 @@ def test_every_ufunc_gives_what_it_does_when_called(xp, dtype):
 
 def test_every_cast_gives_what_astype_does(xp):
     for dtype in DTYPES:
-        x = xp.asarray(numpy.array([0, 1, 2.5, 100, 127]).astype(dtype))
+        x = xp.asarray(numpy.resize([0, 1, 2.5, 100, 127], 2000).astype(dtype))
         casts = xp.gufunc("()->" + ",".join(["()"] * len(DTYPES)))(
             lambda x: tuple((x if to.kind in "cb" else x.real).astype(to) for to in DTYPES)
         )

@@ -8,8 +8,8 @@ namespace corewise::detail::native {
 /// A block of items, one in each lane. Real k of an operand's core lies `k * width` reals into its
 /// place, with the lanes side by side.
 struct LaneBlock {
-  std::byte* const*
-      operands;  ///< And after them, for a program that can fail, a byte for each lane.
+  /// And after them, for a program that can fail, a byte for each lane.
+  std::byte* const* operands;
   std::byte* workspace;
   std::int64_t count;
   /// To be called every few dozen cycles: it prefetches some of the next block.
@@ -26,7 +26,7 @@ class BlockFunction {
   virtual void run(const LaneBlock& block) const = 0;
 
   std::int64_t width = 0;    ///< A multiple of 16 and of `granule`.
-  std::int64_t granule = 1;  ///< It rounds the count up to a multiple of this.
+  std::int64_t granule = 1;  ///< A power of two, of which each count is a multiple.
   std::int64_t workspace_bytes = 0;
   std::size_t inputs = 0;
   bool can_fail = false;

@@ -6,6 +6,7 @@
 #include <new>
 
 #include "backend/native/block_function.hpp"
+#include "backend/native/simd/batch.hpp"
 #include "backend/native/simd/port.hpp"
 
 namespace corewise::detail::native::COREWISE_ISA {
@@ -98,7 +99,8 @@ class Stage {
 void run_in_blocks(const Run& run, const BlockFunction& function) {
   const std::size_t operands = run.operand_count;
   const std::int64_t width = function.width;
-  const std::int64_t granule = function.granule;
+  // A port stores its spare lanes over the last item, so they must compute that item too.
+  const std::int64_t granule = std::max<std::int64_t>(function.granule, Batch<float>::size);
   const std::int64_t header =
       rounded_up(operands * (sizeof(Stage) + sizeof(std::byte*)) + sizeof(std::byte*), cache_line);
   std::int64_t bytes = header + rounded_up(width, cache_line) + function.workspace_bytes;
@@ -124,26 +126,26 @@ void run_in_blocks(const Run& run, const BlockFunction& function) {
                   .count = 0,
                   .pause = [](void* own) { static_cast<Prefetcher*>(own)->pause(); },
                   .prefetcher = &prefetcher};
-  for (std::int64_t first = 0; first < run.count; first += block.count) {
-    block.count = std::min(width, run.count - first);
-    const std::int64_t filled = rounded_up(block.count, granule);
+  for (std::int64_t first = 0; first < run.count; first += width) {
+    const std::int64_t count = std::min(width, run.count - first);
+    block.count = rounded_up(count, granule);
     const auto is_staged = [&](std::size_t i) {
-      return filled != block.count || !stages[i].is_in_lanes();
+      return count != block.count || !stages[i].is_in_lanes();
     };
     prefetcher.aim_at(first + width);
     for (std::size_t i = 0; i < operands; ++i) {
       places[i] = is_staged(i) ? stages[i].lanes() : stages[i].item(first);
       if (i >= function.inputs || !is_staged(i) || stages[i].is_broadcast()) continue;
-      stages[i].move<true>(first, block.count, filled);
+      stages[i].move<true>(first, count, block.count);
       prefetcher.pause();
     }
     function.run(block);
     for (std::size_t i = function.inputs; i < operands; ++i) {
       if (!is_staged(i)) continue;
       prefetcher.pause();
-      stages[i].move<false>(first, block.count, block.count);
+      stages[i].move<false>(first, count, count);
     }
-    for (std::int64_t lane = 0; function.can_fail && lane < block.count; ++lane) {
+    for (std::int64_t lane = 0; function.can_fail && lane < count; ++lane) {
       if (status[lane] != std::byte{0}) run.report_failure(first + lane);
     }
   }
