@@ -30,8 +30,8 @@ void expect_compiled_alike(const std::function<Array()>& call) {
 
 TEST(Function, StackCodeIsWrappedUnchanged) {
   const auto update = np::gufunc("(n),(n,n),(m),(m,n),(m,m)->(n),(n,n)", kalman);
-  for (const auto& [dtype, n] : {std::pair{np::float64, 6}, {np::float32, 4}, {np::complex128, 2},
-                                 {np::float64, 24}}) {
+  for (const auto& [dtype, n] :
+       {std::pair{np::float64, 6}, {np::float32, 4}, {np::complex128, 2}, {np::float64, 24}}) {
     const Array x = random({101, n}, dtype);
     const Array p = positive_definite(101, n, dtype) / n;
     const Array z = random({3}, dtype);

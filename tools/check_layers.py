@@ -25,8 +25,8 @@ LAYERS = {
     "backend": {"backends.hpp", "detail/items.hpp"},
     "operation": {"gufunc.hpp", "define.hpp", "reduction.hpp"},
 }
-# Both may include any public header.
-ORDER = [*LAYERS, "api", "function"]
+# These may include any public header.
+ORDER = [*LAYERS, "api", "function", "disk"]
 
 
 def layer_of(header: str) -> str | None:
@@ -53,6 +53,8 @@ def fault(path: Path, header: str) -> str | None:
     is_private = header.startswith("backend/") and len(private_to.parts) > 2
     if path.is_relative_to("src/backend/blas") and private_to == Path("src/backend/native"):
         return None  # It is native with other kernels for large matrices.
+    if own == "disk" and header == "backend/native/host_memory.hpp":
+        return None  # Its budget is one of host memory.
     if is_private and not path.is_relative_to(private_to) and path.name != "registry.cpp":
         return f"only {private_to}/ may include it"
     return None

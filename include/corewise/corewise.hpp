@@ -7,6 +7,7 @@
 #include <corewise/contraction.hpp>
 #include <corewise/creation.hpp>
 #include <corewise/define.hpp>
+#include <corewise/disk.hpp>
 #include <corewise/dtype_info.hpp>
 #include <corewise/elementwise.hpp>
 #include <corewise/errors.hpp>

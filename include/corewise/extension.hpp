@@ -81,6 +81,8 @@ struct Request {
   /// For the primitive "program"; and for a "reduce" whose elements it makes from all the inputs.
   /// It is the library's own, so pass such a request on to native's providers, or decline it.
   std::shared_ptr<const detail::kernel::Program> program = {};
+  /// If all providers decline, it runs as other operations. So they may decline what is only slow.
+  bool has_alternative = false;
 };
 
 struct Call {

@@ -2,7 +2,9 @@
 
 #include <nanobind/stl/complex.h>
 
+#include <algorithm>
 #include <complex>
+#include <corewise/extension.hpp>
 #include <memory>
 
 #include "objects.hpp"
@@ -12,8 +14,10 @@ namespace {
 
 nb::handle ndarray_class;
 
+bool is_host(Device device) { return device.backend().memory->is_host(); }
+
 /// Undefined if the elements are not aligned.
-Array wrap_buffer(nb::handle owner, DType dtype) {
+Array wrap_buffer(nb::handle owner, DType dtype, bool may_copy = true) {
   Py_buffer view;
   if (PyObject_GetBuffer(owner.ptr(), &view, PyBUF_STRIDES) != 0) throw nb::python_error();
   const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> release(&view, PyBuffer_Release);
@@ -31,6 +35,10 @@ Array wrap_buffer(nb::handle owner, DType dtype) {
   const Array host =
       backend("native").wrap(aligned ? view.buf : nullptr, dtype, view.readonly == 0, shape,
                              {.strides = strides, .owner = shared_owner(owner)});
+  if (!may_copy && !is_host(default_device())) {
+    throw ValueError("cannot share a NumPy array with " + std::string(default_device().name()) +
+                     "; copy it with to_device");
+  }
   return host.device() == default_device() ? host : host.to_device(default_device());
 }
 
@@ -44,11 +52,12 @@ bool is_nested(nb::handle object) {
 }
 
 /// Whether nested lists hold an array whose values NumPy cannot have.
-bool holds_traced(nb::handle object, std::size_t depth = 0) {
-  if (const Held* held = held_by(object)) return detail::is_traced(held->array);
+bool holds_opaque(nb::handle object, std::size_t depth = 0) {
+  if (const Held* held = held_by(object))
+    return detail::is_traced(held->array) || !is_host(held->array.device());
   if (!is_nested(object) || depth > max_dimensions) return false;
   for (const nb::handle entry : object) {
-    if (holds_traced(entry, depth + 1)) return true;
+    if (holds_opaque(entry, depth + 1)) return true;
   }
   return false;
 }
@@ -99,18 +108,34 @@ Array adopt(nb::handle object, bool may_copy, std::optional<DType> wanted) {
   try {
     host = numpy().attr("asarray")(object, wanted ? dtype_object(*wanted) : nb::none());
   } catch (const nb::python_error&) {
-    if (!is_nested(object) || !holds_traced(object)) throw;
+    if (!is_nested(object) || !holds_opaque(object)) throw;
     const Array stacked = stack(from<std::vector<Array>>(object));
     return asarray(stacked, wanted.value_or(stacked.dtype()));
   }
   const nb::object stored = host.attr("dtype");
   const auto dtype = from<DType>(stored);
   if (stored.is(dtype_object(dtype)) || from<bool>(stored.attr("isnative"))) {
-    if (Array shared = wrap_buffer(host, dtype); shared.defined()) return shared;
+    if (Array shared = wrap_buffer(host, dtype, may_copy); shared.defined()) return shared;
   }
   if (!may_copy)
     throw ValueError("cannot share an unaligned or byte-swapped array; it needs a copy");
   return wrap_buffer(host.attr("astype")(dtype_object(dtype)), dtype);
+}
+
+void refuse_mixed_memories(std::string_view function, std::span<PyObject* const> arguments) {
+  const auto is_remote = [](PyObject* x) {
+    return held_by(x) != nullptr && !is_host(held_by(x)->array.device());
+  };
+  const auto remote = std::ranges::find_if(arguments, is_remote);
+  if (remote == arguments.end()) return;
+  for (const nb::handle argument : arguments) {
+    if (held_by(argument) != nullptr || !is_numpy_array(argument) ||
+        nb::cast<int>(argument.attr("ndim")) == 0)
+      continue;
+    throw ValueError(std::string(function) + ": operands must share one memory, got " +
+                     std::string(held_by(*remote)->array.device().name()) +
+                     " and a NumPy array; move one with asarray or to_device");
+  }
 }
 
 bool overrides_ufuncs(nb::handle object) {

@@ -168,6 +168,7 @@ PyObject* call(PyObject* self, PyObject* positional, PyObject* keywords) {
           .release()
           .ptr();
     }
+    refuse_mixed_memories(gufunc.name(), items_of(arguments));
     std::optional<DeviceScope> scope;
     if (gufunc.home) scope.emplace(*gufunc.home);
     return naming(gufunc.name(), [&] { return Invocation(gufunc, arguments, keywords); })

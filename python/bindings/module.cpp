@@ -48,6 +48,7 @@ NB_MODULE(_core, module) {
   bind_ndarray(module);
   bind_functions(module);
   bind_tracing(module);
+  bind_disk(module);
   detail::set_long_call_hooks(&hooks);
 }
 

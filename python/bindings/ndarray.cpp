@@ -30,6 +30,7 @@ nb::object apply(const BinaryUfunc& ufunc, Role role, nb::handle self, nb::handl
   std::array<Operand, 2> operands;
   if (other_held == nullptr) {
     if (overrides_ufuncs(other)) return apply_overridden(ufunc, role, self, other);
+    refuse_mixed_memories(ufunc.name(), std::array{self.ptr(), other.ptr()});
     // `[0] * n` repeats the list.
     if (held->is_scalar && &ufunc == &multiply &&
         (PyList_Check(other.ptr()) || PyTuple_Check(other.ptr()))) {

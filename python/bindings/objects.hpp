@@ -39,6 +39,13 @@ std::shared_ptr<const void> shared_owner(nb::handle object);
 /// Unaligned or byte-swapped elements are copied, or without `may_copy` refused.
 Array adopt(nb::handle object, bool may_copy = true, std::optional<DType> dtype = {});
 
+/// Throws if a NumPy array stands beside one of ours that is not in host memory. Lists and numbers
+/// go anywhere.
+void refuse_mixed_memories(std::string_view function, std::span<PyObject* const> arguments);
+inline std::span<PyObject* const> items_of(const nb::tuple& entries) {
+  return {PySequence_Fast_ITEMS(entries.ptr()), entries.size()};
+}
+
 /// Whether the object's type has an `__array_ufunc__` that is neither ours nor NumPy's.
 bool overrides_ufuncs(nb::handle object);
 

@@ -125,6 +125,16 @@ def counters() -> dict[str, int]: ...
 def explain(calls: Callable[[], object], source: bool, /) -> str: ...
 
 evaluate: _Array
+open_file: _Array
+open_sliceable: _Array
+flush: Callable[..., None]
+set_memory_limit: Callable[..., None]
+get_memory_limit: Callable[[], int]
+set_scratch_folder: Callable[..., None]
+get_scratch_folder: Callable[[], bytes]
+set_tile_device: Callable[..., None]
+get_tile_device: Callable[[], Device]
+set_progress: Callable[..., None]
 fori_loop: _Arrays
 while_loop: _Arrays
 

@@ -49,6 +49,12 @@ __all__ = [
 ]
 
 
+def _holds_ours(value: object, depth: int = 0) -> bool:
+    if isinstance(value, list | tuple) and depth < 64:
+        return any(_holds_ours(entry, depth + 1) for entry in value)
+    return isinstance(value, _core.Array)
+
+
 def asarray(
     a: ArrayLike,
     dtype: DTypeLike = None,
@@ -66,10 +72,11 @@ def asarray(
     if not isinstance(a, _core.Array):
         try:
             host = numpy.asarray(a, dtype, order, copy=copy)
-        except TypeError:
-            if not isinstance(a, list | tuple) or copy is False:
+        except (TypeError, ValueError):
+            if not isinstance(a, list | tuple) or copy is False or not _holds_ours(a):
                 raise
-            return asarray(as_array(a), dtype, order, device=device)  # It may hold traced arrays.
+            # It may hold arrays that are traced, or not in host memory.
+            return asarray(as_array(a), dtype, order, device=device)
         return _core.adopt(host, device, copy is not False)
     x = as_array(a) if device is None else as_array(a).to_device(device)
     converted = x.astype(x.dtype if dtype is None else dtype, order or "K", copy=bool(copy))

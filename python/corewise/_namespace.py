@@ -3,7 +3,7 @@
 import functools
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
@@ -20,7 +20,7 @@ def _at_home(function: Callable[..., Any], home: Callable[[], _core.Device]) -> 
     return bound
 
 
-def populate(module_name: str, backend: str) -> None:
+def populate(module_name: str, backend: str, own: Iterable[str] = ()) -> None:
     """Replaces the names that the module took from `_api`. An unavailable back end fails on use."""
     home = functools.cache(lambda: _core.Device(backend))
     made: dict[int, Any] = {}
@@ -53,7 +53,7 @@ def populate(module_name: str, backend: str) -> None:
     public = {name: value for name, value in vars(_api).items() if not name.startswith("_")}
     namespace = sys.modules[module_name]
     fill(namespace, public | {"__array_namespace_info__": __array_namespace_info__})
-    vars(namespace).update(__all__=list(public), __path__=[])
+    vars(namespace).update(__all__=[*public, *own], __path__=[])
 
 
 def for_plugin(backend: str) -> ModuleType:

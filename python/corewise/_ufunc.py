@@ -115,7 +115,8 @@ class ufunc(_core.Gufunc):
             )
         x = self._operand("reduce", array)
         axes = None if x.ndim == 0 and axis in (0, -1) else axis
-        return written(_core.reduce(self, x, (axes, dtype, out, keepdims, initial, where)), out)
+        options = (axes, dtype, out, keepdims, initial, where)
+        return written(_core.call_on(x.device, _core.reduce, (self, x, options), {}), out)
 
     def accumulate(
         self, array: ArrayLike, axis: Integer = 0, dtype: DTypeLike = None, out: Any = None
@@ -145,7 +146,8 @@ class ufunc(_core.Gufunc):
         if _any_override(a, indices, b):
             self._defer("at", (a, indices) if b is None else (a, indices, b), {})
         else:
-            _core.at(self, a, indices, b)
+            beside = a.device if isinstance(a, _core.Array) else _core.Device("native")
+            _core.call_on(beside, _core.at, (self, a, indices, b), {})
 
     def _operand(self, method: str, value: ArrayLike) -> ndarray:
         if self.signature:

@@ -1,7 +1,6 @@
 // Functions that move elements: within a memory, between memories, and out to the caller.
 
 #include <utility>
-#include <vector>
 
 #include "api/compose.hpp"
 #include "operation/engine.hpp"
@@ -71,10 +70,17 @@ Array Array::to_device(Device device) const {
     moved.backend = &target;
     return detail::make_array(std::move(moved));
   }
+  if (f_contiguous() && !c_contiguous()) return T().to_device(device).T();
   const Array result = backend(device).empty(shape(), dtype());
-  std::vector<std::byte> staged(nbytes());
-  read(dtype(), staged.data());
-  target.memory->write(staged.data(), detail::address_of(result.state()), nbytes());
+  if (detail::is_explaining()) return result;
+  const detail::Address destination = detail::address_of(result.state());
+  if (target.memory->is_host()) {
+    read(dtype(), destination.host());
+  } else {
+    const Array host = to_device("native");
+    const Array packed = host.c_contiguous() ? host : host.copy();
+    target.memory->write(packed.untyped_data(), destination, nbytes());
+  }
   return result;
 }
 

@@ -33,6 +33,17 @@ fs::path followed(fs::path path) {
   return path;
 }
 
+std::string temporary_beside(const std::string& path) {
+  static std::atomic<std::int64_t> serial = 0;
+  return fs::path(path).replace_filename(text(".corewise-", getpid(), '-', ++serial, ".tmp"));
+}
+
+/// Negative where the file system has no such files, or one could not be given a name later.
+int open_nameless(const std::string& folder, mode_t mode) {
+  if (access("/proc/self/fd", X_OK) != 0) return -1;
+  return ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+}
+
 }  // namespace
 
 File::File(const std::string& function, const std::string& path)
@@ -52,29 +63,74 @@ void File::check(bool succeeded, const char* attempt) const {
                 code);
 }
 
-InputFile::InputFile(const std::string& function, const std::string& path) : File(function, path) {
+File::Stamp File::stamp() const {
+  struct stat status{};
+  check(fstat(descriptor_, &status) == 0, "read");
+  return {.device = status.st_dev,
+          .inode = status.st_ino,
+          .size = status.st_size,
+          .modified = (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec};
+}
+
+void File::read_at(std::int64_t offset, void* to, std::int64_t bytes) const {
+  for (std::int64_t done = 0; done < bytes;) {
+    if (done != 0) LongCall::poll();
+    const ssize_t got = pread(descriptor_, static_cast<char*>(to) + done,
+                              std::min(bytes - done, longest_transfer), offset + done);
+    check(got >= 0 || errno == EINTR, "read");
+    if (got == 0) fail<ValueError>(context(), "the file shrank while it was open");
+    done += std::max<ssize_t>(got, 0);
+  }
+  totals.bytes_read += bytes;
+}
+
+void File::write_at(std::int64_t offset, const void* from, std::int64_t bytes) const {
+  for (std::int64_t done = 0; done < bytes;) {
+    if (done != 0) LongCall::poll();
+    const ssize_t put = pwrite(descriptor_, static_cast<const char*>(from) + done,
+                               std::min(bytes - done, longest_transfer), offset + done);
+    check(put >= 0 || errno == EINTR, "write");
+    done += std::max<ssize_t>(put, 0);
+  }
+  totals.bytes_written += bytes;
+}
+
+void File::resize(std::int64_t bytes) const { check(ftruncate(descriptor_, bytes) == 0, "write"); }
+
+void File::sync() const {
+  const LongCall long_call;
+  check(fsync(descriptor_) == 0, "write");
+}
+
+InputFile::InputFile(const std::string& function, const std::string& path, bool writable)
+    : File(function, path) {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  descriptor_ = ::open(path.c_str(), (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NONBLOCK);
   struct stat status{};
   check(descriptor_ >= 0 && fstat(descriptor_, &status) == 0, "open");
   errno = EISDIR;
   check(!S_ISDIR(status.st_mode), "open");
   if (!S_ISREG(status.st_mode))
     fail<ValueError>(context(), "wants a regular file, got a pipe or device");
-  remaining_ = status.st_size;
+  size_ = status.st_size;
 }
 
 void InputFile::read(void* to, std::int64_t bytes) {
   const LongCall long_call;
-  for (std::int64_t done = 0; done < bytes; LongCall::poll()) {
-    const ssize_t got = ::read(descriptor_, static_cast<char*>(to) + done,
-                               std::min(bytes - done, longest_transfer));
-    check(got >= 0 || errno == EINTR, "read");
-    if (got == 0) fail<ValueError>(context(), "the file shrank while it was being read");
-    done += std::max<ssize_t>(got, 0);
-  }
-  remaining_ -= bytes;
-  totals.bytes_read += bytes;
+  read_at(position_, to, bytes);
+  position_ += bytes;
+}
+
+ScratchFile::ScratchFile(const std::string& folder) : File("disk", "a scratch file in " + folder) {
+  descriptor_ = open_nameless(folder, 0600);
+  if (descriptor_ >= 0) return;
+  std::string path = folder + "/.corewise-XXXXXX";
+  descriptor_ = mkostemp(path.data(), O_CLOEXEC);
+  check(descriptor_ >= 0 && unlink(path.c_str()) == 0, "create");
+}
+
+void ScratchFile::discard(std::int64_t offset, std::int64_t bytes) const {
+  fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, bytes);
 }
 
 ReplacingFile::ReplacingFile(const std::string& function, const std::string& path)
@@ -88,14 +144,14 @@ ReplacingFile::ReplacingFile(const std::string& function, const std::string& pat
     // Renaming needs no right to the file itself, but a protected file should stay protected.
     check(access(target_.c_str(), W_OK) == 0, "replace");
   }
-  static std::atomic<std::int64_t> serial = 0;
-  do {
-    temporary_ =
-        fs::path(target_).replace_filename(text(".corewise-", getpid(), '-', ++serial, ".tmp"));
-    descriptor_ =
-        ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
-  } while (descriptor_ < 0 && errno == EEXIST);
-  check(descriptor_ >= 0, "create");
+  const mode_t mode = replaces ? 0600 : 0666;
+  descriptor_ = open_nameless(fs::path(target_).replace_filename("."), mode);
+  while (descriptor_ < 0) {
+    const std::string name = temporary_beside(target_);
+    descriptor_ = ::open(name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    check(descriptor_ >= 0 || errno == EEXIST, "create");
+    if (descriptor_ >= 0) temporary_ = name;
+  }
   // As far as we are allowed to, and the file system knows of owners and modes.
   if (replaces) {
     [[maybe_unused]] const int refused = fchown(descriptor_, old.st_uid, old.st_gid);
@@ -107,20 +163,34 @@ ReplacingFile::~ReplacingFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
-void ReplacingFile::write(const void* from, std::int64_t bytes) {
-  const LongCall long_call;
-  for (std::int64_t done = 0; done < bytes; LongCall::poll()) {
-    const ssize_t put = ::write(descriptor_, static_cast<const char*>(from) + done,
-                                std::min(bytes - done, longest_transfer));
-    check(put >= 0 || errno == EINTR, "write");
-    done += std::max<ssize_t>(put, 0);
-  }
-  totals.bytes_written += bytes;
+bool ReplacingFile::take_name(int descriptor) {
+  const std::string link = text("/proc/self/fd/", descriptor);
+  do {
+    const std::string name = temporary_beside(target_);
+    if (linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
+      temporary_ = name;
+      return true;
+    }
+  } while (errno == EEXIST);
+  return false;
+}
+
+bool ReplacingFile::become(const File& other) {
+  if (!temporary_.empty() || other.stamp().device != stamp().device) return false;
+  other.sync();  // Before it has a name, which a kill would leave behind.
+  if (!take_name(other.descriptor_)) return false;
+  struct stat own{};
+  check(fstat(descriptor_, &own) == 0 && dup3(other.descriptor_, descriptor_, O_CLOEXEC) >= 0,
+        "create");
+  [[maybe_unused]] const int refused = fchown(descriptor_, own.st_uid, own.st_gid);
+  fchmod(descriptor_, own.st_mode & 0777U);
+  return true;
 }
 
 void ReplacingFile::commit() {
   const LongCall long_call;
-  check(fsync(descriptor_) == 0, "write");
+  sync();
+  check(!temporary_.empty() || take_name(descriptor_), "create");
   check(::close(std::exchange(descriptor_, -1)) == 0, "write");
   check(rename(temporary_.c_str(), target_.c_str()) == 0, "replace");
   temporary_.clear();

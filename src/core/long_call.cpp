@@ -26,7 +26,9 @@ LongCall::~LongCall() {
 }
 
 void LongCall::poll() {
+  // One inside another had no lock to give up, and so has no token.
   LongCall* call = current_call;
+  while (call != nullptr && call->token_ == nullptr && call->outer_ != nullptr) call = call->outer_;
   if (call == nullptr || call->hooks_ == nullptr) return;
   const auto now = std::chrono::steady_clock::now();
   if (now < next_poll) return;

@@ -168,14 +168,14 @@ NpyHeader read_npy_header(InputFile& file) {
   return header;
 }
 
-std::string format_npy_header(const NpyHeader& header) {
+std::string format_npy_header(const NpyHeader& header, std::int64_t alignment) {
   std::string dictionary =
       text("{'descr': '", itemsize(header.dtype) == 1 ? '|' : native_mark, type_code(header.dtype),
            "', 'fortran_order': ", header.fortran_order ? "True" : "False",
            ", 'shape': ", header.shape, ", }");
-  // Version 1.0 suffices for 64 dimensions. The data starts at a multiple of 64.
+  // Version 1.0 suffices for 64 dimensions.
   constexpr std::int64_t preamble = magic.size() + 4;
-  const std::int64_t length = round_up(preamble + std::ssize(dictionary) + 1, 64) - preamble;
+  const std::int64_t length = round_up(preamble + std::ssize(dictionary) + 1, alignment) - preamble;
   dictionary.resize(length - 1, ' ');
   return text(magic, '\1', '\0', static_cast<char>(length % 256), static_cast<char>(length / 256),
               dictionary, '\n');

@@ -22,7 +22,8 @@ struct NpyHeader {
 /// Throws ValueError with the file's name and the cause.
 NpyHeader read_npy_header(InputFile& file);
 
-/// The bytes that go before the data, in this machine's byte order.
-std::string format_npy_header(const NpyHeader& header);
+/// The bytes that go before the data, in this machine's byte order: a multiple of `alignment`,
+/// which is one of 64.
+std::string format_npy_header(const NpyHeader& header, std::int64_t alignment = 64);
 
 }  // namespace corewise::detail

@@ -1,6 +1,6 @@
 #include "function/stack_kernel.hpp"
 
-#include "api/compose.hpp"
+#include "api/operands.hpp"
 #include "function/replay.hpp"
 
 namespace corewise::detail::function {
@@ -54,27 +54,11 @@ class StackKernel final : public Kernel {
   }
 
  private:
-  /// An array over the call's memory, with extent 1 where it is broadcast.
   Array operand(const Call& call, std::size_t i, bool with_core) const {
-    const Layout& layout = call.geometry.layouts[i];
-    ArrayState state{.buffer = Buffer(Buffer(), call.addresses[i].block),
-                     .offset = call.addresses[i].offset,
-                     .backend = &backend_,
-                     .dtype = layout.dtype,
-                     .shape = call.geometry.loop_shape,
-                     .strides = layout.loop_strides};
-    if (layout.on_host) {
-      state.buffer = backend_.memory->allocate(itemsize(layout.dtype));
-      backend_.memory->write(call.addresses[i].host(), address_of(state), itemsize(layout.dtype));
-    }
-    for (std::size_t axis = 0; axis < state.shape.size(); ++axis) {
-      if (state.strides[axis] == 0 && i < call.geometry.inputs) state.shape[axis] = 1;
-    }
-    if (with_core) {
-      state.shape.append(layout.core_shape);
-      state.strides.append(layout.core_strides);
-    }
-    return make_array(std::move(state));
+    const Array whole = operand_of(call, i, backend_).to_device(Device(backend_));
+    const Dims loop = axis_range(call.geometry.loop_shape.size());
+    return with_core ? whole
+                     : view_of(whole, pick(whole.shape(), loop), pick(whole.strides(), loop));
   }
 
   std::shared_ptr<const Trace> trace_;

@@ -226,6 +226,11 @@ std::vector<Operation> rows() {
       product("vecdot", "The dot product, conjugating the first vector.", "(n),(n)->()",
               "(1,n),(n,1)->(1,1)", {.conjugate = true}),
 
+      // Steps of algorithms on tiles. The first two change a dense output of the factors' dtype.
+      routine("add_product", "", "(n,k),(k,m)->(n,m)", "TT->T"),
+      routine("subtract_product", "", "(n,k),(k,m)->(n,m)", "TT->T"),
+      routine("lu_panel", "", "(m,n)->(m,n),(n)", "T->Tj"),
+
       routine("solve", "The x with a @ x = b, by LU with partial pivoting.", "(m,m),(m,n?)->(m,n?)",
               "TT->T", singular),
       routine("inv", "The inverse.", "(m,m)->(m,m)", "T->T", singular),

@@ -232,7 +232,8 @@ Plan outline(const Arguments& arguments) {
       .geometry = plan->geometry,
       .user_loop = operation.user_loops.empty() ? nullptr : &operation.user_loops[loop],
       .threaded = operation.threaded,
-      .program = operation.program};
+      .program = operation.program,
+      .has_alternative = operation.compose != nullptr};
   if (log) log->text += describe_call(request, arguments, *plan);
   const auto is_empty = [](const Plan::Output& output) { return element_count(output.shape) == 0; };
   if (element_count(plan->loop_shape) == 0 || std::ranges::all_of(plan->outputs, is_empty)) {

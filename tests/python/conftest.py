@@ -1,15 +1,17 @@
+import contextlib
 import os
 import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import memory_limit
 
 import corewise
 
 # The same examples on every run. EXAMPLES=2000 searches further, from a fresh seed.
 settings.register_profile(
     "seeded",
-    max_examples=int(os.environ.get("EXAMPLES", 100)),
+    max_examples=int(os.environ.get("EXAMPLES", 10 if "BACKENDS" in os.environ else 100)),
     derandomize="EXAMPLES" not in os.environ,
     database=None,
     deadline=None,
@@ -22,16 +24,28 @@ os.environ["COREWISE_CACHE_DIR"] = CACHE.name
 
 AVAILABLE = [name for name, info in corewise.backends().items() if info.available]
 
+# Besides native, the back ends on which each file is worth running, if not just blas. Outside linalg
+# that runs native's very kernels. BACKENDS=a,b overrides this, with fewer examples.
+ALSO_ON = {
+    **dict.fromkeys(
+        ["accuracy", "evaluate", "functions", "indexing", "traced_bodies", "ufuncs"], []
+    ),
+    "linalg_functions": ["blas", "disk"],
+    "reported": ["blas", "disk"],
+    "traced_gufuncs": ["disk"],
+}
 
-@pytest.fixture(scope="session", params=AVAILABLE)
+
+@pytest.fixture(scope="module")
 def xp(request):
-    """The namespace of each back end that runs here."""
-    return corewise.backend(request.param)
+    """The namespace of each back end that runs here. "tiny" is disk with a few tiles' memory."""
+    with memory_limit(3000) if request.param == "tiny" else contextlib.nullcontext():
+        yield corewise.backend("disk" if request.param == "tiny" else request.param)
 
 
-def pytest_collection_modifyitems(items):
-    """Outside linalg, blas runs native's very kernels, so the long searches are not repeated."""
-    topics = ("accuracy", "evaluate", "functions", "indexing", "traced_bodies", "ufuncs")
-    searches = {f"test_{topic}.py" for topic in topics}
-    if "EXAMPLES" not in os.environ:
-        items[:] = [x for x in items if not (x.path.name in searches and "[blas" in x.name)]
+def pytest_generate_tests(metafunc):
+    if "xp" in metafunc.fixturenames:
+        others = ALSO_ON.get(metafunc.module.__name__.removeprefix("test_"), ["blas"])
+        names = os.environ.get("BACKENDS", ",".join(["native", *others])).split(",")
+        chosen = [name for name in names if name in [*AVAILABLE, "tiny"]]
+        metafunc.parametrize("xp", chosen, indirect=True, scope="module")

@@ -1,5 +1,6 @@
 """Runs one piece of code under NumPy and under Corewise, and strategies for its operands."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import numpy
 from hypothesis import strategies as st
 
 import corewise
+import corewise.disk
 
 DTYPES = [numpy.dtype(letter) for letter in "?bBhHiIlLefdFD"]
 EXCEPTIONS = (
@@ -95,6 +97,28 @@ def child(script, **variables):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def on_host(x):
+    return numpy.asarray(x.to_device("native"))
+
+
+@contextlib.contextmanager
+def memory_limit(size):
+    before = corewise.disk.get_memory_limit()
+    corewise.disk.set_memory_limit(size)
+    try:
+        yield
+    finally:
+        corewise.disk.set_memory_limit(before)
+
+
+@contextlib.contextmanager
+def counting():
+    """Gives a dict that at the end holds what each counter has gained."""
+    before, gained = corewise.counters(), {}
+    yield gained
+    gained.update({name: now - before[name] for name, now in corewise.counters().items()})
 
 
 def heat(function, *operands):

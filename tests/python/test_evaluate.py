@@ -3,7 +3,7 @@
 import numpy
 import pytest
 from hypothesis import given, settings, strategies as st
-from support import arrays, assert_same, broadcastable, heat, shapes
+from support import arrays, assert_same, broadcastable, heat, on_host, shapes
 
 
 def formulas(leaves, unary, binary):
@@ -20,7 +20,14 @@ def formulas(leaves, unary, binary):
 ARITHMETIC = formulas(
     ["a", "b", "c", "a", "b", "2", "0.5", "1e-1"],
     ["-{}", "({})", "abs({})", "sin({})", "tanh({})", "({})**2", "floor({})"],
-    ["{} + {}", "{} - {}", "{} * {}", "maximum({}, {})", "where(a > {}, {}, b)", "{} / (3 + abs({}))"],
+    [
+        "{} + {}",
+        "{} - {}",
+        "{} * {}",
+        "maximum({}, {})",
+        "where(a > {}, {}, b)",
+        "{} / (3 + abs({}))",
+    ],
 )
 
 
@@ -34,7 +41,7 @@ def test_an_expression_gives_what_its_calls_do(xp, formula, last, data):
     names = {"a": xp.asarray(data.draw(arrays(shape, "fd")))}
     names |= {name: xp.asarray(data.draw(arrays(broadcastable(shape), "hlfd"))) for name in "bc"}
     text = last.format(formula)
-    wanted = numpy.asarray(eagerly(xp, text, names).to_device("native"))
+    wanted = on_host(eagerly(xp, text, names))
     assert_same(xp.evaluate(text, **names), wanted, ulps=0 if last == "{}" else 1000)
 
 
@@ -46,7 +53,7 @@ def test_the_compiler_and_the_interpreter_agree(xp, formula, dtype):
 
     operands = xp.random.default_rng(0).normal(size=(3, 1001)).astype(dtype)
     names = dict(zip("abc", operands, strict=True))
-    wanted = numpy.asarray(eagerly(xp, f"a * ({formula}) + c", names).to_device("native"))
+    wanted = on_host(eagerly(xp, f"a * ({formula}) + c", names))
     assert_same(function(*operands), wanted)
     heat(function, *operands)
     assert_same(function(*operands), wanted)

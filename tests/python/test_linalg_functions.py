@@ -39,7 +39,8 @@ def test_norms_neither_overflow_nor_underflow(xp, order):
     x = numpy.array([3.0, 4.0])
     scales = numpy.array([1e300, 1, 1e-300, 0])
     wanted = numpy.linalg.norm(x, order) * scales
-    numpy.testing.assert_allclose(xp.linalg.norm(x * scales[:, None], order, 1), wanted, rtol=1e-15)
+    got = xp.linalg.norm(x * scales[:, None], order, 1)
+    numpy.testing.assert_allclose(got.tolist(), wanted, rtol=1e-15)
     assert xp.linalg.norm(xp.full(4, 300, "float16")) == 600
     assert xp.linalg.norm([numpy.inf, 1]) == numpy.inf and xp.isnan(xp.linalg.norm([numpy.nan, 1]))
 

@@ -6,7 +6,7 @@ import re
 import numpy
 import pytest
 from cases import CASES, operands_for, sample, worst_error
-from support import DTYPES, assert_same, heat, twin
+from support import DTYPES, assert_same, heat, on_host, twin
 
 import corewise
 
@@ -121,7 +121,7 @@ def test_a_body_is_one_kernel_interpreted_and_compiled(xp, name):
     assert_same(first, wanted, ulps=64)
     assert len(re.findall("runs it", xp.explain(gufunc, *operands))) == 1
     heat(gufunc, *operands)
-    assert_same(as_tuple(gufunc(*operands)), [numpy.asarray(x.to_device("native")) for x in first])
+    assert_same(as_tuple(gufunc(*operands)), [on_host(x) for x in first])
 
 
 @pytest.mark.parametrize("name", BODIES)
@@ -183,7 +183,9 @@ def test_every_routine_in_a_body(xp, case):
 
 def edge_values(dtype):
     if dtype.kind in "biu":
-        return numpy.array([0, 1, -1, 2, 3, -7, 63, 64, 127, -128, -(2**63), 2**63 - 1]).astype(dtype)
+        return numpy.array([0, 1, -1, 2, 3, -7, 63, 64, 127, -128, -(2**63), 2**63 - 1]).astype(
+            dtype
+        )
     reals = numpy.array([0, -0.0, 1, -1, 0.5, -2.5, 3, 100, 1e-4, numpy.inf, -numpy.inf, numpy.nan])
     if dtype.kind == "f":
         return reals.astype(dtype)
@@ -198,7 +200,7 @@ def test_every_ufunc_gives_what_it_does_when_called(xp, dtype):
     calls = []
     for ufunc in sorted(ufuncs, key=lambda f: f.__name__):
         try:
-            calls.append((ufunc, numpy.asarray(ufunc(*(x, y)[: ufunc.nin]).to_device("native"))))
+            calls.append((ufunc, on_host(ufunc(*(x, y)[: ufunc.nin]))))
         except (TypeError, ValueError):
             continue
 
@@ -208,7 +210,7 @@ def test_every_ufunc_gives_what_it_does_when_called(xp, dtype):
         gufunc = xp.gufunc("(),()->" + ",".join(["()"] * len(some)))(body)
         for _ in range(2):
             for got, (ufunc, wanted) in zip(as_tuple(gufunc(x, y)), some, strict=True):
-                got = numpy.asarray(got.to_device("native"))
+                got = on_host(got)
                 error = 4 * numpy.finfo(dtype).eps if dtype.kind == "c" else 0
                 numpy.testing.assert_allclose(got, wanted, error, strict=True, err_msg=str(ufunc))
                 assert error or numpy.array_equal(got, wanted, equal_nan=True), ufunc
@@ -221,7 +223,7 @@ def test_every_cast_gives_what_astype_does(xp):
         casts = xp.gufunc("()->" + ",".join(["()"] * len(DTYPES)))(
             lambda x: tuple((x if to.kind in "cb" else x.real).astype(to) for to in DTYPES)
         )
-        wanted = [numpy.asarray(y.to_device("native")) for y in casts.__wrapped__(x)]
+        wanted = [on_host(y) for y in casts.__wrapped__(x)]
         assert_same(casts(x), wanted)
         heat(casts, x)
         assert_same(casts(x), wanted)
@@ -231,6 +233,6 @@ def test_what_is_repeated_is_computed_once():
     def twice(x):
         return corewise.sin(x + 1) * corewise.sin(x + 1)
 
-    x = corewise.native.ones(100)
+    x = corewise.ones(100)
     for function in (corewise.fuse(twice), corewise.gufunc("()->()")(twice)):
         assert corewise.explain(function, x, source=True).count("// sin") == 1

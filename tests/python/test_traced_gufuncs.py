@@ -155,7 +155,7 @@ def test_names_never_reach_the_source():
 
     body.__name__ = "*/ evil"
     gufunc = corewise.gufunc("(sly)->(sly)")(body)
-    source = corewise.explain(gufunc, corewise.native.ones((2, 2)), source=True).partition("#")[2]
+    source = corewise.explain(gufunc, corewise.ones((2, 2)), source=True).partition("#")[2]
     assert "void kernel" in source and "evil" not in source and "sly" not in source
 
 

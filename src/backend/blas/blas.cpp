@@ -42,7 +42,7 @@ bool fits_narrow_integers(const Request& request) {
 /// Up to these orders our own kernels were as fast as OpenBLAS, or faster.
 bool is_worth_a_call(const Request& request) {
   const std::string_view name = request.primitive.name;
-  if (name == "matmul") return native::is_large_product(request);
+  if (name == "matmul" || name.ends_with("_product")) return native::is_large_product(request);
   const Size order = std::ranges::min(request.geometry.layouts[0].core_shape);
   if (name == "qr") return order > 192;
   if (name == "eig" && !is_complex(request.dtypes[0])) return order > 160;

@@ -17,6 +17,7 @@ namespace corewise::detail::blas {
 using blocked::Matrix;
 using blocked::Part;
 using blocked::Size;
+using blocked::Update;
 using blocked::Workspace;
 
 /// A matrix as Fortran sees its memory: itself if it is column-major, else its transpose.
@@ -52,18 +53,22 @@ class VendorSolver final : public native::Solver<T> {
   /// Throws BackendError if the library lacks a routine.
   VendorSolver(const Library& library, Threads& threads) : library_(library), threads_(threads) {}
 
-  void multiply(const Matrix<T>& c, const Matrix<T>& a, const Matrix<T>& b) const override {
+  void multiply(const Matrix<T>& c, Update update, const Matrix<T>& a,
+                const Matrix<T>& b) const override {
+    const T sign(update == Update::subtract ? -1 : 1);
+    const T kept(update == Update::assign ? 0 : 1);
     if (c.columns == 1) {
       const Stored matrix(a);
       const auto x = Workspace<T>::copy_of(b);
-      blocked::fill(c, T{});  // Some versions multiply what was there by 0, and keep a NaN.
-      gemv_(matrix.letter, matrix.rows, matrix.columns, T{1}, a.data, matrix.leading, x.data,
-            Size{1}, T{0}, c.data, c.row_step);
+      // Some versions multiply what was there by 0, and keep a NaN.
+      if (update == Update::assign) blocked::fill(c, T{});
+      gemv_(matrix.letter, matrix.rows, matrix.columns, sign, a.data, matrix.leading, x.data,
+            Size{1}, kept, c.data, c.row_step);
     } else if (c.rows == 1 || !c.is_column_major()) {
-      multiply(c.transposed(), b.transposed(), a.transposed());
+      multiply(c.transposed(), update, b.transposed(), a.transposed());
     } else {
-      gemm_(Stored(a).letter, Stored(b).letter, c.rows, c.columns, a.columns, T{1}, a.data,
-            leading(a), b.data, leading(b), T{0}, c.data, leading(c));
+      gemm_(Stored(a).letter, Stored(b).letter, c.rows, c.columns, a.columns, sign, a.data,
+            leading(a), b.data, leading(b), kept, c.data, leading(c));
     }
   }
 
@@ -97,7 +102,7 @@ class VendorSolver final : public native::Solver<T> {
 
   void factor_lu(const Matrix<T>& a, Size* pivots) const override {
     getrf_.succeeds(a.rows, a.columns, a.data, leading(a), pivots);
-    for (Size k = a.rows; k-- > 0;) pivots[k] = integer_at(pivots, k) - 1;
+    for (Size k = a.columns; k-- > 0;) pivots[k] = integer_at(pivots, k) - 1;
   }
 
   /// Read as columns, the lower triangle is the upper one of the conjugate, whose U is Lᵀ.

@@ -18,8 +18,9 @@ class BlockedSolver final : public Solver<T> {
   using typename Solver<T>::Real;
   using typename Solver<T>::Complex;
 
-  void multiply(const Matrix<T>& c, const Matrix<T>& a, const Matrix<T>& b) const override {
-    blocked::multiply(c, Update::assign, a, b);
+  void multiply(const Matrix<T>& c, Update update, const Matrix<T>& a,
+                const Matrix<T>& b) const override {
+    blocked::multiply(c, update, a, b);
   }
   void multiply_by_transpose(const Matrix<T>& c, const Matrix<T>& a) const override {
     blocked::multiply(c, Update::assign, a, a.transposed(), Part::lower);

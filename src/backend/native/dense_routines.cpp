@@ -1,9 +1,9 @@
 #include "backend/native/dense_routines.hpp"
 
 #include <algorithm>
-#include <numbers>
 #include <vector>
 
+#include "algorithm/blocked/determinant.hpp"
 #include "algorithm/blocked/triangular.hpp"
 #include "backend/native/dense_operands.hpp"
 #include "backend/native/matrix_cost.hpp"
@@ -22,9 +22,11 @@ class DenseRoutines {
 
   static Routine named(std::string_view primitive) {
     if (primitive == "matmul") return &DenseRoutines::matmul;
+    if (primitive == "add_product") return &DenseRoutines::update<Update::add>;
+    if (primitive == "subtract_product") return &DenseRoutines::update<Update::subtract>;
     if (primitive == "solve" || primitive == "inv") return &DenseRoutines::solve;
     if (primitive == "det" || primitive == "slogdet") return &DenseRoutines::det;
-    if (primitive == "lu_factor") return &DenseRoutines::lu_factor;
+    if (primitive == "lu_factor" || primitive == "lu_panel") return &DenseRoutines::lu_factor;
     if (primitive == "lu_solve") return &DenseRoutines::lu_solve;
     if (primitive == "solve_triangular") return &DenseRoutines::solve_triangular;
     if (primitive == "cholesky") return &DenseRoutines::cholesky;
@@ -50,8 +52,14 @@ class DenseRoutines {
       solver_.multiply_by_transpose(c, a);
       mirror_lower_triangle(c);
     } else {
-      solver_.multiply(c, item.run.variant.conjugate ? a.conj() : a, b);
+      solver_.multiply(c, Update::assign, item.run.variant.conjugate ? a.conj() : a, b);
     }
+    return true;
+  }
+
+  template <Update How>
+  bool update(const Item& item) {
+    solver_.multiply(item.operand<T>(2), How, item.operand<T>(0), item.operand<T>(1));
     return true;
   }
 
@@ -70,9 +78,9 @@ class DenseRoutines {
 
   const Copy& factor_lu(const Item& item) {
     const Matrix<T> a = item.operand<T>(0);
-    if (!lu_) lu_.emplace(a.rows, a.rows);
+    if (!lu_) lu_.emplace(a.rows, a.columns);
     if (item.repeats(0) || a.empty()) return *lu_;
-    pivots_.resize(a.rows);
+    pivots_.resize(a.columns);
     blocked::copy<T>(*lu_, a);
     solver_.factor_lu(*lu_, pivots_.data());
     return *lu_;
@@ -107,37 +115,11 @@ class DenseRoutines {
 
   bool det(const Item& item) {
     const Matrix<T> lu = factor_lu(item);
-    // The product is kept as mantissa × 2^power, so that no partial product leaves the range.
-    T mantissa = 1;
-    Size power = 0;
-    const auto normalized = [&](T x) {
-      const Real size = std::max(std::abs(std::real(x)), std::abs(std::imag(x)));
-      if (size == 0 || !std::isfinite(size)) return x;
-      power += std::ilogb(size);
-      return scaled(x, -std::ilogb(size));
-    };
-    for (Size k = 0; k < lu.rows; ++k) {
-      mantissa = normalized(mantissa * normalized(pivots_[k] == k ? lu(k, k) : -lu(k, k)));
-    }
-    mantissa += T{};  // A singular matrix gives +0, whatever the exchanges.
-    if (item.last() == 1) {
-      item.operand<T>(1)(0) =
-          scaled(mantissa, static_cast<int>(std::clamp<Size>(power, -9999, 9999)));
-      return true;
-    }
-    const Real size = std::abs(mantissa);
-    item.operand<T>(1)(0) = size > 0 ? mantissa / size : mantissa;
-    item.operand<Real>(2)(0) =
-        static_cast<Real>((static_cast<double>(power) * std::numbers::ln2) + std::log(size));
+    const blocked::Determinant<T> determinant(
+        {lu.data, lu.rows, 1, lu.row_step + lu.column_step, 0}, pivots_.data());
+    item.operand<T>(1)(0) = item.last() == 1 ? determinant.value() : determinant.sign();
+    if (item.last() == 2) item.operand<Real>(2)(0) = determinant.logarithm();
     return true;
-  }
-
-  static T scaled(T x, int power) {
-    if constexpr (StdComplex<T>) {
-      return {std::ldexp(x.real(), power), std::ldexp(x.imag(), power)};
-    } else {
-      return std::ldexp(x, power);
-    }
   }
 
   bool lu_factor(const Item& item) {
@@ -360,7 +342,8 @@ Loop dense_loop(const Request& request, const Solver<T>& solver) {
   loop.is_slow_to_start = name == "solve" && !steps.empty() && steps.back() == 0;
   // These are used where they lie. Every other operand is copied in any case.
   const bool keeps_first = name == "lu_solve" || name == "solve_triangular" || name == "lstsq";
-  for (unsigned i = 0; i < (name == "matmul" ? 3U : (keeps_first ? 1U : 0U)); ++i) {
+  const unsigned kept = name == "matmul" ? 3 : name.ends_with("_product") ? 2 : keeps_first ? 1 : 0;
+  for (unsigned i = 0; i < kept; ++i) {
     if (!suits_solver(request.geometry.layouts[i])) loop.contiguous |= 1U << i;
   }
   return loop;

@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <corewise/errors.hpp>
 #include <cstring>
 #include <deque>
@@ -41,14 +43,26 @@ class LargeBlocks {
       void* data = block->data;
       kept_bytes_ -= size;
       kept_.erase(block);
+      lent_bytes_ += size;
       return data;
     }
-    if (void* data = map(size)) return data;
-    trim(0);
-    return map(size);
+    trim(std::max<std::int64_t>(ceiling_ - lent_bytes_ - size, 0));
+    void* data = map(size);
+    if (data == nullptr) {
+      trim(0);
+      data = map(size);
+    }
+    lent_bytes_ += data != nullptr ? size : 0;
+    return data;
+  }
+
+  void limit_growth(std::optional<std::int64_t> bytes) {
+    const std::scoped_lock lock(mutex_);
+    ceiling_ = bytes ? lent_bytes_ + *bytes : no_ceiling;
   }
 
   void give_back(void* data, std::int64_t size) {
+    lent_bytes_ -= size;
     if (size > cap) {
       munmap(data, size);
       return;
@@ -62,6 +76,7 @@ class LargeBlocks {
  private:
   static constexpr std::int64_t huge_page = 2 << 20;
   static constexpr std::int64_t cap = 256 << 20;
+  static constexpr std::int64_t no_ceiling = std::int64_t{1} << 62;
 
   struct Block {
     void* data;
@@ -101,6 +116,8 @@ class LargeBlocks {
   std::mutex mutex_;
   std::deque<Block> kept_;  ///< Most recently freed first.
   std::int64_t kept_bytes_ = 0;
+  std::atomic<std::int64_t> lent_bytes_ = 0;
+  std::int64_t ceiling_ = no_ceiling;  ///< For the two together.
 };
 
 class HostMemory final : public Memory {
@@ -147,6 +164,10 @@ class HostMemory final : public Memory {
 };
 
 }  // namespace
+
+void limit_host_growth(std::optional<std::int64_t> bytes) {
+  LargeBlocks::instance().limit_growth(bytes);
+}
 
 const Memory& host_memory() {
   static const Memory& memory = *new HostMemory;

@@ -57,7 +57,7 @@ Answer prepare_program(const Request& request) {
   // Compiled code keeps its locals on the stack, a vector for each element.
   if (has_cores && executable->workspace_bytes() > 48 << 10)
     return Declined{"an item's arrays outgrow the cache"};
-  if (has_cores && executable->overhead() > 30e3 &&
+  if (request.has_alternative && has_cores && executable->overhead() > 30e3 &&
       element_count(request.geometry.loop_shape) < 16) {
     return Declined{"so few items would leave the lanes idle"};
   }

@@ -17,14 +17,15 @@ class Solver {
 
   virtual ~Solver() = default;
 
-  /// c = a b, each row-major or column-major, and with only a vector conjugated.
-  virtual void multiply(const Matrix<T>& c, const Matrix<T>& a, const Matrix<T>& b) const = 0;
+  /// c = a b or c ± a b, each row-major or column-major, and with only a vector conjugated.
+  virtual void multiply(const Matrix<T>& c, Update update, const Matrix<T>& a,
+                        const Matrix<T>& b) const = 0;
   /// The lower triangle of c = a aᵀ, each in either order.
   virtual void multiply_by_transpose(const Matrix<T>& c, const Matrix<T>& a) const = 0;
   /// Overwrites b with the x of a x = b, each in either order. a may be conjugated.
   virtual void solve_triangular(const Matrix<T>& a, Part triangle, bool unit_diagonal,
                                 const Matrix<T>& b) const = 0;
-  /// Pivots count from 0.
+  /// a is not wide. Pivots count from 0.
   virtual void factor_lu(const Matrix<T>& a, Size* pivots) const = 0;
   /// L in the lower triangle of a row-major matrix, and anything in the rest.
   virtual bool factor_cholesky(const Matrix<T>& a) const = 0;

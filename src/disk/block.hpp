@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "api/compose.hpp"
+
+namespace corewise::detail::disk {
+
+/// A copy between some elements of a block and host memory. Strides count bytes.
+struct Move {
+  std::int64_t offset;
+  std::byte* host;
+  DType dtype;
+  bool writing;
+  Dims shape;
+  Dims strides;  ///< Positive and descending.
+  Dims host_strides;
+
+  /// Positions `first` to `first + count` of an axis. With a count of 1 the axis is dropped.
+  Move part(std::size_t axis, std::int64_t first, std::int64_t count) const;
+  Array host_array() const;
+};
+
+/// What the buffer of an array on disk points to.
+class Block {
+ public:
+  virtual ~Block() = default;
+
+  /// Its bytes, if they are in memory. They stay there while the result lives.
+  virtual Buffer pin() { return {}; }
+  /// To be called in a Job, before it is written.
+  virtual void prepare_to_change() {}
+  virtual void move(const Move& move) = 0;
+};
+
+inline Block& block_of(const Array& x) { return *static_cast<Block*>(x.state().buffer.get()); }
+
+/// Copies a view of a block to or from a host array of its shape and dtype.
+void transfer(const Array& view, const Array& host, bool writing);
+
+/// Something whose consecutive bytes can be read and written.
+struct Bytes {
+  std::function<void(std::int64_t offset, std::byte* host, std::int64_t count, bool writing)>
+      access;
+  std::int64_t word = 1;  ///< Offsets and counts are multiples of this.
+  bool swapped = false;   ///< The bytes of each word are in the other order.
+};
+
+/// Reverses the bytes of each word of aligned memory.
+void swap_words(std::byte* data, std::int64_t bytes, std::int64_t word);
+
+/// Carries out the move by few, long accesses: small gaps are read along with the elements.
+void move_in_spans(const Move& move, const Bytes& bytes);
+
+}  // namespace corewise::detail::disk

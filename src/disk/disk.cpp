@@ -1,0 +1,168 @@
+// The disk back end: a memory of blocks, and one provider that has every primitive of the back end
+// which computes its tiles.
+
+#include "api/operands.hpp"
+#include "disk/file_block.hpp"
+#include "disk/job.hpp"
+#include "disk/rules.hpp"
+#include "disk/settings.hpp"
+#include "function/trace.hpp"
+
+namespace corewise::detail::disk {
+namespace {
+
+class DiskMemory final : public Memory {
+ public:
+  bool is_host() const override { return false; }
+
+  Buffer allocate(std::int64_t bytes) const override {
+    return std::static_pointer_cast<Block>(std::make_shared<FileBlock>(bytes));
+  }
+
+  Buffer adopt(void* /*block*/, std::shared_ptr<const void> /*owner*/) const override {
+    fail<ValueError>("wrap", "disk has no addresses; use disk.open");
+  }
+
+  void read(Address from, void* to, std::int64_t bytes) const override {
+    move(from, to, bytes, false);
+  }
+  void write(const void* from, Address to, std::int64_t bytes) const override {
+    move(to, const_cast<void*>(from), bytes, true);
+  }
+
+ private:
+  static void move(Address place, void* host, std::int64_t bytes, bool writing) {
+    if (bytes == 0) return;
+    Block& block = *static_cast<Block*>(place.block);
+    std::optional<LongCall> long_call;
+    if (!block.pin()) long_call.emplace();
+    block.move({place.offset, static_cast<std::byte*>(host), uint8, writing, bytes, 1, 1});
+  }
+};
+
+/// The request as an operation of its own, for tiles.
+Operation operation_for(const Request& request) {
+  std::vector<function::Place> places;
+  for (std::size_t i = 0; i < request.geometry.operands(); ++i)
+    places.push_back({.layout = request.geometry.layouts[i]});
+  const Primitive& primitive = request.primitive;
+  const Operation model{
+      .name = std::string(primitive.name == "map" ? primitive.function : primitive.name),
+      .signature = Signature("->()"),
+      .loops = {},
+      .primitive = primitive,
+      .failure = {.kind = Failure::Kind::linalg},
+      .unordered = primitive.name == "reduce",
+      .threaded = request.threaded,
+      .program = request.program};
+  DTypes dtypes;
+  dtypes.append(request.dtypes);
+  Operation operation = function::operation_on(places, request.geometry.inputs, dtypes, model);
+  if (request.user_loop != nullptr) operation.user_loops = {*request.user_loop};
+  return operation;
+}
+
+class DiskKernel final : public Kernel {
+ public:
+  DiskKernel(const Request& request, Device device, std::shared_ptr<const Kernel> direct)
+      : operation_(operation_for(request)),
+        rule_(rule_for(request.primitive, request.geometry)),
+        appetite_(request),
+        device_(device),
+        direct_(std::move(direct)) {}
+
+  void run(const Call& call) const override {
+    const bool fits = appetite_.total() <= static_cast<double>(room());
+    if (fits && run_in_cache(call)) return;
+    const Job job(operation_.name);
+    Task task{operation_,    appetite_,    call.geometry.loop_shape, {}, {},
+              call.in_place, call.failures};
+    for (std::size_t i = 0; i < call.addresses.size(); ++i) {
+      const Array operand = operand_of(call, i, Device("disk").backend());
+      (i < call.geometry.operands() ? task.operands.emplace_back() : task.mask) = operand;
+      if (i >= task.inputs() && i < call.geometry.operands()) block_of(operand).prepare_to_change();
+    }
+    choose(task, fits);
+  }
+
+  std::string describe() const {
+    const std::string_view name = operation_.primitive.name;
+    const bool is_cut = name == "reduce" || name == "scan" || name == "locate" ||
+                        name == "search" || name == "gather" || name == "scatter";
+    if (is_cut || appetite_.total() <= static_cast<double>(room()))
+      return "in tiles, unless all is in the cache";
+    if (rule_ != nullptr) return "each item in tiles, by a rule for cores that do not fit";
+    return text("it will fail, since one item needs ",
+                static_cast<std::int64_t>(std::min(appetite_.total(), 9e18)), " bytes");
+  }
+
+ private:
+  /// False unless all of the operands are there.
+  bool run_in_cache(const Call& call) const {
+    if (device_ != corewise::disk::get_tile_device() || !device_.backend().memory->is_host())
+      return false;
+    SmallVector<Buffer, 4> pins;
+    SmallVector<Address, 4> addresses;
+    for (std::size_t i = 0; const Address& address : call.addresses) {
+      addresses.push_back(address);
+      if (call.geometry.layouts[i++].on_host) continue;
+      pins.push_back(static_cast<Block*>(address.block)->pin());
+      if (!pins.back()) return false;
+      addresses.back().block = pins.back().get();
+    }
+    direct_->run({call.geometry, addresses, call.in_place, call.failures});
+    return true;
+  }
+
+  void choose(const Task& task, bool fits) const {
+    const std::string_view name = operation_.primitive.name;
+    const bool is_plain = !task.mask.defined();
+    // Reading all of a source pays only if it is small, and much of it is wanted.
+    const auto is_sparse = [&] {
+      return task.operands[0].nbytes() > std::min(room() / 4, 64 * element_count(task.loop_shape));
+    };
+    if (name == "scatter") return scatter_elements(task);
+    if (name == "gather" && is_plain && is_sparse()) return gather_elements(task);
+    if (name == "reduce" && is_plain) return stream_reduction(task);
+    if (name == "scan" && is_plain) return stream_scan(task);
+    if (name == "locate" && is_plain) return stream_location(task);
+    if (name == "search" && is_plain && !fits) return stream_search(task);
+    if (rule_ != nullptr && !fits) return apply_to_each_item(task, rule_);
+    stream_items(task);
+  }
+
+  Operation operation_;
+  ItemRule rule_;
+  Appetite appetite_;
+  Device device_;
+  std::shared_ptr<const Kernel> direct_;  ///< That device's own, for the same request.
+};
+
+Answer prepare(const Request& request) {
+  const Device device = corewise::disk::get_tile_device();
+  for (const Provider& provider : device.backend().providers) {
+    Answer answer = provider.prepare(request);
+    auto* const accepted = std::get_if<Accepted>(&answer);
+    if (accepted == nullptr) continue;
+    const auto kernel = std::make_shared<DiskKernel>(request, device, accepted->kernel);
+    accepted->description = text(kernel->describe(), ", on ", device.name(), " by ", provider.name,
+                                 ": ", accepted->description);
+    accepted->kernel = kernel;
+    return answer;
+  }
+  return Declined{text(device.name(), ", which computes the tiles, has no kernel for it")};
+}
+
+Backend open() {
+  return {
+      .details = text("files, with tiles computed on ", corewise::disk::get_tile_device().name()),
+      .memory = new DiskMemory,
+      .providers = {{"tiles", prepare}}};
+}
+
+// It is written with the library's public functions, so it lies above the registry.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the name is valid and new
+[[maybe_unused]] const bool is_registered = (register_backend("disk", open), true);
+
+}  // namespace
+}  // namespace corewise::detail::disk
