@@ -89,7 +89,7 @@ def with_numpy(job: str, budget: int) -> Callable[[], None]:
 
 
 class Unmapped:
-    """A file that is mapped only during each access, so that its pages are not counted as Dask's."""
+    """A file that is mapped only for each access, so that its pages are not counted as Dask's."""
 
     def __init__(self, path: str) -> None:
         self.path, mapped = path, numpy.load(path, "r")

@@ -15,6 +15,7 @@ from corewise._everyday import *
 from corewise._functions import *
 from corewise._manipulation import *
 from corewise._math import *
+from corewise._nans import *
 from corewise._ndarray import ndarray as ndarray
 from corewise._searching import *
 from corewise._statistics import *

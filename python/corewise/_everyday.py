@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy
 
@@ -33,10 +33,6 @@ __all__ = [
     "ix_",
     "logspace",
     "nan_to_num",
-    "nanmax",
-    "nanmean",
-    "nanmin",
-    "nansum",
     "ptp",
     "unravel_index",
     "vdot",
@@ -132,32 +128,6 @@ def nan_to_num(
         part[masks[1]] = finfo(part).max if posinf is None else posinf
         part[masks[2]] = finfo(part).min if neginf is None else neginf
     return result
-
-
-def nansum(
-    a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False
-) -> ndarray:
-    """As `sum`, leaving out NaN."""
-    x = as_array(a)
-    return x.sum(axis, dtype, keepdims=keepdims, where=x == x)
-
-
-def nanmean(
-    a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False
-) -> ndarray:
-    """As `mean`, leaving out NaN."""
-    x = as_array(a)
-    return x.mean(axis, dtype, keepdims=keepdims, where=x == x)
-
-
-def nanmax(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Any:
-    """As `max`, but NaN only if nothing else is there."""
-    return _named["fmax"].reduce(a, axis, keepdims=keepdims)
-
-
-def nanmin(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Any:
-    """As `min`, but NaN only if nothing else is there."""
-    return _named["fmin"].reduce(a, axis, keepdims=keepdims)
 
 
 def ptp(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> ndarray:

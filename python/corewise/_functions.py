@@ -70,9 +70,10 @@ class TracedGufunc(ufunc):
 
     def __reduce__(self) -> Any:
         # A decorator has put it in the place of its body, which then has no name to be found by.
-        if getattr(sys.modules.get(self.__module__), self.__name__, None) is self:
-            if self.__module__ != "__main__" or "cloudpickle" not in sys.modules:
-                return self.__name__
+        has_name = getattr(sys.modules.get(self.__module__), self.__name__, None) is self
+        # Workers have no __main__ of ours, and cloudpickle can send them the body itself.
+        if has_name and (self.__module__ != "__main__" or "cloudpickle" not in sys.modules):
+            return self.__name__
         return TracedGufunc, (self._signature, self._body)
 
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast, overload
 
-from corewise import _core
 from corewise._support import as_array
-from corewise._ufunc import registered, ufunc
+from corewise._ufunc import builtin, registered, ufunc
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
@@ -26,9 +24,8 @@ _TRANS = dict(zip((0, 1, 2, *"NTC"), ("", "_transposed", "_adjoint") * 2, strict
 _MODES = {"reduced": "", "complete": "_complete", "r": "_r", "raw": "_raw"}
 
 
-@functools.cache
 def _variant(name: str) -> ufunc:
-    return gufuncs.get(name) or ufunc(_core.operation(name))
+    return gufuncs.get(name) or builtin(name)
 
 
 def _fronts_gufunc(function: _Function) -> _Function:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import importlib
+import math
 from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -59,6 +61,7 @@ class ndarray(_core.Array):
 
     __slots__ = ()
     __module__ = "corewise"
+    __array_priority__ = 1.0  # Of mixed chunks, Dask gives the type that ranks highest.
 
     sum = _statistics.sum
     prod = _statistics.prod
@@ -154,7 +157,9 @@ class ndarray(_core.Array):
         return result if {"K": True, "C": c, "F": f, "A": c or f}.get(order) else result.copy(order)
 
     def view(self, dtype: DTypeLike = None) -> ndarray:
-        """The same bytes, by default as the same dtype."""
+        """The same bytes, by default as the same dtype. As raw bytes or text, they are NumPy's."""
+        if dtype is not None and numpy.dtype(dtype).kind not in "biufc":
+            return cast("ndarray", numpy.asarray(self).view(dtype))
         return self[...] if dtype is None else _core.view_as(self, dtype)
 
     def reshape(self, *shape: Any, order: Order = "C", copy: bool | None = None) -> ndarray:
@@ -264,6 +269,14 @@ class ndarray(_core.Array):
     def __reduce__(self) -> tuple[Callable[..., ndarray], tuple[Any, ...]]:
         # NumPy pickles the elements, and under protocol 5 does so without a copy.
         return _unpickle, (self._on_host(), self.device.name, self._is_scalar)
+
+    def __sizeof__(self) -> int:
+        """With its distinct elements, which is how Dask weighs a chunk."""
+        extents = (n for n, stride in zip(self.shape, self.strides, strict=True) if stride != 0)
+        return super().__sizeof__() + min(self.size, math.prod(extents)) * self.itemsize
+
+    def __dask_tokenize__(self) -> object:
+        return importlib.import_module("corewise.dask").token_of(self)
 
     def __array__(
         self, dtype: DTypeLike = None, copy: bool | None = None

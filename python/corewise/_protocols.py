@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy
 
 from corewise import _backends, _core
+from corewise._support import dask_support
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
@@ -52,7 +53,13 @@ def _in_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[
 
 
 def array_ufunc(self: ndarray, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
-    if any(map(_core.overrides_ufuncs, (*inputs, *kwargs.get("out", ()), kwargs.get("where")))):
+    others = [
+        *filter(_core.overrides_ufuncs, (*inputs, *kwargs.get("out", ()), kwargs.get("where")))
+    ]
+    if others:
+        # Dask has passed if it did not know our type yet.
+        if (dask := dask_support()) and dask.has_all(map(type, others)):
+            return others[0].__array_ufunc__(ufunc, method, *inputs, **kwargs)
         return NotImplemented
     ours = ufunc if isinstance(ufunc, _core.Gufunc) else _counterpart(self, ufunc)
     if isinstance(ours, _core.Gufunc) and hasattr(ours, method):
@@ -76,6 +83,8 @@ def array_function(
     kwargs: dict[str, Any],
 ) -> Any:
     if not all(issubclass(kind, _core.Array | numpy.ndarray) for kind in types):
+        if (dask := dask_support()) and dask.has_any(types):
+            return dask.array_function(function, types, args, kwargs)
         return NotImplemented
     if ours := _counterpart(self, function):
         try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from corewise import _core
-from corewise._support import as_array, deliver, written
+from corewise._support import as_array, by_numpy, deliver, written
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
@@ -186,9 +186,14 @@ def quantile(
     axis: Axes = None,
     out: ndarray | None = None,
     *,
+    method: str = "linear",
     keepdims: bool = False,
 ) -> ndarray:
-    """For each `q` from 0 to 1, by linear interpolation. The axes of `q` come first."""
+    """For each `q` from 0 to 1, whose axes come first. NumPy runs any `method` but the linear."""
+    if method != "linear":
+        return deliver(
+            "quantile", by_numpy("quantile", a, q, axis, method=method, keepdims=keepdims), out
+        )
     return deliver("quantile", _core.quantile(a, q, axis, keepdims), out)
 
 
@@ -198,11 +203,12 @@ def percentile(
     axis: Axes = None,
     out: ndarray | None = None,
     *,
+    method: str = "linear",
     keepdims: bool = False,
 ) -> ndarray:
     """As `quantile`, with `q` from 0 to 100."""
     fraction = q / 100 if isinstance(q, int | float) else as_array(q) / 100
-    return quantile(a, fraction, axis, out, keepdims=keepdims)
+    return quantile(a, fraction, axis, out, method=method, keepdims=keepdims)
 
 
 def cumulative_sum(

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import importlib
 import operator
+import sys
 from typing import TYPE_CHECKING, Any, cast
+
+import numpy
 
 from corewise import _core
 
@@ -16,6 +20,22 @@ def as_array(value: ArrayLike) -> ndarray:
     if isinstance(value, _core.Array):
         return cast("ndarray", value)
     return _core.adopt(value, None, True)
+
+
+def by_numpy(function: str, a: ArrayLike, b: ArrayLike, *args: Any, **kwargs: Any) -> ndarray:
+    """NumPy's function of that name, on two arrays in host memory."""
+    x = as_array(a)
+    result = getattr(numpy, function)(numpy.asarray(x), numpy.asarray(b), *args, **kwargs)
+    return _core.adopt(result, x.device, True)
+
+
+def dask_support() -> Any:
+    """The module corewise.dask if the program uses Dask's arrays, else None.
+
+    Importing it registers our chunk type, so this is called wherever the two first meet.
+    """
+    is_loaded = hasattr(sys.modules.get("dask.array"), "register_chunk_type")
+    return importlib.import_module("corewise.dask") if is_loaded else None
 
 
 def diagonal_offset(k: Integer) -> int:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy
 
 from corewise import _core
-from corewise._support import as_array, written
+from corewise._support import as_array, dask_support, written
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
@@ -37,6 +39,7 @@ class ufunc(_core.Gufunc):
     ) -> None:
         super().__init__(operation, home)
         self._home = home
+        self._key = self._name
         self.__module__ = module
         # Other libraries know a ufunc by the name that NumPy's has.
         self.__name__: str = (
@@ -170,6 +173,8 @@ class ufunc(_core.Gufunc):
             for x in reversed((*inputs, *outs, keywords.get("where")))
             if _any_override(x)
         }
+        if method == "__call__" and (dask := dask_support()) and dask.has_all(others):
+            return dask.apply(self, inputs, keywords)
         waiting = list(reversed(others))
         while waiting:
             kind = next(
@@ -187,8 +192,18 @@ class ufunc(_core.Gufunc):
     def __repr__(self) -> str:
         return f"<ufunc '{self.__name__}'>"
 
-    def __reduce__(self) -> str:
-        return self.__name__
+    def __reduce__(self) -> Any:
+        if getattr(sys.modules.get(self.__module__), self.__name__, None) is self:
+            return self.__name__
+        return builtin, (self._key,)
+
+
+@functools.cache
+def builtin(key: str) -> ufunc:
+    """Any row of the table of built-ins. Stored pickles name this function."""
+    made = ufunc(_core.operation(key))
+    made._key = key
+    return made
 
 
 _DEFAULTS = {"dtype": None, "out": None, "keepdims": False, "initial": None, "where": True}

@@ -88,16 +88,21 @@ class Generator:
 
 
 def default_rng(
-    seed: Integer | Sequence[int] | Generator | None = None, *, device: DeviceLike = None
+    seed: Integer | Sequence[int] | Generator | numpy.random.BitGenerator | None = None,
+    *,
+    device: DeviceLike = None,
 ) -> Generator:
     """A generator from a seed, by default one that the system supplies.
 
     A seed below 2**64 gives the stream that it gives in C++. A larger one, or a list, is hashed.
+    One of NumPy's bit generators is asked for a seed.
     """
     if isinstance(seed, Generator):
         return seed
     if seed is None:
         key = secrets.randbits(64)
+    elif isinstance(seed, numpy.random.BitGenerator):
+        key = seed.random_raw()
     elif isinstance(seed, Sequence) or not 0 <= (key := operator.index(seed)) < 2**64:
         key = int(numpy.random.SeedSequence(cast("Any", seed)).generate_state(1, numpy.uint64)[0])
     return Generator(key, 0, device)

@@ -112,6 +112,19 @@ void KernelCache::store(std::string_view key, std::string_view binary) {
   trim();
 }
 
+std::shared_ptr<void> KernelCache::claim(std::string_view key) const {
+  // A lock on one byte of an empty file, which leaves nothing to clean up.
+  const int file =
+      openat(folder_, ".claims", O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
+  const std::shared_ptr<void> held(new int(file),
+                                   [](int* own) { close(*std::unique_ptr<int>(own)); });
+  struct flock byte{};
+  byte.l_type = F_WRLCK;
+  byte.l_start = static_cast<off_t>(std::hash<std::string_view>{}(key) >> 2U);
+  byte.l_len = 1;
+  return fcntl(file, F_OFD_SETLK, &byte) != 0 && errno == EAGAIN ? nullptr : held;
+}
+
 void KernelCache::trim() const {
   namespace fs = std::filesystem;
   std::int64_t room = whole_number(environment("COREWISE_CACHE_SIZE")).value_or(128 << 20);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,10 @@ class KernelCache {
   std::optional<std::string> find(std::string_view key);
   /// Then drops the entries used longest ago, down to the limit.
   void store(std::string_view key, std::string_view binary);
+
+  /// Tells other processes that this one is compiling for the key, until the result goes or the
+  /// process ends. Null if another is.
+  std::shared_ptr<void> claim(std::string_view key) const;
 
   /// The last thing that went wrong, for `explain`. Empty if nothing did.
   const std::string& trouble() const { return trouble_; }

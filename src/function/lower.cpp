@@ -76,7 +76,7 @@ class Lowering {
     const DType dtype = kernel::storage_dtype(storage.dtype);
     locals_[id] = kernel::new_local(dtype, storage.bytes / itemsize(dtype));
     if (storage.kind == Storage::Kind::constant) {
-      const auto* bytes = static_cast<const std::byte*>(storage.values.untyped_data());
+      const std::byte* const bytes = address_of(storage.values.state()).host();
       for (std::int64_t at = 0; at < storage.bytes; at += itemsize(dtype)) {
         kernel::write(locals_[id], at / itemsize(dtype), kernel::constant(dtype, bytes + at).re);
       }

@@ -1,6 +1,12 @@
-# A user's project, built against the installed package.
+# A user's project, built against the installed package, or with -DREPOSITORY=URL from its sources.
 cmake_minimum_required(VERSION 3.21)
 project(consumer CXX)
-find_package(corewise 0.1 REQUIRED)
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(corewise GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(corewise)
+else()
+  find_package(corewise 0.1 REQUIRED)
+endif()
 add_executable(consumer consumer.cpp)
 target_link_libraries(consumer PRIVATE corewise::corewise)

@@ -21,15 +21,17 @@ settings.load_profile("seeded")
 
 CACHE = tempfile.TemporaryDirectory()
 os.environ["COREWISE_CACHE_DIR"] = CACHE.name
+os.environ["SCIPY_ARRAY_API"] = "1"  # Before SciPy is imported.
 
 AVAILABLE = [name for name, info in corewise.backends().items() if info.available]
 
-# Besides native, the back ends on which each file is worth running, if not just blas. Outside linalg
-# that runs native's very kernels. BACKENDS=a,b overrides this, with fewer examples.
+# Besides native, the back ends on which each file is worth running, if not just blas. Outside
+# linalg that runs native's very kernels. BACKENDS=a,b overrides this, with fewer examples.
 ALSO_ON = {
     **dict.fromkeys(
         ["accuracy", "evaluate", "functions", "indexing", "traced_bodies", "ufuncs"], []
     ),
+    "clients": [],
     "linalg_functions": ["blas", "disk"],
     "reported": ["blas", "disk"],
     "traced_gufuncs": ["disk"],

@@ -32,7 +32,7 @@ def fake_compiler(folder, commands):
 def test_a_new_process_finds_the_kernel_and_survives_its_corruption(tmp_path):
     cache = tmp_path / "new" / "cache"
     assert plan(cache).startswith("1 ")
-    (entry,) = cache.iterdir()
+    (entry,) = cache.glob("*.kernel")
     assert stat.S_IMODE(cache.stat().st_mode) == 0o700
     assert (again := plan(cache)).startswith("0 ") and "from the cache" in again
     whole = entry.read_bytes()
@@ -41,7 +41,7 @@ def test_a_new_process_finds_the_kernel_and_survives_its_corruption(tmp_path):
         assert (mended := plan(cache)).startswith("1 ") and "corrupt" in mended
     assert plan(cache).startswith("0 ")
     assert plan(cache, constant=2, COREWISE_CACHE_SIZE=len(whole) * 3 // 2).startswith("1 ")
-    assert len(list(cache.iterdir())) == 1 and not entry.exists()
+    assert len(list(cache.glob("*.kernel"))) == 1 and not entry.exists()
 
 
 @pytest.mark.parametrize("isa", ["avx2", "sse2"])
@@ -50,7 +50,7 @@ def test_each_instruction_set_has_its_own_entry(tmp_path, isa):
     if child(" " + probe, COREWISE_ISA=isa) != "True\n":
         pytest.skip(f"there is no {isa} here")
     assert f"{isa} lanes, compiled" in plan(tmp_path, COREWISE_ISA=isa)
-    assert isa.encode() in next(tmp_path.iterdir()).read_bytes()[:500]
+    assert isa.encode() in next(tmp_path.glob("*.kernel")).read_bytes()[:500]
 
 
 @pytest.mark.skipif(not shutil.which("clang"), reason="there is no clang")
@@ -78,7 +78,7 @@ def test_a_failing_compiler_leaves_the_interpreter(tmp_path, commands, cause):
     compiler = fake_compiler(tmp_path, commands)
     shown = plan(tmp_path / "cache", COREWISE_COMPILER=compiler, TMPDIR=tmp_path)
     assert shown.startswith("0 ") and "interpreted, since" in shown and cause in shown
-    assert {path.name for path in tmp_path.rglob("*")} == {compiler.name, "cache"}
+    assert {path.name for path in tmp_path.rglob("*")} == {compiler.name, "cache", ".claims"}
 
 
 def test_no_compiler_is_needed(tmp_path):

@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy
 import pytest
@@ -176,9 +177,9 @@ def test_small_results_stay_in_the_cache_until_it_is_full():
     with counting() as moved:
         x = np.arange(10.0) * 2
     assert moved["bytes_written"] == moved["bytes_read"] == 0
-    descriptors = len(os.listdir("/proc/self/fd"))
+    descriptors = len([*Path("/proc/self/fd").iterdir()])
     many = [np.tile(x, 10) + i for i in range(1500)]
-    assert len(os.listdir("/proc/self/fd")) <= descriptors + 1
+    assert len([*Path("/proc/self/fd").iterdir()]) <= descriptors + 1
     assert [y[1].item() for y in many] == list(range(2, 1502))
 
 

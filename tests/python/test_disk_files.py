@@ -153,7 +153,7 @@ def test_a_truncated_file_is_never_read_as_zeros(tmp_path):
             use()
     with pytest.raises(ValueError, match="a.npy: the file is truncated"):
         np.open(path)
-    assert os.listdir(tmp_path) == ["a.npy"] and path.stat().st_size == 5000
+    assert [*tmp_path.iterdir()] == [path] and path.stat().st_size == 5000
 
 
 @pytest.mark.parametrize("array", ["x", "x[::-1]", "x.to_device('native')"])
@@ -201,5 +201,5 @@ def test_a_full_disk_is_an_error_and_spoils_nothing(tmp_path):
         script, COREWISE_MEMORY_LIMIT="8M", COREWISE_SCRATCH_DIR=tmp_path
     ).splitlines()
     assert len(errors) == 4 and all("cannot write: File too large" in error for error in errors)
-    assert float(total) == LARGE and os.listdir(tmp_path) == ["old.npy"]
+    assert float(total) == LARGE and len([*tmp_path.iterdir()]) == 1
     assert (numpy.load(tmp_path / "old.npy") == VALUES[0]).all()

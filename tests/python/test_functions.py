@@ -109,6 +109,12 @@ EXACT = [
 ]
 ROUNDED = [
     "np.nanmean(x, axes, keepdims=flag)",
+    "(np.nanvar(x, axes, keepdims=flag), np.nanstd(x, axes), np.nanprod(x / 4, axes))",
+    "(np.nancumsum(x), np.nancumprod(x / 4, -1))",
+    "(np.nanargmax(x.real, 0, keepdims=flag), np.nanargmin(x.real))",
+    "np.nanmedian(x.real, axes, keepdims=flag)",
+    "np.nanquantile(x.real * 1.0, [0, 0.3, 1], axes) if x.size else 0",
+    "np.nanpercentile(x.real * 1.0, 40, axes, keepdims=flag) if x.size else 0",
     "np.angle(x * 1.0, flag)",
     "np.logspace(k, 2, n, flag, 2)",
     "n and np.interp(x.real, [-2, 0, 3][: n + 1], [1, 5j if flag else 5, -1][: n + 1], right=k)",

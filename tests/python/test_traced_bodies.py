@@ -1,7 +1,6 @@
 """What a body may do. Each is written once, and compared with NumPy running it item by item."""
 
 import dataclasses
-import re
 
 import numpy
 import pytest
@@ -117,9 +116,9 @@ def stacks(count=37):
 def test_a_body_is_one_kernel_interpreted_and_compiled(xp, name):
     gufunc, wanted = traced(xp, BODIES[name], stacks())
     operands = twin(stacks(), xp.asarray)
+    assert xp.explain(gufunc, *operands).count("runs it") == 1
     first = as_tuple(gufunc(*operands))
     assert_same(first, wanted, ulps=64)
-    assert len(re.findall("runs it", xp.explain(gufunc, *operands))) == 1
     heat(gufunc, *operands)
     assert_same(as_tuple(gufunc(*operands)), [on_host(x) for x in first])
 

@@ -24,6 +24,9 @@ constexpr std::int64_t unrolled_when_interpreted = 6000;
 constexpr std::int64_t unrolled_when_compiled = 1500;
 constexpr std::int64_t longest_compiled = 8000;
 
+/// For another process that is compiling the same. It may be idle, and never collect the result.
+constexpr std::chrono::seconds patience_with_others{4};
+
 /// The programs in use, and some that were lately.
 struct Executables {
   static Executables& instance() {
@@ -97,32 +100,40 @@ void Executable::expect(double items) {
   }
 }
 
-void Executable::start() {
-  const Compiler compiler = Compiler::find();
+const VectorC& Executable::write_source() {
+  compiler_ = Compiler::find();
   const kernel::Program simple = kernel::simplify(*program_, unrolled_when_compiled);
   if (kernel::length_of(simple) > longest_compiled) throw BackendError("it is too long to compile");
   const VectorC& code = code_.emplace(simple);
-  key_ = text(compiler.identity, '\n', instruction_set().name, ' ', join(code.flags), '\n',
+  key_ = text(compiler_.identity, '\n', instruction_set().name, ' ', join(code.flags), '\n',
               code.source);
+  waits_until_ = std::chrono::steady_clock::now() + patience_with_others;
+  return code;
+}
+
+void Executable::find_or_compile(const VectorC& code) {
   KernelCache cache;
+  claim_ = cache.claim(key_);
   if (const std::optional<std::string> library = cache.find(key_)) {
     compiled_ = code.load(*library);
     history_ = "compiled, from the cache";
     return;
   }
+  if (!claim_ && std::chrono::steady_clock::now() < waits_until_) return;
   history_ = cache.trouble();
   [[maybe_unused]] static const int stops_at_exit = std::atexit(stop_compilers);
-  compilation_.emplace(compiler, code.flags, code.source);
+  compilation_.emplace(compiler_, code.flags, code.source);
 }
 
 /// Takes the next step toward compiled code, if there is one to take.
 void Executable::poll() {
   try {
     if (compilation_ && !compilation_->is_ours()) compilation_.reset();
+    const VectorC& code = code_ ? *code_ : write_source();
     if (!compilation_) {
-      start();
-    } else if (const std::optional<std::string> library = compilation_->poll(); library && code_) {
-      compiled_ = code_->load(*library);
+      find_or_compile(code);
+    } else if (const std::optional<std::string> library = compilation_->poll()) {
+      compiled_ = code.load(*library);
       totals.compiles += 1;
       KernelCache cache;
       cache.store(key_, *library);
@@ -134,6 +145,7 @@ void Executable::poll() {
     history_ = text("interpreted, since ", error.what());
   }
   compilation_.reset();
+  claim_.reset();
   code_.reset();
   key_ = {};
   is_settled_ = true;
@@ -141,9 +153,9 @@ void Executable::poll() {
 
 std::string Executable::describe(double items) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock && compilation_) poll();
+  if (lock && code_ && !is_settled_) poll();
   if (lock && is_settled_) return history_;
-  if (!lock || compilation_) return "interpreted, until the compiler has finished";
+  if (!lock || code_) return "interpreted, until the compiler has finished";
   try {
     Compiler::find();
   } catch (const BackendError& error) {

@@ -41,7 +41,8 @@ class Executable {
 
  private:
   static void stop_compilers();
-  void start();
+  const VectorC& write_source();
+  void find_or_compile(const VectorC& code);
   void poll();
 
   std::shared_ptr<const kernel::Program> program_;
@@ -55,7 +56,10 @@ class Executable {
   // Nobody ever waits for this lock, so a fork cannot leave a thread stuck on it.
   std::mutex mutex_;
   std::optional<VectorC> code_;
+  Compiler compiler_;
   std::string key_;
+  std::shared_ptr<void> claim_;
+  std::chrono::steady_clock::time_point waits_until_;
   std::optional<Compilation> compilation_;
   std::unique_ptr<const BlockFunction> compiled_;
   std::string history_;

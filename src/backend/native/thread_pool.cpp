@@ -50,7 +50,13 @@ int usable_cores() {
 
 int default_thread_limit() {
   const std::string_view setting = environment("COREWISE_NUM_THREADS");
-  if (setting.empty()) return usable_cores();
+  if (setting.empty()) {
+    // Dask and joblib set this in their worker processes. It is not ours to complain about.
+    const std::string_view shared = environment("OMP_NUM_THREADS");
+    const std::int64_t share = whole_number(shared.substr(0, shared.find(','))).value_or(0);
+    return share < 1 ? usable_cores()
+                     : static_cast<int>(std::min<std::int64_t>(share, usable_cores()));
+  }
   const std::int64_t count = whole_number(setting).value_or(0);
   if (count < 1 || count > most_threads) {
     fail<ValueError>("COREWISE_NUM_THREADS", "expected 1 to ", most_threads, ", got \"", setting,
@@ -68,13 +74,18 @@ struct Job {
   std::atomic<bool> failed = false;
   std::exception_ptr error = nullptr;
 
-  void drain() {
+  /// `at_work` counts the threads in all jobs. A worker leaves when they outnumber the limit, so
+  /// that callers on threads of their own, such as Dask's, do not oversubscribe the cores.
+  void drain(std::atomic<int>& at_work, bool is_worker) {
     current_job = this;
+    ++at_work;
     try {
-      for (std::int64_t i = next++; i < count; i = next++) task(i);
+      for (std::int64_t i = 0; !(is_worker && at_work > thread_limit) && (i = next++) < count;)
+        task(i);
     } catch (...) {
       abandon();
     }
+    --at_work;
     current_job = nullptr;
   }
 
@@ -105,7 +116,7 @@ class Pool {
     jobs_.push_back(&job);
     lock.unlock();
     for (int i = 0; i < wanted; ++i) job_posted_.notify_one();
-    job.drain();
+    job.drain(at_work_, false);
     lock.lock();
     std::erase(jobs_, &job);
     while (
@@ -145,7 +156,7 @@ class Pool {
       if (--job.vacancies == 0) jobs_.erase(jobs_.begin());
       ++job.workers;
       lock.unlock();
-      job.drain();
+      job.drain(at_work_, true);
       lock.lock();
       if (--job.workers == 0) worker_left_.notify_all();
     }
@@ -156,6 +167,7 @@ class Pool {
   std::condition_variable worker_left_;
   std::vector<Job*> jobs_;  ///< Those with vacancies.
   int size_ = 0;
+  std::atomic<int> at_work_ = 0;
 };
 
 }  // namespace
