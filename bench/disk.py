@@ -35,6 +35,9 @@ ROWS = [
     (64, "lstsq", 2_000_000, None),
 ]
 
+# With ten times the data, only our memory is of interest.
+LARGER = [(64, "stack", 80_000_000), (64, "lstsq", 20_000_000), (64, "cholesky", 19_000)]
+
 JOBS: dict[str, Callable[[Any, Any, Any], Any]] = {
     "matmul": lambda np, a, b: a @ b,
     "cholesky": lambda np, a, b: np.linalg.cholesky(a),
@@ -45,13 +48,22 @@ JOBS: dict[str, Callable[[Any, Any, Any], Any]] = {
 
 
 def write_inputs(job: str, n: int) -> None:
+    """A slab at a time. Square matrices are positive definite, as Dask's solve needs them."""
+    shapes: dict[str, list[tuple[int, ...]]] = {
+        "matmul": [(n, n), (n, n)],
+        "stack": [(n, 4, 4), (n, 4, 1)],
+        "lstsq": [(n, 64), (n,)],
+    }
     rng = numpy.random.default_rng(0)
-    shapes = {"matmul": [(n, n), (n, n)], "stack": [(n, 4, 4), (n, 4, 1)], "lstsq": [(n, 64), (n,)]}
-    a, b = (rng.random(shape) - 0.5 for shape in shapes.get(job, [(n, n), (n,)]))
-    if job in ("cholesky", "solve"):  # Dask pivots only within a block.
-        a += a.T + 2 * n**0.5 * numpy.eye(n)
-    numpy.save(FOLDER / "a.npy", a + 4 * numpy.eye(4) if job == "stack" else a)
-    numpy.save(FOLDER / "b.npy", b)
+    for name, shape in zip("ab", shapes.get(job, [(n, n), (n,)]), strict=True):
+        x = numpy.lib.format.open_memmap(FOLDER / f"{name}.npy", "w+", float, shape)
+        for slab in numpy.array_split(x, 100):
+            slab[...] = rng.random(slab.shape) - 0.5
+            if (job, name) == ("stack", "a"):
+                slab += 4 * numpy.eye(4)
+        if job in ("cholesky", "solve") and name == "a":
+            x += x.T
+            x[range(n), range(n)] += 2 * n**0.5
     os.sync()
 
 
@@ -63,6 +75,7 @@ def is_right(job: str) -> bool:
         "matmul": lambda: x @ v - a @ (b @ v),
         "cholesky": lambda: x @ (v @ x) - a @ v,
         "lstsq": lambda: (a @ x - b) @ a,
+        "stack": lambda: a[::7] @ x[::7] - b[::7],
     }
     return bool(abs(residuals.get(job, lambda: a @ x - b)()).max() < 1e-7)
 
@@ -152,6 +165,19 @@ def measure(contender: str, job: str, budget: int) -> dict[str, float]:
     return dict(figures)
 
 
+def label(budget: int, job: str, n: int) -> str:
+    sizes = {"stack": f"`solve`, {n:,} of 4×4", "lstsq": f"`lstsq`, {n:,} × 64"}
+    return f"{sizes.get(job, f'`{job}`, {n}²')}, in {budget} MiB"
+
+
+def larger_rows(pattern: str) -> Iterator[list[str]]:
+    for budget, job, n in LARGER:
+        if re.search(pattern, f"larger: {job}"):
+            write_inputs(job, n)
+            run = measure("Corewise", job, budget)
+            yield [label(budget, job, n), f"{run['seconds']:.1f}", f"{run['memory']:,.0f}"]
+
+
 def rows(pattern: str) -> Iterator[list[str]]:
     for budget, job, n, target in ROWS:
         if not re.search(pattern, f"{budget}: {job}"):
@@ -163,9 +189,8 @@ def rows(pattern: str) -> Iterator[list[str]]:
         )
         ratio = ours["seconds"] / plain["seconds"]
         verdict = f" ({target}×{'' if ratio <= target else ', missed'})" if target else ""
-        sizes = {"stack": f"`solve`, {n:,} of 4×4", "lstsq": f"`lstsq`, {n:,} × 64"}
         yield [
-            f"{sizes.get(job, f'`{job}`, {n}²')}, in {budget} MiB",
+            label(budget, job, n),
             *(f"{run['seconds']:.1f}" for run in (ours, plain, dask)),
             f"**{factor(ratio)}**{verdict}",
             *(f"{run['memory']:,.0f}" for run in (ours, plain, dask)),
@@ -179,6 +204,7 @@ def main(pattern: str = "") -> None:
     head = ["Job", *times, "over NumPy (target)", *memories, "read, MiB", "written, MiB"]
     try:
         print_rows(head, [*rows(pattern)])
+        print_rows(["Ten times the data", "s", "MiB"], [*larger_rows(pattern)])
     finally:
         for path in FOLDER.iterdir():
             path.unlink()

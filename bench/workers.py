@@ -1,6 +1,7 @@
 """Times one Dask graph on our chunks and on NumPy's, on two workers that already hold them."""
 
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -14,13 +15,18 @@ import corewise
 CHUNK = 250_000
 
 
+def fresh_name() -> str:
+    """Or the scheduler would answer with the results of the run before."""
+    return f"run-{uuid.uuid4().hex}"
+
+
 def solve(a: Any, b: Any) -> Any:
-    return da.map_blocks(numpy.linalg.solve, a, b, chunks=b.chunks, meta=b._meta)
+    return da.map_blocks(numpy.linalg.solve, a, b, chunks=b.chunks, meta=b._meta, name=fresh_name())
 
 
 def eigh(a: Any, b: Any) -> Any:
     """Both factors are computed, and the eigenvectors are kept."""
-    return da.map_blocks(lambda x: numpy.linalg.eigh(x)[1], a, meta=a._meta)
+    return da.map_blocks(lambda x: numpy.linalg.eigh(x)[1], a, meta=a._meta, name=fresh_name())
 
 
 def seconds(graph: Callable[..., Any], operands: list[Any]) -> tuple[float, Any]:
@@ -39,10 +45,7 @@ def best_times(graph: Callable[..., Any], n: int, count: int, chunk: int) -> lis
     for adopt in (corewise.asarray, numpy.asarray):
         held = [x.map_blocks(adopt).persist() for x in (a + 4 * numpy.eye(n), b)]
         wait(held)
-        runs = [
-            seconds(graph, held)
-            for _ in range(3 if adopt is corewise.asarray or count < 10**7 else 2)
-        ]
+        runs = [seconds(graph, held) for _ in range(3)]
         times.append(min(run[0] for run in runs))
         results.append(runs[0][1])
         del held

@@ -12,7 +12,7 @@ def _level(u: np.ndarray, y: np.ndarray, trust: np.ndarray) -> np.ndarray:
     """At u = 0, the weighted line through one window. NaN if all of it is distrusted."""
     radius = abs(u).max()
     u = u / np.where(radius > 0, radius, 1)
-    weight = np.maximum(1 - abs(u) ** 3, 0) ** 3 * trust
+    weight: np.ndarray = (1 - abs(u) ** 3).clip(0) ** 3 * trust
     weight = weight / weight.sum()
     centre = (weight * u).sum()
     spread = (weight * (u - centre) ** 2).sum() + 1e-13  # Where all x are tied, lie flat.
@@ -29,8 +29,8 @@ def lowess(x: np.ndarray, y: np.ndarray, fraction: float = 0.1, refits: int = 3)
     offsets, observed, trust = x[window] - x[:, None], y[window], np.ones_like(y)
     for _ in range(refits + 1):
         level = _level(offsets, observed, trust[window])
-        fit = np.where(np.isnan(level), y, level)
+        fit = np.where(level == level, level, y)
         miss = abs(y - fit)
-        scale = np.maximum(6 * np.median(miss), 1e-9 * abs(y).max() + 1e-300)
-        trust = np.maximum(1 - (miss / scale) ** 2, 0) ** 2
+        scale = (6 * np.median(miss)).clip(1e-9 * abs(y).max() + 1e-300)
+        trust = (1 - (miss / scale) ** 2).clip(0) ** 2
     return fit

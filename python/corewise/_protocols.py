@@ -53,7 +53,7 @@ def _in_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[
 
 
 def array_ufunc(self: ndarray, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
-    others = [
+    others: list[Any] = [
         *filter(_core.overrides_ufuncs, (*inputs, *kwargs.get("out", ()), kwargs.get("where")))
     ]
     if others:

@@ -26,6 +26,9 @@ constexpr DType real_dtype(DType dtype) {
   return dtype == complex64 ? float32 : float64;
 }
 
+/// What loops compute in, and keep running results in.
+constexpr DType working_dtype(DType dtype) { return dtype == float16 ? float32 : dtype; }
+
 /// An operand as promotion sees it. A weak one, a plain number, counts only with its kind.
 struct Typed {
   DType dtype = bool_;

@@ -63,7 +63,7 @@ void stream_reduction(const Task& task) {
     return;
   }
 
-  const DType dtype = task.dtype(task.inputs()) == float16 ? float32 : task.dtype(task.inputs());
+  const DType dtype = working_dtype(task.dtype(task.inputs()));
   const Operation& ufunc = builtin(task.primitive().function);
   const Dims core_axes = splice(axis_range(tiling.grid().size()), 0, rank, {});
   const auto reduced = [&](const Array& x, const Dims& axes) {
@@ -87,18 +87,19 @@ void stream_reduction(const Task& task) {
 }
 
 void stream_scan(const Task& task) {
-  // A tile of float16 sums starts from the rounded one before it.
+  const DType dtype = working_dtype(task.dtype(0));
+  const Operation& ufunc = builtin(task.primitive().function);
   Array carry;
-  tiling_of(task, 2.0 * static_cast<double>(itemsize(task.dtype(0))))
-      .run(inputs_of(task), [&](const Box& box, const Arrays& tiles) {
-        const Array elements =
-            starts_core(box) ? tiles[0] : concat({carry, asarray(tiles[0], task.dtype(0))}, -1);
-        const Array running =
-            task.compute({&elements, 1}, {.out = empty_like(elements, task.dtype(1))});
-        carry = running[{ellipsis, Slice{-1}}].copy();
-        return Writes{
-            result_of(box, task.operands[1], running[{ellipsis, Slice{starts_core(box) ? 0 : 1}}])};
-      });
+  const auto scan = [&](const Box& box, const Arrays& tiles) {
+    const Array own = asarray(asarray(tiles[0], task.dtype(0)), dtype);
+    const Array running =
+        execute(scan_of(ufunc.name, ufunc), {starts_core(box) ? own : concat({carry, own}, -1)},
+                {.signature = {dtype, dtype}});
+    carry = running[{ellipsis, Slice{-1}}].copy();
+    const Array added = running[{ellipsis, Slice{starts_core(box) ? 0 : 1}}];
+    return Writes{result_of(box, task.operands[1], asarray(added, task.dtype(1)))};
+  };
+  tiling_of(task, 3.0 * static_cast<double>(itemsize(dtype))).run(inputs_of(task), scan);
 }
 
 void stream_location(const Task& task) {

@@ -16,8 +16,6 @@ constexpr std::int64_t longest_sorted = 32;
 
 Index place_of(const Window& vector, Index i) { return offset(vector.start, vector.strides[0], i); }
 
-DType accumulating_dtype(DType dtype) { return dtype == float16 ? float32 : dtype; }
-
 /// A copy of the elements, as a vector.
 Window flattened(const Window& core, DType dtype) {
   Window flat = new_window(dtype, core.shape);
@@ -37,7 +35,7 @@ void add_map(std::string_view function, std::span<const Window> operands) {
 
 /// Pairwise: the upper half is folded onto the lower until one element is left.
 void add_reduction(std::string_view function, const Window& in, const Window& out) {
-  const Window terms = flattened(in, accumulating_dtype(in.computed));
+  const Window terms = flattened(in, working_dtype(in.computed));
   for (std::int64_t live = terms.shape[0]; live > 1; live -= live / 2) {
     loop(0, live / 2, [&](Index i) {
       const Number upper = terms.read(place_of(terms, i + (live - (live / 2))));
@@ -49,7 +47,7 @@ void add_reduction(std::string_view function, const Window& in, const Window& ou
 }
 
 void add_scan(std::string_view function, const Window& in, const Window& out) {
-  const Window running = flattened(in, accumulating_dtype(in.computed));
+  const Window running = flattened(in, working_dtype(in.computed));
   loop(1, running.shape[0], [&](Index i) {
     const Number before = running.read(place_of(running, i - 1));
     running.write(place_of(running, i),

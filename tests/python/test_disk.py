@@ -131,6 +131,11 @@ def test_long_cores():
         )
 
 
+def test_float16_accumulates_in_float32_across_tiles():
+    x = np.full(40_000, 0.1, "float16")
+    assert x.sum() == x.cumsum()[-1] == x.to_device("native").sum()
+
+
 @pytest.mark.parametrize("order", "CF")
 def test_a_streamed_operation_reads_each_input_once(order):
     with memory_limit(2 << 20):

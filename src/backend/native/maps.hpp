@@ -29,7 +29,4 @@ struct Map {
 /// The fastest one for those operands, inputs first.
 Map find_map(std::string_view function, const DTypes& dtypes);
 
-/// What a loop computes in: float32 for float16.
-constexpr DType working_dtype(DType dtype) { return dtype == float16 ? float32 : dtype; }
-
 }  // namespace corewise::detail::native
