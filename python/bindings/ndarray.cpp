@@ -173,6 +173,7 @@ void bind_ndarray(nb::module_& module) {
                      return nb::make_tuple(x.array.c_contiguous(), x.array.f_contiguous(),
                                            x.array.writeable());
                    })
+      .def_prop_ro("_is_traced", [](const Held& x) { return detail::is_traced(x.array); })
       .def_ro("_is_scalar", &Held::is_scalar)
       .def("_number", [](const Held& x) { return number_of(x.array); })
       .def("__bool__", [](const Held& x) { return x.array.item<bool>(); })

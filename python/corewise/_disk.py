@@ -72,6 +72,8 @@ def open(source: _Path | Sliceable, mode: Literal["r", "r+"] = "r") -> ndarray:
 
 def flush(x: ndarray) -> None:
     """Waits until all that was written to an opened file is on the medium, or raises OSError."""
+    if not isinstance(x, _core.Array):
+        raise TypeError(f"flush: wants an array of Corewise, got {type(x).__name__}")
     _core.flush(x)
 
 

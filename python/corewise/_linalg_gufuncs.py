@@ -224,11 +224,12 @@ def lstsq(
     """The shortest x that minimises |a @ x - b|, the squared residuals, the rank and S.
 
     Singular values up to `rcond` times the largest count as zero; by default that is max(m, n)
-    times the epsilon. A stack has residuals whatever its ranks. For a single matrix they are as in
-    NumPy: empty unless it is tall and of full rank.
+    times the epsilon. A stack, or a traced matrix, has residuals whatever its rank. For a single
+    matrix they are as in NumPy: empty unless it is tall and of full rank.
     """
     x, residuals, rank, s = gufuncs["lstsq"](a, b, math.nan if rcond is None else rcond, **keywords)
     if rank.ndim == 0 and not keywords.keys() & {"out", "axes"}:
         rows, columns = a.shape if hasattr(a, "shape") else as_array(a).shape
-        residuals = residuals.reshape(-1)[: None if rows > columns == rank else 0]
+        is_kept = getattr(rank, "_is_traced", False) or rows > columns == rank
+        residuals = residuals.reshape(-1)[: None if is_kept else 0]
     return LstsqResult(x, residuals, rank, s)

@@ -165,8 +165,8 @@ void multiply(const Array& c, const Array& from, const Factor& a, const Factor& 
   const bool copies =
       !is_inexact(c.dtype()) || (is_complex(c.dtype()) && (a.conjugated || b.conjugated));
   const std::int64_t elements = room_for("matmul", c.dtype(), 64) / (copies ? 2 : 1);
-  const double side =
-      std::sqrt(static_cast<double>(corewise::disk::get_memory_limit() / itemsize(c.dtype())));
+  const double side = std::sqrt(static_cast<double>(corewise::disk::get_memory_limit()) /
+                                static_cast<double>(itemsize(c.dtype())));
   const auto [m, n, k] = std::array{static_cast<double>(p.m()), static_cast<double>(p.n()),
                                     static_cast<double>(p.k())};
   const double allowed = 1.5 * std::max(k * (m + n), 2 * m * n * k / side);

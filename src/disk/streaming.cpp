@@ -50,7 +50,10 @@ Appetite::Appetite(const Request& request) {
 
 void stream_items(const Task& task) {
   const Appetite& item = task.item;
-  require_room(task.name(), item.total(), "for one item");
+  const bool has_reduced_form = (task.name() == "svd" || task.name() == "qr") &&
+                                task.operands[task.inputs()].size() > task.operands[0].size();
+  require_room(task.name(), item.total(),
+               has_reduced_form ? "for one item, unless its factors are reduced" : "for one item");
   Arrays all = task.operands;
   if (task.mask.defined()) all.push_back(task.mask);
   // Each thread works on an item of its own, if there are that many.

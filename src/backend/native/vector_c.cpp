@@ -158,8 +158,8 @@ class Compiled final : public BlockFunction {
     close(file);
     if (library != nullptr) return library;
     // NOLINTNEXTLINE(concurrency-mt-unsafe): its state is the thread's own
-    throw BackendError(
-        text("the compiler's output cannot be loaded: ", written ? dlerror() : "no memory file"));
+    const char* const cause = written ? dlerror() : "no memory file";
+    throw BackendError(text("the compiler's output cannot be loaded: ", cause));
   }
 
   std::unique_ptr<void, int (*)(void*)> library_;
