@@ -19,10 +19,11 @@ set_source_files_properties(linalg_test.cpp decompositions_test.cpp PROPERTIES C
 add_test(NAME numpy_cases COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/numpy/write_cases.py ${cases})
 set_tests_properties(numpy_cases PROPERTIES FIXTURES_SETUP cases)
 
+# OpenCL is tested from Python. Its drivers leak and race as sanitizers see it, so none is loaded here.
 function(add_suite name isa filter)
   add_test(NAME ${name} COMMAND corewise_tests --gtest_brief=1 --gtest_filter=${filter})
   set_tests_properties(${name} PROPERTIES
-                       ENVIRONMENT "COREWISE_ISA=${isa};COREWISE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache"
+                       ENVIRONMENT "COREWISE_ISA=${isa};COREWISE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;OCL_ICD_VENDORS=/none"
                        FIXTURES_REQUIRED cases SKIP_RETURN_CODE 77)
 endfunction()
 

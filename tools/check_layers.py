@@ -26,7 +26,7 @@ LAYERS = {
     "operation": {"gufunc.hpp", "define.hpp", "reduction.hpp"},
 }
 # These may include any public header.
-ORDER = [*LAYERS, "api", "function", "disk"]
+ORDER = [*LAYERS, "api", "function", "disk", "gpu"]
 
 
 def layer_of(header: str) -> str | None:

@@ -98,4 +98,13 @@ inline Namespace get() { return backend("blas"); }
 #include <corewise/detail/creation.inc>  // NOLINT(readability-duplicate-include)
 }  // namespace blas
 
+/// All of Corewise, making its arrays on an OpenCL device.
+namespace opencl {
+using namespace corewise;  // NOLINT(google-build-using-namespace)
+namespace home {
+inline Namespace get() { return backend("opencl"); }
+}  // namespace home
+#include <corewise/detail/creation.inc>  // NOLINT(readability-duplicate-include)
+}  // namespace opencl
+
 }  // namespace corewise

@@ -57,7 +57,7 @@ def backend(name: Device | str) -> ModuleType:
 
 @functools.cache
 def _namespace(name: str) -> ModuleType:
-    if name in ("native", "blas", "disk"):
+    if name in ("native", "blas", "disk", "opencl"):
         return importlib.import_module(f"corewise.{name}")
     return cast(ModuleType, importlib.import_module("corewise._namespace").for_plugin(name))
 

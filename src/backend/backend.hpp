@@ -15,6 +15,9 @@ inline Address address_of(const ArrayState& array) {
   return {.block = array.buffer.get(), .offset = array.offset};
 }
 
+/// As `register_backend`, for one that "auto" must neither choose nor open.
+void register_on_request(const std::string& name, const std::function<Backend()>& open);
+
 /// What `explain` has gathered.
 struct Explanation {
   std::string text;

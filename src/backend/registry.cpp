@@ -43,6 +43,7 @@ class Entry {
 
   const std::string name;
   Entry* const earlier;
+  std::atomic<bool> is_on_request = false;
 
  private:
   std::size_t place_ = earlier != nullptr ? earlier->place_ + 1 : 0;
@@ -63,8 +64,8 @@ std::atomic<Entry*>& latest_entry() {
 
 const Backend& find_backend(std::string_view name) {
   const auto is_best = [](Entry& entry) {
-    return entry.earlier == nullptr ||
-           (entry.backend().automatic && entry.backend().unavailable.empty());
+    return entry.earlier == nullptr || (!entry.is_on_request && entry.backend().automatic &&
+                                        entry.backend().unavailable.empty());
   };
   for (Entry* entry = latest_entry(); entry != nullptr; entry = entry->earlier) {
     if (name == "auto" ? is_best(*entry) : name == entry->name) return entry->backend();
@@ -98,6 +99,11 @@ void register_backend(const std::string& name, const std::function<Backend()>& o
     if (latest_entry().compare_exchange_strong(latest, added)) return;
     delete added;
   }
+}
+
+void detail::register_on_request(const std::string& name, const std::function<Backend()>& open) {
+  register_backend(name, open);
+  latest_entry().load()->is_on_request = true;
 }
 
 Device::Device(std::string_view name) : backend_(&find_backend(name)) {

@@ -40,32 +40,10 @@ class DiskMemory final : public Memory {
   }
 };
 
-/// The request as an operation of its own, for tiles.
-Operation operation_for(const Request& request) {
-  std::vector<function::Place> places;
-  for (std::size_t i = 0; i < request.geometry.operands(); ++i)
-    places.push_back({.layout = request.geometry.layouts[i]});
-  const Primitive& primitive = request.primitive;
-  const Operation model{
-      .name = std::string(primitive.name == "map" ? primitive.function : primitive.name),
-      .signature = Signature("->()"),
-      .loops = {},
-      .primitive = primitive,
-      .failure = {.kind = Failure::Kind::linalg},
-      .unordered = primitive.name == "reduce",
-      .threaded = request.threaded,
-      .program = request.program};
-  DTypes dtypes;
-  dtypes.append(request.dtypes);
-  Operation operation = function::operation_on(places, request.geometry.inputs, dtypes, model);
-  if (request.user_loop != nullptr) operation.user_loops = {*request.user_loop};
-  return operation;
-}
-
 class DiskKernel final : public Kernel {
  public:
   DiskKernel(const Request& request, Device device, std::shared_ptr<const Kernel> direct)
-      : operation_(operation_for(request)),
+      : operation_(function::operation_for(request)),
         rule_(rule_for(request.primitive, request.geometry)),
         appetite_(request),
         device_(device),
@@ -162,7 +140,7 @@ Backend open() {
 
 // It is written with the library's public functions, so it lies above the registry.
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): the name is valid and new
-[[maybe_unused]] const bool is_registered = (register_backend("disk", open), true);
+[[maybe_unused]] const bool is_registered = (register_on_request("disk", open), true);
 
 }  // namespace
 }  // namespace corewise::detail::disk

@@ -27,4 +27,25 @@ Operation operation_on(std::span<const Place> operands, std::size_t inputs, cons
           .compose = model.compose};
 }
 
+Operation operation_for(const Request& request) {
+  std::vector<Place> places;
+  for (std::size_t i = 0; i < request.geometry.operands(); ++i)
+    places.push_back({.layout = request.geometry.layouts[i]});
+  const Primitive& primitive = request.primitive;
+  const Operation model{
+      .name = std::string(primitive.name == "map" ? primitive.function : primitive.name),
+      .signature = Signature("->()"),
+      .loops = {},
+      .primitive = primitive,
+      .failure = {.kind = Failure::Kind::linalg},
+      .unordered = primitive.name == "reduce",
+      .threaded = request.threaded,
+      .program = request.program};
+  DTypes dtypes;
+  dtypes.append(request.dtypes);
+  Operation operation = operation_on(places, request.geometry.inputs, dtypes, model);
+  if (request.user_loop != nullptr) operation.user_loops = {*request.user_loop};
+  return operation;
+}
+
 }  // namespace corewise::detail::function

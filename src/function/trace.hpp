@@ -95,4 +95,8 @@ void for_each_write(const Step& step, const auto& visit) {
 Operation operation_on(std::span<const Place> operands, std::size_t inputs, const DTypes& dtypes,
                        const Operation& model);
 
+/// A request as an operation of its own, for a back end that hands its work to another. It reports
+/// failed items as LinAlgError does.
+Operation operation_for(const Request& request);
+
 }  // namespace corewise::detail::function

@@ -87,6 +87,7 @@ bool has_formula(std::string_view function, DType dtype) {
 Number apply_ufunc(std::string_view function, std::span<const Number> arguments) {
   if (function.empty()) return arguments[0];
   if (function == "where") return select(arguments[0].re, arguments[1], arguments[2]);
+  if (!has_formula(function, arguments[0].dtype())) return device_formula(function, arguments);
   if (arguments[0].im.defined()) return complex_formula(function)(arguments[0], arguments.back());
   std::vector<Value> reals;
   for (const Number& argument : arguments) reals.push_back(argument.re);

@@ -31,7 +31,7 @@ inline Number select(Value condition, Number a, Number b) {
   return {select(condition, a.re, b.re), a.im.defined() ? select(condition, a.im, b.im) : Value{}};
 }
 
-/// Whether `apply_ufunc` takes that function of inputs of that dtype.
+/// Whether `apply_ufunc` gives what a CPU's own loop does, for inputs of that dtype.
 bool has_formula(std::string_view function, DType dtype);
 
 /// The arguments have the dtypes of one of the ufunc's loops. An empty name is the identity.
@@ -43,5 +43,8 @@ inline Number apply_ufunc(std::string_view function, std::initializer_list<Numbe
 /// The part of those two for complex arguments: null if there is no formula.
 using ComplexFormula = Number (*)(Number, Number);
 ComplexFormula complex_formula(std::string_view function);
+
+/// The part of `apply_ufunc` for which `has_formula` is false.
+Number device_formula(std::string_view function, std::span<const Number> arguments);
 
 }  // namespace corewise::detail::kernel

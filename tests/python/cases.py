@@ -219,4 +219,4 @@ def support_table(names):
 
 
 if __name__ == "__main__":
-    print(support_table(["native", "blas"]), end="")
+    print(support_table(["native", "blas", "opencl"]), end="")

@@ -180,7 +180,7 @@ def test_compute_follows_data_and_blas_wins_a_mix():
     assert numpy.shares_memory(x.to_device("blas"), x)
     assert pickle.loads(pickle.dumps(y)).device == "blas"
     assert y.__array_namespace__() is blas is corewise.backend("blas")
-    with pytest.raises(ValueError, match='expected native, blas, disk or auto, got "tpu"'):
+    with pytest.raises(ValueError, match='expected native, blas, disk, opencl or auto, got "tpu"'):
         corewise.backend("tpu")
 
 
@@ -217,7 +217,7 @@ def test_a_back_end_from_outside_has_a_namespace(tmp_path):
 
 
 @needs_blas
+@pytest.mark.skipif(not corewise.backends()["opencl"].available, reason="no OpenCL here")
 def test_the_support_table_is_current():
-    assert support_table(["native", "blas"]) in (ROOT / "docs/backends.md").read_text(
-        encoding="utf-8"
-    )
+    table = support_table(["native", "blas", "opencl"])
+    assert table in (ROOT / "docs/backends.md").read_text(encoding="utf-8")

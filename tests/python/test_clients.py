@@ -119,9 +119,14 @@ def test_scipy(xp, code):
         "abs(LDA().fit_transform(x, y))",
     ],
 )
-def test_scikit_learn(xp, code):
+@pytest.mark.parametrize("backend", ["native", "opencl"])
+def test_scikit_learn(backend, code):
+    if not (info := corewise.backends()[backend]).available:
+        pytest.skip(info.reason)
     with sklearn.config_context(array_api_dispatch=True):
-        agrees(xp, code, PCA=PCA, Ridge=Ridge, LDA=LinearDiscriminantAnalysis)
+        agrees(
+            corewise.backend(backend), code, PCA=PCA, Ridge=Ridge, LDA=LinearDiscriminantAnalysis
+        )
 
 
 def test_matplotlib_draws_the_same_picture(xp):

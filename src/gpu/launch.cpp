@@ -1,0 +1,116 @@
+#include "gpu/launch.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/long_call.hpp"
+#include "gpu/device.hpp"
+#include "gpu/dialect.hpp"
+#include "kernel/emit.hpp"
+
+namespace corewise::detail::gpu {
+namespace {
+
+constexpr std::string_view accessors = R"(
+#define START(k, item) (b##k + a.o[k].offset + IN_LOOP(k, (item)))
+#define AT(k, item, i, j) (*(GLOBAL E##k*)(START(k, item) + (i) * a.o[k].core[0] + (j) * a.o[k].core[1]))
+#define NTH(k, item, n) (*(GLOBAL E##k*)(START(k, item) + IN_CORE(k, (n))))
+#define SIZE(axis) a.size[axis]
+#define NUMBER(k) a.o[k].core
+#define PARAMETER(i) a.parameters[i]
+)";
+
+constexpr std::size_t most_parameters = 4;
+
+bool is_number(const Array& x) { return x.state().backend->memory->is_host(); }
+
+/// The loop with every dimension merged that can be, and how many axes the arguments have room for.
+struct Layouts {
+  explicit Layouts(const Launch& launch) : loop(launch.loop) {
+    const std::size_t rank = loop.size();
+    for (const Array& x : launch.operands) {
+      const Dims all = broadcast_strides(x.shape(), x.strides(), x.shape().size());
+      loop_strides.push_back(splice(all, rank, all.size() - rank, {}));
+      core_strides.push_back(splice(all, 0, rank, {}));
+      core_room = std::max(core_room, all.size() - rank);
+    }
+    collapse(loop, loop_strides);
+    core = splice(launch.operands[0].shape(), 0, rank, {});
+  }
+
+  std::size_t loop_room() const { return std::max<std::size_t>(loop.size(), 1); }
+
+  Dims loop;
+  Dims core;
+  std::vector<Dims> loop_strides;
+  std::vector<Dims> core_strides;
+  std::size_t core_room = 2;
+};
+
+/// The offset of position `n`, in row-major order, for operand `k`.
+std::string offset_formula(std::size_t rank, std::string_view sizes, std::string_view strides) {
+  std::string sum = "0";
+  std::string rest = "n";
+  for (std::size_t axis = rank; axis-- > 0; rest += text(" / a.", sizes, '[', axis, ']')) {
+    sum += text(" + ", rest, axis > 0 ? text(" % a.", sizes, '[', axis, ']') : "", " * a.o[k].",
+                strides, '[', axis, ']');
+  }
+  return '(' + sum + ')';
+}
+
+std::string assemble(const Launch& launch, const Layouts& layouts) {
+  std::string source(shared_prelude);
+  source += text(
+      "typedef struct { idx offset, loop[", layouts.loop_room(), "], core[", layouts.core_room,
+      "]; } Operand;\n", "typedef struct { idx items, threads, parameters[", most_parameters,
+      "], extent[", layouts.loop_room(), "], size[", layouts.core_room, "]; Operand o[",
+      launch.operands.size(), "]; } Arguments;\n", "#define IN_LOOP(k, n) ",
+      offset_formula(layouts.loop_room(), "extent", "loop"), '\n', "#define IN_CORE(k, n) ",
+      offset_formula(std::max<std::size_t>(layouts.core.size(), 1), "size", "core"), accessors);
+  std::string parameters;
+  for (std::size_t k = 0; const Array& x : launch.operands) {
+    source += text("typedef struct { ", kernel::type_name(kernel::storage_dtype(x.dtype())), " v[",
+                   kernel::parts_of(x.dtype()), "]; } E", k, ";\n");
+    parameters += text("GLOBAL u8* b", k++, ", ");
+  }
+  // Where groups are whole, every thread stays for the barriers.
+  const bool has_spare_threads = launch.body.find("BARRIER") == std::string_view::npos;
+  return text(source, launch.functions, "KERNEL void run(", parameters, "const Arguments a) {\n",
+              "  const idx items = a.items, thread = GROUP * ", launch.group_size,
+              " + THREAD_IN_GROUP;\n",
+              has_spare_threads ? "  if (thread >= a.threads) return;" : "", launch.body, "}\n");
+}
+
+}  // namespace
+
+void launch(const Launch& launch) {
+  const std::int64_t items = element_count(launch.loop);
+  const std::int64_t threads = items * launch.threads_for_item;
+  if (threads == 0) return;
+  const Layouts layouts(launch);
+  std::vector<std::int64_t> words{items, threads};
+  const auto add = [&](const Dims& values, std::size_t room) {
+    words.insert(words.end(), values.begin(), values.end());
+    words.resize(words.size() + room - values.size());
+  };
+  add(launch.parameters, most_parameters);
+  add(layouts.loop, layouts.loop_room());
+  add(layouts.core, layouts.core_room);
+  std::vector<void*> blocks;
+  const Memory* memory = nullptr;
+  for (std::size_t k = 0; const Array& x : launch.operands) {
+    words.push_back(x.state().offset);
+    add(layouts.loop_strides[k], layouts.loop_room());
+    add(layouts.core_strides[k++], layouts.core_room);
+    blocks.push_back(is_number(x) ? nullptr : x.state().buffer.get());
+    if (is_number(x))
+      std::memcpy(&*(words.end() - layouts.core_room), address_of(x.state()).host(),
+                  itemsize(x.dtype()));
+    if (!is_number(x)) memory = x.state().backend->memory;
+  }
+  static_cast<const Gpu*>(memory)->launch(assemble(launch, layouts), blocks, words,
+                                          ceil_div(threads, launch.group_size), launch.group_size);
+  LongCall::poll();
+}
+
+}  // namespace corewise::detail::gpu

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/compose.hpp"
+
+namespace corewise::detail::gpu {
+
+using Arrays = std::vector<Array>;
+
+/// One run of a kernel. Sizes and strides are its arguments, so one compilation serves all shapes.
+///
+/// The body sees, for operand k:
+///   Ek                  its element, whose member `v` is an array of one or two reals
+///   START(k, item)      where an item's core begins, as bytes
+///   AT(k, item, i, j)   the element at i and j of a core of up to two dimensions
+///   NTH(k, item, n)     the n-th element of a core that has the shape of the first operand's
+///   SIZE(axis)          that shape
+///   NUMBER(k)           for a plain number in host memory, a pointer to its bytes
+/// and `items`, `thread`, and PARAMETER(i).
+struct Launch {
+  Dims loop;
+  /// With the loop's axes, of extent 1 where they are broadcast, and then the core's.
+  Arrays operands;
+  std::string functions = {};
+  std::string_view body;
+  Dims parameters = {};
+  std::int64_t threads_for_item = 1;  ///< The body runs on none past the last.
+  std::int64_t group_size = 64;
+};
+
+void launch(const Launch& launch);
+
+}  // namespace corewise::detail::gpu

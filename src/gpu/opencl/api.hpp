@@ -1,0 +1,71 @@
+#pragma once
+
+// The part of OpenCL 1.2 that we use, so that building needs none of its headers.
+// tests/opencl_api_test.cpp checks it against them.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace corewise::detail::gpu::cl {
+
+using Handle = void*;
+using Status = std::int32_t;
+using Word = std::uint32_t;
+using Bits = std::uint64_t;
+using Size = std::size_t;
+
+// X(our name, OpenCL's, value)
+#define COREWISE_CL_CONSTANTS(X)                                 \
+  X(type_gpu, CL_DEVICE_TYPE_GPU, 4)                             \
+  X(type_all, CL_DEVICE_TYPE_ALL, 0xffffffff)                    \
+  X(device_type, CL_DEVICE_TYPE, 0x1000)                         \
+  X(largest_block, CL_DEVICE_MAX_MEM_ALLOC_SIZE, 0x1010)         \
+  X(single_features, CL_DEVICE_SINGLE_FP_CONFIG, 0x101b)         \
+  X(memory_size, CL_DEVICE_GLOBAL_MEM_SIZE, 0x101f)              \
+  X(device_name, CL_DEVICE_NAME, 0x102b)                         \
+  X(double_features, CL_DEVICE_DOUBLE_FP_CONFIG, 0x1032)         \
+  X(rounds_correctly, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 0x80) \
+  X(read_write, CL_MEM_READ_WRITE, 1)                            \
+  X(build_log, CL_PROGRAM_BUILD_LOG, 0x1183)                     \
+  X(allocation_failure, CL_MEM_OBJECT_ALLOCATION_FAILURE, -4)
+
+// X(our name, OpenCL's, result, parameters...)
+#define COREWISE_CL_FUNCTIONS(X)                                                                   \
+  X(get_platforms, clGetPlatformIDs, Status, Word, Handle*, Word*)                                 \
+  X(get_devices, clGetDeviceIDs, Status, Handle, Bits, Word, Handle*, Word*)                       \
+  X(get_device_info, clGetDeviceInfo, Status, Handle, Word, Size, void*, Size*)                    \
+  X(create_context, clCreateContext, Handle, const void*, Word, const Handle*, void*, void*,       \
+    Status*)                                                                                       \
+  X(create_queue, clCreateCommandQueue, Handle, Handle, Handle, Bits, Status*)                     \
+  X(create_buffer, clCreateBuffer, Handle, Handle, Bits, Size, void*, Status*)                     \
+  X(release_buffer, clReleaseMemObject, Status, Handle)                                            \
+  X(read_buffer, clEnqueueReadBuffer, Status, Handle, Handle, Word, Size, Size, void*, Word,       \
+    const Handle*, Handle*)                                                                        \
+  X(write_buffer, clEnqueueWriteBuffer, Status, Handle, Handle, Word, Size, Size, const void*,     \
+    Word, const Handle*, Handle*)                                                                  \
+  X(create_program, clCreateProgramWithSource, Handle, Handle, Word, const char**, const Size*,    \
+    Status*)                                                                                       \
+  X(build_program, clBuildProgram, Status, Handle, Word, const Handle*, const char*, void*, void*) \
+  X(get_build_info, clGetProgramBuildInfo, Status, Handle, Handle, Word, Size, void*, Size*)       \
+  X(release_program, clReleaseProgram, Status, Handle)                                             \
+  X(create_kernel, clCreateKernel, Handle, Handle, const char*, Status*)                           \
+  X(release_kernel, clReleaseKernel, Status, Handle)                                               \
+  X(set_argument, clSetKernelArg, Status, Handle, Word, Size, const void*)                         \
+  X(enqueue_kernel, clEnqueueNDRangeKernel, Status, Handle, Handle, Word, const Size*,             \
+    const Size*, const Size*, Word, const Handle*, Handle*)                                        \
+  X(flush, clFlush, Status, Handle)                                                                \
+  X(finish, clFinish, Status, Handle)
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define COREWISE_DECLARE(ours, theirs, value) inline constexpr std::int64_t ours = value;
+COREWISE_CL_CONSTANTS(COREWISE_DECLARE)
+#undef COREWISE_DECLARE
+
+struct Functions {
+#define COREWISE_DECLARE(ours, theirs, Result, ...) Result (*ours)(__VA_ARGS__);
+  COREWISE_CL_FUNCTIONS(COREWISE_DECLARE)
+#undef COREWISE_DECLARE
+};
+// NOLINTEND(bugprone-macro-parentheses)
+
+}  // namespace corewise::detail::gpu::cl

@@ -1,0 +1,218 @@
+// The driver for OpenCL. Its loader is opened when the back end is first needed.
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <corewise/errors.hpp>
+#include <cstdlib>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "core/environment.hpp"
+#include "core/text.hpp"
+#include "gpu/driver.hpp"
+#include "gpu/opencl/api.hpp"
+
+namespace corewise::detail::gpu::cl {
+namespace {
+
+constexpr std::string_view opencl_prelude = R"(
+#pragma OPENCL FP_CONTRACT OFF
+typedef char i8; typedef uchar u8; typedef short i16; typedef ushort u16; typedef ushort f16;
+typedef int i32; typedef uint u32; typedef long i64; typedef ulong u64; typedef float f32;
+#define KERNEL __kernel
+#define FUNCTION static inline
+#define GLOBAL __global
+#define LOCAL __local
+#define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+#define GROUP ((i64)get_group_id(0))
+#define THREAD_IN_GROUP ((int)get_local_id(0))
+#define BITS(T, x) as_##T(x)
+#define as_i8 as_char
+#define as_u8 as_uchar
+#define as_i16 as_short
+#define as_u16 as_ushort
+#define as_f16 as_ushort
+#define as_i32 as_int
+#define as_u32 as_uint
+#define as_i64 as_long
+#define as_u64 as_ulong
+#define as_f32 as_float
+#define as_f64 as_double
+FUNCTION f32 half_to_float(f16 x) { return vload_half(0, (const half*)&x); }
+#ifdef HAS_FLOAT64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef double f64;
+FUNCTION f16 float_to_half(f64 x) { f16 y; vstore_half_rte(x, 0, (half*)&y); return y; }
+#else
+FUNCTION f16 float_to_half(f32 x) { f16 y; vstore_half_rte(x, 0, (half*)&y); return y; }
+#endif
+)";
+
+Functions open_loader() {
+  void* const library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr)
+    throw BackendError("there is no libOpenCL.so.1; install your device's OpenCL driver, or PoCL");
+  const auto symbol = [&](const char* name) {
+    void* const found = dlsym(library, name);
+    if (found == nullptr) throw BackendError(text("libOpenCL.so.1 has no ", name));
+    return found;
+  };
+  Functions functions{};
+#define COREWISE_FIND(ours, theirs, ...) \
+  functions.ours = reinterpret_cast<decltype(functions.ours)>(symbol(#theirs));
+  COREWISE_CL_FUNCTIONS(COREWISE_FIND)
+#undef COREWISE_FIND
+  return functions;
+}
+
+class OpenCl final : public Driver {
+ public:
+  OpenCl() {
+    choose_device();
+    Status status = 0;
+    context_ = cl_.create_context(nullptr, 1, &device_, nullptr, nullptr, &status);
+    check(status, "make a context");
+    queue_ = cl_.create_queue(context_, device_, 0, &status);
+    check(status, "make a queue");
+    memory_bytes = static_cast<std::int64_t>(bits_of(device_, memory_size));
+    has_float64 = bits_of(device_, double_features) != 0;
+    prelude = opencl_prelude;
+  }
+
+  void* allocate(std::int64_t bytes) override {
+    return std::cmp_greater(bytes, bits_of(device_, largest_block))
+               ? nullptr
+               : cl_.create_buffer(context_, read_write, bytes, nullptr, nullptr);
+  }
+
+  void release(void* block) override { cl_.release_buffer(block); }
+
+  void read(Address from, void* to, std::int64_t bytes) override {
+    check(cl_.read_buffer(queue_, from.block, 1, from.offset, bytes, to, 0, nullptr, nullptr),
+          "read");
+  }
+
+  void write(const void* from, Address to, std::int64_t bytes) override {
+    check(cl_.write_buffer(queue_, to.block, 1, to.offset, bytes, from, 0, nullptr, nullptr),
+          "write");
+  }
+
+  /// OpenCL's drivers keep what they compile in caches of their own.
+  std::shared_ptr<void> compile(const std::string& source) override {
+    Status status = 0;
+    const char* start = source.c_str();
+    const std::shared_ptr<void> program(cl_.create_program(context_, 1, &start, nullptr, &status),
+                                        cl_.release_program);
+    check(status, "take a kernel's source");
+    const bool rounds = (bits_of(device_, single_features) & rounds_correctly) != 0;
+    const std::string options = text("-w", has_float64 ? " -DHAS_FLOAT64" : "",
+                                     rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+    if (cl_.build_program(program.get(), 1, &device_, options.c_str(), nullptr, nullptr) != 0) {
+      const auto ask = [&](Size size, void* to, Size* needed) {
+        cl_.get_build_info(program.get(), device_, build_log, size, to, needed);
+      };
+      fail<BackendError>("opencl", name,
+                         " cannot compile a kernel: ", text_from(ask).substr(0, 2000));
+    }
+    Handle kernel = cl_.create_kernel(program.get(), "run", &status);
+    check(status, "load a kernel");
+    return {kernel, cl_.release_kernel};
+  }
+
+  void launch(void* kernel, std::span<void* const> blocks, std::span<const std::int64_t> words,
+              std::int64_t groups, std::int64_t group_size) override {
+    for (Word i = 0; i < blocks.size(); ++i)
+      check(cl_.set_argument(kernel, i, sizeof(Handle), &blocks[i]), "take an array");
+    check(cl_.set_argument(kernel, blocks.size(), words.size_bytes(), words.data()),
+          "take so many operands and axes");
+    const Size threads = groups * group_size;
+    const Size together = group_size;
+    check(cl_.enqueue_kernel(queue_, kernel, 1, nullptr, &threads, &together, 0, nullptr, nullptr),
+          "launch a kernel");
+    check(cl_.flush(queue_), "launch a kernel");
+    finish_at_exit();
+  }
+
+ private:
+  static std::string text_from(const auto& ask) {
+    Size size = 0;
+    ask(0, nullptr, &size);
+    std::string answer(size, '\0');
+    ask(size, answer.data(), nullptr);
+    return answer.substr(0, answer.find('\0'));
+  }
+
+  Bits bits_of(Handle device, Word property) const {
+    Bits value = 0;
+    cl_.get_device_info(device, property, sizeof value, &value, nullptr);
+    return value;
+  }
+
+  std::vector<Handle> all_devices() const {
+    std::array<Handle, 32> platforms{};
+    Word count = 0;
+    cl_.get_platforms(platforms.size(), platforms.data(), &count);
+    std::vector<Handle> devices;
+    for (Handle platform : std::span(platforms).first(std::min<Size>(count, platforms.size()))) {
+      std::array<Handle, 64> own{};
+      if (cl_.get_devices(platform, type_all, own.size(), own.data(), &count) != 0) continue;
+      devices.insert(devices.end(), own.begin(), own.begin() + std::min<Size>(count, own.size()));
+    }
+    return devices;
+  }
+
+  /// The first whose name holds the setting, with GPUs ahead of the others.
+  void choose_device() {
+    std::vector<Handle> devices = all_devices();
+    if (devices.empty())
+      throw BackendError("OpenCL has no device; install your device's driver, or PoCL");
+    std::ranges::stable_partition(
+        devices, [&](Handle device) { return (bits_of(device, device_type) & type_gpu) != 0; });
+    const std::string_view wanted = environment("COREWISE_OPENCL_DEVICE");
+    std::vector<std::string> names;
+    for (Handle device : devices) {
+      name = text_from([&](Size size, void* to, Size* needed) {
+        cl_.get_device_info(device, device_name, size, to, needed);
+      });
+      device_ = device;
+      if (name.find(wanted) != std::string::npos) return;
+      names.push_back(name);
+    }
+    fail<BackendError>("COREWISE_OPENCL_DEVICE",
+                       "wants a part of one of these names: ", join(names), "; got \"", wanted,
+                       '"');
+  }
+
+  /// A driver may still be compiling on a thread of its own when its statics are destroyed. So this
+  /// is registered after the first kernel has run, and thereby comes before them.
+  void finish_at_exit() {
+    static const OpenCl* const self = this;
+    static const pid_t owner = getpid();
+    [[maybe_unused]] static const int registered = (cl_.finish(queue_), std::atexit([] {
+                                                      if (getpid() == owner)
+                                                        self->cl_.finish(self->queue_);
+                                                    }));
+  }
+
+  void check(Status status, std::string_view attempt) const {
+    if (status == allocation_failure)
+      fail<MemoryError>("opencl", name, " has no memory left to ", attempt);
+    if (status != 0) fail<BackendError>("opencl", name, " cannot ", attempt, ": error ", status);
+  }
+
+  Functions cl_ = open_loader();
+  Handle device_ = nullptr;
+  Handle context_ = nullptr;
+  Handle queue_ = nullptr;
+};
+
+Backend open() { return backend_on("opencl", std::make_unique<OpenCl>()); }
+
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the name is valid and new
+[[maybe_unused]] const bool is_registered = (register_on_request("opencl", open), true);
+
+}  // namespace
+}  // namespace corewise::detail::gpu::cl

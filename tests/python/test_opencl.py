@@ -1,0 +1,162 @@
+"""The GPU layer, through OpenCL. Every kernel takes a moment to compile, so each test uses few.
+
+BACKENDS=opencl runs any other file on it.
+"""
+
+import math
+import pickle
+import re
+
+import numpy
+import pytest
+from cases import CASES, operands_for, sample, worst_error
+from support import assert_same, child, counting, on_host, scattered, twin
+
+import corewise
+import corewise.opencl as np
+
+pytestmark = pytest.mark.skipif(not np.backends()["opencl"].available, reason="no OpenCL here")
+
+
+@pytest.mark.parametrize(("shape", "dtype"), [((70, 3, 3), "float64"), ((2, 36, 36), "complex64")])
+def test_the_case_table(shape, dtype):
+    rng = numpy.random.default_rng(0)
+    for case in CASES:
+        operands = operands_for(case, sample(rng, shape, dtype), rng)
+        operands[1:] = [sample(rng, (*shape[:2], 2), dtype) for _ in operands[1:]]
+        assert worst_error(np, case, operands) < 12, case.name
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", "float64", "complex64"])
+def test_every_ufunc_gives_what_native_does(dtype):
+    values = numpy.array([0, 1, 2, 3, 7, 64, 127, -1, -7, -128]).astype(dtype)
+    if values.dtype.kind == "f":
+        values = numpy.append(values, [-0.0, 0.5, -2.5, math.inf, -math.inf, math.nan])
+    elif values.dtype.kind == "c":
+        values = numpy.add.outer([0.5, 2, -3], [0.25j, 1.5j, -2j])
+    host = [corewise.asarray(x.ravel().astype(dtype)) for x in numpy.meshgrid(values, values)]
+    calls = {}
+    for name, ufunc in sorted(vars(np).items()):
+        if isinstance(ufunc, np.ufunc) and ufunc.signature is None:
+            try:
+                calls[name] = (ufunc, on_host(ufunc(*host[: ufunc.nin])))
+            except (TypeError, ValueError):
+                continue
+
+    for start in range(0, len(calls), 28):
+        some = list(calls.items())[start : start + 28]
+        body = lambda *xy, some=some: tuple(f(*xy[: f.nin]) for _, (f, _) in some)  # noqa: E731
+        gufunc = np.gufunc("(),()->" + ",".join(["()"] * len(some)))(body)
+        results = gufunc(*(x.to_device("opencl") for x in host))
+        for got, (name, (_, wanted)) in zip(results, some, strict=True):
+            if wanted.dtype.kind in "fc":
+                error = 16 * numpy.finfo(wanted.dtype).eps
+                numpy.testing.assert_allclose(on_host(got), wanted, error, err_msg=name)
+            else:
+                numpy.testing.assert_array_equal(on_host(got), wanted, name, strict=True)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda np, x, i: (x.sum(), x.sum(0), x[::-1, ::3].sum(1), x.max(1), x.argmax(1)),
+        lambda np, x, i: (x.cumsum(), x.cumsum(0), np.subtract.accumulate(x[0])),
+        lambda np, x, i: (np.sort(x), np.argsort(i, stable=True), np.searchsorted(np.sort(i), i)),
+        lambda np, x, i: (x[x > 7], x[i], x[i, i], np.nonzero(x)[1], np.arange(5000)),
+        lambda np, x, i: (np.add.at(x, (i, i[::-1]), i), x.__setitem__(i, x[0].copy()), x)[-1],
+        lambda np, x, i: (x @ x.T, x[:, :70].reshape(-1, 10, 7) @ x[:7, :3], x @ x[0]),
+        lambda np, x, i: (np.add(x, 2, out=x, where=x > 0), np.add(x[:-1], x[1:], out=x[1:])),
+        lambda np, x, i: (x[:0].sum(0), x[:, :0] @ x[:0], np.sort(x[:, :0]), x[i[:0]]),
+    ],
+    ids=["reduce", "scan", "sort", "gather", "scatter", "product", "out", "empty"],
+)
+def test_each_skeleton(body):
+    rng = numpy.random.default_rng(0)
+    given = scattered(rng, rng.integers(-9, 10, (130, 400))), rng.integers(-130, 130, 500)
+    assert_same(body(np, *twin(given, np.asarray)), body(numpy, *twin(given, numpy.copy)))
+
+
+def test_random_numbers_are_natives():
+    ours, natives = (xp.random.default_rng(3) for xp in (np, corewise.backend("native")))
+    assert_same(ours.random(1001), on_host(natives.random(1001)))
+
+
+def test_a_users_gufunc_is_one_launch_and_moves_nothing():
+    @np.gufunc("(n,n),(n)->(n),()")
+    def step(a, v):
+        w = np.tanh(a @ v)
+        return w, np.linalg.norm(w)
+
+    rng = numpy.random.default_rng(0)
+    step(np.asarray(numpy.eye(3)), np.asarray([1.0, 2, 3]))
+    for count in (1, 5000):
+        a, v = rng.normal(size=(count, 3, 3)), rng.normal(size=3)
+        with counting() as sent:
+            operands = np.asarray(a), np.asarray(v)
+        with counting() as computed:
+            results = step(*operands)
+        with counting() as fetched:
+            w = numpy.tanh(a @ v)
+            assert_same(results, (w, numpy.linalg.norm(w, axis=-1)), ulps=20)
+        assert sent["bytes_to_device"] == a.nbytes + v.nbytes
+        assert (computed["launches"], computed["compiles"]) == (1, 0)
+        assert computed["bytes_to_device"] == computed["bytes_from_device"] == 0
+        assert fetched["bytes_from_device"] == 32 * count
+
+
+def test_only_status_comes_back_unless_the_plan_names_the_host():
+    a = np.asarray(numpy.random.default_rng(0).normal(size=(500, 3, 3)))
+    for routine, on_device in [(np.linalg.inv, True), (np.linalg.eigvals, False)]:
+        with counting() as moved:
+            routine(a)
+        assert (moved["bytes_from_device"] <= 8) == on_device
+        assert ("host runs it" in np.explain(routine, a)) != on_device
+
+
+@pytest.mark.parametrize("n", [3, 20])
+def test_matrices_fail_one_by_one(n):
+    a = np.asarray([numpy.eye(n), numpy.ones((n, n)), 4 * numpy.eye(n)])
+    with pytest.raises(np.linalg.LinAlgError) as raised:
+        np.linalg.cholesky(a)
+    assert raised.value.indices == [(1,)]
+    assert_same(np.linalg.cholesky(a, errors="nan")[:, 1, 1], numpy.array([1, math.nan, 2]))
+
+
+def test_memories_do_not_mix():
+    x = np.asarray([1.0, 2.0])
+    for mistake in (lambda: x + corewise.ones(2), lambda: x + numpy.ones(2), x.__array__):
+        with pytest.raises((TypeError, ValueError), match="to_device"):
+            mistake()
+    copy = pickle.loads(pickle.dumps(x))
+    assert (copy.device, copy.tolist()) == ("opencl", [1, 2])
+
+
+def test_running_out_of_memory_spoils_nothing():
+    x = np.asarray([1.0, 2.0])
+    with pytest.raises(MemoryError, match=r"cannot allocate 8796093022208 bytes .* are in use"):
+        np.empty(1 << 40)
+    assert x.tolist() == [1, 2]
+
+
+def test_use_after_a_fork_is_an_error():
+    script = """
+        import os, corewise.opencl as np
+        x = np.asarray([1.0])
+        if os.fork() == 0:
+            try:
+                x + x
+            except np.BackendError as error:
+                print(error, flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert "after a fork" in child(script)
+
+
+@pytest.mark.parametrize(
+    ("setting", "reason"),
+    [("OCL_ICD_VENDORS", "OpenCL has no device"), ("COREWISE_OPENCL_DEVICE", 'got "/none"')],
+)
+def test_without_a_device_the_rest_works(setting, reason):
+    script = " import corewise; print(corewise.backends()['opencl'], corewise.ones(3).sum())"
+    assert re.search(f"available=False.*{reason}.* 3", child(script, **{setting: "/none"}))
