@@ -48,7 +48,7 @@ corewise_layer(operation backend operation/*.cpp)
 corewise_layer(api operation api/*.cpp)
 corewise_layer(function api function/*.cpp)
 corewise_layer(disk function disk/*.cpp)
-corewise_layer(gpu function gpu/*.cpp gpu/opencl/*.cpp)
+corewise_layer(gpu function gpu/*.cpp gpu/cuda/*.cpp gpu/opencl/*.cpp)
 
 set(flags_sse2 -msse2 -mno-sse3)
 set(flags_avx2 -mavx2 -mfma -mno-avx512f)

@@ -52,3 +52,10 @@ if(NOT COREWISE_SANITIZE AND NOT CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_NAME STRE
   add_test(NAME docs COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/tools/check_docs.py
            ${CMAKE_CXX_COMPILER} $<TARGET_FILE_DIR:corewise>)
 endif()
+
+# tests/python/test_cuda.py builds this itself; the target is for the linter.
+add_library(cuda_double OBJECT EXCLUDE_FROM_ALL cuda_double/cuda_double.cpp)
+target_include_directories(cuda_double PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(cuda_double SYSTEM PRIVATE ${Python_SITELIB}/nvidia/cu13/include)
+target_link_libraries(cuda_double PRIVATE corewise::corewise)
+target_compile_definitions(cuda_double PRIVATE FOLDER="${CMAKE_CURRENT_BINARY_DIR}")

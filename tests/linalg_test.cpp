@@ -285,8 +285,8 @@ TEST_P(Routines, EighOfHardMatrices) {
 std::vector<std::string> available_backends() {
   std::vector<std::string> names;
   for (const auto& [name, info] : np::backends()) {
-    // Every size and dtype would be a kernel for OpenCL to compile.
-    if (info.available && name != "opencl") names.push_back(name);
+    // Every size and dtype would be a kernel for a device to compile.
+    if (info.available && name != "opencl" && name != "cuda") names.push_back(name);
   }
   return names;
 }

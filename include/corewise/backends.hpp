@@ -59,6 +59,8 @@ struct COREWISE_API ValuesNeeded {};
 COREWISE_API std::string explain(const std::function<void()>& calls, ExplainOptions options);
 /// For a binding, before blas is opened: the library that its package manager has installed.
 COREWISE_API void offer_blas(std::string path);
+/// Likewise before cuda is opened: the folder with NVRTC.
+COREWISE_API void offer_nvrtc(std::string folder);
 }  // namespace detail
 
 /// The kernel that each call in `f(arguments...)` would run, and why those before it declined.
@@ -97,6 +99,15 @@ inline Namespace get() { return backend("blas"); }
 }  // namespace home
 #include <corewise/detail/creation.inc>  // NOLINT(readability-duplicate-include)
 }  // namespace blas
+
+/// All of Corewise, making its arrays on an NVIDIA GPU.
+namespace cuda {
+using namespace corewise;  // NOLINT(google-build-using-namespace)
+namespace home {
+inline Namespace get() { return backend("cuda"); }
+}  // namespace home
+#include <corewise/detail/creation.inc>  // NOLINT(readability-duplicate-include)
+}  // namespace cuda
 
 /// All of Corewise, making its arrays on an OpenCL device.
 namespace opencl {

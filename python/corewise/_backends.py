@@ -34,7 +34,16 @@ def _offer_packaged_blas() -> None:
         _core.offer_blas(bytes(Path(spec.origin).parent / "lib" / "libscipy_openblas.so"))
 
 
+def _offer_packaged_nvrtc() -> None:
+    """NVIDIA's wheels, such as that of corewise[cuda], share one namespace package."""
+    spec = importlib.util.find_spec("nvidia")
+    for root in (spec and spec.submodule_search_locations) or ():
+        for library in sorted(Path(root).glob("*/lib/libnvrtc.so.*"))[:1]:
+            _core.offer_nvrtc(bytes(library.parent))
+
+
 _offer_packaged_blas()
+_offer_packaged_nvrtc()
 
 
 class BackendInfo(NamedTuple):
@@ -57,7 +66,7 @@ def backend(name: Device | str) -> ModuleType:
 
 @functools.cache
 def _namespace(name: str) -> ModuleType:
-    if name in ("native", "blas", "disk", "opencl"):
+    if name in ("native", "blas", "disk", "cuda", "opencl"):
         return importlib.import_module(f"corewise.{name}")
     return cast(ModuleType, importlib.import_module("corewise._namespace").for_plugin(name))
 

@@ -1,5 +1,6 @@
 import contextlib
 import os
+import signal
 import tempfile
 
 import pytest
@@ -22,6 +23,9 @@ settings.load_profile("seeded")
 CACHE = tempfile.TemporaryDirectory()
 os.environ["COREWISE_CACHE_DIR"] = CACHE.name
 os.environ["SCIPY_ARRAY_API"] = "1"  # Before SciPy is imported.
+
+# A shell's background job ignores Ctrl-C, and so would every child of the tests.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 AVAILABLE = [name for name, info in corewise.backends().items() if info.available]
 

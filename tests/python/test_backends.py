@@ -180,7 +180,9 @@ def test_compute_follows_data_and_blas_wins_a_mix():
     assert numpy.shares_memory(x.to_device("blas"), x)
     assert pickle.loads(pickle.dumps(y)).device == "blas"
     assert y.__array_namespace__() is blas is corewise.backend("blas")
-    with pytest.raises(ValueError, match='expected native, blas, disk, opencl or auto, got "tpu"'):
+    with pytest.raises(
+        ValueError, match='expected native, blas, disk, cuda, opencl or auto, got "tpu"'
+    ):
         corewise.backend("tpu")
 
 

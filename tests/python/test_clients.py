@@ -68,7 +68,7 @@ def labelled(values):
         "along_k(np.vecdot, d(x), d(x))",
         "d(x).chunk(t=16).mean('t').compute()",
         "(d(gappy).chunk(t=16).std('t') + d(x)).compute()",
-        "along_k(np.vecdot, d(x).chunk(t=16), d(x), dask='allowed').compute()",
+        "along_k(np.vecdot, d(x).chunk(t=16), d(x).chunk(t=16), dask='allowed').compute()",
         "along_k(np.vecdot, d(x).chunk(t=16), d(x), dask='parallelized').compute()",
     ],
 )

@@ -133,7 +133,7 @@ def test_long_cores():
 
 def test_float16_accumulates_in_float32_across_tiles():
     x = np.full(40_000, 0.1, "float16")
-    assert x.sum() == x.cumsum()[-1] == x.to_device("native").sum()
+    assert x.sum().item() == x.cumsum()[-1].item() == x.to_device("native").sum().item()
 
 
 @pytest.mark.parametrize("order", "CF")

@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "gpu/shared_library.hpp"
+
 namespace corewise::detail::gpu::cl {
 
 using Handle = void*;
@@ -14,7 +16,6 @@ using Word = std::uint32_t;
 using Bits = std::uint64_t;
 using Size = std::size_t;
 
-// X(our name, OpenCL's, value)
 #define COREWISE_CL_CONSTANTS(X)                                 \
   X(type_gpu, CL_DEVICE_TYPE_GPU, 4)                             \
   X(type_all, CL_DEVICE_TYPE_ALL, 0xffffffff)                    \
@@ -29,7 +30,6 @@ using Size = std::size_t;
   X(build_log, CL_PROGRAM_BUILD_LOG, 0x1183)                     \
   X(allocation_failure, CL_MEM_OBJECT_ALLOCATION_FAILURE, -4)
 
-// X(our name, OpenCL's, result, parameters...)
 #define COREWISE_CL_FUNCTIONS(X)                                                                   \
   X(get_platforms, clGetPlatformIDs, Status, Word, Handle*, Word*)                                 \
   X(get_devices, clGetDeviceIDs, Status, Handle, Bits, Word, Handle*, Word*)                       \
@@ -56,16 +56,10 @@ using Size = std::size_t;
   X(flush, clFlush, Status, Handle)                                                                \
   X(finish, clFinish, Status, Handle)
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define COREWISE_DECLARE(ours, theirs, value) inline constexpr std::int64_t ours = value;
-COREWISE_CL_CONSTANTS(COREWISE_DECLARE)
-#undef COREWISE_DECLARE
+COREWISE_CL_CONSTANTS(COREWISE_CONSTANT)
 
 struct Functions {
-#define COREWISE_DECLARE(ours, theirs, Result, ...) Result (*ours)(__VA_ARGS__);
-  COREWISE_CL_FUNCTIONS(COREWISE_DECLARE)
-#undef COREWISE_DECLARE
+  COREWISE_CL_FUNCTIONS(COREWISE_POINTER)
 };
-// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace corewise::detail::gpu::cl

@@ -1,6 +1,5 @@
 // The driver for OpenCL. Its loader is opened when the back end is first needed.
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -52,19 +51,9 @@ FUNCTION f16 float_to_half(f32 x) { f16 y; vstore_half_rte(x, 0, (half*)&y); ret
 )";
 
 Functions open_loader() {
-  void* const library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr)
-    throw BackendError("there is no libOpenCL.so.1; install your device's OpenCL driver, or PoCL");
-  const auto symbol = [&](const char* name) {
-    void* const found = dlsym(library, name);
-    if (found == nullptr) throw BackendError(text("libOpenCL.so.1 has no ", name));
-    return found;
-  };
+  const SharedLibrary library({"libOpenCL.so.1"}, "install your device's OpenCL driver, or PoCL");
   Functions functions{};
-#define COREWISE_FIND(ours, theirs, ...) \
-  functions.ours = reinterpret_cast<decltype(functions.ours)>(symbol(#theirs));
   COREWISE_CL_FUNCTIONS(COREWISE_FIND)
-#undef COREWISE_FIND
   return functions;
 }
 

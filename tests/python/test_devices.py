@@ -1,9 +1,10 @@
-"""The GPU layer, through OpenCL. Every kernel takes a moment to compile, so each test uses few.
+"""The GPU layer, on each device here. A kernel takes a moment to compile, so each test uses few.
 
-BACKENDS=opencl runs any other file on it.
+BACKENDS=opencl or BACKENDS=cuda runs any other file there.
 """
 
 import math
+import os
 import pickle
 import re
 
@@ -13,13 +14,21 @@ from cases import CASES, operands_for, sample, worst_error
 from support import assert_same, child, counting, on_host, scattered, twin
 
 import corewise
-import corewise.opencl as np
-
-pytestmark = pytest.mark.skipif(not np.backends()["opencl"].available, reason="no OpenCL here")
 
 
-@pytest.mark.parametrize(("shape", "dtype"), [((70, 3, 3), "float64"), ((2, 36, 36), "complex64")])
-def test_the_case_table(shape, dtype):
+@pytest.fixture(params=os.environ.get("BACKENDS", "opencl,cuda").split(","))
+def np(request):
+    if not (info := corewise.backends()[request.param]).available:
+        pytest.skip(info.reason)
+    return corewise.backend(request.param)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"),
+    [((70, 3, 3), "float64"), ((2, 36, 36), "complex64")],
+    ids=["small", "large"],
+)
+def test_the_case_table(np, shape, dtype):
     rng = numpy.random.default_rng(0)
     for case in CASES:
         operands = operands_for(case, sample(rng, shape, dtype), rng)
@@ -28,7 +37,7 @@ def test_the_case_table(shape, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", "float64", "complex64"])
-def test_every_ufunc_gives_what_native_does(dtype):
+def test_every_ufunc_gives_what_native_does(np, dtype):
     values = numpy.array([0, 1, 2, 3, 7, 64, 127, -1, -7, -128]).astype(dtype)
     if values.dtype.kind == "f":
         values = numpy.append(values, [-0.0, 0.5, -2.5, math.inf, -math.inf, math.nan])
@@ -47,7 +56,7 @@ def test_every_ufunc_gives_what_native_does(dtype):
         some = list(calls.items())[start : start + 28]
         body = lambda *xy, some=some: tuple(f(*xy[: f.nin]) for _, (f, _) in some)  # noqa: E731
         gufunc = np.gufunc("(),()->" + ",".join(["()"] * len(some)))(body)
-        results = gufunc(*(x.to_device("opencl") for x in host))
+        results = gufunc(*(np.asarray(on_host(x)) for x in host))
         for got, (name, (_, wanted)) in zip(results, some, strict=True):
             if wanted.dtype.kind in "fc":
                 error = 16 * numpy.finfo(wanted.dtype).eps
@@ -70,18 +79,18 @@ def test_every_ufunc_gives_what_native_does(dtype):
     ],
     ids=["reduce", "scan", "sort", "gather", "scatter", "product", "out", "empty"],
 )
-def test_each_skeleton(body):
+def test_each_skeleton(np, body):
     rng = numpy.random.default_rng(0)
     given = scattered(rng, rng.integers(-9, 10, (130, 400))), rng.integers(-130, 130, 500)
     assert_same(body(np, *twin(given, np.asarray)), body(numpy, *twin(given, numpy.copy)))
 
 
-def test_random_numbers_are_natives():
+def test_random_numbers_are_natives(np):
     ours, natives = (xp.random.default_rng(3) for xp in (np, corewise.backend("native")))
     assert_same(ours.random(1001), on_host(natives.random(1001)))
 
 
-def test_a_users_gufunc_is_one_launch_and_moves_nothing():
+def test_a_users_gufunc_is_one_launch_and_moves_nothing(np):
     @np.gufunc("(n,n),(n)->(n),()")
     def step(a, v):
         w = np.tanh(a @ v)
@@ -104,7 +113,7 @@ def test_a_users_gufunc_is_one_launch_and_moves_nothing():
         assert fetched["bytes_from_device"] == 32 * count
 
 
-def test_only_status_comes_back_unless_the_plan_names_the_host():
+def test_only_status_comes_back_unless_the_plan_names_the_host(np):
     a = np.asarray(numpy.random.default_rng(0).normal(size=(500, 3, 3)))
     for routine, on_device in [(np.linalg.inv, True), (np.linalg.eigvals, False)]:
         with counting() as moved:
@@ -114,7 +123,7 @@ def test_only_status_comes_back_unless_the_plan_names_the_host():
 
 
 @pytest.mark.parametrize("n", [3, 20])
-def test_matrices_fail_one_by_one(n):
+def test_matrices_fail_one_by_one(np, n):
     a = np.asarray([numpy.eye(n), numpy.ones((n, n)), 4 * numpy.eye(n)])
     with pytest.raises(np.linalg.LinAlgError) as raised:
         np.linalg.cholesky(a)
@@ -122,25 +131,25 @@ def test_matrices_fail_one_by_one(n):
     assert_same(np.linalg.cholesky(a, errors="nan")[:, 1, 1], numpy.array([1, math.nan, 2]))
 
 
-def test_memories_do_not_mix():
+def test_memories_do_not_mix(np):
     x = np.asarray([1.0, 2.0])
     for mistake in (lambda: x + corewise.ones(2), lambda: x + numpy.ones(2), x.__array__):
         with pytest.raises((TypeError, ValueError), match="to_device"):
             mistake()
     copy = pickle.loads(pickle.dumps(x))
-    assert (copy.device, copy.tolist()) == ("opencl", [1, 2])
+    assert (copy.device, copy.tolist()) == (x.device, [1, 2])
 
 
-def test_running_out_of_memory_spoils_nothing():
+def test_running_out_of_memory_spoils_nothing(np):
     x = np.asarray([1.0, 2.0])
     with pytest.raises(MemoryError, match=r"cannot allocate 8796093022208 bytes .* are in use"):
         np.empty(1 << 40)
     assert x.tolist() == [1, 2]
 
 
-def test_use_after_a_fork_is_an_error():
-    script = """
-        import os, corewise.opencl as np
+def test_use_after_a_fork_is_an_error(np):
+    script = f"""
+        import os, {np.__name__} as np
         x = np.asarray([1.0])
         if os.fork() == 0:
             try:
@@ -157,6 +166,6 @@ def test_use_after_a_fork_is_an_error():
     ("setting", "reason"),
     [("OCL_ICD_VENDORS", "OpenCL has no device"), ("COREWISE_OPENCL_DEVICE", 'got "/none"')],
 )
-def test_without_a_device_the_rest_works(setting, reason):
+def test_without_an_opencl_device_the_rest_works(setting, reason):
     script = " import corewise; print(corewise.backends()['opencl'], corewise.ones(3).sum())"
     assert re.search(f"available=False.*{reason}.* 3", child(script, **{setting: "/none"}))

@@ -1,0 +1,174 @@
+// Stands in for libcuda and NVRTC, against NVIDIA's own headers. It compiles kernels for the CPU
+// and runs them there; a real CUBIN it accepts, and runs nothing. It works in the folder FOLDER,
+// which holds on_cpu.hpp, and leaves every source there.
+
+#include <cuda.h>
+#include <dlfcn.h>
+#include <elf.h>
+#include <nvrtc.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <bit>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "conventions.hpp"
+#include "gpu/cuda/api.hpp"
+
+namespace corewise::detail::gpu::cu {
+
+COREWISE_CU_CONSTANTS(SAME_VALUE)
+COREWISE_CU_FUNCTIONS(SAME_CALL)
+COREWISE_NVRTC_FUNCTIONS(SAME_CALL)
+
+}  // namespace corewise::detail::gpu::cu
+
+namespace {
+
+constexpr std::size_t capacity = 256 << 20;
+thread_local int contexts = 0;
+
+CUresult in_context(auto work) {
+  if (contexts != 1) return CUDA_ERROR_INVALID_CONTEXT;
+  work();
+  return CUDA_SUCCESS;
+}
+
+template <class T>
+CUresult give(T* to, T value) {
+  *to = value;
+  return CUDA_SUCCESS;
+}
+
+/// A program is the path of its files, less the suffix.
+std::string& stem(nvrtcProgram program) { return *reinterpret_cast<std::string*>(program); }
+
+bool succeeds(std::vector<std::string> command) {
+  std::vector<char*> words(command.size() + 1);
+  for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
+  pid_t child = 0;
+  int status = 1;
+  if (posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ) == 0)
+    waitpid(child, &status, 0);
+  return status == 0;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming)
+CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
+CUresult cuGetErrorString(CUresult, const char** to) { return give(to, "refused by the double"); }
+CUresult cuDriverGetVersion(int* to) { return give(to, CUDA_VERSION); }
+CUresult cuDeviceGet(CUdevice* to, int ordinal) { return give(to, ordinal); }
+CUresult cuDeviceTotalMem(std::size_t* to, CUdevice) { return give(to, 4 * capacity); }
+CUresult cuDevicePrimaryCtxRetain(CUcontext* to, CUdevice) {
+  return give(to, reinterpret_cast<CUcontext>(&contexts));
+}
+CUresult cuCtxPushCurrent(CUcontext) { return give(&contexts, contexts + 1); }
+CUresult cuCtxPopCurrent(CUcontext*) { return give(&contexts, contexts - 1); }
+CUresult cuStreamSynchronize(CUstream) {
+  return in_context([] {});
+}
+CUresult cuModuleUnload(CUmodule) {
+  return in_context([] {});
+}
+
+CUresult cuDeviceGetName(char* to, int room, CUdevice) {
+  return std::snprintf(to, room, "A double") > 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuDeviceGetAttribute(int* to, CUdevice_attribute which, CUdevice) {
+  return give(to, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0);
+}
+
+CUresult cuMemAlloc(CUdeviceptr* to, std::size_t bytes) {
+  if (bytes > capacity) return CUDA_ERROR_OUT_OF_MEMORY;
+  return in_context([&] { *to = std::bit_cast<CUdeviceptr>(std::calloc(bytes, 1)); });
+}
+
+CUresult cuMemFree(CUdeviceptr block) {
+  return in_context([&] { std::free(std::bit_cast<void*>(block)); });
+}
+
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, std::size_t bytes) {
+  return in_context([&] { std::memcpy(to, std::bit_cast<void*>(from), bytes); });
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, std::size_t bytes) {
+  return in_context([&] { std::memcpy(std::bit_cast<void*>(to), from, bytes); });
+}
+
+CUresult cuModuleLoadData(CUmodule* to, const void* image) {
+  if (std::memcmp(image, ELFMAG, SELFMAG) == 0) {
+    return static_cast<const Elf64_Ehdr*>(image)->e_machine == EM_CUDA ? give(to, CUmodule{})
+                                                                       : CUDA_ERROR_INVALID_IMAGE;
+  }
+  *to = static_cast<CUmodule>(dlopen(static_cast<const char*>(image), RTLD_NOW));
+  return *to != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
+}
+
+CUresult cuModuleGetFunction(CUfunction* to, CUmodule module, const char* name) {
+  if (module == nullptr) return give(to, CUfunction{});
+  return dlsym(module, name) != nullptr ? give(to, static_cast<CUfunction>(dlsym(module, "launch")))
+                                        : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuLaunchKernel(CUfunction kernel, unsigned groups, unsigned groups_y, unsigned groups_z,
+                        unsigned size, unsigned size_y, unsigned size_z, unsigned, CUstream,
+                        void** parameters, void**) {
+  if (groups == 0 || size > 1024 || groups_y * groups_z * size_y * size_z != 1)
+    return CUDA_ERROR_INVALID_VALUE;
+  return in_context([&] {
+    if (kernel != nullptr)
+      reinterpret_cast<void (*)(unsigned, unsigned, void**)>(kernel)(groups, size, parameters);
+  });
+}
+
+nvrtcResult nvrtcVersion(int* major, int* minor) {
+  *major = *minor = 0;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcCreateProgram(nvrtcProgram* to, const char* source, const char*, int,
+                               const char* const*, const char* const*) {
+  const std::string_view text = source;
+  *to = reinterpret_cast<nvrtcProgram>(
+      new std::string(FOLDER "/" + std::to_string(std::hash<std::string_view>{}(text))));
+  std::ofstream(stem(*to) + ".cu") << text;
+  std::ofstream(stem(*to) + ".cpp")
+      << "#include \"on_cpu.hpp\"\n"
+      << text << "ENTRY(" << (text.find("BARRIER;") != std::string_view::npos) << ")\n";
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
+  delete &stem(*program);
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int, const char* const*) {
+  return succeeds(
+             {"c++", "-w", "-fPIC", "-shared", stem(program) + ".cpp", "-o", stem(program) + ".so"})
+             ? NVRTC_SUCCESS
+             : NVRTC_ERROR_COMPILATION;
+}
+
+nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram, std::size_t*) { return NVRTC_SUCCESS; }
+nvrtcResult nvrtcGetProgramLog(nvrtcProgram, char*) { return NVRTC_SUCCESS; }
+
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, std::size_t* to) {
+  *to = (stem(program) + ".so").size();
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char* to) {
+  (stem(program) + ".so").copy(to, std::string::npos);
+  return NVRTC_SUCCESS;
+}
+// NOLINTEND(readability-identifier-naming)
