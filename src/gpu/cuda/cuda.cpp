@@ -84,10 +84,10 @@ class Cuda final : public Driver {
     const auto context = enter();
     Handle module = nullptr;
     check(cu_.load_module(&module, cubin.data()), "load a kernel");
-    const std::shared_ptr<void> owner(module, [this](Handle loaded) { unload(loaded); });
+    std::shared_ptr<void> owner(module, [this](Handle loaded) { unload(loaded); });
     Handle kernel = nullptr;
     check(cu_.get_function(&kernel, module, "run"), "find a kernel");
-    return {owner, kernel};
+    return {std::move(owner), kernel};
   }
 
   void launch(void* kernel, std::span<void* const> blocks, std::span<const std::int64_t> words,

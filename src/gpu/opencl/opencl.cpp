@@ -114,7 +114,8 @@ class OpenCl final : public Driver {
   void launch(void* kernel, std::span<void* const> blocks, std::span<const std::int64_t> words,
               std::int64_t groups, std::int64_t group_size) override {
     for (Word i = 0; i < blocks.size(); ++i)
-      check(cl_.set_argument(kernel, i, sizeof(Handle), &blocks[i]), "take an array");
+      check(cl_.set_argument(kernel, i, sizeof(Handle), static_cast<const void*>(&blocks[i])),
+            "take an array");
     check(cl_.set_argument(kernel, blocks.size(), words.size_bytes(), words.data()),
           "take so many operands and axes");
     const Size threads = groups * group_size;
