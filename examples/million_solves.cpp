@@ -16,14 +16,15 @@ int main() try {
   std::mt19937_64 engine(1);
   std::normal_distribution<double> normal;
   std::ranges::generate(numbers, [&] { return normal(engine); });
-  const np::Array a = np::wrap(numbers.data(), {count, 3, 3});
-  const np::Array b = np::wrap(&numbers[count * 9], {count, 3, 1});
+  const np::Device device = np::empty({0}).device();
+  const np::Array a = np::native::wrap(numbers.data(), {count, 3, 3}).to_device(device);
+  const np::Array b = np::native::wrap(&numbers[count * 9], {count, 3, 1}).to_device(device);
 
   np::Array x;
   std::chrono::duration<double> best = std::chrono::hours(1);
   for (int attempt = 0; attempt < 5; ++attempt) {
     const auto start = std::chrono::steady_clock::now();
-    x = np::linalg::solve(a, b);
+    x = np::linalg::solve(a, b);  // It waits for a device, to learn whether any failed.
     best = std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);
   }
 
@@ -32,9 +33,9 @@ int main() try {
   };
   const auto residual =
       np::max(largest(np::matmul(a, x) - b) / (largest(a) * largest(x))).item<double>();
-  const std::string device(x.device().name());
+  const std::string name(device.name());
   std::cout << std::setprecision(3) << "Solved " << count << " random 3x3 systems\n"
-            << "  back end: " << device << "\n  on: " << np::backends()[device].details
+            << "  back end: " << name << "\n  on: " << np::backends()[name].details
             << "\n  threads: " << np::get_num_threads()
             << "\n  rate: " << count / best.count() / 1e6
             << " million a second (best of 5)\n  largest residual, |Ax - b| / (|A| |x|): "
