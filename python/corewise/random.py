@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import operator
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy
@@ -48,7 +48,7 @@ class Generator:
         self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Shape | None = None
     ) -> ndarray:
         """Uniform from `low` to `high`."""
-        return _core.uniform(self._state, low, high, size)
+        return self._draw(_core.uniform, low, high, size)
 
     def standard_normal(self, size: Shape | None = None, dtype: DTypeLike = None) -> ndarray:
         """Normal with mean 0 and standard deviation 1, in float64 or float32."""
@@ -58,7 +58,7 @@ class Generator:
         self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Shape | None = None
     ) -> ndarray:
         """Normal with mean `loc` and standard deviation `scale`."""
-        return _core.normal(self._state, loc, scale, size)
+        return self._draw(_core.normal, loc, scale, size)
 
     def integers(
         self,
@@ -73,11 +73,11 @@ class Generator:
             low, high = 0, low
         if isinstance(high, int) and high == 2**64 and not endpoint:
             high, endpoint = high - 1, True
-        return _core.integers(self._state, low, high, size, dtype, endpoint)
+        return self._draw(_core.integers, low, high, size, dtype, endpoint)
 
     def permutation(self, x: ArrayLike, axis: int = 0) -> ndarray:
         """A copy with the slices along `axis` in random order. An integer stands for its range."""
-        x = as_array(x)
+        x = _core.call_on(self._state.device, as_array, (x,), {})
         if x.ndim == 0:
             return _core.permutation(self._state, x)
         return x.take(_core.permutation(self._state, x.swapaxes(0, axis).shape[0]), axis)
@@ -85,6 +85,10 @@ class Generator:
     def shuffle(self, x: ndarray, axis: int = 0) -> None:
         """As `permutation`, in place."""
         _core.copyto(x, self.permutation(x, axis), "no")
+
+    def _draw(self, function: Callable[..., ndarray], *parameters: Any) -> ndarray:
+        """Lists among the parameters become arrays where the generator is."""
+        return _core.call_on(self._state.device, function, (self._state, *parameters), {})
 
 
 def default_rng(

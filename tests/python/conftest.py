@@ -37,6 +37,7 @@ ALSO_ON = {
     ),
     "clients": [],
     "linalg_functions": ["blas", "disk"],
+    "random": ["blas", "disk"],
     "reported": ["blas", "disk"],
     "traced_gufuncs": ["disk"],
 }

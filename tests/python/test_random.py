@@ -5,6 +5,7 @@ import numpy
 import pytest
 
 import corewise
+import corewise.native
 
 
 def test_the_stream_is_philox(xp):
