@@ -133,7 +133,9 @@ def test_long_cores():
 
 def test_float16_accumulates_in_float32_across_tiles():
     x = np.full(40_000, 0.1, "float16")
-    assert x.sum().item() == x.cumsum()[-1].item() == x.to_device("native").sum().item()
+    wide = numpy.full(40_000, 0.1, "float16").astype("float32")
+    assert_same(x.sum(), wide.sum().astype("float16"))
+    assert_same(x.cumsum(), wide.cumsum().astype("float16"))
 
 
 @pytest.mark.parametrize("order", "CF")
