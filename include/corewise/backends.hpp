@@ -59,8 +59,8 @@ struct COREWISE_API ValuesNeeded {};
 COREWISE_API std::string explain(const std::function<void()>& calls, ExplainOptions options);
 /// For a binding, before blas is opened: the library that its package manager has installed.
 COREWISE_API void offer_blas(std::string path);
-/// Likewise before cuda is opened: the folder with NVRTC.
-COREWISE_API void offer_nvrtc(std::string folder);
+/// Likewise before cuda is opened: the folder with NVRTC, cuBLAS and cuSOLVER.
+COREWISE_API void offer_cuda(std::string folder);
 }  // namespace detail
 
 /// The kernel that each call in `f(arguments...)` would run, and why those before it declined.

@@ -6,6 +6,7 @@
 #include <corewise/constants.hpp>
 #include <corewise/contraction.hpp>
 #include <corewise/creation.hpp>
+#include <corewise/cuda.hpp>
 #include <corewise/define.hpp>
 #include <corewise/disk.hpp>
 #include <corewise/dtype_info.hpp>

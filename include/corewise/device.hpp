@@ -14,8 +14,8 @@ struct Backend;
 /// The back end that holds an array and computes on it.
 class COREWISE_API Device {
  public:
-  /// By name, or "auto" for the best one available. Throws ValueError for an unknown name and
-  /// BackendError, with the reason, for a back end that cannot run here.
+  /// By name, such as "blas" or "cuda:1", or "auto" for the best one available. Throws ValueError
+  /// for an unknown name and BackendError, with the reason, for a back end that cannot run here.
   Device(std::string_view name);
   Device(const char* name) : Device(std::string_view(name)) {}
   Device(const std::string& name) : Device(std::string_view(name)) {}

@@ -40,6 +40,8 @@ class COREWISE_API Memory {
   virtual ~Memory() = default;
   /// Whether the CPU can use its addresses directly.
   virtual bool is_host() const = 0;
+  /// Whether handles are addresses, so that the same bytes may lie under several.
+  virtual bool is_flat() const { return is_host(); }
   /// An uninitialised block. Throws MemoryError.
   virtual Buffer allocate(std::int64_t bytes) const = 0;
   /// A block that someone else allocated; it holds on to `owner`.

@@ -51,8 +51,9 @@ bool is_nested(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
 }
 
-/// Whether nested lists hold an array whose values NumPy cannot have.
-bool holds_opaque(nb::handle object, std::size_t depth = 0) {
+}  // namespace
+
+bool holds_opaque(nb::handle object, std::size_t depth) {
   if (const Held* held = held_by(object))
     return detail::is_traced(held->array) || !is_host(held->array.device());
   if (!is_nested(object) || depth > max_dimensions) return false;
@@ -61,8 +62,6 @@ bool holds_opaque(nb::handle object, std::size_t depth = 0) {
   }
   return false;
 }
-
-}  // namespace
 
 std::shared_ptr<const void> shared_owner(nb::handle object) {
   return {object.inc_ref().ptr(), [](PyObject* owned) {
@@ -103,6 +102,11 @@ nb::object make_value(Array array) {
 Array adopt(nb::handle object, bool may_copy, std::optional<DType> wanted) {
   if (is_numpy_array(object) && nb::hasattr(object, "_mask")) {
     throw TypeError("would lose the mask of a MaskedArray; pass its filled() or compressed()");
+  }
+  if (!is_nested(object) && nb::hasattr(object, "__cuda_array_interface__")) {
+    const auto borrowed =
+        from<Array>(nb::module_::import_("corewise._exchange").attr("from_cuda_interface")(object));
+    return asarray(borrowed, wanted.value_or(borrowed.dtype()));
   }
   nb::object host;
   try {

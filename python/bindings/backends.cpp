@@ -47,7 +47,7 @@ void bind_backends(nb::module_& module) {
     }
     return all;
   });
-  module.def("offer_nvrtc", [](const nb::bytes& folder) { detail::offer_nvrtc(folder.c_str()); });
+  module.def("offer_cuda", [](const nb::bytes& folder) { detail::offer_cuda(folder.c_str()); });
   module.def("offer_blas", [](const nb::bytes& path) { detail::offer_blas(path.c_str()); });
   module.def("counters", counters);
   module.def("get_num_threads", get_num_threads);

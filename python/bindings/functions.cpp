@@ -71,6 +71,7 @@ std::optional<Input> maybe_input(const MaybeOperand& operand) {
 // clang-format off
 void bind_creation(const Binder& def) {
   def("adopt", +[](nb::handle object, Device device, bool may_copy) { const auto scope = use(device); return adopt(object, may_copy); });
+  def("holds_opaque", +[](nb::handle object) { return holds_opaque(object); });
   def("empty", +[](Namespace on, const Dims& shape, DType dtype, Order order) { return on.empty(shape, dtype, order); });
   def("zeros", +[](Namespace on, const Dims& shape, DType dtype, Order order) { return on.zeros(shape, dtype, order); });
   def("ones", +[](Namespace on, const Dims& shape, DType dtype, Order order) { return on.ones(shape, dtype, order); });

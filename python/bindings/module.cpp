@@ -49,6 +49,7 @@ NB_MODULE(_core, module) {
   bind_functions(module);
   bind_tracing(module);
   bind_disk(module);
+  bind_exchange(module);
   detail::set_long_call_hooks(&hooks);
 }
 

@@ -16,6 +16,7 @@ void bind_ndarray(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_tracing(nb::module_& module);
 void bind_disk(nb::module_& module);
+void bind_exchange(nb::module_& module);
 
 /// Inside a handler: makes the exception Python's current error.
 void raise_in_python() noexcept;

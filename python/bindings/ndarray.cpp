@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include <array>
+#include <corewise/extension.hpp>
 
 #include "module.hpp"
 
@@ -174,6 +175,8 @@ void bind_ndarray(nb::module_& module) {
                                            x.array.writeable());
                    })
       .def_prop_ro("_is_traced", [](const Held& x) { return detail::is_traced(x.array); })
+      .def_prop_ro("_is_on_host",
+                   [](const Held& x) { return x.array.device().backend().memory->is_host(); })
       .def_ro("_is_scalar", &Held::is_scalar)
       .def("_number", [](const Held& x) { return number_of(x.array); })
       .def("__bool__", [](const Held& x) { return x.array.item<bool>(); })

@@ -39,6 +39,9 @@ std::shared_ptr<const void> shared_owner(nb::handle object);
 /// Unaligned or byte-swapped elements are copied, or without `may_copy` refused.
 Array adopt(nb::handle object, bool may_copy = true, std::optional<DType> dtype = {});
 
+/// Whether nested lists hold an array whose values NumPy cannot have.
+bool holds_opaque(nb::handle object, std::size_t depth = 0);
+
 /// Throws if a NumPy array stands beside one of ours that is not in host memory. Lists and numbers
 /// go anywhere.
 void refuse_mixed_memories(std::string_view function, std::span<PyObject* const> arguments);

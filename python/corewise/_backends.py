@@ -34,16 +34,16 @@ def _offer_packaged_blas() -> None:
         _core.offer_blas(bytes(Path(spec.origin).parent / "lib" / "libscipy_openblas.so"))
 
 
-def _offer_packaged_nvrtc() -> None:
-    """NVIDIA's wheels, such as that of corewise[cuda], share one namespace package."""
+def _offer_packaged_cuda() -> None:
+    """NVIDIA's wheels, such as those of corewise[cuda], share one folder."""
     spec = importlib.util.find_spec("nvidia")
     for root in (spec and spec.submodule_search_locations) or ():
-        for library in sorted(Path(root).glob("*/lib/libnvrtc.so.*"))[:1]:
-            _core.offer_nvrtc(bytes(library.parent))
+        if (folder := Path(root) / "cu13" / "lib").is_dir():
+            _core.offer_cuda(bytes(folder))
 
 
 _offer_packaged_blas()
-_offer_packaged_nvrtc()
+_offer_packaged_cuda()
 
 
 class BackendInfo(NamedTuple):

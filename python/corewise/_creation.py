@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING, Any, Literal
 
 import numpy
 
-from corewise import _core
+from corewise import _core, _exchange
 from corewise._support import as_array, diagonal_offset
 
 if TYPE_CHECKING:
@@ -49,12 +49,6 @@ __all__ = [
 ]
 
 
-def _holds_ours(value: object, depth: int = 0) -> bool:
-    if isinstance(value, list | tuple) and depth < 64:
-        return any(_holds_ours(entry, depth + 1) for entry in value)
-    return isinstance(value, _core.Array)
-
-
 def asarray(
     a: ArrayLike,
     dtype: DTypeLike = None,
@@ -65,17 +59,17 @@ def asarray(
 ) -> ndarray:
     """An array of `a`, sharing the memory of a NumPy array or a buffer where it can.
 
+    Another library's array on a GPU is shared too, and stays there unless `device` is given.
     `copy=True` always copies, and `copy=False` raises ValueError rather than copy.
     """
     if dtype is not None:
         dtype = _core.dtype(dtype)
-    if not isinstance(a, _core.Array):
+    if not isinstance(a, _core.Array) and not hasattr(a, "__cuda_array_interface__"):
         try:
             host = numpy.asarray(a, dtype, order, copy=copy)
         except (TypeError, ValueError):
-            if not isinstance(a, list | tuple) or copy is False or not _holds_ours(a):
+            if copy is False or not _core.holds_opaque(a):
                 raise
-            # It may hold arrays that are traced, or not in host memory.
             return asarray(as_array(a), dtype, order, device=device)
         return _core.adopt(host, device, copy is not False)
     x = as_array(a) if device is None else as_array(a).to_device(device)
@@ -113,10 +107,7 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
     """An array over the memory of any object with `__dlpack__`, which it keeps alive."""
     if isinstance(x, _core.Array):
         return asarray(x[...], device=device, copy=copy)
-    try:
-        return _core.adopt(numpy.from_dlpack(x, copy=copy), device, copy is not False)
-    except ValueError as error:
-        raise BufferError(f"from_dlpack: {error}") from error
+    return _exchange.from_foreign_dlpack(x, device, copy)
 
 
 def empty(

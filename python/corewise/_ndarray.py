@@ -15,6 +15,7 @@ import numpy
 from corewise import (
     _backends,
     _core,
+    _exchange,
     _manipulation,
     _math,
     _protocols,
@@ -283,20 +284,9 @@ class ndarray(_core.Array):
     ) -> numpy.typing.NDArray[Any]:
         return numpy.asarray(memoryview(self), dtype, copy=copy)
 
-    def __dlpack__(
-        self,
-        *,
-        stream: None = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> Any:
-        return self.__array__().__dlpack__(
-            stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
-        )
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return self.__array__().__dlpack_device__()
+    __dlpack__ = _exchange.to_dlpack
+    __dlpack_device__ = _exchange.dlpack_device
+    __cuda_array_interface__ = property(_exchange.cuda_interface)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in _API_VERSIONS:

@@ -33,7 +33,7 @@ struct Cholesky {
       Real reciprocal = Real(1) / root;
       lanes.pause();
       u(k, k) = E{root};
-      lanes.loop(k + 1, n, [&](auto j) {
+      lanes.for_each(k + 1, n, [&](auto j) {
         u(k, j) = u(k, j) * reciprocal;
         u(j, k) = E{Real(0)};
       });

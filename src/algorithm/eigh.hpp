@@ -19,7 +19,7 @@ auto make_reflector(Lanes& lanes, const auto& a, auto k, E& tau) {
   lanes.loop(0, k - 1, [&](auto j) { rest = add_square(a(k, j), rest); });
   const auto reflection = reflection_for<Lanes>(last, rest);
   tau = reflection.tau;
-  lanes.loop(0, k - 1, [&](auto j) { a(k, j) = conjugate(a(k, j)) * reflection.scale; });
+  lanes.for_each(0, k - 1, [&](auto j) { a(k, j) = conjugate(a(k, j)) * reflection.scale; });
   a(k, k - 1) = E{Real(1)};
   return reflection.beta;
 }
@@ -45,10 +45,10 @@ void reflect_block(Lanes& lanes, const auto& a, auto k, const E& tau, const auto
     overlap = fma(conjugate(w(i)), a(k, i), overlap);
   });
   const E correction = tau * overlap * Real(0.5);
-  lanes.loop(0, k, [&](auto i) {
+  lanes.loop(0, k, [&](auto i) { w(i) = fnma(correction, a(k, i), w(i)); });
+  lanes.for_each(0, k, [&](auto i) {
     const E v = a(k, i);
-    const E wi = fnma(correction, v, w(i));
-    w(i) = wi;
+    const E wi = w(i);
     lanes.loop(0, i + 1, [&](auto j) {
       a(i, j) = fnma(v, conjugate(w(j)), fnma(wi, conjugate(a(k, j)), a(i, j)));
     });
@@ -139,7 +139,7 @@ struct Eigh {
     lanes.load(0, a, {.transposed = upper, .needed = Part::lower});
 
     typename Lanes::Mask failed(false);
-    if (is_complex<E>) lanes.loop(0, n, [&](auto i) { a(i, i) = E{real_part(a(i, i))}; });
+    if (is_complex<E>) lanes.for_each(0, n, [&](auto i) { a(i, i) = E{real_part(a(i, i))}; });
     const auto triangle = [](auto row) { return row + 1; };
     const Real scale = power_of_two(scale_to_one<E>(lanes, n, triangle, a, failed));
     lanes.loop(0, n, [&](auto i) { e(i) = Real(0); });
@@ -153,7 +153,7 @@ struct Eigh {
     if (vectors) set_identity<Real>(lanes, n, n, z);
     failed = failed | diagonalize(lanes, n, d, e, [&](auto i, const Real& c, const Real& s) {
                if (!vectors) return;
-               lanes.loop(0, n, [&](auto j) {
+               lanes.for_each(0, n, [&](auto j) {
                  const Real above = z(i, j);
                  const Real below = z(i + 1, j);
                  z(i, j) = fnma(s, below, c * above);
@@ -161,7 +161,7 @@ struct Eigh {
                });
              });
     sort_ascending(lanes, n, d, [&](auto i, auto k, const auto& chosen) {
-      if (vectors) lanes.loop(0, n, [&](auto j) { swap_where(chosen, z(i, j), z(k, j)); });
+      if (vectors) lanes.for_each(0, n, [&](auto j) { swap_where(chosen, z(i, j), z(k, j)); });
     });
     lanes.loop(0, n, [&](auto i) { d(i) = d(i) * scale; });
     lanes.store(1, d);
@@ -189,8 +189,8 @@ struct Eigh {
         return z;
       }
     }();
-    lanes.loop(0, n,
-               [&](auto i) { lanes.loop(0, n, [&](auto j) { v(i, j) = E{z(i, j) + Real(0)}; }); });
+    lanes.for_each(
+        0, n, [&](auto i) { lanes.loop(0, n, [&](auto j) { v(i, j) = E{z(i, j) + Real(0)}; }); });
     return v;
   }
 
@@ -198,7 +198,7 @@ struct Eigh {
   template <class E, class Lanes>
   static void reflect_rows(Lanes& lanes, auto n, const auto& v, const auto& a, auto k,
                            const E& tau) {
-    lanes.loop(0, n, [&](auto i) {
+    lanes.for_each(0, n, [&](auto i) {
       E overlap = v(i, k - 1);
       lanes.loop(0, k - 1, [&](auto j) { overlap = fma(conjugate(a(k, j)), v(i, j), overlap); });
       const E amount = tau * overlap;

@@ -57,7 +57,7 @@ E reduce_column(Lanes& lanes, const auto& x) {
   auto rest = imaginary_square(E(x(x.head)));
   lanes.loop(x.head + 1, x.end, [&](auto i) { rest = add_square(x(i), rest); });
   const auto reflection = reflection_for<Lanes>(E(x(x.head)), rest);
-  lanes.loop(x.head + 1, x.end, [&](auto i) { x(i) = x(i) * reflection.scale; });
+  lanes.for_each(x.head + 1, x.end, [&](auto i) { x(i) = x(i) * reflection.scale; });
   x(x.head) = E{reflection.beta};
   return reflection.tau;
 }

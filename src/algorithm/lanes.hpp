@@ -26,9 +26,11 @@
 //
 // Control
 //   lanes.loop(begin, end, body)     body(i) for begin <= i < end; loop_down in reverse
+//   lanes.for_each(begin, end, body) the same, where no round touches what another one writes, so
+//                                    that the threads of a GPU can share them out
 //   lanes.for_strips(begin, end, body)
-//                                    body(first, count) on pieces of the range, each so short that
-//                                    a local vector of `count` elements stays in registers
+//                                    body(first, count) on pieces of the range, as independent, and
+//                                    so short that a local vector of `count` stays in registers
 //   lanes.for_panels(n, body)        body(first, last) on pieces of 0 to n, each so short that so
 //                                    many columns stay in cache
 //   lanes.while_any(limit, test, body)
@@ -99,14 +101,14 @@ Transpose<Local> transposed(const Local& local) {
 template <class E, class Lanes>
 void set_identity(Lanes& lanes, auto rows, auto columns, const auto& a) {
   using Real = typename Lanes::Real;
-  lanes.loop(0, rows,
-             [&](auto i) { lanes.loop(0, columns, [&](auto j) { a(i, j) = E{Real(0)}; }); });
-  lanes.loop(0, columns, [&](auto i) { a(i, i) = E{Real(1)}; });
+  lanes.for_each(0, rows,
+                 [&](auto i) { lanes.loop(0, columns, [&](auto j) { a(i, j) = E{Real(0)}; }); });
+  lanes.for_each(0, columns, [&](auto i) { a(i, i) = E{Real(1)}; });
 }
 
 template <class Lanes>
 void conjugate_all(Lanes& lanes, auto rows, auto columns, const auto& a) {
-  lanes.loop(0, rows, [&](auto i) {
+  lanes.for_each(0, rows, [&](auto i) {
     lanes.loop(0, columns, [&](auto j) { a(i, j) = conjugate(a(i, j)); });
   });
 }

@@ -52,7 +52,7 @@ auto pivot_column(Lanes& lanes, auto n, const auto& a, auto k) {
   a(k, k) = best;
 
   Divisor<Lanes, E> over_pivot(select(magnitude(best) == Real(0), E{Real(1)}, best));
-  lanes.loop(k + 1, n, [&](auto i) {
+  lanes.for_each(k + 1, n, [&](auto i) {
     a(i, k) = over_pivot(select(pivot == lanes.real(i), displaced, a(i, k)));
   });
   lanes.pause();
@@ -146,7 +146,7 @@ struct LuFactor {
     lanes.loop(1, n, [&](auto k) {
       lanes.for_held(pivots(k), k + 1, n, [&](auto i, const auto& chosen) {
         lanes.if_any(chosen, [&] {
-          lanes.loop(0, k, [&](auto j) { swap_where(chosen, a(k, j), a(i, j)); });
+          lanes.for_each(0, k, [&](auto j) { swap_where(chosen, a(k, j), a(i, j)); });
         });
       });
     });

@@ -21,7 +21,7 @@ struct Qr {
     lanes.load(0, a);
 
     // Q does not depend on the scale of a column, so each gets its own.
-    lanes.loop(0, n, [&](auto j) {
+    lanes.for_each(0, n, [&](auto j) {
       Real largest(0);
       lanes.loop(0, m, [&](auto i) { largest = max(largest, largest_part(a(i, j))); });
       const Real e = safe_exponent<Lanes>(largest);
@@ -33,7 +33,7 @@ struct Qr {
       const Column v{a, j, j, m};
       taus(j) = reduce_column<E>(lanes, v);
       reflect<E>(lanes, v, conjugate(taus(j)), a, j + 1, n);
-      lanes.loop(j, n, [&](auto i) { a(j, i) = a(j, i) * scales(i); });
+      lanes.for_each(j, n, [&](auto i) { a(j, i) = a(j, i) * scales(i); });
     });
     if (lanes.variant().raw) {
       lanes.store(1, a, {.transposed = true});
@@ -49,7 +49,8 @@ struct Qr {
           0, k, [&](auto j) { reflect<E>(lanes, Column{a, j, j, m}, taus(j), q, j, columns); });
       lanes.store(1, q);
     }
-    lanes.loop(0, k, [&](auto j) { lanes.loop(j + 1, m, [&](auto i) { a(i, j) = E{Real(0)}; }); });
+    lanes.for_each(0, k,
+                   [&](auto j) { lanes.loop(j + 1, m, [&](auto i) { a(i, j) = E{Real(0)}; }); });
     lanes.store(lanes.operands() - 1, a);
   }
 };

@@ -29,7 +29,7 @@ auto scale_to_one(Lanes& lanes, auto rows, const auto& length, const auto& a,
   failed = !(magnitude(zero) == Real(0));
   const Real e = safe_exponent<Lanes>(select(failed, Real(1), largest));
   const Real scale = power_of_two(-e);
-  lanes.loop(0, rows, [&](auto i) {
+  lanes.for_each(0, rows, [&](auto i) {
     lanes.loop(0, length(i),
                [&](auto j) { a(i, j) = select(failed, E{Real(0)}, a(i, j) * scale); });
   });

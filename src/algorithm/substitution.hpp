@@ -29,7 +29,7 @@ struct Substitution {
                  {.transposed = variant.transposed, .needed = pivoted ? Part::whole : needed});
       if (is_complex<E> && variant.conjugate) conjugate_all(lanes, n, n, a);
       if (!variant.cholesky) return;
-      lanes.loop(0, n, [&](auto i) {
+      lanes.for_each(0, n, [&](auto i) {
         lanes.loop(0, i, [&](auto j) {
           upper ? a(i, j) = conjugate(a(j, i)) : a(j, i) = conjugate(a(i, j));
         });
@@ -44,7 +44,7 @@ struct Substitution {
     const auto exchange = [&](auto k) {
       failed = failed | (pivots(k) < Real(0)) | (pivots(k) > lanes.real(n - 1));
       lanes.for_held(pivots(k), 0, n, [&](auto i, const auto& chosen) {
-        lanes.loop(0, sides, [&](auto j) { swap_where(chosen, b(k, j), b(i, j)); });
+        lanes.for_each(0, sides, [&](auto j) { swap_where(chosen, b(k, j), b(i, j)); });
       });
     };
     if (pivoted) lanes.load(1, pivots);

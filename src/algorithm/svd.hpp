@@ -51,7 +51,7 @@ auto decompose_bidiagonal(Lanes& lanes, auto n, const auto& a, const auto& d, co
   const auto stuck = diagonalize_bidiagonal(
       lanes, n, d, e, [&](auto i, const Rotation<Real>& left, const Rotation<Real>& right) {
         if (!vectors) return;
-        lanes.loop(0, n, [&](auto j) {
+        lanes.for_each(0, n, [&](auto j) {
           turn(left, u(i, j), u(i + 1, j));
           turn(right, w(i, j), w(i + 1, j));
         });
@@ -59,12 +59,12 @@ auto decompose_bidiagonal(Lanes& lanes, auto n, const auto& a, const auto& d, co
 
   lanes.loop(0, n, [&](auto i) {
     const Real sign = select(d(i) < Real(0), Real(-1), Real(1));
-    if (vectors) lanes.loop(0, n, [&](auto j) { w(i, j) = w(i, j) * sign; });
+    if (vectors) lanes.for_each(0, n, [&](auto j) { w(i, j) = w(i, j) * sign; });
     d(i) = -abs(d(i));
   });
   sort_ascending(lanes, n, d, [&](auto i, auto k, const auto& chosen) {
     if (!vectors) return;
-    lanes.loop(0, n, [&](auto j) {
+    lanes.for_each(0, n, [&](auto j) {
       swap_where(chosen, u(i, j), u(k, j));
       swap_where(chosen, w(i, j), w(k, j));
     });
@@ -126,7 +126,7 @@ struct Svd {
 
       set_identity<E>(lanes, m, kept, u);
       // Identity rotations can change the sign of a zero, and adding 0 undoes that.
-      lanes.loop(0, n, [&](auto i) {
+      lanes.for_each(0, n, [&](auto i) {
         lanes.loop(0, n, [&](auto j) {
           u(i, j) = E{inner_u(j, i) + Real(0)};
           w(i, j) = E{inner_w(j, i) + Real(0)};
@@ -179,7 +179,7 @@ struct Svd {
                [&](auto i) { number(0) = number(0) + select(d(i) > cutoff, Real(1), Real(0)); });
 
     reflect_side(true, b, sides);
-    lanes.loop(0, sides, [&](auto side) {
+    lanes.for_each(0, sides, [&](auto side) {
       Real sum(0);
       lanes.loop(k, m, [&](auto j) { sum = add_square(b(j, side), sum); });
       lanes.loop(0, n, [&](auto j) { x(j, side) = E{Real(0)}; });

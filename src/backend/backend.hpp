@@ -15,8 +15,19 @@ inline Address address_of(const ArrayState& array) {
   return {.block = array.buffer.get(), .offset = array.offset};
 }
 
-/// As `register_backend`, for one that "auto" must neither choose nor open.
-void register_on_request(const std::string& name, const std::function<Backend()>& open);
+struct Registration {
+  std::string name;
+  /// Gets 0, or the number in a name such as "cuda:1".
+  std::function<Backend(int ordinal)> open;
+  bool is_on_request = false;  ///< "auto" must neither choose nor open it.
+  bool is_numbered = false;    ///< It may have further devices.
+};
+
+/// What `register_backend` does. It returns true, to initialise a static with.
+bool add_backend(const Registration& registration);
+
+/// The name of a numbered back end's device.
+std::string device_name(std::string_view backend, int ordinal);
 
 /// What `explain` has gathered.
 struct Explanation {

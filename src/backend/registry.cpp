@@ -3,6 +3,7 @@
 #include <corewise/backends.hpp>
 #include <corewise/errors.hpp>
 #include <mutex>
+#include <optional>
 #include <ostream>
 #include <utility>
 
@@ -11,6 +12,7 @@
 #include "backend/native/native.hpp"
 #include "core/counters.hpp"
 #include "core/environment.hpp"
+#include "core/scanner.hpp"
 #include "core/text.hpp"
 
 namespace corewise {
@@ -20,43 +22,60 @@ using extension::Backend;
 
 /// A link of a list that only grows, so that reading it needs no lock. None is ever destroyed,
 /// since arrays may outlive any static.
-class Entry {
+class Entry : public detail::Registration {
  public:
-  Entry(std::string name, std::function<Backend()> open, Entry* earlier)
-      : name(std::move(name)), earlier(earlier), open_(std::move(open)) {}
+  static constexpr std::size_t most_devices = 32;
 
-  const Backend& backend() {
-    std::call_once(opened_, [&] {
+  Entry(const Registration& registration, Entry* earlier)
+      : Registration(registration), earlier(earlier), devices_(is_numbered ? most_devices : 1) {}
+
+  const Backend& backend(int ordinal = 0) {
+    Backend& backend = devices_[ordinal].backend;
+    std::call_once(devices_[ordinal].opened, [&] {
       try {
-        backend_ = open_();
+        backend = open(ordinal);
       } catch (const std::exception& error) {
-        backend_.unavailable = *error.what() != '\0' ? error.what() : "it failed to open";
+        backend.unavailable = *error.what() != '\0' ? error.what() : "it failed to open";
       }
-      if (backend_.unavailable.empty() && backend_.memory == nullptr) {
-        backend_.unavailable = "it has no memory";
+      if (backend.unavailable.empty() && backend.memory == nullptr) {
+        backend.unavailable = "it has no memory";
       }
-      backend_.name = name;
-      backend_.precedence = place_;
+      backend.name = detail::device_name(name, ordinal);
+      backend.precedence = place_;
     });
-    return backend_;
+    return backend;
   }
 
-  const std::string name;
+  /// Which of its devices has that name, if any.
+  std::optional<int> ordinal_of(std::string_view device) const {
+    if (device == name) return 0;
+    if (!is_numbered || !device.starts_with(name) || device[name.size()] != ':') return {};
+    const auto number = detail::whole_number(device.substr(name.size() + 1));
+    return number && std::cmp_less(*number, most_devices) ? std::optional<int>(*number)
+                                                          : std::nullopt;
+  }
+
   Entry* const earlier;
-  std::atomic<bool> is_on_request = false;
 
  private:
+  struct Slot {
+    std::once_flag opened;
+    Backend backend;
+  };
+
   std::size_t place_ = earlier != nullptr ? earlier->place_ + 1 : 0;
-  std::function<Backend()> open_;
-  std::once_flag opened_;
-  Backend backend_;
+  std::vector<Slot> devices_;
 };
+
+detail::Registration plain(const std::string& name, const std::function<Backend()>& open) {
+  return {.name = name, .open = [open](int /*ordinal*/) { return open(); }};
+}
 
 /// "auto" tries the latest first.
 std::atomic<Entry*>& latest_entry() {
   static std::atomic<Entry*> latest = [] {
-    auto* entry = new Entry("native", detail::native::open, nullptr);
-    entry = new Entry("blas", detail::blas::open, entry);
+    auto* entry = new Entry(plain("native", detail::native::open), nullptr);
+    entry = new Entry(plain("blas", detail::blas::open), entry);
     return entry;
   }();
   return latest;
@@ -68,7 +87,8 @@ const Backend& find_backend(std::string_view name) {
                                         entry.backend().unavailable.empty());
   };
   for (Entry* entry = latest_entry(); entry != nullptr; entry = entry->earlier) {
-    if (name == "auto" ? is_best(*entry) : name == entry->name) return entry->backend();
+    if (name == "auto" && is_best(*entry)) return entry->backend();
+    if (const std::optional<int> ordinal = entry->ordinal_of(name)) return entry->backend(*ordinal);
   }
   std::vector<std::string_view> names;
   for (const Entry* entry = latest_entry(); entry != nullptr; entry = entry->earlier) {
@@ -89,21 +109,25 @@ void register_backend(const std::string& name, const std::function<Backend()>& o
                              "with a letter, got \"", name, '"');
   }
   if (!open) detail::fail<ValueError>("register_backend", "wants a function to open ", name);
+  detail::add_backend(plain(name, open));
+}
+
+bool detail::add_backend(const Registration& registration) {
+  const std::string& name = registration.name;
   for (Entry* latest = latest_entry();;) {
     bool taken = name == "auto";
     for (const Entry* entry = latest; entry != nullptr; entry = entry->earlier) {
       taken = taken || entry->name == name;
     }
     if (taken) detail::fail<ValueError>("register_backend", "wants a new name, got \"", name, '"');
-    auto* added = new Entry(name, open, latest);
-    if (latest_entry().compare_exchange_strong(latest, added)) return;
+    auto* added = new Entry(registration, latest);
+    if (latest_entry().compare_exchange_strong(latest, added)) return true;
     delete added;
   }
 }
 
-void detail::register_on_request(const std::string& name, const std::function<Backend()>& open) {
-  register_backend(name, open);
-  latest_entry().load()->is_on_request = true;
+std::string detail::device_name(std::string_view backend, int ordinal) {
+  return ordinal == 0 ? std::string(backend) : text(backend, ':', ordinal);
 }
 
 Device::Device(std::string_view name) : backend_(&find_backend(name)) {

@@ -140,7 +140,8 @@ Backend open() {
 
 // It is written with the library's public functions, so it lies above the registry.
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): the name is valid and new
-[[maybe_unused]] const bool is_registered = (register_on_request("disk", open), true);
+[[maybe_unused]] const bool is_registered = add_backend(
+    {.name = "disk", .open = [](int /*ordinal*/) { return open(); }, .is_on_request = true});
 
 }  // namespace
 }  // namespace corewise::detail::disk

@@ -7,7 +7,6 @@
 #include <corewise/errors.hpp>
 
 #include "core/counters.hpp"
-#include "core/long_call.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
 
@@ -70,32 +69,31 @@ Buffer Gpu::allocate(std::int64_t bytes) const {
 
 void Gpu::read(Address from, void* to, std::int64_t bytes) const {
   if (bytes == 0) return;
-  const LongCall long_call;
-  const auto lock = turn();
-  driver_->read(from, to, bytes);
+  with_driver([&](Driver& driver) { driver.read(from, to, bytes); });
   totals.bytes_from_device += bytes;
 }
 
 void Gpu::write(const void* from, Address to, std::int64_t bytes) const {
   if (bytes == 0) return;
-  const LongCall long_call;
-  const auto lock = turn();
-  driver_->write(from, to, bytes);
+  with_driver([&](Driver& driver) { driver.write(from, to, bytes); });
   totals.bytes_to_device += bytes;
 }
 
-void Gpu::launch(const std::string& source, std::span<void* const> blocks,
-                 std::span<const std::int64_t> words, std::int64_t groups,
-                 std::int64_t group_size) const {
-  const auto kernel = kernels_.get(source, [&] {
-    const LongCall long_call;
-    const auto lock = turn();
+std::shared_ptr<void> Gpu::kernel(const std::string& key,
+                                  const std::function<std::string()>& source) const {
+  return *kernels_.get(key, [&] {
+    const std::string whole = text(driver_->prelude, source());
     totals.compiles += 1;
     return std::make_shared<const std::shared_ptr<void>>(
-        driver_->compile(text(driver_->prelude, source)));
+        with_driver([&](Driver& driver) { return driver.compile(whole); }));
   });
+}
+
+void Gpu::launch(void* kernel, std::span<void* const> blocks, std::span<const std::int64_t> words,
+                 std::int64_t groups, std::int64_t group_size) const {
   const auto lock = turn();
-  driver_->launch(kernel->get(), blocks, words, groups, group_size);
+  driver_->launch(kernel, blocks, words, groups, group_size);
+  totals.launches += 1;
 }
 
 }  // namespace corewise::detail::gpu

@@ -6,8 +6,10 @@
 #include <mutex>
 #include <vector>
 
+#include "core/long_call.hpp"
 #include "function/memo.hpp"
 #include "gpu/driver.hpp"
+#include "gpu/shared_library.hpp"
 
 namespace corewise::detail::gpu {
 
@@ -17,6 +19,7 @@ class Gpu final : public Memory {
   explicit Gpu(std::unique_ptr<Driver> driver);
 
   bool is_host() const override { return false; }
+  bool is_flat() const override { return driver_->has_addresses; }
   Buffer allocate(std::int64_t bytes) const override;
   Buffer adopt(void* block, std::shared_ptr<const void> owner) const override {
     return {owner, block};
@@ -24,10 +27,25 @@ class Gpu final : public Memory {
   void read(Address from, void* to, std::int64_t bytes) const override;
   void write(const void* from, Address to, std::int64_t bytes) const override;
 
-  /// Compiles the source, after the driver's prelude, unless it has lately.
-  void launch(const std::string& source, std::span<void* const> blocks,
-              std::span<const std::int64_t> words, std::int64_t groups,
-              std::int64_t group_size) const;
+  /// The kernel known by that key. Unless it has been used lately, `source` is compiled after the
+  /// driver's prelude.
+  std::shared_ptr<void> kernel(const std::string& key,
+                               const std::function<std::string()>& source) const;
+  void launch(void* kernel, std::span<void* const> blocks, std::span<const std::int64_t> words,
+              std::int64_t groups, std::int64_t group_size) const;
+
+  /// Runs `work(driver)`, which may take long, while no other thread has the driver.
+  auto with_driver(const auto& work) const {
+    const LongCall long_call;
+    const auto lock = turn();
+    return work(*driver_);
+  }
+
+  /// Null if the vendor's library is absent, and then `why_no_blas` says so.
+  const Blas* blas() const {
+    return blas_.get([&] { return driver_->open_blas(); });
+  }
+  const std::string& why_no_blas() const { return blas_.reason(); }
 
   const Driver& driver() const { return *driver_; }
 
@@ -38,6 +56,7 @@ class Gpu final : public Memory {
 
   std::unique_ptr<Driver> driver_;
   pid_t owner_;
+  mutable OptionalLibrary<Blas> blas_;
   mutable function::Memo<std::string, std::shared_ptr<void>> kernels_;
   mutable std::mutex driver_mutex_;
   /// Never held while the device is waited for, so that freeing an array is quick.
@@ -45,5 +64,10 @@ class Gpu final : public Memory {
   mutable std::map<std::int64_t, std::vector<void*>> pool_;
   mutable std::int64_t held_bytes_ = 0;  ///< In use or in the pool. Guarded as the driver is.
 };
+
+/// For a device that `backend_on` has made.
+inline const Gpu& gpu_of(Device device) {
+  return static_cast<const Gpu&>(*device.backend().memory);
+}
 
 }  // namespace corewise::detail::gpu

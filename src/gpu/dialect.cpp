@@ -85,7 +85,7 @@ DIVISION(f64)
 )";
 
 kernel::Program for_device(const kernel::Program& program) {
-  return kernel::simplify(program, 1200);
+  return kernel::simplify(program, program.is_cooperative ? 0 : 1200);
 }
 
 std::string statements_of(const kernel::Program& program) {

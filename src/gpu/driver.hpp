@@ -2,12 +2,36 @@
 
 #include <corewise/extension.hpp>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace corewise::detail::gpu {
+
+/// c = alpha op(a) op(b) + beta c for `count` items, in the column-major terms of every BLAS.
+struct Gemm {
+  struct Matrices {
+    Address first;
+    bool transposed;
+    std::int64_t pitch;     ///< In elements, as is `step`.
+    std::int64_t step = 0;  ///< From one item to the next.
+    void* table = nullptr;  ///< In place of `first` and `step`: where each item's address lies.
+  };
+
+  DType dtype;
+  std::int64_t m, n, k, count;
+  Matrices a, b, c;
+  double alpha, beta;
+};
+
+/// A vendor's products, which go into the driver's queue.
+struct Blas {
+  /// False if it has queued nothing, since the sizes are past its limits.
+  std::function<bool(const Gemm&)> multiply;
+  bool takes_tables = false;
+};
 
 /// A vendor's interface to one device, with one queue that runs in order. Calls come one at a time.
 /// Failures are BackendError, or MemoryError if the device has no room.
@@ -28,15 +52,27 @@ class Driver {
                       std::span<const std::int64_t> words, std::int64_t groups,
                       std::int64_t group_size) = 0;
 
-  std::string name;  ///< Of the device.
+  /// Whether products of these sizes are better left to the vendor's library.
+  virtual bool prefers_blas(std::int64_t m, std::int64_t n, std::int64_t k) const = 0;
+  /// Called at most once. Throws if there is none.
+  virtual Blas open_blas() = 0;
+
+  std::string backend;  ///< The name under which it is registered.
+  std::string name;     ///< Of the device.
+  std::string_view blas_name;
   std::int64_t memory_bytes = 0;
+  std::int64_t local_bytes = 48 << 10;  ///< For one group. CUDA allows no more without asking.
   bool has_float64 = false;
+  bool has_addresses = false;  ///< Its handles of blocks are addresses on the device.
   /// Defines the types and BITS of kernel/emit.hpp; half_to_float and float_to_half; and KERNEL,
   /// FUNCTION, GLOBAL, LOCAL, BARRIER, GROUP and THREAD_IN_GROUP.
   std::string_view prelude;
 };
 
-/// The back end, to be registered under that name, that runs on it.
-Backend backend_on(const std::string& name, std::unique_ptr<Driver> driver);
+class Gpu;
+
+/// The back end that runs on it. `in_solver` is asked about matrices too large for our own kernels.
+Backend backend_on(std::unique_ptr<Driver> driver,
+                   Answer (*in_solver)(const Request&, const Gpu&) = nullptr);
 
 }  // namespace corewise::detail::gpu

@@ -1,3 +1,5 @@
+#include <limits>
+
 #include "gpu/dialect.hpp"
 #include "gpu/methods.hpp"
 
@@ -62,9 +64,9 @@ Array scatter(const Task& task) {
            ", thread, 0, 0).v[0] = START(0, thread) + offset - b0;\n");
   launch({.loop = task.loop, .operands = operands, .body = finding});
 
-  // No element lies at a negative offset, so that marks the items to leave out.
+  constexpr std::int64_t left_out = std::numeric_limits<std::int64_t>::min();
   const Array named =
-      where(task.mask.defined() ? failed | ~task.mask : failed, -1, offsets).reshape(-1);
+      where(task.mask.defined() ? failed | ~task.mask : failed, left_out, offsets).reshape(-1);
   const Array order = argsort(named);
   const bool has_value = task.operands.size() == rank + 2;
   const Array values = broadcast_to(has_value ? task[rank] : offsets, task.loop).reshape(-1);
@@ -81,7 +83,7 @@ Array scatter(const Task& task) {
                                    {target.dtype(), values.dtype(), target.dtype()}, changed),
           .body = R"(
   const idx offset = AT(0, 0, thread, 0).v[0];
-  if (offset < 0 || (thread > 0 && AT(0, 0, thread - 1, 0).v[0] == offset)) return;
+  if (offset == PARAMETER(0) || (thread > 0 && AT(0, 0, thread - 1, 0).v[0] == offset)) return;
   E3 element = *(GLOBAL E3*)(b3 + offset);
   for (idx i = thread; i < SIZE(0) && AT(0, 0, i, 0).v[0] == offset; ++i) {
     const E2 value = AT(2, 0, AT(1, 0, i, 0).v[0], 0);
@@ -89,6 +91,7 @@ Array scatter(const Task& task) {
   }
   *(GLOBAL E3*)(b3 + offset) = element;
 )",
+          .parameters = left_out,
           .threads_for_item = named.size()});
   return failed;
 }

@@ -59,7 +59,7 @@ std::string offset_formula(std::size_t rank, std::string_view sizes, std::string
 }
 
 std::string assemble(const Launch& launch, const Layouts& layouts) {
-  std::string source(shared_prelude);
+  std::string source = text(shared_prelude, "#define GROUP_SIZE ", launch.group_size, '\n');
   source += text(
       "typedef struct { idx offset, loop[", layouts.loop_room(), "], core[", layouts.core_room,
       "]; } Operand;\n", "typedef struct { idx items, threads, parameters[", most_parameters,
@@ -76,9 +76,22 @@ std::string assemble(const Launch& launch, const Layouts& layouts) {
   // Where groups are whole, every thread stays for the barriers.
   const bool has_spare_threads = launch.body.find("BARRIER") == std::string_view::npos;
   return text(source, launch.functions, "KERNEL void run(", parameters, "const Arguments a) {\n",
-              "  const idx items = a.items, thread = GROUP * ", launch.group_size,
-              " + THREAD_IN_GROUP;\n",
+              "  const idx items = a.items, thread = GROUP * GROUP_SIZE + THREAD_IN_GROUP;\n",
               has_spare_threads ? "  if (thread >= a.threads) return;" : "", launch.body, "}\n");
+}
+
+/// All that `assemble` depends on, and much quicker to put together.
+std::string key_of(const Launch& launch, const Layouts& layouts) {
+  std::string key;
+  key.reserve(64 + launch.functions.size() + launch.body.size());
+  for (const std::size_t count :
+       {layouts.loop_room(), layouts.core_room, layouts.core.size(), launch.operands.size(),
+        static_cast<std::size_t>(launch.group_size)}) {
+    key += static_cast<char>(count);
+  }
+  for (const Array& x : launch.operands) key += static_cast<char>(x.dtype());
+  key.append(launch.functions).append(launch.body);
+  return key;
 }
 
 }  // namespace
@@ -97,19 +110,19 @@ void launch(const Launch& launch) {
   add(layouts.loop, layouts.loop_room());
   add(layouts.core, layouts.core_room);
   std::vector<void*> blocks;
-  const Memory* memory = nullptr;
   for (std::size_t k = 0; const Array& x : launch.operands) {
     words.push_back(x.state().offset);
     add(layouts.loop_strides[k], layouts.loop_room());
     add(layouts.core_strides[k++], layouts.core_room);
     blocks.push_back(is_number(x) ? nullptr : x.state().buffer.get());
-    if (is_number(x))
-      std::memcpy(&*(words.end() - layouts.core_room), address_of(x.state()).host(),
-                  itemsize(x.dtype()));
-    if (!is_number(x)) memory = x.state().backend->memory;
+    if (!is_number(x)) continue;
+    std::memcpy(&*(words.end() - layouts.core_room), address_of(x.state()).host(),
+                itemsize(x.dtype()));
   }
-  static_cast<const Gpu*>(memory)->launch(assemble(launch, layouts), blocks, words,
-                                          ceil_div(threads, launch.group_size), launch.group_size);
+  const Gpu& gpu = gpu_of(std::ranges::find_if_not(launch.operands, is_number)->device());
+  const auto kernel =
+      gpu.kernel(key_of(launch, layouts), [&] { return assemble(launch, layouts); });
+  gpu.launch(kernel.get(), blocks, words, ceil_div(threads, launch.group_size), launch.group_size);
   LongCall::poll();
 }
 

@@ -18,7 +18,7 @@ using Arrays = std::vector<Array>;
 ///   NTH(k, item, n)     the n-th element of a core that has the shape of the first operand's
 ///   SIZE(axis)          that shape
 ///   NUMBER(k)           for a plain number in host memory, a pointer to its bytes
-/// and `items`, `thread`, and PARAMETER(i).
+/// and `items`, `thread`, GROUP_SIZE and PARAMETER(i).
 struct Launch {
   Dims loop;
   /// With the loop's axes, of extent 1 where they are broadcast, and then the core's.
@@ -26,10 +26,13 @@ struct Launch {
   std::string functions = {};
   std::string_view body;
   Dims parameters = {};
-  std::int64_t threads_for_item = 1;  ///< The body runs on none past the last.
-  std::int64_t group_size = 64;
+  std::int64_t threads_for_item = 1;  ///< A body without a BARRIER runs on none past the last.
+  std::int64_t group_size = 64;       ///< At most 256.
 };
 
 void launch(const Launch& launch);
+
+/// Of the first element, on a device whose handles are addresses.
+inline void* device_address(const Array& x) { return address_of(x.state()).host(); }
 
 }  // namespace corewise::detail::gpu

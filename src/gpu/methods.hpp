@@ -2,28 +2,13 @@
 
 // How each primitive runs on a device.
 
-#include <optional>
-
+#include "algorithm/blocked/kernels.hpp"
+#include "gpu/device.hpp"
 #include "gpu/launch.hpp"
 
 namespace corewise::detail::gpu {
 
-/// One thread for each item, running its program. It converts dtypes and applies the mask itself.
-class ItemKernel {
- public:
-  /// Nothing if there is no program for the request, or an item is too large for a thread.
-  static std::optional<ItemKernel> of(const Request& request);
-
-  /// For the operands of a call, and its mask. Returns which items failed, if any can.
-  Array run(const Dims& loop, Arrays operands) const;
-  std::string source() const { return body_; }
-
- private:
-  std::string body_;
-  std::size_t operands_ = 0;
-  bool can_fail_ = false;
-  std::int64_t group_size_ = 64;
-};
+using blocked::Update;
 
 /// A call on the device, in the dtypes to compute in. No output is an input.
 struct Task {
@@ -40,6 +25,10 @@ struct Task {
 
 /// Returns which items failed, or nothing if none can.
 using Method = Array (*)(const Task& task);
+
+/// A kernel that gives the method its operands as it wants them, through copies where they are not.
+Accepted by_method(const Request& request, Method method, const Driver& driver,
+                   std::string_view description);
 
 Array count_up(const Task& task);
 Array reduce(const Task& task);  ///< Its inputs may have any dtype, unless it has a program.
@@ -61,15 +50,34 @@ Array solve(const Task& task);  ///< And `inv`.
 Array det(const Task& task);    ///< And `slogdet`.
 Array qr(const Task& task);
 
+// By way of the SVD of a square matrix, which must have a kernel of its own.
+Array oblong_svd(const Task& task);
+Array lstsq(const Task& task);
+
+/// Which of those two serves the request, if any.
+Method by_square_svd(const Request& request);
+
+/// Matrices whose largest entry is 1. One that is not finite has failed, and is zero.
+struct Scaled {
+  explicit Scaled(const Array& a);
+
+  Array matrices;
+  Array scales;  ///< What they were divided by, as vectors of one element.
+  Array failed;
+};
+
 Array through_host(const Task& task);
 
 /// Reduces the elements that the C function `element` makes of the inputs' cores.
 void reduce_into(const Array& out, const Dims& loop, Arrays inputs, const std::string& element,
                  std::string_view ufunc);
 
-enum class Update : std::uint8_t { assign, add, subtract };
-
 /// c = a b, or c ± a b, on stacks of one rank and dtype.
 void multiply(const Array& c, Update update, const Array& a, const Array& b);
+
+/// Whether that would go to the vendor's library, if there is one.
+bool suits_blas(const Driver& driver, DType dtype, std::int64_t m, std::int64_t n, std::int64_t k);
+/// False if the library is absent, or cannot take these sizes.
+bool multiply_by_blas(const Array& c, Update update, const Array& a, const Array& b);
 
 }  // namespace corewise::detail::gpu

@@ -1,5 +1,5 @@
 #include "gpu/dialect.hpp"
-#include "gpu/methods.hpp"
+#include "gpu/matrices.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
@@ -49,6 +49,9 @@ void multiply(const Array& c, Update update, const Array& a, const Array& b) {
   const std::int64_t m = c.shape(-2);
   const std::int64_t n = c.shape(-1);
   const std::int64_t depth = a.shape(-1);
+  if (suits_blas(gpu_of(c.device()).driver(), dtype, m, n, depth) &&
+      multiply_by_blas(c, update, a, b))
+    return;
   if (depth > 0 && (m * n <= 64 || m == 1 || n == 1)) {
     // Most of a tile would be idle, so each entry is a reduction of its own.
     const Array sums = update == Update::assign ? c : empty_like(c);
@@ -64,7 +67,7 @@ void multiply(const Array& c, Update update, const Array& a, const Array& b) {
     return how.empty() ? x[1] : kernel::apply_ufunc(how, x);
   };
   launch(
-      {.loop = splice(c.shape(), c.shape().size() - 2, 2, {}),
+      {.loop = loop_of(c),
        .operands = {a, b, c},
        .functions = function_of("add_product", "", {dtype, dtype, dtype, dtype}, sum_with_product) +
                     function_of("update", how, {dtype, dtype, dtype}, updated),

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 
 #include <corewise/errors.hpp>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +35,30 @@ class SharedLibrary {
  private:
   std::string path_;
   void* handle_ = nullptr;
+};
+
+/// A library that the back end can do without, opened when it is first wanted.
+template <class Library>
+class OptionalLibrary {
+ public:
+  /// Null if `open` has thrown.
+  Library* get(const auto& open) {
+    std::call_once(tried_, [&] {
+      try {
+        library_.emplace(open());
+      } catch (const BackendError& error) {
+        reason_ = error.what();
+      }
+    });
+    return library_ ? &*library_ : nullptr;
+  }
+
+  const std::string& reason() const { return reason_; }
+
+ private:
+  std::once_flag tried_;
+  std::optional<Library> library_;
+  std::string reason_;
 };
 
 }  // namespace corewise::detail::gpu

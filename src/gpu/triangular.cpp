@@ -102,15 +102,6 @@ void factor_lu(const Array& a, const Array& pivots) {
   pivots[{ellipsis, tail}] += half;
 }
 
-/// A broadcast matrix is factored once.
-linalg::LuFactorResult factored(const Array& a) {
-  const Array lu = a.copy();
-  const Array pivots =
-      backend(a.device()).empty(splice(a.shape(), a.shape().size() - 2, 1, {}), int64);
-  factor_lu(lu, pivots);
-  return {lu, pivots};
-}
-
 void substitute(const Array& lu, bool transposed, const Array& pivots, const Array& x) {
   if (!transposed) exchange_rows(x, pivots);
   solve_triangle(lu, true, !transposed, x);
@@ -150,8 +141,12 @@ Array cholesky(const Task& task) {
   return any(isnan(linalg::diagonal(l)), {.axis = -1});
 }
 
+/// A broadcast matrix is factored once.
 Array lu_factor(const Task& task) {
-  const auto [lu, pivots] = factored(task[0]);
+  const Array lu = task[0].copy();
+  const Array pivots =
+      task.beside().empty(splice(lu.shape(), lu.ndim() - 2, 1, {}), task[2].dtype());
+  factor_lu(lu, pivots);
   copyto(task[1], lu);
   copyto(task[2], pivots);
   return {};
@@ -165,7 +160,7 @@ Array lu_solve(const Task& task) {
 }
 
 Array solve(const Task& task) {
-  const auto [lu, pivots] = factored(task[0]);
+  const auto [lu, pivots] = linalg::lu_factor(task[0]);
   const Array& x = task.operands.back();
   copyto(x, task.operands.size() == 3 ? task[1] : task.beside().eye(x.shape(-1), x.dtype()));
   substitute(lu, false, pivots, x);
@@ -173,7 +168,7 @@ Array solve(const Task& task) {
 }
 
 Array det(const Task& task) {
-  const auto [lu, pivots] = factored(task[0]);
+  const auto [lu, pivots] = linalg::lu_factor(task[0]);
   const Array entries = where(pivots == task.beside().arange(lu.shape(-1)), linalg::diagonal(lu),
                               -linalg::diagonal(lu));
   const Array direction = sign(prod(sign(entries), {.axis = -1}));

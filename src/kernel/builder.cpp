@@ -97,7 +97,9 @@ void Builder::add_loop(Op op, Index begin, Index end, LoopBody body) {
   const Id counter = add({.op = op, .first = begin, .second = end}).id;
   Block* const outer = std::exchange(block_, &block_->back().body);
   const std::size_t known = history_.size();
+  const bool was_spreading = std::exchange(is_spreading_, is_spreading_ || op == Op::spread);
   body(Index(0, counter));
+  is_spreading_ = was_spreading;
   for (; history_.size() > known; history_.pop_back()) computed_.erase(history_.back());
   block_ = outer;
 }
@@ -124,6 +126,11 @@ void loop(Index begin, Index end, LoopBody body) {
   } else if (end.constant > begin.constant) {
     body(begin);
   }
+}
+
+void spread(Index begin, Index end, LoopBody body) {
+  Builder& builder = Builder::current();
+  builder.can_spread() ? builder.add_loop(Op::spread, begin, end, body) : loop(begin, end, body);
 }
 
 void repeat(Index limit, LoopBody body) { Builder::current().add_loop(Op::repeat, 0, limit, body); }

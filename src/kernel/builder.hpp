@@ -40,6 +40,7 @@ class Builder {
   static Builder& current();
 
   Program& program() { return program_; }
+  bool can_spread() const { return program_.is_cooperative && !is_spreading_; }
   /// Computations so far, not counting writes.
   std::int64_t computations() const { return program_.ids; }
   std::optional<std::int64_t> bits_of(Value value) const;
@@ -65,6 +66,7 @@ class Builder {
   std::vector<Origin> origins_;
   std::map<Key, Value> computed_;
   std::vector<std::map<Key, Value>::iterator> history_;  ///< To forget a loop's at its end.
+  bool is_spreading_ = false;
   Builder* outer_;
 };
 
@@ -73,6 +75,8 @@ Value read(Id local, Index at);
 void write(Id local, Index at, Value value);
 
 void loop(Index begin, Index end, LoopBody body);
+/// For independent rounds. A plain loop, unless the program is cooperative and in no other spread.
+void spread(Index begin, Index end, LoopBody body);
 void repeat(Index limit, LoopBody body);
 void leave_unless_any(Value condition);
 

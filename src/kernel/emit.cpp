@@ -93,12 +93,14 @@ std::string literal(DType dtype, std::int64_t bits) {
 
 class Emitter {
  public:
-  Emitter(const Program& program, const Dialect& dialect) : program_(program), dialect_(dialect) {}
+  Emitter(const Program& program, const Dialect& dialect)
+      : program_(program), dialect_(dialect), common_(common_locals(program)) {}
 
   Emitted run() && {
     for (Id id = 0; const Local& local : program_.locals) {
       if (!program_.is_external(id) && local.size != 0) {
-        line(text(type_name(local.dtype), " l", id, '[', local.size * dialect_.groups, "];"));
+        line(text(common_[id] ? "LOCAL " : "", type_name(local.dtype), " l", id, '[',
+                  local.size * dialect_.groups, "];"));
       }
       ++id;
     }
@@ -204,6 +206,27 @@ class Emitter {
     line("}");
   }
 
+  void print_spread(const Instruction& step) {
+    const std::string counter = spelled({0, step.result.id});
+    line("BARRIER;");
+    line(text("for (idx ", counter, " = ", spelled(step.first), " + THREAD_IN_GROUP; ", counter,
+              " < ", spelled(step.second), "; ", counter, " += GROUP_SIZE) {"));
+    is_spreading_ = true;
+    print(step.body);
+    is_spreading_ = false;
+    line("}");
+    line("BARRIER;");
+  }
+
+  void print_write(const Instruction& step) {
+    // All threads write the same value, so they need only wait until none wants the old one.
+    const bool is_common = common_[step.local] || program_.is_external(step.local);
+    if (program_.is_cooperative && is_common && !is_spreading_) line("BARRIER;");
+    for (int group = 0; group < dialect_.groups; ++group) {
+      line(text(element(step, group), " = ", name(step.arguments[0], group), ';'));
+    }
+  }
+
   void print(const Instruction& step) {
     const DType dtype = step.result.dtype;
     switch (step.op) {
@@ -223,11 +246,8 @@ class Emitter {
                   " * ", spelled(step.second), ';'));
         break;
       case Op::read: define(step.result, [&](int group) { return element(step, group); }); break;
-      case Op::write:
-        for (int group = 0; group < dialect_.groups; ++group) {
-          line(text(element(step, group), " = ", name(step.arguments[0], group), ';'));
-        }
-        break;
+      case Op::write: print_write(step); break;
+      case Op::spread: print_spread(step); break;
       case Op::loop:
       case Op::repeat: print_loop(step); break;
       case Op::leave:
@@ -244,7 +264,9 @@ class Emitter {
 
   const Program& program_;
   const Dialect& dialect_;
+  std::vector<bool> common_;
   Emitted emitted_;
+  bool is_spreading_ = false;
   std::size_t depth_ = 1;
 };
 

@@ -11,6 +11,8 @@
 //   SELECT(T, I, flag, a, b)         where I is the signed integer as wide as T
 //   OPERAND(T, local, index, group)  an element of an external local
 //   POLL(index)                      a moment in a long loop at which the work may be interrupted
+//   LOCAL, BARRIER, THREAD_IN_GROUP, GROUP_SIZE
+//                                    only for a cooperative program
 //   CALL(number, result, a, b)       only if `Emitted::calls` may have entries
 
 #include <span>

@@ -195,8 +195,19 @@ void copy(const Window& from, const Window& to) {
   std::array strides{from.strides, to.strides};
   if (element_count(shape) == 0) return;
   collapse(shape, strides);
-  for_each_element(shape, strides, {from.start, to.start},
-                   [&](const Places& at) { to.write(at[1], from.read(at[0])); });
+  const auto move = [&](const Places& at) { to.write(at[1], from.read(at[0])); };
+  if (shape.empty() || !Builder::current().can_spread()) {
+    for_each_element(shape, strides, {from.start, to.start}, move);
+    return;
+  }
+  // Neighbouring threads take neighbouring elements, so the last axis goes outermost.
+  const std::size_t last = shape.size() - 1;
+  const std::array outer{splice(strides[0], last, 1, {}), splice(strides[1], last, 1, {})};
+  spread(0, shape[last], [&](Index i) {
+    const Places starts{offset(from.start, strides[0][last], i),
+                        offset(to.start, strides[1][last], i)};
+    for_each_element(std::span(shape).first(last), outer, starts, move);
+  });
 }
 
 bool has_primitive(const Primitive& primitive, std::span<const DType> dtypes, const Dims& shape) {

@@ -44,6 +44,7 @@ enum class Op : std::uint8_t {
   read,      ///< Element `first` of `local`.
   write,     ///< Puts the argument there.
   loop,      ///< Runs `body` with the index `result` going from `first` to short of `second`.
+  spread,    ///< A loop whose rounds the threads of a group share out, in a cooperative program.
   repeat,    ///< A loop that is never unrolled, and that `leave` may end.
   leave,     ///< Ends the `repeat` around it, unless the argument holds in some lane.
 };
@@ -59,7 +60,7 @@ struct Instruction {
   std::int64_t immediate = 0;
   std::vector<Instruction> body = {};
 
-  bool is_loop() const { return op == Op::loop || op == Op::repeat; }
+  bool is_loop() const { return op == Op::loop || op == Op::spread || op == Op::repeat; }
 };
 
 using Block = std::vector<Instruction>;
@@ -84,6 +85,8 @@ struct Program {
   Id inputs = 0;
   Id operands = 0;
   bool can_fail = false;
+  /// A group of threads runs one item. Outside a `spread` they all compute the same.
+  bool is_cooperative = false;
   Block body;
   Id ids = 0;  ///< How many values and indices there are.
 
@@ -104,6 +107,10 @@ std::string fingerprint(const Program& program);
 
 /// How many instructions it is written in.
 std::int64_t length_of(const Program& program);
+
+/// For each local, whether the threads of a cooperative program must hold it in common: some round
+/// of a `spread` writes what is used outside that loop. Each has its own copy of the others.
+std::vector<bool> common_locals(const Program& program);
 
 /// Roughly how many arithmetic operations one item takes.
 double work_of(const Program& program);

@@ -96,6 +96,8 @@ struct Symbol {
   Cell cell;
 };
 
+bool is_cooperative() { return Builder::current().program().is_cooperative; }
+
 /// Owns the elements that the routines hold references to.
 using Elements = std::vector<std::shared_ptr<void>>;
 
@@ -150,13 +152,15 @@ class Control {
     loop(0, end - begin, [&](Index done) { body(end - 1 - done); });
   }
 
+  static void for_each(Index begin, Index end, LoopBody body) { spread(begin, end, body); }
+
   /// A strip's length must be a constant, since locals are sized by it.
   static void for_strips(Index begin, Index end, const auto& body) {
-    std::int64_t length =
-        begin.id == end.id ? std::clamp<std::int64_t>(end.constant - begin.constant, 1, 8) : 1;
+    const std::int64_t longest = begin.id == end.id && !is_cooperative() ? 8 : 1;
+    std::int64_t length = std::clamp<std::int64_t>(end.constant - begin.constant, 1, longest);
     while ((end.constant - begin.constant) % length != 0) --length;
     const Index strips = length == 1 ? end - begin : (end.constant - begin.constant) / length;
-    loop(0, strips, [&](Index strip) { body(offset(begin, length, strip), index(length)); });
+    spread(0, strips, [&](Index strip) { body(offset(begin, length, strip), index(length)); });
   }
   static void for_panels(Index n, const auto& body) { body(index(0), n); }
 
@@ -182,6 +186,19 @@ class Control {
 
   [[gnu::noinline]] void fail(const Mask& mask) {
     failed_ = mask.cell.get();
+    if (!is_cooperative()) {
+      spoil_outputs();
+      return;
+    }
+    // Outputs are not in registers there, so this would read them all back.
+    repeat(1, [&](Index /*round*/) {
+      leave_unless_any(failed_);
+      spoil_outputs();
+    });
+  }
+
+ private:
+  void spoil_outputs() const {
     const Value nan = number(float32, std::numeric_limits<double>::quiet_NaN());
     for (const Window& out : operands_.subspan(inputs_)) {
       if (kind(out.computed) != 'f' && kind(out.computed) != 'c') continue;
@@ -191,7 +208,6 @@ class Control {
     }
   }
 
- private:
   /// The part of a local matrix that corresponds to the operand.
   [[gnu::noinline]] Window window_on(std::size_t operand, Id local, std::int64_t pitch,
                                      std::int64_t parts, algorithm::Access access) const {
@@ -224,7 +240,9 @@ class Tracer : public Control {
 
   template <class E>
   LocalMatrix<E, Real> matrix(Index rows, Index columns) {
-    const std::int64_t pitch = columns.constant * LocalMatrix<E, Real>::parts;
+    // An odd pitch spreads a column over the banks of a group's memory.
+    const std::int64_t room = is_cooperative() ? columns.constant | 1 : columns.constant;
+    const std::int64_t pitch = room * LocalMatrix<E, Real>::parts;
     return {new_local(dtype_of<T>, rows.constant * pitch), pitch, &elements_};
   }
   template <class E>

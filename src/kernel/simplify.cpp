@@ -78,6 +78,7 @@ class Replayer {
       case Op::write: replay_write(step.local, first, x[0]); break;
       case Op::leave: leave_unless_any(x[0]); break;
       case Op::loop:
+      case Op::spread:
       case Op::repeat: replay_loop(step, first, translated(step.second)); break;
     }
   }
@@ -103,7 +104,7 @@ class Replayer {
   }
 
   bool unrolls(const Instruction& step, Index begin, Index end) const {
-    if (step.op == Op::repeat || begin.id != end.id) return false;
+    if (step.op != Op::loop || begin.id != end.id) return false;
     return unrolling_ == Unrolling::all ||
            (unrolling_ == Unrolling::innermost && end.constant - begin.constant <= 8 &&
             std::ranges::none_of(step.body, &Instruction::is_loop));
@@ -126,7 +127,9 @@ class Replayer {
     };
     forget_written();
     const std::size_t known = learned_.size();
-    step.op == Op::repeat ? repeat(end, body) : loop(begin, end, body);
+    if (step.op == Op::repeat) repeat(end, body);
+    if (step.op == Op::spread) spread(begin, end, body);
+    if (step.op == Op::loop) loop(begin, end, body);
     for (; learned_.size() > known; learned_.pop_back()) {
       *content(learned_.back().first, learned_.back().second) = {};
     }
@@ -154,6 +157,7 @@ Program simplify(const Program& program, std::int64_t budget) {
                 .inputs = program.inputs,
                 .operands = program.operands,
                 .can_fail = program.can_fail,
+                .is_cooperative = program.is_cooperative,
                 .body = {}};
   std::vector<Id> externals;
   for (Id local = 0; program.is_external(local); ++local) {

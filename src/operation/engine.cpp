@@ -42,10 +42,10 @@ std::intptr_t start_of(const ArrayState& array) {
   const ArrayState* b = arguments.arrays[j];
   if (a == nullptr || b == nullptr) return false;
   const std::intptr_t distance = start_of(*b) - start_of(*a);
-  // Wrapped host memory can be the same bytes under different buffers.
+  // Wrapped memory can be the same bytes under different buffers.
   return plan.extents[i].begin < distance + plan.extents[j].end &&
          distance + plan.extents[j].begin < plan.extents[i].end &&
-         (a->buffer == b->buffer || plan.backend->memory->is_host());
+         (a->buffer == b->buffer || plan.backend->memory->is_flat());
 }
 
 struct Overlap {

@@ -16,9 +16,11 @@
 #include <cstring>
 #include <fstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "conventions.hpp"
+#include "device.hpp"
 #include "gpu/cuda/api.hpp"
 
 namespace corewise::detail::gpu::cu {
@@ -31,11 +33,14 @@ COREWISE_NVRTC_FUNCTIONS(SAME_CALL)
 
 namespace {
 
+using cuda_double::calls;
+using cuda_double::contexts;
+
 constexpr std::size_t capacity = 256 << 20;
-thread_local int contexts = 0;
+constexpr int devices = 2;
 
 CUresult in_context(auto work) {
-  if (contexts != 1) return CUDA_ERROR_INVALID_CONTEXT;
+  if (contexts.size() != 1) return CUDA_ERROR_INVALID_CONTEXT;
   work();
   return CUDA_SUCCESS;
 }
@@ -61,17 +66,46 @@ bool succeeds(std::vector<std::string> command) {
 
 }  // namespace
 
+/// Those since the last time of asking.
+extern "C" const char* recent_calls() {
+  static std::string given;
+  given = std::exchange(calls, {});
+  return given.c_str();
+}
+
 // NOLINTBEGIN(readability-identifier-naming)
 CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
 CUresult cuGetErrorString(CUresult, const char** to) { return give(to, "refused by the double"); }
 CUresult cuDriverGetVersion(int* to) { return give(to, CUDA_VERSION); }
-CUresult cuDeviceGet(CUdevice* to, int ordinal) { return give(to, ordinal); }
-CUresult cuDeviceTotalMem(std::size_t* to, CUdevice) { return give(to, 4 * capacity); }
-CUresult cuDevicePrimaryCtxRetain(CUcontext* to, CUdevice) {
-  return give(to, reinterpret_cast<CUcontext>(&contexts));
+CUresult cuDeviceGet(CUdevice* to, int ordinal) {
+  return ordinal < devices ? give(to, ordinal) : CUDA_ERROR_INVALID_DEVICE;
 }
-CUresult cuCtxPushCurrent(CUcontext) { return give(&contexts, contexts + 1); }
-CUresult cuCtxPopCurrent(CUcontext*) { return give(&contexts, contexts - 1); }
+CUresult cuDeviceTotalMem(std::size_t* to, CUdevice) { return give(to, 4 * capacity); }
+CUresult cuDevicePrimaryCtxRetain(CUcontext* to, CUdevice device) {
+  return give(to, std::bit_cast<CUcontext>(std::intptr_t{device} + 1));
+}
+CUresult cuCtxPushCurrent(CUcontext context) {
+  contexts.push_back(static_cast<int>(std::bit_cast<std::intptr_t>(context) - 1));
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxPopCurrent(CUcontext*) {
+  return in_context([] { contexts.pop_back(); });
+}
+CUresult cuEventCreate(CUevent* to, unsigned) {
+  return in_context([&] { *to = reinterpret_cast<CUevent>(&calls); });
+}
+CUresult cuEventRecord(CUevent, CUstream stream) {
+  return in_context(
+      [&] { calls += "record " + std::to_string(std::bit_cast<std::uintptr_t>(stream)) + '\n'; });
+}
+CUresult cuStreamWaitEvent(CUstream stream, CUevent, unsigned) {
+  return in_context(
+      [&] { calls += "wait " + std::to_string(std::bit_cast<std::uintptr_t>(stream)) + '\n'; });
+}
+CUresult cuPointerGetAttribute(void* to, CUpointer_attribute, CUdeviceptr address) {
+  const int device = cuda_double::device_holding(std::bit_cast<void*>(address));
+  return device >= 0 ? give(static_cast<int*>(to), device) : CUDA_ERROR_INVALID_VALUE;
+}
 CUresult cuStreamSynchronize(CUstream) {
   return in_context([] {});
 }
@@ -89,19 +123,34 @@ CUresult cuDeviceGetAttribute(int* to, CUdevice_attribute which, CUdevice) {
 
 CUresult cuMemAlloc(CUdeviceptr* to, std::size_t bytes) {
   if (bytes > capacity) return CUDA_ERROR_OUT_OF_MEMORY;
-  return in_context([&] { *to = std::bit_cast<CUdeviceptr>(std::calloc(bytes, 1)); });
+  return in_context([&] {
+    // Fresh memory holds NaN, so that reading it shows.
+    auto* block = static_cast<char*>(
+        std::memset(std::aligned_alloc(256, (bytes + 255) / 256 * 256), 0xff, bytes));
+    cuda_double::blocks[block] = {bytes, contexts[0]};
+    *to = std::bit_cast<CUdeviceptr>(block);
+  });
 }
 
 CUresult cuMemFree(CUdeviceptr block) {
-  return in_context([&] { std::free(std::bit_cast<void*>(block)); });
+  return in_context([&] {
+    cuda_double::blocks.erase(std::bit_cast<char*>(block));
+    std::free(std::bit_cast<void*>(block));
+  });
 }
 
 CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, std::size_t bytes) {
-  return in_context([&] { std::memcpy(to, std::bit_cast<void*>(from), bytes); });
+  if (!cuda_double::is_on_current_device(std::bit_cast<void*>(from), bytes))
+    return CUDA_ERROR_INVALID_VALUE;
+  std::memcpy(to, std::bit_cast<void*>(from), bytes);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, std::size_t bytes) {
-  return in_context([&] { std::memcpy(std::bit_cast<void*>(to), from, bytes); });
+  if (!cuda_double::is_on_current_device(std::bit_cast<void*>(to), bytes))
+    return CUDA_ERROR_INVALID_VALUE;
+  std::memcpy(std::bit_cast<void*>(to), from, bytes);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuModuleLoadData(CUmodule* to, const void* image) {

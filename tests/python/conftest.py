@@ -23,6 +23,9 @@ settings.load_profile("seeded")
 CACHE = tempfile.TemporaryDirectory()
 os.environ["COREWISE_CACHE_DIR"] = CACHE.name
 os.environ["SCIPY_ARRAY_API"] = "1"  # Before SciPy is imported.
+# PoCL then compiles in a fraction of the time. `./dev check-all` lets it optimise.
+os.environ.setdefault("POCL_EXTRA_BUILD_FLAGS", "-cl-opt-disable")
+os.environ.setdefault("POCL_WORK_GROUP_METHOD", "loops")
 
 # A shell's background job ignores Ctrl-C, and so would every child of the tests.
 signal.signal(signal.SIGINT, signal.default_int_handler)

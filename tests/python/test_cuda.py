@@ -26,7 +26,7 @@ def double(tmp_path_factory):
     subprocess.run(["c++", "-fPIC", "-x", "c++-header", header], check=True)
     includes = [ROOT / "include", ROOT / "src", ROOT / "tests", WHEELS / "include"]
     command = ["c++", "-std=c++20", "-fPIC", "-shared", f'-DFOLDER="{folder}"']
-    command += [*(f"-I{path}" for path in includes), ROOT / "tests/cuda_double/cuda_double.cpp"]
+    command += [*(f"-I{path}" for path in includes), *ROOT.glob("tests/cuda_double/*.cpp")]
     subprocess.run([*command, "-o", folder / "libcuda.so.1"], check=True)
     return folder
 
@@ -53,10 +53,10 @@ def kernels_of(double, *arguments):
         source.unlink()
     settings = {
         "LD_LIBRARY_PATH": str(double),
-        "COREWISE_NVRTC": "libcuda.so.1",
+        **{f"COREWISE_{name}": "libcuda.so.1" for name in ("NVRTC", "CUBLAS", "CUSOLVER")},
+        "COREWISE_CACHE_SIZE": "0",
         "BACKENDS": "cuda",
     }
-    settings["COREWISE_CACHE_SIZE"] = "0"
     done = subprocess.run(
         [sys.executable, "-B", *arguments],
         env=os.environ | settings,
@@ -64,19 +64,26 @@ def kernels_of(double, *arguments):
         text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
+    assert all("needs a GPU" in line for line in re.findall("SKIPPED.*", done.stdout)), done.stdout
     return sorted(double.glob("*.cu"))
 
 
 @pytest.mark.parametrize(
-    "chosen", ["skeleton", "ufunc and not complex", "not (skeleton or every_ufunc or large)"]
+    "chosen",
+    ["skeleton or ufunc and not complex", "not (skeleton or every_ufunc)"],
+    ids=["arrays", "matrices"],
 )
 def test_kernels_are_right_on_the_double_and_compile_for_gpus(double, chosen):
-    tests = ROOT / "tests/python/test_devices.py"
+    tests = [ROOT / f"tests/python/test_{name}.py" for name in ("devices", "cuda_exchange")]
     sources = kernels_of(
-        double, "-m", "pytest", "-q", "-p", "no:cacheprovider", tests, "-k", chosen
+        double, "-m", "pytest", "-qrs", "-p", "no:cacheprovider", *tests, "-k", chosen
     )
     assert len(sources) > 10
     for source in sources:
+        # The matrix methods use many a single ufunc, and the other half has compiled them all.
+        body = source.read_text().partition("KERNEL void run")[2]
+        if chosen.startswith("not") and "OPERAND" in body and "for (" not in body:
+            continue
         for architecture in (80, 90):
             assert f"'run' for 'sm_{architecture}'" in compile_with_nvrtc(source, architecture)
 
@@ -105,6 +112,17 @@ def test_the_wheels_nvrtc_is_found_and_its_cubins_are_cached(double, tmp_path):
     stored = entry.stat().st_ino
     child(script, LD_LIBRARY_PATH=double, COREWISE_CACHE_DIR=tmp_path)
     assert entry.stat().st_ino == stored
+
+
+def test_the_wheels_libraries_have_all_that_we_call(double):
+    script = """
+        import corewise.cuda as np
+        a = np.empty((99, 99))
+        print(np.explain(np.matmul, a, a), np.explain(np.linalg.eigh, a))
+    """
+    assert child(script, LD_LIBRARY_PATH=double).count("library runs it") == 2
+    plans = child(script, LD_LIBRARY_PATH=double, COREWISE_CUBLAS="/no", COREWISE_CUSOLVER="/no")
+    assert re.search(r"CUBLAS\s+stack runs it.*CUSOLVER\s+host runs it", plans, re.S)
 
 
 def test_without_nvrtc_the_reason_names_the_extra(double):

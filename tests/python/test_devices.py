@@ -23,17 +23,126 @@ def np(request):
     return corewise.backend(request.param)
 
 
-@pytest.mark.parametrize(
-    ("shape", "dtype"),
-    [((70, 3, 3), "float64"), ((2, 36, 36), "complex64")],
-    ids=["small", "large"],
-)
-def test_the_case_table(np, shape, dtype):
+def run_cases(np, shape, dtype, chosen=""):
     rng = numpy.random.default_rng(0)
     for case in CASES:
-        operands = operands_for(case, sample(rng, shape, dtype), rng)
-        operands[1:] = [sample(rng, (*shape[:2], 2), dtype) for _ in operands[1:]]
-        assert worst_error(np, case, operands) < 12, case.name
+        if re.search(chosen, case.name) and (shape[-2] == shape[-1] or not case.square):
+            operands = operands_for(case, sample(rng, shape, dtype), rng)
+            operands[1:] = [sample(rng, (*shape[:-1], 2), dtype) for _ in operands[1:]]
+            assert worst_error(np, case, operands) < 12, case.name
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "provider"),
+    [
+        ((70, 3, 3), "float64", "threads"),
+        ((2, 10, 10), "float64", "groups"),
+        ((2, 80, 80), "complex64", "stack"),
+    ],
+    ids=["threads", "groups", "halving"],
+)
+def test_the_case_table(np, shape, dtype, provider):
+    assert f"{provider} runs it" in np.explain(np.linalg.inv, np.empty(shape, dtype))
+    run_cases(np, shape, dtype)
+
+
+def test_one_large_matrix(np):
+    run_cases(np, (80, 80), "complex64", "solve|cholesky|eig.+h|svdvals")
+
+
+@pytest.mark.parametrize("shape", [(2, 900, 9), (2, 9, 900)], ids=["tall", "wide"])
+def test_oblong_matrices_stay_on_the_device(np, shape):
+    a = np.asarray(sample(numpy.random.default_rng(0), shape, "complex64"))
+    with counting() as moved:
+        np.linalg.lstsq(a, a[..., :2])
+    assert moved["bytes_from_device"] < 8
+    run_cases(np, shape, "complex64", "svd, r|svdvals|lstsq")
+
+
+def products(np, a, b):
+    """Stacks of every kind that a vendor's call has to be told about."""
+    apart = np.empty((*a.shape, 2), a.dtype)[..., 0]
+    return (
+        a @ b,
+        a.mT @ b[0, 0],
+        a[:, :1] @ b[:1].mT,
+        a[::-1, 0, :, 1:] @ b[:, 1, 1:, :-1],
+        a[0, 0, ::-1] @ b[0, 0],
+        np.matmul(a, b, out=apart),
+        np.matmul(a, b, axes=[(-1, -2), (-2, -1), (-1, -2)]),
+    )
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_products_in_the_vendors_library(np, dtype):
+    n = 10 if np.empty(0).device == "cuda" else 130
+    if n > 10 and dtype != "float32" and "BACKENDS" not in os.environ:
+        pytest.skip("CLBlast takes long to compile for each dtype")
+    given = sample(numpy.random.default_rng(0), (2, 2, 3, n, n), dtype)
+    plan = np.explain(np.matmul, *np.asarray(given))
+    if "library declined" in plan:
+        pytest.skip(plan)
+    assert "library runs it" in plan
+    assert_same(products(np, *np.asarray(given)), products(numpy, *given), ulps=30)
+
+
+@pytest.mark.parametrize("n", [3, 10, 80])
+def test_launches_do_not_grow_with_the_stack(np, n):
+    launches = []
+    for count in (2, 5):
+        a = np.asarray([numpy.eye(n, dtype="complex64" if n == 80 else "float64")] * count)
+        with counting() as spent:
+            np.linalg.inv(a, errors="nan")
+        launches.append(spent["launches"])
+    assert launches[0] == launches[1]
+    assert (launches[0] == 1) == (n < 80)
+
+
+def test_a_staged_kernel_heeds_strides_and_works_in_place(np):
+    rng = numpy.random.default_rng(0)
+    a = scattered(rng, rng.normal(size=(5, 15, 3, 3)) + 4 * numpy.eye(3))
+    stack = np.asarray(a.mT.copy()).mT[::-1, 1:]
+    assert "staging" in np.explain(np.linalg.inv, stack)
+    np.linalg.inv(stack, out=stack)
+    assert_same(stack, numpy.linalg.inv(a[::-1, 1:]), ulps=20)
+
+
+def test_a_negative_power_of_an_integer_is_refused(np):
+    x = np.asarray([2, -1])
+    for mistake in (lambda: x**-1, lambda: x**x):
+        with pytest.raises(ValueError, match="at least 0, got -1"):
+            mistake()
+
+
+def test_other_libraries_get_a_copy_only_by_asking(np):
+    x = np.asarray([1.0, 2.0])
+    assert numpy.from_dlpack(x, device="cpu").tolist() == [1, 2]
+    with pytest.raises(BufferError, match="to_device"):
+        x.__dlpack__(dl_device=(1, 0), copy=False)
+
+
+def test_devices_are_numbered(np):
+    name = np.empty(0).device.name
+    assert corewise.Device(f"{name}:0") == name
+    with pytest.raises(corewise.BackendError, match=f"{name}:31 is unavailable"):
+        corewise.Device(f"{name}:31")
+    for unknown in (f"{name}:", f"{name}:-1", f"{name}:99", "native:1"):
+        with pytest.raises(ValueError, match="expected native"):
+            corewise.Device(unknown)
+
+
+def test_tiles_of_arrays_on_disk_are_computed_there(np):
+    script = f"""
+        import numpy, corewise, corewise.disk as disk
+        from support import assert_same, counting
+        disk.set_memory_limit(20_000)
+        disk.set_tile_device("{np.empty(0).device}")
+        a = numpy.random.default_rng(0).normal(size=(700, 3, 3)) + 4 * numpy.eye(3)
+        with counting() as moved:
+            assert_same(disk.linalg.inv(disk.asarray(a)), numpy.linalg.inv(a), ulps=1000)
+        print(moved["bytes_to_device"] == a.nbytes, moved["launches"] > 3)
+    """
+    assert child(script) == "True True\n"
 
 
 @pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", "float64", "complex64"])
@@ -97,8 +206,8 @@ def test_a_users_gufunc_is_one_launch_and_moves_nothing(np):
         return w, np.linalg.norm(w)
 
     rng = numpy.random.default_rng(0)
-    step(np.asarray(numpy.eye(3)), np.asarray([1.0, 2, 3]))
-    for count in (1, 5000):
+    step(np.asarray([numpy.eye(3)] * 2), np.asarray([1.0, 2, 3]))
+    for count in (3, 5000):
         a, v = rng.normal(size=(count, 3, 3)), rng.normal(size=3)
         with counting() as sent:
             operands = np.asarray(a), np.asarray(v)
@@ -122,13 +231,18 @@ def test_only_status_comes_back_unless_the_plan_names_the_host(np):
         assert ("host runs it" in np.explain(routine, a)) != on_device
 
 
-@pytest.mark.parametrize("n", [3, 20])
-def test_matrices_fail_one_by_one(np, n):
-    a = np.asarray([numpy.eye(n), numpy.ones((n, n)), 4 * numpy.eye(n)])
+@pytest.mark.parametrize(("n", "dtype"), [(3, "float64"), (10, "float64"), (80, "complex64")])
+def test_matrices_fail_one_by_one(np, n, dtype):
+    a = np.asarray([numpy.eye(n), numpy.ones((n, n)), 4 * numpy.eye(n)], dtype)
     with pytest.raises(np.linalg.LinAlgError) as raised:
         np.linalg.cholesky(a)
     assert raised.value.indices == [(1,)]
-    assert_same(np.linalg.cholesky(a, errors="nan")[:, 1, 1], numpy.array([1, math.nan, 2]))
+    roots = np.linalg.cholesky(a, errors="nan")[:, 1, 1]
+    assert_same(roots, numpy.array([1, math.nan, 2], dtype))
+    a[1, 1, 0] = math.inf
+    for routine in (np.linalg.eigvalsh, np.linalg.svdvals):
+        values = routine(a, errors="nan")[:, 0]
+        assert_same(values, numpy.array([1, math.nan, 4], values.dtype), ulps=4)
 
 
 def test_memories_do_not_mix(np):

@@ -1,4 +1,4 @@
-// The driver for CUDA. Its queue is the default stream of the device's primary context.
+#include "gpu/cuda/cuda.hpp"
 
 #include <array>
 #include <bit>
@@ -6,8 +6,6 @@
 #include <vector>
 
 #include "backend/backend.hpp"
-#include "gpu/cuda/nvrtc.hpp"
-#include "gpu/driver.hpp"
 
 namespace corewise::detail::gpu::cu {
 namespace {
@@ -39,132 +37,142 @@ Functions open_driver() {
   return functions;
 }
 
-class Cuda final : public Driver {
- public:
-  Cuda()
-      : device_(first_device()),
-        nvrtc_(release_number(), 10 * attribute(major_version) + attribute(minor_version)) {
-    std::array<char, 256> title{};
-    check(cu_.get_name(title.data(), title.size() - 1, device_), "name the device");
-    name = title.data();
-    Size bytes = 0;
-    check(cu_.get_memory(&bytes, device_), "measure the device's memory");
-    memory_bytes = static_cast<std::int64_t>(bytes);
-    has_float64 = true;
-    prelude = cuda_prelude;
-  }
-
-  void* allocate(std::int64_t bytes) override {
-    const auto context = enter();
-    Pointer block = 0;
-    const Status status = cu_.allocate(&block, bytes);
-    if (status == out_of_memory) return nullptr;
-    check(status, "allocate");
-    return std::bit_cast<void*>(block);
-  }
-
-  void release(void* block) override {
-    const auto context = enter();
-    check(cu_.wait(nullptr), "finish its work");
-    cu_.release(std::bit_cast<Pointer>(block));
-  }
-
-  void read(Address from, void* to, std::int64_t bytes) override {
-    const auto context = enter();
-    check(cu_.read(to, std::bit_cast<Pointer>(from.block) + from.offset, bytes), "read");
-  }
-
-  void write(const void* from, Address to, std::int64_t bytes) override {
-    const auto context = enter();
-    check(cu_.write(std::bit_cast<Pointer>(to.block) + to.offset, from, bytes), "write");
-  }
-
-  std::shared_ptr<void> compile(const std::string& source) override {
-    const std::string cubin = nvrtc_.cubin(source);
-    const auto context = enter();
-    Handle module = nullptr;
-    check(cu_.load_module(&module, cubin.data()), "load a kernel");
-    std::shared_ptr<void> owner(module, [this](Handle loaded) { unload(loaded); });
-    Handle kernel = nullptr;
-    check(cu_.get_function(&kernel, module, "run"), "find a kernel");
-    return {std::move(owner), kernel};
-  }
-
-  void launch(void* kernel, std::span<void* const> blocks, std::span<const std::int64_t> words,
-              std::int64_t groups, std::int64_t group_size) override {
-    if (groups > std::numeric_limits<std::int32_t>::max()) {
-      fail<BackendError>("cuda", "a launch has fewer than 2³¹ groups of threads, got ", groups);
-    }
-    std::vector<void*> parameters;
-    for (void* const& block : blocks)
-      parameters.push_back(const_cast<void*>(static_cast<const void*>(&block)));
-    parameters.push_back(const_cast<std::int64_t*>(words.data()));
-    const auto context = enter();
-    check(
-        cu_.launch(kernel, groups, 1, 1, group_size, 1, 1, 0, nullptr, parameters.data(), nullptr),
-        "launch a kernel");
-  }
-
- private:
-  struct Leave {
-    void operator()(Handle context) const { pop(&context); }
-    Status (*pop)(Handle*);
-  };
-
-  /// Other libraries on this thread keep their own current device. The context takes memory on the
-  /// device, so merely listing the back ends makes none.
-  std::unique_ptr<void, Leave> enter() {
-    if (context_ == nullptr) check(cu_.retain_context(&context_, device_), "make a context");
-    check(cu_.push_context(context_), "enter its context");
-    return {context_, {cu_.pop_context}};
-  }
-
-  void unload(Handle module) const {
-    if (cu_.push_context(context_) != 0) return;
-    const std::unique_ptr<void, Leave> context(context_, {cu_.pop_context});
-    cu_.wait(nullptr);
-    cu_.unload_module(module);
-  }
-
-  int first_device() const {
-    int device = 0;
-    check(cu_.init(0), "start");
-    check(cu_.get_device(&device, 0), "find a device");
-    return device;
-  }
-
-  int release_number() const {
-    int version = 0;
-    check(cu_.get_version(&version), "tell its version");
-    return version / 1000;
-  }
-
-  int attribute(unsigned which) const {
-    int value = 0;
-    check(cu_.get_attribute(&value, which, device_), "describe the device");
-    return value;
-  }
-
-  void check(Status status, std::string_view attempt) const {
-    if (status == 0) return;
-    if (status == out_of_memory)
-      fail<MemoryError>("cuda", name, " has no memory left to ", attempt);
-    const char* reason = nullptr;
-    cu_.describe(status, &reason);
-    fail<BackendError>("cuda", "the driver cannot ", attempt, ": ",
-                       reason != nullptr ? reason : "error", " (", status, ')');
-  }
-
-  Functions cu_ = open_driver();
-  int device_;
-  Nvrtc nvrtc_;
-  Handle context_ = nullptr;
-};
-
-Backend open() { return backend_on("cuda", std::make_unique<Cuda>()); }
+Backend open(int ordinal) {
+  Backend opened = backend_on(std::make_unique<Cuda>(ordinal), in_cusolver);
+  opened.automatic = true;
+  return opened;
+}
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): the name is valid and new
-[[maybe_unused]] const bool is_registered = (register_on_request("cuda", open), true);
+[[maybe_unused]] const bool is_registered =
+    add_backend({.name = "cuda", .open = open, .is_numbered = true});
 
 }  // namespace
+
+Cuda::Cuda(int ordinal)
+    : cu_(open_driver()),
+      device_(find_device(ordinal)),
+      nvrtc_(release_number(), 10 * attribute(major_version) + attribute(minor_version)) {
+  std::array<char, 256> title{};
+  check(cu_.get_name(title.data(), title.size() - 1, device_), "name the device");
+  Size bytes = 0;
+  check(cu_.get_memory(&bytes, device_), "measure the device's memory");
+  backend = device_name("cuda", ordinal);
+  name = title.data();
+  blas_name = "cuBLAS";
+  memory_bytes = static_cast<std::int64_t>(bytes);
+  has_float64 = has_addresses = true;
+  prelude = cuda_prelude;
+}
+
+void* Cuda::allocate(std::int64_t bytes) {
+  const auto context = enter();
+  Pointer block = 0;
+  const Status status = cu_.allocate(&block, bytes);
+  if (status == out_of_memory) return nullptr;
+  check(status, "allocate");
+  return std::bit_cast<void*>(block);
+}
+
+void Cuda::release(void* block) {
+  const auto context = enter();
+  check(cu_.wait(nullptr), "finish its work");
+  cu_.release(std::bit_cast<Pointer>(block));
+}
+
+void Cuda::read(Address from, void* to, std::int64_t bytes) {
+  const auto context = enter();
+  check(cu_.read(to, std::bit_cast<Pointer>(from.block) + from.offset, bytes), "read");
+}
+
+void Cuda::write(const void* from, Address to, std::int64_t bytes) {
+  const auto context = enter();
+  check(cu_.write(std::bit_cast<Pointer>(to.block) + to.offset, from, bytes), "write");
+}
+
+std::shared_ptr<void> Cuda::compile(const std::string& source) {
+  const std::string cubin = nvrtc_.cubin(source);
+  const auto context = enter();
+  Handle module = nullptr;
+  check(cu_.load_module(&module, cubin.data()), "load a kernel");
+  std::shared_ptr<void> owner(module, [this](Handle loaded) { unload(loaded); });
+  Handle kernel = nullptr;
+  check(cu_.get_function(&kernel, module, "run"), "find a kernel");
+  return {std::move(owner), kernel};
+}
+
+void Cuda::launch(void* kernel, std::span<void* const> blocks, std::span<const std::int64_t> words,
+                  std::int64_t groups, std::int64_t group_size) {
+  if (groups > std::numeric_limits<std::int32_t>::max()) {
+    fail<BackendError>("cuda", "a launch has fewer than 2³¹ groups of threads, got ", groups);
+  }
+  std::vector<void*> parameters;
+  for (void* const& block : blocks)
+    parameters.push_back(const_cast<void*>(static_cast<const void*>(&block)));
+  parameters.push_back(const_cast<std::int64_t*>(words.data()));
+  const auto context = enter();
+  check(cu_.launch(kernel, groups, 1, 1, group_size, 1, 1, 0, nullptr, parameters.data(), nullptr),
+        "launch a kernel");
+}
+
+/// The context takes memory on the device, so merely listing the back ends makes none.
+std::unique_ptr<void, Cuda::Leave> Cuda::enter() {
+  if (context_ == nullptr) check(cu_.retain_context(&context_, device_), "make a context");
+  check(cu_.push_context(context_), "enter its context");
+  return {context_, {cu_.pop_context}};
+}
+
+/// A wait refers to the event's latest record, so one event serves for all.
+void Cuda::order(Handle earlier, Handle later) {
+  const auto context = enter();
+  if (event_ == nullptr) check(cu_.create_event(&event_, no_timing), "make an event");
+  check(cu_.record_event(event_, earlier), "mark a stream");
+  check(cu_.await_event(later, event_, 0), "order two streams");
+}
+
+int Cuda::ordinal_holding(const void* address) const {
+  int ordinal = -1;
+  if (cu_.ask_pointer(&ordinal, holding_device, std::bit_cast<Pointer>(address)) != 0 ||
+      ordinal < 0) {
+    fail<ValueError>("borrow", "wants the address of memory on a GPU, got ",
+                     std::bit_cast<Pointer>(address));
+  }
+  return ordinal;
+}
+
+void Cuda::unload(Handle module) const {
+  if (cu_.push_context(context_) != 0) return;
+  const std::unique_ptr<void, Leave> context(context_, {cu_.pop_context});
+  cu_.wait(nullptr);
+  cu_.unload_module(module);
+}
+
+int Cuda::find_device(int ordinal) const {
+  int device = 0;
+  check(cu_.init(0), "start");
+  check(cu_.get_device(&device, ordinal), text("find device ", ordinal));
+  return device;
+}
+
+int Cuda::release_number() const {
+  int version = 0;
+  check(cu_.get_version(&version), "tell its version");
+  return version / 1000;
+}
+
+int Cuda::attribute(unsigned which) const {
+  int value = 0;
+  check(cu_.get_attribute(&value, which, device_), "describe the device");
+  return value;
+}
+
+void Cuda::check(Status status, std::string_view attempt) const {
+  if (status == 0) return;
+  if (status == out_of_memory) fail<MemoryError>("cuda", name, " has no memory left to ", attempt);
+  const char* reason = nullptr;
+  cu_.describe(status, &reason);
+  fail<BackendError>("cuda", "the driver cannot ", attempt, ": ",
+                     reason != nullptr ? reason : "error", " (", status, ')');
+}
+
 }  // namespace corewise::detail::gpu::cu

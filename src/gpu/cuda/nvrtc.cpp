@@ -1,44 +1,14 @@
 #include "gpu/cuda/nvrtc.hpp"
 
-#include <corewise/backends.hpp>
 #include <memory>
 
 #include "backend/kernel_cache.hpp"
-#include "core/environment.hpp"
 
-namespace corewise::detail {
-namespace {
-
-std::string& offered_nvrtc_folder() {
-  static std::string folder;
-  return folder;
-}
-
-std::vector<std::string> nvrtc_paths(int release) {
-  if (const auto chosen = environment("COREWISE_NVRTC"); !chosen.empty())
-    return {std::string(chosen)};
-  // A driver loads what its own release or an earlier one has compiled.
-  std::vector<std::string> paths;
-  for (int major = release; major >= 12; --major) {
-    const std::string file = text("libnvrtc.so.", major);
-    if (!offered_nvrtc_folder().empty()) paths.push_back(text(offered_nvrtc_folder(), '/', file));
-    paths.push_back(file);
-    paths.push_back("/usr/local/cuda/lib64/" + file);
-  }
-  if (paths.empty()) throw BackendError(text("wants a driver for CUDA 12 or later, got ", release));
-  return paths;
-}
-
-}  // namespace
-
-void offer_nvrtc(std::string folder) { offered_nvrtc_folder() = std::move(folder); }
-
-namespace gpu::cu {
+namespace corewise::detail::gpu::cu {
 
 Nvrtc::Nvrtc(int release, int architecture)
     : target_(text("--gpu-architecture=sm_", architecture)) {
-  const SharedLibrary library(nvrtc_paths(release),
-                              "install corewise[cuda], or name NVRTC in COREWISE_NVRTC");
+  const SharedLibrary library = open_library("nvrtc", "COREWISE_NVRTC", release);
   NvrtcFunctions& functions = nvrtc_;
   COREWISE_NVRTC_FUNCTIONS(COREWISE_FIND)
   int major = 0;
@@ -82,5 +52,4 @@ std::string Nvrtc::compile(const std::string& source) const {
   return fetch(nvrtc_.get_cubin_size, nvrtc_.get_cubin);
 }
 
-}  // namespace gpu::cu
-}  // namespace corewise::detail
+}  // namespace corewise::detail::gpu::cu

@@ -1,11 +1,12 @@
 #pragma once
 
-// The part of OpenCL 1.2 that we use, so that building needs none of its headers.
-// tests/opencl_api_test.cpp checks it against them.
+// The parts of OpenCL 1.2 and CLBlast that we use, so that building needs none of their headers.
+// tests/opencl_api_test.cpp checks these against them.
 
 #include <cstddef>
 #include <cstdint>
 
+#include "gpu/driver.hpp"
 #include "gpu/shared_library.hpp"
 
 namespace corewise::detail::gpu::cl {
@@ -23,7 +24,8 @@ using Size = std::size_t;
   X(largest_block, CL_DEVICE_MAX_MEM_ALLOC_SIZE, 0x1010)         \
   X(single_features, CL_DEVICE_SINGLE_FP_CONFIG, 0x101b)         \
   X(memory_size, CL_DEVICE_GLOBAL_MEM_SIZE, 0x101f)              \
-  X(device_name, CL_DEVICE_NAME, 0x102b)                         \
+  X(local_size, CL_DEVICE_LOCAL_MEM_SIZE, 0x1023)                \
+  X(device_title, CL_DEVICE_NAME, 0x102b)                        \
   X(double_features, CL_DEVICE_DOUBLE_FP_CONFIG, 0x1032)         \
   X(rounds_correctly, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 0x80) \
   X(read_write, CL_MEM_READ_WRITE, 1)                            \
@@ -56,10 +58,39 @@ using Size = std::size_t;
   X(flush, clFlush, Status, Handle)                                                                \
   X(finish, clFinish, Status, Handle)
 
+#define COREWISE_CLBLAST_CONSTANTS(X)         \
+  X(column_major, CLBlastLayoutColMajor, 102) \
+  X(as_it_is, CLBlastTransposeNo, 111)        \
+  X(as_transpose, CLBlastTransposeYes, 112)
+
+/// Passed as OpenCL's vectors of two are.
+template <class T>
+struct alignas(2 * sizeof(T)) Two {
+  T first, second;
+};
+
+#define COREWISE_CLBLAST_GEMM(X, ours, theirs, Scalar)                                          \
+  X(ours, theirs, Status, Word, Word, Word, Size, Size, Size, Scalar, Handle, Size, Size, Size, \
+    Handle, Size, Size, Size, Scalar, Handle, Size, Size, Size, Size, Handle*, Handle*)
+
+#define COREWISE_CLBLAST_FUNCTIONS(X)                                     \
+  COREWISE_CLBLAST_GEMM(X, sgemm, CLBlastSgemmStridedBatched, float)      \
+  COREWISE_CLBLAST_GEMM(X, dgemm, CLBlastDgemmStridedBatched, double)     \
+  COREWISE_CLBLAST_GEMM(X, cgemm, CLBlastCgemmStridedBatched, Two<float>) \
+  COREWISE_CLBLAST_GEMM(X, zgemm, CLBlastZgemmStridedBatched, Two<double>)
+
 COREWISE_CL_CONSTANTS(COREWISE_CONSTANT)
+COREWISE_CLBLAST_CONSTANTS(COREWISE_CONSTANT)
 
 struct Functions {
   COREWISE_CL_FUNCTIONS(COREWISE_POINTER)
 };
+
+struct ClblastFunctions {
+  COREWISE_CLBLAST_FUNCTIONS(COREWISE_POINTER)
+};
+
+/// CLBlast's products, in that queue. Throws if it is absent.
+Blas open_clblast(Handle queue);
 
 }  // namespace corewise::detail::gpu::cl

@@ -6,6 +6,7 @@
 #include <array>
 #include <corewise/errors.hpp>
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 #include "backend/backend.hpp"
@@ -25,7 +26,7 @@ typedef int i32; typedef uint u32; typedef long i64; typedef ulong u64; typedef 
 #define FUNCTION static inline
 #define GLOBAL __global
 #define LOCAL __local
-#define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+#define BARRIER barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define GROUP ((i64)get_group_id(0))
 #define THREAD_IN_GROUP ((int)get_local_id(0))
 #define BITS(T, x) as_##T(x)
@@ -59,8 +60,8 @@ Functions open_loader() {
 
 class OpenCl final : public Driver {
  public:
-  OpenCl() {
-    choose_device();
+  explicit OpenCl(int ordinal) {
+    choose_device(ordinal);
     Status status = 0;
     context_ = cl_.create_context(nullptr, 1, &device_, nullptr, nullptr, &status);
     check(status, "make a context");
@@ -68,6 +69,9 @@ class OpenCl final : public Driver {
     check(status, "make a queue");
     memory_bytes = static_cast<std::int64_t>(bits_of(device_, memory_size));
     has_float64 = bits_of(device_, double_features) != 0;
+    local_bytes = std::min(local_bytes, static_cast<std::int64_t>(bits_of(device_, local_size)));
+    backend = device_name("opencl", ordinal);
+    blas_name = "CLBlast";
     prelude = opencl_prelude;
   }
 
@@ -126,6 +130,13 @@ class OpenCl final : public Driver {
     finish_at_exit();
   }
 
+  /// CLBlast compiles for a long time at first, and pads its operands.
+  bool prefers_blas(std::int64_t m, std::int64_t n, std::int64_t k) const override {
+    return std::min({m, n, k}) >= 128;
+  }
+
+  Blas open_blas() override { return open_clblast(queue_); }
+
  private:
   static std::string text_from(const auto& ask) {
     Size size = 0;
@@ -154,8 +165,8 @@ class OpenCl final : public Driver {
     return devices;
   }
 
-  /// The first whose name holds the setting, with GPUs ahead of the others.
-  void choose_device() {
+  /// Counts those whose name holds the setting, with GPUs ahead of the others.
+  void choose_device(int ordinal) {
     std::vector<Handle> devices = all_devices();
     if (devices.empty())
       throw BackendError("OpenCL has no device; install your device's driver, or PoCL");
@@ -163,14 +174,17 @@ class OpenCl final : public Driver {
         devices, [&](Handle device) { return (bits_of(device, device_type) & type_gpu) != 0; });
     const std::string_view wanted = environment("COREWISE_OPENCL_DEVICE");
     std::vector<std::string> names;
+    int matches = 0;
     for (Handle device : devices) {
       name = text_from([&](Size size, void* to, Size* needed) {
-        cl_.get_device_info(device, device_name, size, to, needed);
+        cl_.get_device_info(device, device_title, size, to, needed);
       });
       device_ = device;
-      if (name.find(wanted) != std::string::npos) return;
+      if (name.find(wanted) != std::string::npos && matches++ == ordinal) return;
       names.push_back(name);
     }
+    if (matches != 0)
+      throw BackendError(text("there are only ", matches, " devices, of: ", join(names)));
     fail<BackendError>("COREWISE_OPENCL_DEVICE",
                        "wants a part of one of these names: ", join(names), "; got \"", wanted,
                        '"');
@@ -179,12 +193,13 @@ class OpenCl final : public Driver {
   /// A driver may still be compiling on a thread of its own when its statics are destroyed. So this
   /// is registered after the first kernel has run, and thereby comes before them.
   void finish_at_exit() {
-    static const OpenCl* const self = this;
-    static const pid_t owner = getpid();
-    [[maybe_unused]] static const int registered = (cl_.finish(queue_), std::atexit([] {
-                                                      if (getpid() == owner)
-                                                        self->cl_.finish(self->queue_);
-                                                    }));
+    if (std::exchange(has_launched_, true)) return;
+    cl_.finish(queue_);
+    const auto finish = [](int /*status*/, void* driver) {
+      const auto& self = *static_cast<const OpenCl*>(driver);
+      if (getpid() == self.owner_) self.cl_.finish(self.queue_);
+    };
+    on_exit(finish, this);
   }
 
   void check(Status status, std::string_view attempt) const {
@@ -197,12 +212,15 @@ class OpenCl final : public Driver {
   Handle device_ = nullptr;
   Handle context_ = nullptr;
   Handle queue_ = nullptr;
+  pid_t owner_ = getpid();
+  bool has_launched_ = false;
 };
 
-Backend open() { return backend_on("opencl", std::make_unique<OpenCl>()); }
+Backend open(int ordinal) { return backend_on(std::make_unique<OpenCl>(ordinal)); }
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): the name is valid and new
-[[maybe_unused]] const bool is_registered = (register_on_request("opencl", open), true);
+[[maybe_unused]] const bool is_registered =
+    add_backend({.name = "opencl", .open = open, .is_on_request = true, .is_numbered = true});
 
 }  // namespace
 }  // namespace corewise::detail::gpu::cl

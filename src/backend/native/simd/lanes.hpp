@@ -90,6 +90,8 @@ class Lanes {
     }
   }
 
+  static void for_each(std::int64_t begin, auto end, const auto& body) { loop(begin, end, body); }
+
   /// Plain numbers take the whole range, since the compiler vectorises along it instead.
   void for_strips(std::int64_t begin, std::int64_t end, const auto& body) {
     if constexpr (width == 1) {

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "gpu/cuda/nvrtc.hpp"
+#include "gpu/driver.hpp"
+
+namespace corewise::detail::gpu::cu {
+
+struct Solver {
+  SolverFunctions functions{};
+  Handle handle = nullptr;  ///< Made at the first call, as are the settings.
+  Handle settings = nullptr;
+};
+
+/// The driver for CUDA. Its queue is the default stream of the device's primary context, which is
+/// where the vendor's libraries put their work too.
+class Cuda final : public Driver {
+ public:
+  struct Leave {
+    void operator()(Handle context) const { pop(&context); }
+    Status (*pop)(Handle*);
+  };
+
+  explicit Cuda(int ordinal);
+
+  void* allocate(std::int64_t bytes) override;
+  void release(void* block) override;
+  void read(Address from, void* to, std::int64_t bytes) override;
+  void write(const void* from, Address to, std::int64_t bytes) override;
+  std::shared_ptr<void> compile(const std::string& source) override;
+  void launch(void* kernel, std::span<void* const> blocks, std::span<const std::int64_t> words,
+              std::int64_t groups, std::int64_t group_size) override;
+  bool prefers_blas(std::int64_t m, std::int64_t n, std::int64_t k) const override;
+  Blas open_blas() override;
+
+  /// Null if cuSOLVER is absent, and then `why_no_solver` says so. Any thread may ask.
+  Solver* solver() const;
+  const std::string& why_no_solver() const { return solver_.reason(); }
+
+  /// Makes the device current while the result lives. Other libraries on this thread keep theirs.
+  [[nodiscard]] std::unique_ptr<void, Leave> enter();
+  /// What is put into `later` from now on runs after all that `earlier` holds. Null is our stream.
+  void order(Handle earlier, Handle later);
+  /// The number of the device that holds it. Throws ValueError if none does.
+  int ordinal_holding(const void* address) const;
+
+ private:
+  void unload(Handle module) const;
+  int find_device(int ordinal) const;
+  int release_number() const;
+  int attribute(unsigned which) const;
+  void check(Status status, std::string_view attempt) const;
+
+  Functions cu_;
+  int device_;
+  Nvrtc nvrtc_;
+  Handle context_ = nullptr;
+  Handle event_ = nullptr;
+  mutable OptionalLibrary<Solver> solver_;
+};
+
+/// The provider that gives large factorisations to cuSOLVER.
+Answer in_cusolver(const Request& request, const Gpu& gpu);
+
+}  // namespace corewise::detail::gpu::cu

@@ -1,0 +1,37 @@
+#pragma once
+
+// Maps, traced functions and the small matrix routines: the programs that the CPU runs in lanes.
+
+#include <optional>
+
+#include "gpu/driver.hpp"
+#include "gpu/launch.hpp"
+
+namespace corewise::detail::gpu {
+
+/// A kernel that runs a program on each item. It converts dtypes and applies the mask itself.
+class ItemKernel {
+ public:
+  /// Each gives nothing if there is no program for the request, or an item does not fit.
+  static std::optional<ItemKernel> in_threads(const Request& request, const Driver& driver);
+  static std::optional<ItemKernel> in_groups(const Request& request, const Driver& driver);
+
+  /// For the operands of a call, and its mask. Returns which items failed, if any can.
+  Array run(const Dims& loop, Arrays operands) const;
+
+  std::string description;
+  std::string body;
+
+ private:
+  std::size_t operands_ = 0;
+  bool can_fail_ = false;
+  std::int64_t threads_for_item_ = 1;
+  std::int64_t group_size_ = 64;
+};
+
+Accepted on_items(const Request& request, const ItemKernel& kernel, const Driver& driver);
+
+/// The order up to which every routine has a kernel of these two kinds.
+inline constexpr std::int64_t order_of_items = 32;
+
+}  // namespace corewise::detail::gpu
