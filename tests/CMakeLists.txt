@@ -33,6 +33,7 @@ foreach(isa IN LISTS COREWISE_BUILT_ISAS)
   add_suite(${isa}.AsNumPy ${isa} "AsNumPy.*")
   add_suite(${isa}.Others ${isa} "-AsNumPy.*:Routines.*")
 endforeach()
+add_suite(FirstUse "" "Threads.RaceToTheFirstUse*")
 # The other back ends run once, on the best instruction set. Sanitizers have time for one dtype.
 if(COREWISE_SANITIZE)
   add_suite(backends.Routines "" "Routines.*_complex64-*/native_*")

@@ -1,6 +1,7 @@
 #include <sys/wait.h>
 
 #include <chrono>
+#include <latch>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -63,6 +64,40 @@ TEST(Threads, ConcurrentCallers) {
   for (std::jthread& caller : callers) {
     caller = std::jthread([&] {
       for (int round = 0; round < 10; ++round) EXPECT_TRUE(np::all(np::linalg::inv(a) == wanted));
+    });
+  }
+}
+
+/// Starts them all at the same moment.
+void race(const std::function<void()>& work) {
+  std::latch start(4);
+  std::vector<std::jthread> racers(4);
+  for (std::jthread& racer : racers) {
+    racer = std::jthread([&] {
+      start.arrive_and_wait();
+      work();
+    });
+  }
+}
+
+// This runs in a process of its own too, where nothing has been opened before.
+TEST(Threads, RaceToTheFirstUseOfEachBackEnd) {
+  race([] {
+    for (const char* name : {"disk", "blas", "native"}) {
+      if (!np::backends()[name].available) continue;
+      const Array twice = 2 * np::backend(name).eye(200);
+      EXPECT_EQ(np::trace(np::linalg::inv(twice)).item<double>(), 100) << name;
+    }
+  });
+}
+
+TEST(Threads, RaceToCompileOneKernelAndToFindItInTheCache) {
+  const Array x = random({400'000});
+  const auto salt = static_cast<double>(getpid());  // So that no earlier run has it cached.
+  for (int round = 0; round < 2; ++round) {
+    race([&] {
+      const auto shifted = np::gufunc("()->()", [&](const Array& v) { return np::sin(v * v) + salt; });
+      for (int call = 0; call < 3; ++call) EXPECT_IDENTICAL(shifted(x), np::sin(x * x) + salt);
     });
   }
 }

@@ -5,9 +5,11 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
+from support import child
 
 import corewise
 
@@ -27,11 +29,11 @@ def test_the_module_lists_the_back_ends():
 def test_an_unavailable_back_end_imports_and_says_why():
     code = "import corewise.native as np; print(np.backends()['native'].available); np.add(1, 2)"
     environment = os.environ | {"COREWISE_ISA": "abacus"}
-    child = subprocess.run(
+    done = subprocess.run(
         [sys.executable, "-c", code], env=environment, capture_output=True, text=True
     )
-    assert child.stdout == "False\n"
-    assert re.search("BackendError.*COREWISE_ISA.*abacus", child.stderr)
+    assert done.stdout == "False\n"
+    assert re.search("BackendError.*COREWISE_ISA.*abacus", done.stderr)
 
 
 def test_every_function_is_documented(xp):
@@ -64,6 +66,12 @@ def test_explain_runs_nothing(xp):
     assert "runs it" in xp.explain(xp.matmul, a, a, out=out)
     assert "depends on the values" in xp.explain(lambda: print(out.sum().tolist()))
     assert not out.any()
+
+
+@pytest.mark.parametrize("job", sorted(ROOT.glob("examples/jobs/*.py")), ids=lambda job: job.stem)
+def test_a_job_prints_what_it_does_under_numpy(job):
+    source = textwrap.indent(job.read_text(encoding="utf-8"), " ")
+    assert child(source) == child(source.replace("import corewise.native", "import numpy")) != ""
 
 
 @pytest.mark.parametrize(
