@@ -96,7 +96,8 @@ TEST(Threads, RaceToCompileOneKernelAndToFindItInTheCache) {
   const auto salt = static_cast<double>(getpid());  // So that no earlier run has it cached.
   for (int round = 0; round < 2; ++round) {
     race([&] {
-      const auto shifted = np::gufunc("()->()", [&](const Array& v) { return np::sin(v * v) + salt; });
+      const auto shifted =
+          np::gufunc("()->()", [&](const Array& v) { return np::sin(v * v) + salt; });
       for (int call = 0; call < 3; ++call) EXPECT_IDENTICAL(shifted(x), np::sin(x * x) + salt);
     });
   }

@@ -77,44 +77,34 @@ std::string explain(const ExplainOptions& options, const F& f, const Arguments&.
   return detail::explain([&] { f(arguments...); }, options);
 }
 
-namespace home {
-inline Namespace get() { return Namespace(default_device()); }
-}  // namespace home
+#define COREWISE_HOME Namespace(default_device())
 #include <corewise/detail/creation.inc>
 
 /// All of Corewise, making its arrays on the back end that needs no other library.
 namespace native {
 using namespace corewise;  // NOLINT(google-build-using-namespace): the alias offers every name
-namespace home {
-inline Namespace get() { return backend("native"); }
-}  // namespace home
+#define COREWISE_HOME backend("native")
 #include <corewise/detail/creation.inc>  // NOLINT(readability-duplicate-include)
 }  // namespace native
 
 /// All of Corewise, making its arrays on the back end that gives large matrices to BLAS and LAPACK.
 namespace blas {
 using namespace corewise;  // NOLINT(google-build-using-namespace)
-namespace home {
-inline Namespace get() { return backend("blas"); }
-}  // namespace home
+#define COREWISE_HOME backend("blas")
 #include <corewise/detail/creation.inc>  // NOLINT(readability-duplicate-include)
 }  // namespace blas
 
 /// All of Corewise, making its arrays on an NVIDIA GPU.
 namespace cuda {
 using namespace corewise;  // NOLINT(google-build-using-namespace)
-namespace home {
-inline Namespace get() { return backend("cuda"); }
-}  // namespace home
+#define COREWISE_HOME backend("cuda")
 #include <corewise/detail/creation.inc>  // NOLINT(readability-duplicate-include)
 }  // namespace cuda
 
 /// All of Corewise, making its arrays on an OpenCL device.
 namespace opencl {
 using namespace corewise;  // NOLINT(google-build-using-namespace)
-namespace home {
-inline Namespace get() { return backend("opencl"); }
-}  // namespace home
+#define COREWISE_HOME backend("opencl")
 #include <corewise/detail/creation.inc>  // NOLINT(readability-duplicate-include)
 }  // namespace opencl
 

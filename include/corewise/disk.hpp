@@ -14,9 +14,7 @@ namespace corewise {
 /// All of Corewise, making its arrays on disk.
 namespace disk {
 using namespace corewise;  // NOLINT(google-build-using-namespace): the alias offers every name
-namespace home {
-inline Namespace get() { return backend("disk"); }
-}  // namespace home
+#define COREWISE_HOME backend("disk")
 #include <corewise/detail/creation.inc>
 
 enum class Mode : std::uint8_t { read, update };

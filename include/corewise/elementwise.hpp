@@ -32,6 +32,7 @@ inline const UnaryUfunc ceil{"ceil"};
 inline const UnaryUfunc floor{"floor"};
 inline const UnaryUfunc trunc{"trunc"};
 inline const UnaryUfunc rint{"rint"};
+inline const BinaryUfunc heaviside{"heaviside"};
 inline const UnaryUfunc deg2rad{"deg2rad"};
 inline const UnaryUfunc rad2deg{"rad2deg"};
 

@@ -253,3 +253,7 @@ class Backend(ArrayBackendEntrypoint):  # type: ignore[misc]
         if isinstance(data._meta, corewise.ndarray):
             return data
         return data.map_blocks(_adopt, meta=_adopt(data._meta), **kwargs)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -184,3 +184,7 @@ def diagonal(x: ArrayLike, /, *, offset: Integer = 0) -> ndarray:
 def trace(x: ArrayLike, /, *, offset: Integer = 0, dtype: DTypeLike = None) -> ndarray:
     """The sum of a diagonal of each matrix."""
     return _core.trace(x, diagonal_offset(offset), -2, -1, dtype)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -110,3 +110,7 @@ def default_rng(
     elif isinstance(seed, Sequence) or not 0 <= (key := operator.index(seed)) < 2**64:
         key = int(numpy.random.SeedSequence(cast("Any", seed)).generate_state(1, numpy.uint64)[0])
     return Generator(key, 0, device)
+
+
+def __dir__() -> list[str]:
+    return __all__

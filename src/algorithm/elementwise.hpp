@@ -14,6 +14,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "algorithm/composed.hpp"
 #include "algorithm/philox.hpp"
 
 namespace corewise::detail::algorithm {
@@ -357,8 +358,6 @@ struct IsFinite     { static bool apply(auto x) { return !is_nan(x) && !is_infin
 struct Positive { static auto apply(Number auto x) { return x; } };
 struct SignBit  { static bool apply(std::floating_point auto x) { return std::copysign(decltype(x){1}, x) < 0; } };
 struct CopySign { template <std::floating_point T> static T apply(T a, T b) { return std::copysign(a, b); } };
-struct Radians  { template <std::floating_point T> static T apply(T x) { return x * (std::numbers::pi_v<T> / 180); } };
-struct Degrees  { template <std::floating_point T> static T apply(T x) { return x * (180 / std::numbers::pi_v<T>); } };
 
 struct And { template <std::integral T> static T apply(T a, T b) { return static_cast<T>(a & b); } };
 struct Or  { template <std::integral T> static T apply(T a, T b) { return static_cast<T>(a | b); } };
@@ -409,6 +408,14 @@ struct Where {
   }
 };
 
+template <class Composed>
+struct OnFloats {
+  template <std::floating_point... T>
+  static auto apply(T... x) -> decltype(Composed::of(x...)) {
+    return Composed::of(x...);
+  }
+};
+
 /// Calls `use(Formula{})` with the formula of that ufunc, if there is one.
 void with_formula(std::string_view name, const auto& use) {
   if (name == "add") use(Add{});
@@ -436,8 +443,6 @@ void with_formula(std::string_view name, const auto& use) {
   if (name == "ceil") use(RoundToWhole<std::round_toward_infinity>{});
   if (name == "floor") use(RoundToWhole<std::round_toward_neg_infinity>{});
   if (name == "trunc") use(RoundToWhole<std::round_toward_zero>{});
-  if (name == "deg2rad") use(Radians{});
-  if (name == "rad2deg") use(Degrees{});
   if (name == "equal") use(Equal{});
   if (name == "not_equal") use(NotEqual{});
   if (name == "less") use(Less{});
@@ -458,6 +463,7 @@ void with_formula(std::string_view name, const auto& use) {
   if (name == "fnma") use(MultiplyAdd<true>{});
   if (name == "random_fraction") use(RandomFraction{});
   if (name == "random_up_to") use(RandomUpTo{});
+  with_composed(name, [&]<class Formula>(Formula) { use(OnFloats<Formula>{}); });
 }
 
 }  // namespace corewise::detail::algorithm

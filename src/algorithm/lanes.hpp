@@ -62,6 +62,7 @@ enum class Part : std::uint8_t { whole, lower, upper };
 struct Access {
   bool transposed = false;
   Part needed = Part::whole;  ///< Of the local matrix. The rest may be left unread.
+  bool read_only = false;     ///< The routine never writes it, so it may be the operand itself.
 };
 
 template <class Lanes>

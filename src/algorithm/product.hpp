@@ -21,18 +21,20 @@ struct Product {
     const auto a = lanes.template matrix<E>(rows, inner);
     const auto b = lanes.template matrix<E>(inner, columns);
     const auto c = lanes.template matrix<E>(rows, columns);
+    const bool conjugates = is_complex<E> && lanes.variant().conjugate;
     lanes.unless_repeated(0, [&] {
-      lanes.load(0, a);
-      if (is_complex<E> && lanes.variant().conjugate) conjugate_all(lanes, rows, inner, a);
+      lanes.load(0, a, {.read_only = !conjugates});
+      if (conjugates) conjugate_all(lanes, rows, inner, a);
     });
-    lanes.unless_repeated(1, [&] { lanes.load(1, b); });
+    lanes.unless_repeated(1, [&] { lanes.load(1, b, {.read_only = true}); });
 
     lanes.for_strips(0, columns, [&](auto first, auto count) {
       const auto row = lanes.template vector<E>(count);
       lanes.loop(0, rows, [&](auto i) {
         lanes.loop(0, count, [&](auto j) { row(j) = E{Real(0)}; });
         lanes.loop(0, inner, [&](auto k) {
-          lanes.loop(0, count, [&](auto j) { row(j) = fma(a(i, k), b(k, first + j), row(j)); });
+          const E factor = a(i, k);
+          lanes.loop(0, count, [&](auto j) { row(j) = fma(factor, b(k, first + j), row(j)); });
         });
         lanes.loop(0, count, [&](auto j) { c(i, first + j) = row(j); });
         lanes.pause();

@@ -26,8 +26,6 @@ constexpr auto spellings = std::to_array<kernel::Spelling>({
     {"atan2", "f", "atan2($0, $1)"}, {"hypot", "f", "hypot($0, $1)"}, {"pow", "f", "pow($0, $1)"},
     {"fmod", "f", "fmod($0, $1)"}, {"copysign", "f", "copysign($0, $1)"}, {"abs", "f", "fabs($0)"},
     {"nextafter", "f", "nextafter($0, $1)"}, {"fma", "f", "fma($0, $1, $2)"}, {"fnma", "f", "fma(-$0, $1, $2)"},
-    {"deg2rad", "f", "$0 * ($T)0.017453292519943295"},
-    {"rad2deg", "f", "$0 * ($T)57.29577951308232"},
     {"logaddexp", "f", "$0 == $1 ? $0 + ($T)0.6931471805599453 : ($0 > $1 ? $0 : $1) + log1p(exp(-fabs($0 - $1)))"},
     {"remainder", "f", "remainder_$T($0, $1)"},
     {"floor_divide", "f", "floor_divide_$T($0, $1)"},

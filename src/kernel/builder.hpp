@@ -111,6 +111,7 @@ inline Value operator>(Value a, Value b) { return b < a; }
 inline Value operator&(Value a, Value b) { return applied("bitwise_and", {a, b}); }
 inline Value operator|(Value a, Value b) { return applied("bitwise_or", {a, b}); }
 inline Value operator!(Value a) { return applied("bitwise_invert", {a}); }
+inline Value like(Value a, double constant) { return number(a.dtype, constant); }
 inline Value abs(Value a) { return applied("abs", {a}); }
 inline Value is_nan(Value a) { return applied("isnan", {a}); }
 inline Value select(Value condition, Value a, Value b) { return applied("where", {condition, a, b}); }

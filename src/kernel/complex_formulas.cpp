@@ -13,7 +13,6 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // clang-format off
-Value like(Value x, double constant) { return number(x.dtype, constant); }
 Value is_zero(Value x) { return x == like(x, 0); }
 Value is_infinite(Value x) { return applied("isinf", {x}); }
 Value is_finite(Value x) { return applied("isfinite", {x}); }

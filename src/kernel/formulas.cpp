@@ -4,6 +4,7 @@
 #include <cstring>
 #include <vector>
 
+#include "algorithm/composed.hpp"
 #include "core/dtypes.hpp"
 
 namespace corewise::detail::kernel {
@@ -55,7 +56,15 @@ Value on_reals(std::string_view function, std::vector<Value> x) {
     return bitcast(x[0], dtype == float32 ? int32 : int64) <
            number(dtype == float32 ? int32 : int64, 0);
   if (is_comparison(function) && x[1].dtype != dtype) return compare_mixed(function, x[0], x[1]);
-  return applied(function, x);
+  Value composed;
+  algorithm::with_composed(function, [&]<class Formula>(Formula) {
+    if constexpr (requires(Value one) { Formula::of(one); }) {
+      composed = Formula::of(x[0]);
+    } else {
+      composed = Formula::of(x[0], x[1]);
+    }
+  });
+  return composed.defined() ? composed : applied(function, x);
 }
 
 }  // namespace

@@ -6,7 +6,9 @@
 #include <memory>
 #include <vector>
 
+#include "core/shape.hpp"
 #include "kernel/primitives.hpp"
+#include "kernel/simplify.hpp"
 
 namespace corewise::detail::kernel {
 namespace {
@@ -98,8 +100,16 @@ struct Symbol {
 
 bool is_cooperative() { return Builder::current().program().is_cooperative; }
 
-/// Owns the elements that the routines hold references to.
+/// Owns what the routines hold references to.
 using Elements = std::vector<std::shared_ptr<void>>;
+
+/// Where a local matrix lies.
+struct Placement {
+  Id local;
+  std::int64_t pitch;
+  std::int64_t step;  ///< Along a row.
+  Index start = {};
+};
 
 template <class E, class Real>
 struct LocalMatrix {
@@ -107,19 +117,18 @@ struct LocalMatrix {
 
   E& operator()(Index column) const { return (*this)(0, column); }
   [[gnu::noinline]] E& operator()(Index row, Index column) const {
-    const Index at = offset(offset(0, pitch, row), parts, column);
+    const Index at = offset(offset(place->start, place->pitch, row), place->step, column);
     E* element = nullptr;
     if constexpr (parts == 2) {
-      element = new E{Real(Cell(local, at)), Real(Cell(local, at + 1))};
+      element = new E{Real(Cell(place->local, at)), Real(Cell(place->local, at + 1))};
     } else {
-      element = new E(Cell(local, at));
+      element = new E(Cell(place->local, at));
     }
     elements->emplace_back(element);
     return *element;
   }
 
-  Id local;
-  std::int64_t pitch;
+  Placement* place;
   Elements* elements;
 };
 
@@ -154,13 +163,21 @@ class Control {
 
   static void for_each(Index begin, Index end, LoopBody body) { spread(begin, end, body); }
 
-  /// A strip's length must be a constant, since locals are sized by it.
+  /// A strip's length must be a constant, since locals are sized by it. Its sums are independent,
+  /// so a long one hides their latency.
   static void for_strips(Index begin, Index end, const auto& body) {
-    const std::int64_t longest = begin.id == end.id && !is_cooperative() ? 8 : 1;
-    std::int64_t length = std::clamp<std::int64_t>(end.constant - begin.constant, 1, longest);
-    while ((end.constant - begin.constant) % length != 0) --length;
-    const Index strips = length == 1 ? end - begin : (end.constant - begin.constant) / length;
-    spread(0, strips, [&](Index strip) { body(offset(begin, length, strip), index(length)); });
+    if (begin.id != end.id || is_cooperative()) {
+      spread(begin, end, [&](Index i) { body(i, index(1)); });
+      return;
+    }
+    const std::int64_t size = end.constant - begin.constant;
+    if (size <= 0) return;
+    const std::int64_t length = ceil_div(size, ceil_div(size, most_unrolled_rounds));
+    const auto run = [&](Index first, std::int64_t strips, std::int64_t each) {
+      loop(0, strips, [&](Index strip) { body(offset(first, each, strip), index(each)); });
+    };
+    run(begin, size / length, length);
+    run(end - (size % length), size % length != 0 ? 1 : 0, size % length);
   }
   static void for_panels(Index n, const auto& body) { body(index(0), n); }
 
@@ -178,10 +195,10 @@ class Control {
   static void pause() {}
 
   void load(std::size_t operand, const auto& local, algorithm::Access access = {}) const {
-    copy(operands_[operand], window_on(operand, local.local, local.pitch, local.parts, access));
+    load_into(*local.place, operand, local.parts, access);
   }
   void store(std::size_t operand, const auto& local, algorithm::Access access = {}) const {
-    copy(window_on(operand, local.local, local.pitch, local.parts, access), operands_[operand]);
+    copy(window_on(operand, *local.place, local.parts, access), operands_[operand]);
   }
 
   [[gnu::noinline]] void fail(const Mask& mask) {
@@ -208,15 +225,36 @@ class Control {
     }
   }
 
+  [[gnu::noinline]] void load_into(Placement& place, std::size_t operand, std::int64_t parts,
+                                   algorithm::Access access) const {
+    const Window& given = operands_[operand];
+    const Window own = window_on(operand, place, parts, access);
+    const std::vector<Local>& locals = Builder::current().program().locals;
+    if (access.read_only && !access.transposed && given.shape.size() == 2 && given.local != none &&
+        given.stored == own.stored && given.computed == own.stored &&
+        locals[given.local].dtype == locals[own.local].dtype) {
+      place = {.local = given.local,
+               .pitch = given.strides[0],
+               .step = given.strides[1],
+               .start = given.start};
+    } else {
+      copy(given, own);
+    }
+  }
+
   /// The part of a local matrix that corresponds to the operand.
-  [[gnu::noinline]] Window window_on(std::size_t operand, Id local, std::int64_t pitch,
+  [[gnu::noinline]] Window window_on(std::size_t operand, const Placement& place,
                                      std::int64_t parts, algorithm::Access access) const {
-    const DType real = Builder::current().program().locals[local].dtype;
+    const DType real = Builder::current().program().locals[place.local].dtype;
     const DType dtype = parts == 2 ? promote_types(real, complex64) : real;
     const Dims& shape = operands_[operand].shape;
     Dims strides = Dims::filled(shape.size(), parts);
-    if (shape.size() == 2) strides[access.transposed ? 1 : 0] = pitch;
-    return {.local = local, .stored = dtype, .computed = dtype, .shape = shape, .strides = strides};
+    if (shape.size() == 2) strides[access.transposed ? 1 : 0] = place.pitch;
+    return {.local = place.local,
+            .stored = dtype,
+            .computed = dtype,
+            .shape = shape,
+            .strides = strides};
   }
 
   Variant variant_;
@@ -243,7 +281,10 @@ class Tracer : public Control {
     // An odd pitch spreads a column over the banks of a group's memory.
     const std::int64_t room = is_cooperative() ? columns.constant | 1 : columns.constant;
     const std::int64_t pitch = room * LocalMatrix<E, Real>::parts;
-    return {new_local(dtype_of<T>, rows.constant * pitch), pitch, &elements_};
+    auto* place = new Placement{new_local(dtype_of<T>, rows.constant * pitch), pitch,
+                                LocalMatrix<E, Real>::parts};
+    elements_.emplace_back(place);
+    return {place, &elements_};
   }
   template <class E>
   LocalMatrix<E, Real> vector(Index size) {

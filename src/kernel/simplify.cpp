@@ -105,9 +105,9 @@ class Replayer {
 
   bool unrolls(const Instruction& step, Index begin, Index end) const {
     if (step.op != Op::loop || begin.id != end.id) return false;
-    return unrolling_ == Unrolling::all ||
-           (unrolling_ == Unrolling::innermost && end.constant - begin.constant <= 8 &&
-            std::ranges::none_of(step.body, &Instruction::is_loop));
+    return unrolling_ == Unrolling::all || (unrolling_ == Unrolling::innermost &&
+                                            end.constant - begin.constant <= most_unrolled_rounds &&
+                                            std::ranges::none_of(step.body, &Instruction::is_loop));
   }
 
   void replay_loop(const Instruction& step, Index begin, Index end) {

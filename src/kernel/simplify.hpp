@@ -7,6 +7,10 @@
 
 namespace corewise::detail::kernel {
 
+/// Of an innermost loop that is unrolled when not all can be. So many sums fit in any CPU's
+/// registers.
+inline constexpr std::int64_t most_unrolled_rounds = 12;
+
 /// The same computation with values passed directly where they went through locals, and without
 /// what nothing needs. Loops are unrolled if that takes at most `budget` computations; if not,
 /// only the short, innermost ones are, or at last none.

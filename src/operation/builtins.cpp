@@ -158,6 +158,7 @@ std::vector<Operation> rows() {
       map("floor", "Rounds down.", "biuf", "T->T"),
       map("trunc", "Rounds toward zero.", "biuf", "T->T"),
       map("rint", "Rounds to the nearest whole number, ties to even.", inexact, "T->T"),
+      map("heaviside", "0 below zero, 1 above it, and the second input at zero.", floats, "TT->T"),
       map("deg2rad", "Degrees to radians.", floats, "T->T"),
       map("rad2deg", "Radians to degrees.", floats, "T->T"),
 

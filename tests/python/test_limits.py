@@ -42,7 +42,11 @@ def test_a_file_past_4_gib(tmp_path):
     np.save(tmp_path / "x.npy", x)
     del x
     assert numpy.load(tmp_path / "x.npy", mmap_mode="r")[-1] == 7
-    assert np.load(tmp_path / "x.npy")[-1] == np.backend("disk").open(tmp_path / "x.npy").sum().item() == 7
+    assert (
+        np.load(tmp_path / "x.npy")[-1]
+        == np.backend("disk").open(tmp_path / "x.npy").sum().item()
+        == 7
+    )
 
 
 def test_every_allocation_may_fail():

@@ -49,7 +49,7 @@ class BlockedSolver final : public Solver<T> {
   }
   bool least_squares(const Matrix<T>& a, const Matrix<T>& b, Real rcond, Real* values,
                      Size& rank) const override {
-    rank = blocked::least_squares(a, b.top(a.rows), rcond, b.top(a.columns), values);
+    rank = blocked::least_squares(a, b, rcond, values);
     return true;
   }
 };

@@ -49,9 +49,10 @@ std::string with_remark(std::string_view words, const std::string& remark) {
 
 }  // namespace
 
-std::shared_ptr<Executable> Executable::of(const std::shared_ptr<const kernel::Program>& program) {
+std::shared_ptr<Executable> Executable::of(const std::shared_ptr<const kernel::Program>& program,
+                                           std::uint32_t uniform) {
   Executables& all = Executables::instance();
-  const std::string key = kernel::fingerprint(*program);
+  const std::string key = text(kernel::fingerprint(*program), ' ', uniform);
   const std::scoped_lock lock(all.mutex);
   if (const auto found = all.by_fingerprint.find(key); found != all.by_fingerprint.end())
     return found->second;
@@ -59,7 +60,8 @@ std::shared_ptr<Executable> Executable::of(const std::shared_ptr<const kernel::P
     std::erase_if(all.by_fingerprint,
                   [](const auto& entry) { return entry.second.use_count() == 1; });
   }
-  return all.by_fingerprint.emplace(key, std::make_shared<Executable>(program)).first->second;
+  return all.by_fingerprint.emplace(key, std::make_shared<Executable>(program, uniform))
+      .first->second;
 }
 
 void Executable::stop_compilers() {
@@ -74,8 +76,8 @@ void Executable::stop_compilers() {
   }
 }
 
-Executable::Executable(std::shared_ptr<const kernel::Program> program)
-    : program_(std::move(program)) {
+Executable::Executable(std::shared_ptr<const kernel::Program> program, std::uint32_t uniform)
+    : program_(std::move(program)), uniform_(uniform) {
   const kernel::Program simple = kernel::simplify(*program_, unrolled_when_interpreted);
   const double work = kernel::work_of(simple);
   interpreted_ = interpret(simple);
@@ -104,7 +106,7 @@ const VectorC& Executable::write_source() {
   compiler_ = Compiler::find();
   const kernel::Program simple = kernel::simplify(*program_, unrolled_when_compiled);
   if (kernel::length_of(simple) > longest_compiled) throw BackendError("it is too long to compile");
-  const VectorC& code = code_.emplace(simple);
+  const VectorC& code = code_.emplace(simple, uniform_);
   key_ = text(compiler_.identity, '\n', instruction_set().name, ' ', join(code.flags), '\n',
               code.source);
   waits_until_ = std::chrono::steady_clock::now() + patience_with_others;
@@ -167,7 +169,7 @@ std::string Executable::describe(double items) {
 }
 
 std::string Executable::source() const {
-  return VectorC(kernel::simplify(*program_, unrolled_when_compiled)).source;
+  return VectorC(kernel::simplify(*program_, unrolled_when_compiled), uniform_).source;
 }
 
 }  // namespace corewise::detail::native

@@ -17,10 +17,12 @@ namespace corewise::detail::native {
 /// arithmetic, so it may change over at any moment.
 class Executable {
  public:
-  /// Equal programs share one, and so their heat and their compiled code.
-  static std::shared_ptr<Executable> of(const std::shared_ptr<const kernel::Program>& program);
+  /// Equal programs share one, and so their heat and their compiled code. `uniform` has a bit for
+  /// each input that will be the same for all items of a run.
+  static std::shared_ptr<Executable> of(const std::shared_ptr<const kernel::Program>& program,
+                                        std::uint32_t uniform = 0);
 
-  explicit Executable(std::shared_ptr<const kernel::Program> program);
+  Executable(std::shared_ptr<const kernel::Program> program, std::uint32_t uniform);
 
   /// Roughly, in nanoseconds for one item when interpreted.
   double cost() const { return cost_; }
@@ -46,6 +48,7 @@ class Executable {
   void poll();
 
   std::shared_ptr<const kernel::Program> program_;
+  std::uint32_t uniform_;
   std::unique_ptr<const BlockFunction> interpreted_;
   double cost_;
   double overhead_;

@@ -22,19 +22,25 @@ Packer::Packer(const Request& request, const Feed& feed) : feed_(feed) {
 bool Packer::suits(const Geometry& geometry) const {
   const std::span<const std::int64_t> shape = geometry.loop_shape;
   return !transfers_.empty() && !shape.empty() &&
-         (element_count(shape) <= longest_row ||
-          (shape.back() < 16 && element_count(shape.subspan(1)) <= longest_row));
+         (element_count(shape) <= longest_tiny_loop ||
+          (shape.back() < 16 && element_count(shape.subspan(1)) <= tile));
 }
 
 void Packer::run(const Call& call, std::int64_t begin, std::int64_t end) const {
   const Geometry& geometry = call.geometry;
-  const std::size_t rank = geometry.loop_shape.size();  // At most 8, as no extent is 1.
+  const std::size_t rank = geometry.loop_shape.size();  // At most 10, as no extent is 1.
   const std::int64_t row = element_count(std::span(geometry.loop_shape).subspan(1));
   const std::int64_t height = tile / row;
 
-  // A transfer runs fastest along its last axis, so with many rows their axis moves there.
-  const std::size_t turn = end - begin > geometry.loop_shape.back() ? rank - 1 : 0;
-  using Axes = std::array<std::int64_t, 8>;
+  // A transfer runs fastest along its last axis, so the axes turn until the longest is there.
+  const auto extent = [&](std::size_t axis) {
+    return axis == 0 ? std::min(height, end - begin) : geometry.loop_shape[axis];
+  };
+  std::size_t turn = 0;
+  for (std::size_t by = 1; by < rank; ++by) {
+    if (extent(rank - 1 - by) > extent(rank - 1 - turn)) turn = by;
+  }
+  using Axes = std::array<std::int64_t, 10>;
   struct Operand {
     Axes strides;
     Axes packed_strides;

@@ -19,7 +19,7 @@ class Packer {
 
  private:
   static constexpr std::size_t most_operands = 4;
-  static constexpr std::int64_t longest_row = 128;
+  static constexpr std::int64_t longest_tiny_loop = 128;
   static constexpr std::int64_t tile = 512;  ///< In elements.
 
   const Feed& feed_;

@@ -1,5 +1,7 @@
 #include "backend/native/programs.hpp"
 
+#include <algorithm>
+
 #include "backend/native/providers.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
@@ -9,6 +11,18 @@ namespace {
 
 double items_in(const Geometry& geometry, std::int64_t per_item) {
   return static_cast<double>(element_count(geometry.loop_shape)) * static_cast<double>(per_item);
+}
+
+/// A bit for each. Small ones would not repay a kernel of their own.
+std::uint32_t large_uniform_inputs(const Geometry& geometry) {
+  std::uint32_t bits = 0;
+  for (std::size_t i = 0; i < geometry.inputs && !geometry.loop_shape.empty(); ++i) {
+    const Layout& layout = geometry.layouts[i];
+    const bool is_uniform =
+        std::ranges::all_of(layout.loop_strides, [](std::int64_t step) { return step == 0; });
+    if (is_uniform && element_count(layout.core_shape) >= 64) bits |= 1U << i;
+  }
+  return bits;
 }
 
 class ProgramKernel final : public Kernel {
@@ -44,7 +58,8 @@ Accepted accept_program(const Request& request, Loop loop,
 
 Answer prepare_program(const Request& request) {
   if (request.primitive.name != "program") return {};
-  const std::shared_ptr<Executable> executable = Executable::of(request.program);
+  const std::shared_ptr<Executable> executable =
+      Executable::of(request.program, large_uniform_inputs(request.geometry));
   Loop loop{.body = [executable](const Run& run) { executable->run(run); },
             .cost = executable->cost(),
             .granule = 64};

@@ -15,7 +15,7 @@ double reduction_cost(const Request& request) {
   return 1 + (Reducer::cost * static_cast<double>(length));
 }
 
-/// Finds the first block whose extreme is the best, in vectors, and then bisects that block.
+/// Finds the first block whose extreme is the best, in vectors, and then searches that block.
 template <class T>
 struct Locator {
   Reducer reducer;
@@ -27,6 +27,22 @@ struct Locator {
     return (wants_maximum ? is_below<false>(best, challenger)
                           : is_below<false>(challenger, best)) ||
            (is_nan(challenger) && !is_nan(best));
+  }
+
+  /// Skips the pieces that do not hold the value, without a branch for each element.
+  static std::int64_t near_first(const T* values, std::int64_t at, std::int64_t end, T wanted) {
+    constexpr std::int64_t piece = 32;
+    // Memory would rest meanwhile, so this starts on the next item.
+    const auto* next = reinterpret_cast<const char*>(values + end);
+    for (; at + piece < end; at += piece, next += 2 * cache_line) {
+      __builtin_prefetch(next);
+      __builtin_prefetch(next + cache_line);
+      std::conditional_t<StdComplex<T>, int, T> found = 0;
+#pragma omp simd reduction(+ : found)
+      for (std::int64_t i = at; i < at + piece; ++i) found += values[i] == wanted ? 1 : 0;
+      if (found != 0) break;
+    }
+    return at;
   }
 
   void operator()(const Run& run) const {
@@ -52,10 +68,8 @@ struct Locator {
       }
       for (std::int64_t i = 0; i < tree.width; ++i) {
         std::int64_t at = position(i);
-        for (std::int64_t half = tree.leaf_length() / 2; !tree.across && half >= 16; half /= 2) {
-          if (at + half >= in.shape[0]) continue;
-          reducer.reduce(tree, at, at + half, reinterpret_cast<std::byte*>(best + 1));
-          if (beats(best[0], best[1])) at += half;
+        if (!tree.across && in.strides[0] == sizeof(T) && !algorithm::is_nan(best[i])) {
+          at = near_first(reinterpret_cast<const T*>(tree.data), at, in.shape[0], best[i]);
         }
         const auto value = [&] {
           return *reinterpret_cast<const T*>(tree.data + (i * in.step) + (at * in.strides[0]));

@@ -43,7 +43,9 @@ typedef long idx;
 #define TEST(x) CONVERT(flag, x)
 #define NOT(m) (~(m))
 #define SELECT(T, I, m, a, b) ((T)((CONVERT(I, m) & (I)(a)) | (~CONVERT(I, m) & (I)(b))))
-#define OPERAND(T, local, i, group) \
+#define OPERAND(T, local, i, group) ACCESS##local(T, local, i, group)
+#define UNIFORM(T, local, i, group) SPLAT(T, once##local[i])
+#define VARYING(T, local, i, group) \
   (*(T##_anywhere*)((T##_lane*)operand##local + (i) * WIDTH + (group) * LANES + lane))
 #define CALL(number, result, a, b) call(context, number, result, a, b)
 #define POLL(i) if ((i) % 65536 == 65535) call(context, -1, 0, 0, 0)
@@ -82,6 +84,14 @@ std::string arithmetic(std::int64_t lanes, std::int64_t widest) {
   if (widest == 8) defined += "WHOLE(f64, \"pd\", \".2d\")\n";
   if (widest >= 4) defined += lanes >= 4 ? "WHOLE(f32, \"ps\", \".4s\")\n" : "PARTIAL\n";
   return defined;
+}
+
+/// A vector for each element of a shared matrix would crowd the first-level cache.
+std::string held_once(kernel::Id i, const kernel::Local& input) {
+  const std::string lane = text(kernel::type_name(input.dtype), "_lane");
+  return text("#define ACCESS", i, " UNIFORM\n  ", lane, " once", i, '[', input.size,
+              "];\n  for (idx i = 0; i < ", input.size, "; ++i) once", i, "[i] = ((", lane,
+              "*)operand", i, ")[i * WIDTH];\n");
 }
 
 std::vector<std::string> compiler_flags() {
@@ -169,7 +179,7 @@ class Compiled final : public BlockFunction {
 
 }  // namespace
 
-VectorC::VectorC(const kernel::Program& program)
+VectorC::VectorC(const kernel::Program& program, std::uint32_t uniform)
     : flags(compiler_flags()), inputs(program.inputs), can_fail(program.can_fail) {
   std::int64_t widest = 1;
   bool iterates = false;
@@ -181,6 +191,9 @@ VectorC::VectorC(const kernel::Program& program)
   std::int64_t operand_bytes = 1;
   for (kernel::Id i = 0; program.is_external(i); ++i) {
     declarations += text("  char* const operand", i, " = operands[", i, "];\n");
+    declarations += i < program.inputs && (uniform >> i & 1U) != 0
+                        ? held_once(i, program.locals[i])
+                        : text("#define ACCESS", i, " VARYING\n");
     operand_bytes += program.locals[i].size * itemsize(program.locals[i].dtype);
   }
 

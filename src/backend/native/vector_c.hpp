@@ -13,7 +13,8 @@
 namespace corewise::detail::native {
 
 struct VectorC {
-  explicit VectorC(const kernel::Program& program);
+  /// `uniform` has a bit for each input that is the same in all lanes.
+  VectorC(const kernel::Program& program, std::uint32_t uniform);
 
   /// From the bytes of a shared library. Throws BackendError if they cannot be loaded.
   std::unique_ptr<const BlockFunction> load(std::string_view library) const;
