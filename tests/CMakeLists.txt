@@ -16,7 +16,7 @@ endif()
 target_compile_options(corewise_tests PRIVATE -O0)
 set_source_files_properties(linalg_test.cpp decompositions_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
-add_test(NAME numpy_cases COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/numpy/write_cases.py ${cases})
+add_test(NAME numpy_cases COMMAND ${Python_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/numpy/write_cases.py ${cases})
 set_tests_properties(numpy_cases PROPERTIES FIXTURES_SETUP cases)
 
 # OpenCL is tested from Python. Its drivers leak and race as sanitizers see it, so none is loaded here.
@@ -27,9 +27,10 @@ function(add_suite name isa filter)
                        FIXTURES_REQUIRED cases SKIP_RETURN_CODE 77)
 endfunction()
 
+# Sanitizers have time for one precision of each kind.
 foreach(isa IN LISTS COREWISE_BUILT_ISAS)
-  add_suite(${isa}.ComplexRoutines ${isa} "Routines.*/native_complex*")
-  add_suite(${isa}.RealRoutines ${isa} "Routines.*/native_float*")
+  add_suite(${isa}.ComplexRoutines ${isa} "Routines.*/native_complex$<$<BOOL:${COREWISE_SANITIZE}>:64>*")
+  add_suite(${isa}.RealRoutines ${isa} "Routines.*/native_float$<$<BOOL:${COREWISE_SANITIZE}>:64>*")
   add_suite(${isa}.AsNumPy ${isa} "AsNumPy.*")
   add_suite(${isa}.Others ${isa} "-AsNumPy.*:Routines.*")
 endforeach()

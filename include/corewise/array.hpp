@@ -211,8 +211,9 @@ namespace detail {
 COREWISE_API bool is_traced(const Array& array);
 }  // namespace detail
 
-/// As NumPy's `str` and `repr` print it, with NumPy's default options.
+/// As NumPy's `str` prints it, with NumPy's default options.
 COREWISE_API std::string to_string(const Array& array);
+/// As NumPy's `repr` does.
 COREWISE_API std::string repr(const Array& array);
 COREWISE_API std::ostream& operator<<(std::ostream& stream, const Array& array);
 

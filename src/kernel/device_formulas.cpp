@@ -1,7 +1,6 @@
 // The ufuncs that a CPU leaves to its precompiled loops, and so only a device needs as formulas.
-// The complex ones follow Kahan's "Branch cuts for complex elementary functions". They are right on
-// the cuts and at the poles, but of an infinite or NaN argument a part may be NaN where C has a
-// limit.
+// The complex ones follow Kahan's "Branch cuts for complex elementary functions". The special
+// values are those of C's Annex G.
 
 #include <array>
 #include <limits>
@@ -15,16 +14,17 @@ namespace {
 
 using Z = Number;
 
+constexpr double unbounded = std::numeric_limits<double>::infinity();
+
 // clang-format off
 Value of(std::string_view function, Value x) { return applied(function, {x}); }
 Z of(std::string_view function, Z z) { return apply_ufunc(function, {z}); }
-Value beside(Value x, double constant) { return number(x.dtype, constant); }
-Value vanishes(Value x) { return x == beside(x, 0); }
+Value vanishes(Value x) { return x == like(x, 0); }
 Value vanishes(Z z) { return vanishes(z.re) & vanishes(z.im); }
-Z real(Z z, double constant) { return {beside(z.re, constant), beside(z.re, 0)}; }
+Z real(Z z, double constant) { return {like(z.re, constant), like(z.re, 0)}; }
 Z times(Z z, Z w) { return apply_ufunc("multiply", {z, w}); }
-Z times(Z z, double factor) { return {z.re * beside(z.re, factor), z.im * beside(z.re, factor)}; }
-Z plus(Z z, double constant) { return {z.re + beside(z.re, constant), z.im}; }
+Z times(Z z, double factor) { return {z.re * like(z.re, factor), z.im * like(z.re, factor)}; }
+Z plus(Z z, double constant) { return {z.re + like(z.re, constant), z.im}; }
 Z opposite(Z z) { return {-z.re, -z.im}; }
 Z times_i(Z z) { return {-z.im, z.re}; }
 Z over_i(Z z) { return {z.im, -z.re}; }
@@ -35,73 +35,80 @@ Value with_sign_of(Value x, Value sign) { return applied("copysign", {x, sign});
 /// a b, where a zero counts for more than an infinity.
 Value strong_product(Value a, Value b) {
   return select(vanishes(a) | vanishes(b),
-                beside(a, 0) * with_sign_of(beside(a, 1), a) * with_sign_of(beside(a, 1), b),
-                a * b);
+                like(a, 0) * with_sign_of(like(a, 1), a) * with_sign_of(like(a, 1), b), a * b);
 }
 
 Z hyperbolic(Z z, std::string_view with_cosine, std::string_view with_sine) {
-  return {strong_product(of(with_cosine, z.re), of("cos", z.im)),
+  const Value size = of(with_cosine, z.re);
+  return {select(of("isinf", z.re) & !of("isfinite", z.im), size,
+                 strong_product(size, of("cos", z.im))),
           strong_product(of(with_sine, z.re), of("sin", z.im))};
 }
 
 Z hyperbolic_tangent(Z z) {
-  const Value one = beside(z.re, 1);
+  const Value one = like(z.re, 1);
   const Value t = of("tan", z.im);
   const Value s = of("sinh", z.re);
   const Value secant_squared = one + (t * t);
   const Value bottom = one + (secant_squared * s * s);
-  const Z near{secant_squared * of("cosh", z.re) * s / bottom,
+  const Z near{select(vanishes(z.re), z.re, secant_squared * of("cosh", z.re) * s / bottom),
                select(vanishes(z.im), z.im, t / bottom)};
-  const Value rest = beside(one, 4) * t / secant_squared * of("exp", beside(one, -2) * abs(z.re));
+  const Value rest = like(one, 4) * t / secant_squared * of("exp", like(one, -2) * abs(z.re));
   const Z far{with_sign_of(one, z.re),
-              select(of("isinf", z.re), with_sign_of(beside(one, 0), z.im), rest)};
-  return select(abs(z.re) > beside(one, 20), far, near);
+              select(of("isinf", z.re), with_sign_of(like(one, 0), z.im), rest)};
+  return select(of("isinf", z.re) | ((abs(z.re) > like(one, 20)) & of("isfinite", z.im)), far,
+                near);
 }
 
 Z arcsine(Z z) {
   const Z a = of("sqrt", plus(opposite(z), 1));
   const Z b = of("sqrt", plus(z, 1));
-  return {angle(z.re, (a.re * b.re) - (a.im * b.im)),
-          of("asinh", strong_product(a.re, b.im) - strong_product(a.im, b.re))};
+  const Z usual{select(vanishes(z.re), z.re, angle(z.re, (a.re * b.re) - (a.im * b.im))),
+                of("asinh", strong_product(a.re, b.im) - strong_product(a.im, b.re))};
+  const Z limit{angle(z.re, abs(z.im)), with_sign_of(like(z.re, unbounded), z.im)};
+  return select(of("isinf", z).re, limit, usual);
 }
 
 Z arccosine(Z z) {
   const Z a = of("sqrt", plus(opposite(z), 1));
   const Z b = of("sqrt", plus(z, 1));
-  return {beside(z.re, 2) * angle(a.re, b.re),
-          of("asinh", strong_product(b.re, a.im) - strong_product(b.im, a.re))};
+  const Z usual{
+      select(vanishes(z.re), like(z.re, std::numbers::pi / 2), like(z.re, 2) * angle(a.re, b.re)),
+      of("asinh", strong_product(b.re, a.im) - strong_product(b.im, a.re))};
+  const Z limit{angle(abs(z.im), z.re), -with_sign_of(like(z.re, unbounded), z.im)};
+  return select(of("isinf", z).re, limit, usual);
 }
 
 Z log_of_one_plus(Z z) {
-  const Value near =
-      beside(z.re, 0.5) * of("log1p", (z.re * (beside(z.re, 2) + z.re)) + (z.im * z.im));
+  const Value near = like(z.re, 0.5) * of("log1p", (z.re * (like(z.re, 2) + z.re)) + (z.im * z.im));
   const Z far = of("log", plus(z, 1));
-  return {select(abs(z.re) + abs(z.im) < beside(z.re, 0.5), near, far.re), far.im};
+  return {select(abs(z.re) + abs(z.im) < like(z.re, 0.5), near, far.re), far.im};
 }
 
 Z area_tangent(Z z) {
-  const Value one = beside(z.re, 1);
+  const Value one = like(z.re, 1);
   const Value x = abs(z.re);
   const Value distance = applied("hypot", {one - x, z.im});
-  const Value size =
-      select(of("isinf", distance), beside(one, 0), beside(one, 4) * (x / distance) / distance);
-  return {with_sign_of(beside(one, 0.25) * of("log1p", size), z.re),
-          beside(one, 0.5) * (angle(z.im, one + x) + angle(z.im, one - x))};
+  const Value size = select(of("isinf", distance) | vanishes(x), like(one, 0),
+                            like(one, 4) * (x / distance) / distance);
+  const Value turn = like(one, 0.5) * (angle(z.im, one + x) + angle(z.im, one - x));
+  return {with_sign_of(like(one, 0.25) * of("log1p", size), z.re),
+          select(of("isinf", z.im), with_sign_of(like(one, std::numbers::pi / 2), z.im), turn)};
 }
 
 Z exp_less_one(Z z) {
   const Z power = of("exp", z);
-  const Value sine = of("sin", z.im * beside(z.re, 0.5));
-  const Value near = (of("expm1", z.re) * of("cos", z.im)) - (beside(z.re, 2) * sine * sine);
-  return {select(abs(z.re) < beside(z.re, 1), near + beside(z.re, 0), power.re - beside(z.re, 1)),
+  const Value sine = of("sin", z.im * like(z.re, 0.5));
+  const Value near = (of("expm1", z.re) * of("cos", z.im)) - (like(z.re, 2) * sine * sine);
+  return {select(abs(z.re) < like(z.re, 1), near + like(z.re, 0), power.re - like(z.re, 1)),
           power.im};
 }
 
 /// Small whole exponents multiply, so that 1j ** 2 is exactly -1.
 Z power(Z base, Z exponent) {
   const Value n = abs(exponent.re);
-  const Value is_whole = vanishes(exponent.im) & (n < beside(n, 100)) & (n == of("trunc", n));
-  const Value bits = cast(select(is_whole, n, beside(n, 0)), int32);
+  const Value is_whole = vanishes(exponent.im) & (n < like(n, 100)) & (n == of("trunc", n));
+  const Value bits = cast(select(is_whole, n, like(n, 0)), int32);
   Z whole = real(base, 1);
   for (int bit = 64; bit > 0; bit /= 2) {
     const Value is_first = bits < number(int32, 2 * bit);
@@ -109,9 +116,9 @@ Z power(Z base, Z exponent) {
     whole = select(cast(bits & number(int32, bit), bool_),
                    select(is_first, base, times(squared, base)), squared);
   }
-  whole = select(exponent.re < beside(n, 0), of("reciprocal", whole), whole);
-  const Value nan = beside(n, std::numeric_limits<double>::quiet_NaN());
-  const Z of_zero = select(exponent.re > beside(n, 0), real(base, 0), Z{nan, nan});
+  whole = select(exponent.re < like(n, 0), of("reciprocal", whole), whole);
+  const Value nan = like(n, std::numeric_limits<double>::quiet_NaN());
+  const Z of_zero = select(exponent.re > like(n, 0), real(base, 0), Z{nan, nan});
   const Z general = select(is_whole, whole, of("exp", times(exponent, of("log", base))));
   return select(vanishes(exponent), real(base, 1), select(vanishes(base), of_zero, general));
 }
@@ -119,7 +126,7 @@ Z power(Z base, Z exponent) {
 Z direction(Z z) {
   const Value size = of("abs", z).re;
   const auto part = [&](Value own, Value other) {
-    return select(of("isinf", own) & of("isfinite", other), with_sign_of(beside(own, 1), own),
+    return select(of("isinf", own) & of("isfinite", other), with_sign_of(like(own, 1), own),
                   own / size);
   };
   return select(vanishes(z), real(z, 0), Z{part(z.re, z.im), part(z.im, z.re)});
@@ -132,10 +139,10 @@ Z ignoring_nan(std::string_view choice, Z a, Z b) {
 Value next_half(Value from, Value toward) {
   const Value x = cast(from, float32);
   const Value y = cast(toward, float32);
-  const Value outward = !applied("bitwise_xor", {x<y, x> beside(x, 0)});
+  const Value outward = !applied("bitwise_xor", {x<y, x> like(x, 0)});
   const Value next =
       bitcast(bitcast(from, int16) + select(outward, number(int16, 1), number(int16, -1)), float16);
-  const Value smallest = cast(with_sign_of(beside(x, 0x1p-24), y), float16);
+  const Value smallest = cast(with_sign_of(like(x, 0x1p-24), y), float16);
   return select(is_nan(x) | is_nan(y), cast(x + y, float16),
                 select(x == y, toward, select(vanishes(x), smallest, next)));
 }

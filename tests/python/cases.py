@@ -212,8 +212,8 @@ def support_table(names):
         lines.append([f"`{case.name}`"])
         for xp in map(corewise.backend, names):
             for shape in shapes.values():
-                operands = map(xp.asarray, operands_for(case, sample(rng, shape, float), rng))
-                text = xp.explain(case.call, xp.linalg, *operands)
+                a, *sides = map(xp.asarray, operands_for(case, sample(rng, shape, float), rng))
+                text = xp.explain(case.call, xp.linalg, a, *(b[..., :1] for b in sides))
                 lines[-1].append(re.findall(r"(\w+) runs it", text)[-1])
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 

@@ -174,6 +174,37 @@ def test_every_ufunc_gives_what_native_does(np, dtype):
                 numpy.testing.assert_array_equal(on_host(got), wanted, name, strict=True)
 
 
+def test_complex_special_values_are_natives(np):
+    parts = [0.0, -0.0, 0.5, -3, 50, math.inf, -math.inf, math.nan]
+    z = numpy.array([complex(x, y) for x in parts for y in parts], "complex64")
+    names = [
+        "exp",
+        "log",
+        "sqrt",
+        "sin",
+        "cos",
+        "tan",
+        "asin",
+        "acos",
+        "atan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "asinh",
+        "acosh",
+        "atanh",
+    ]
+    all_of = np.gufunc("()->(k)")(lambda x: np.stack([getattr(np, name)(x) for name in names]))
+    for name, got in zip(names, on_host(all_of(np.asarray(z))).T, strict=True):
+        wanted = on_host(getattr(corewise, name)(corewise.asarray(z)))
+        for part in (numpy.real, numpy.imag):
+            # Beside a NaN, C leaves signs open.
+            ours, theirs = (
+                numpy.where(numpy.isnan(wanted), abs(part(x)), part(x)) for x in (got, wanted)
+            )
+            numpy.testing.assert_allclose(ours, theirs, 1e-5, 1e-30, err_msg=name)
+
+
 @pytest.mark.parametrize(
     "body",
     [

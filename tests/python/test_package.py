@@ -45,6 +45,11 @@ def test_every_function_is_documented(xp):
                 assert value.__doc__, name
 
 
+def test_the_reference_is_current():
+    written = subprocess.check_output([sys.executable, ROOT / "tools/write_reference.py"])
+    assert written == (ROOT / "docs/reference.md").read_bytes(), "run ./dev reference"
+
+
 def test_a_type_checker_knows_every_name(tmp_path):
     names = [f"np.{name}" for name in corewise.native.__all__]
     names += [f"np.linalg.{name}" for name in corewise.linalg.__all__]

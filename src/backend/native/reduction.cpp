@@ -32,11 +32,12 @@ struct Locator {
   /// Skips the pieces that do not hold the value, without a branch for each element.
   static std::int64_t near_first(const T* values, std::int64_t at, std::int64_t end, T wanted) {
     constexpr std::int64_t piece = 32;
-    // Memory would rest meanwhile, so this starts on the next item.
-    const auto* next = reinterpret_cast<const char*>(values + end);
-    for (; at + piece < end; at += piece, next += 2 * cache_line) {
-      __builtin_prefetch(next);
-      __builtin_prefetch(next + cache_line);
+    // Memory would rest meanwhile, so this goes on into the next item from where the fold's own
+    // prefetching has ended.
+    const auto* next = reinterpret_cast<const char*>(values + end) + 2048;
+    for (; at + piece < end; at += piece, next += piece * sizeof(T)) {
+      for (std::size_t byte = 0; byte < piece * sizeof(T); byte += cache_line)
+        __builtin_prefetch(next + byte);
       std::conditional_t<StdComplex<T>, int, T> found = 0;
 #pragma omp simd reduction(+ : found)
       for (std::int64_t i = at; i < at + piece; ++i) found += values[i] == wanted ? 1 : 0;
