@@ -1,6 +1,6 @@
 """Times the jobs of examples/jobs/, and the smoother, on one thread.
 
-Usage: jobs.py [PATTERN]    Runs the rows that match the pattern. With all of them it draws the plot.
+Usage: jobs.py [PATTERN]    Runs the rows that match the pattern. Without one it draws the plot too.
 
 Every library runs the same source, with only its `np` replaced.
 """

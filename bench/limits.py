@@ -1,6 +1,8 @@
 """Times the smallest stacks against merely streaming their operands, on one thread.
 
-Usage: limits.py [PATTERN]    Runs the rows that match the pattern. COREWISE_ISA picks the instruction set.
+Usage: limits.py [PATTERN]    Runs the rows that match the pattern.
+
+COREWISE_ISA picks the instruction set.
 """
 
 import re

@@ -14,10 +14,10 @@ import corewise.native
 HEADERS = Path(__file__).resolve().parents[1] / "include" / "corewise"
 PREFACE = """# Reference
 
-`./dev reference` writes this page from the source. What it lists is public, and keeps working in later
-releases, as does all that the headers declare outside `detail`. `help` and the linked header have each
-whole contract. The last column says where C++ declares a function, if it has it.
-Gufuncs take [every keyword](gufuncs.md#keywords).
+`./dev reference` writes this page from the source. What it lists is public, and keeps working in
+later releases, as does all that the headers declare outside `detail`. `help` and the linked header
+have each whole contract. The last column says where C++ declares a function, if it has it. Gufuncs
+take [every keyword](gufuncs.md#keywords).
 """
 TOPICS = {
     "_creation": "Making arrays",

@@ -1,7 +1,7 @@
 """A time series for each pixel from a network of interferograms, each pixel with its own weights.
 
-After insarlab/MintPy#420. It also runs with `import numpy as np`. `fit` serves for a stack or for one
-pixel, so Corewise can make one kernel of it: `np.gufunc(SIGNATURE)(fit)`.
+After insarlab/MintPy#420. It also runs with `import numpy as np`. `fit` serves for a stack or for
+one pixel, so Corewise can make one kernel of it: `np.gufunc(SIGNATURE)(fit)`.
 """
 
 import corewise.native as np

@@ -58,7 +58,8 @@ def test_every_allocation_may_fail():
         calls = [
             lambda: a + a, lambda: a @ a, lambda: np.argsort(a, axis=None), lambda: np.unique(a),
             lambda: np.linalg.solve(a, a), lambda: np.linalg.qr(a).R, lambda: np.linalg.eigh(a)[0],
-            lambda: np.linalg.svd(a).S, lambda: np.linalg.inv(a.reshape(-1, 30, 30)), lambda: traced(a),
+            lambda: np.linalg.svd(a).S, lambda: np.linalg.inv(a.reshape(-1, 30, 30)),
+            lambda: traced(a),
         ]
         wanted = [numpy.array(call()) for call in calls]
         _, most = resource.getrlimit(resource.RLIMIT_AS)
