@@ -110,7 +110,7 @@ def main() -> None:
     print(f"A pass over {block.nbytes >> 20} MiB moves {bandwidth / 1e9:,.0f} GB/s.\n")
     rows = []
     for n in (3, 4, 8, 16, 32):
-        count = ITEMS if n <= 4 else max(ITEMS * 4 // n**2, 1)
+        count = ITEMS if n <= 4 else max(ITEMS * 16 // n**2, 1)
         a = rng.uniform(-1, 1, (count, n, n))
         a = a + a.mT + 2 * n * numpy.eye(n)
         for name in ("solve", "inv", "cholesky", "eigh", "svd", "matmul"):

@@ -117,8 +117,10 @@ auto fuse(F body) {
   return Body::typed(detail::fuse("fuse", Body::wrap(std::move(body))));
 }
 
-/// The value of an expression in Python's syntax, fused: `evaluate("2*a + sin(b)", {{"a", a}, {"b",
-/// b}})`. Throws ValueError for an unknown name, and for bad syntax with its column.
+/// The value of an expression in Python's syntax, fused. Throws ValueError for an unknown name, and
+/// for bad syntax with its column.
+///
+///     evaluate("2*a + sin(b)", {{"a", a}, {"b", b}})
 COREWISE_API Array evaluate(std::string_view text,
                             const std::map<std::string, Input, std::less<>>& names = {});
 

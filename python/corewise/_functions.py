@@ -83,9 +83,8 @@ def gufunc(signature: str) -> Callable[[Callable[..., Any]], ufunc]:
     The function returns an array, or a tuple with one for each output. It is traced once for each
     set of dtypes and core sizes. Dimensions that only outputs have take their sizes from it.
     """
-    _core.traced_gufunc(
-        signature, "gufunc", gufunc
-    )  # A bad signature is refused here, not at first use.
+    # A bad signature is refused here, not at first use.
+    _core.traced_gufunc(signature, "gufunc", gufunc)
 
     def decorate(body: Callable[..., Any]) -> ufunc:
         _check_callable("gufunc", body)

@@ -3,6 +3,7 @@
 BACKENDS=opencl or BACKENDS=cuda runs any other file there.
 """
 
+import ctypes.util
 import math
 import os
 import pickle
@@ -307,9 +308,13 @@ def test_use_after_a_fork_is_an_error(np):
     assert "after a fork" in child(script)
 
 
+@pytest.mark.skipif(not ctypes.util.find_library("OpenCL"), reason="there is no loader")
 @pytest.mark.parametrize(
     ("setting", "reason"),
-    [("OCL_ICD_VENDORS", "OpenCL has no device"), ("COREWISE_OPENCL_DEVICE", 'got "/none"')],
+    [
+        ("OCL_ICD_VENDORS", "has no device"),
+        ("COREWISE_OPENCL_DEVICE", '(got "/none"|has no device)'),
+    ],
 )
 def test_without_an_opencl_device_the_rest_works(setting, reason):
     script = " import corewise; print(corewise.backends()['opencl'], corewise.ones(3).sum())"

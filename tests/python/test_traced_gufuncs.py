@@ -171,6 +171,19 @@ def test_it_is_an_ordinary_object(xp):
     assert reference() is None
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_a_large_matrix_that_all_items_share(xp, dtype):
+    rng = numpy.random.default_rng(0)
+    body = lambda a, w: (a.mT * w[..., None, :]) @ a[:, ::-1]  # noqa: E731
+    gufunc = xp.gufunc("(m,n),(m)->(n,n)")(body)
+    weights = rng.integers(-3, 4, (4, 3000, 7)).astype(dtype)
+    # The order is one that strips do not divide, and each row of items has a matrix of its own.
+    for shape in [(7, 13), (4, 1, 7, 13)]:
+        shared = rng.integers(-3, 4, shape).astype(dtype)
+        wanted = (shared.mT * weights[..., None, :]) @ shared[..., ::-1]
+        assert_same(gufunc(xp.asarray(shared), xp.asarray(weights)), wanted)
+
+
 def test_threads_may_trace_and_call_at_once(xp):
     power = xp.gufunc("(n,n)->(n,n)")(lambda a: a @ a @ a)
 
