@@ -162,8 +162,9 @@ def test_every_ufunc_gives_what_native_does(np, dtype):
             except (TypeError, ValueError):
                 continue
 
-    for start in range(0, len(calls), 28):
-        some = list(calls.items())[start : start + 28]
+    kernels = math.ceil(len(calls) / 28)
+    for first in range(kernels):
+        some = list(calls.items())[first::kernels]
         body = lambda *xy, some=some: tuple(f(*xy[: f.nin]) for _, (f, _) in some)  # noqa: E731
         gufunc = np.gufunc("(),()->" + ",".join(["()"] * len(some)))(body)
         results = gufunc(*(np.asarray(on_host(x)) for x in host))
