@@ -43,7 +43,8 @@ set_source_files_properties(kernel/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCL
                             COMPILE_OPTIONS "-Os;-fno-sanitize=all")
 corewise_layer(backend kernel backend/*.cpp backend/native/*.cpp backend/blas/*.cpp)
 # Lets a loop that says so be vectorised although it sums.
-target_compile_options(corewise_backend PRIVATE -fopenmp-simd)
+target_compile_options(corewise_backend PRIVATE -fopenmp-simd
+  $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 corewise_layer(operation backend operation/*.cpp)
 corewise_layer(api operation api/*.cpp)
 corewise_layer(function api function/*.cpp)

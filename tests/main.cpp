@@ -1,10 +1,15 @@
 #include "support.hpp"
 
+/// ThreadSanitizer sees OpenBLAS's threads call memset, but not how they are waited for.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" const char* __tsan_default_suppressions() { return "race:libopenblas"; }
+
 int main(int argc, char** argv) {
   // CTest asks for each instruction set that was built, and skips those that this CPU lacks.
-  const np::BackendInfo native = np::backends().at("native");
-  if (!native.available) {
-    std::cout << native.reason << '\n';
+  try {
+    np::backend("native");
+  } catch (const np::BackendError& error) {
+    std::cout << error.what() << '\n';
     return 77;
   }
   testing::InitGoogleTest(&argc, argv);

@@ -1,5 +1,6 @@
 #include <sys/wait.h>
 
+#include <atomic>
 #include <chrono>
 #include <latch>
 #include <mutex>
@@ -91,16 +92,19 @@ TEST(Threads, RaceToTheFirstUseOfEachBackEnd) {
   });
 }
 
-TEST(Threads, RaceToCompileOneKernelAndToFindItInTheCache) {
-  const Array x = random({400'000});
-  const auto salt = static_cast<double>(getpid());  // So that no earlier run has it cached.
-  for (int round = 0; round < 2; ++round) {
-    race([&] {
-      const auto shifted =
-          np::gufunc("()->()", [&](const Array& v) { return np::sin(v * v) + salt; });
-      for (int call = 0; call < 3; ++call) EXPECT_IDENTICAL(shifted(x), np::sin(x * x) + salt);
-    });
-  }
+TEST(Threads, RaceToCompileAndToFillTheCache) {
+  const Array x = random({20'000});
+  const auto compile = [&](double salt) {
+    const auto shifted =
+        np::gufunc("()->()", [&](const Array& v) { return np::sin(v * v) + salt; });
+    while (np::explain(shifted, x).find("until") != std::string::npos) shifted(x);
+    EXPECT_IDENTICAL(shifted(x), np::sin(x * x) + salt);
+  };
+  std::atomic<int> racers = 0;
+  race([&] {
+    compile(getpid());  // One kernel for all, which no earlier run has cached.
+    compile(getpid() + (0.125 * ++racers));
+  });
 }
 
 // Neither the sanitizers nor qemu survive this themselves.

@@ -208,14 +208,16 @@ struct FloorDivide : DividesAsDoubles {
 struct Maximum {
   template <class T>
   static T apply(T a, T b) {
-    return is_nan(a) | is_below<true>(b, a) ? a : b;
+    const bool is_first = is_below<true>(b, a);
+    return (is_nan(a) | is_first) ? a : b;
   }
 };
 
 struct Minimum {
   template <class T>
   static T apply(T a, T b) {
-    return is_nan(a) | is_below<true>(a, b) ? a : b;
+    const bool is_first = is_below<true>(a, b);
+    return (is_nan(a) | is_first) ? a : b;
   }
 };
 

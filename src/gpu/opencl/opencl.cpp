@@ -170,8 +170,8 @@ class OpenCl final : public Driver {
     std::vector<Handle> devices = all_devices();
     if (devices.empty())
       throw BackendError("OpenCL has no device; install your device's driver, or PoCL");
-    std::ranges::stable_partition(
-        devices, [&](Handle device) { return (bits_of(device, device_type) & type_gpu) != 0; });
+    std::ranges::stable_sort(
+        devices, {}, [&](Handle device) { return (bits_of(device, device_type) & type_gpu) == 0; });
     const std::string_view wanted = environment("COREWISE_OPENCL_DEVICE");
     std::vector<std::string> names;
     int matches = 0;
