@@ -52,7 +52,8 @@ corewise_layer(disk function disk/*.cpp)
 corewise_layer(gpu function gpu/*.cpp gpu/cuda/*.cpp gpu/opencl/*.cpp)
 
 set(flags_sse2 -msse2 -mno-sse3)
-set(flags_avx2 -mavx2 -mfma -mno-avx512f)
+# GCC would copy a struct of vectors in halves, and loading a whole one then stalls on those stores.
+set(flags_avx2 -mavx2 -mfma -mno-avx512f "$<$<CXX_COMPILER_ID:GNU>:-mmove-max=256;-mstore-max=256>")
 set(flags_avx512 -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma)
 set(flags_neon "")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

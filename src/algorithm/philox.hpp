@@ -29,7 +29,10 @@ inline std::array<std::uint64_t, 2> philox(std::uint64_t counter, std::uint64_t 
 struct RandomFraction {
   template <std::same_as<std::uint64_t> T>
   static double apply(T counter, T key) {
-    return static_cast<double>(static_cast<std::int64_t>(philox(counter, key)[0] >> 11)) * 0x1p-53;
+    // In two exact parts, since only AVX-512 converts vectors of 64-bit integers.
+    const std::uint64_t bits = philox(counter, key)[0];
+    return (static_cast<std::int32_t>(bits >> 33) * 0x1p-31) +
+           (static_cast<std::int32_t>((bits >> 11) & 0x3fffff) * 0x1p-53);
   }
 };
 

@@ -209,8 +209,20 @@ class Partial {
       return;
     }
 #if defined(__AVX2__)
-    if constexpr (sizeof(T) == 4) _mm256_maskstore_ps(to, mask(), value);
-    if constexpr (sizeof(T) == 8) _mm256_maskstore_pd(to, mask(), value);
+    // In pieces, since AMD's Zen 3 takes many times as long over one masked store.
+    const auto words = count_ * sizeof(T) / 4;
+    const auto whole = std::bit_cast<__m256>(value);
+    auto* at = reinterpret_cast<float*>(to);
+    __m128 rest = _mm256_castps256_ps128(whole);
+    if ((words & 4) != 0) {
+      _mm_storeu_ps(at, rest);
+      rest = _mm256_extractf128_ps(whole, 1);
+    }
+    if ((words & 2) != 0) {
+      _mm_storeu_si64(at + (words & 4), _mm_castps_si128(rest));
+      rest = _mm_movehl_ps(rest, rest);
+    }
+    if ((words & 1) != 0) _mm_store_ss(at + (words & 6), rest);
 #else
     std::memcpy(to, &value, count_ * sizeof(T));
 #endif
