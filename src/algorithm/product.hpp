@@ -17,7 +17,7 @@ struct Product {
  private:
   template <class E, class Lanes>
   static void multiply(Lanes& lanes, auto rows, auto inner, auto columns) {
-    using Real = typename Lanes::Real;
+    const bool one_column = lanes.extent(2, 1) == 1;
     const auto a = lanes.template matrix<E>(rows, inner);
     const auto b = lanes.template matrix<E>(inner, columns);
     const auto c = lanes.template matrix<E>(rows, columns);
@@ -28,19 +28,45 @@ struct Product {
     });
     lanes.unless_repeated(1, [&] { lanes.load(1, b, {.read_only = true}); });
 
+    // Sums hide their latency only side by side, so a lone column is cut into strips too.
+    if (one_column) {
+      fill_column<E>(lanes, rows, inner, a, b, c);
+    } else {
+      fill_rows<E>(lanes, rows, inner, columns, a, b, c);
+    }
+    lanes.store(2, c);
+  }
+
+  template <class E, class Lanes>
+  static void fill_rows(Lanes& lanes, auto rows, auto inner, auto columns, const auto& a,
+                        const auto& b, const auto& c) {
     lanes.for_strips(0, columns, [&](auto first, auto count) {
-      const auto row = lanes.template vector<E>(count);
+      const auto sums = lanes.template vector<E>(count);
       lanes.loop(0, rows, [&](auto i) {
-        lanes.loop(0, count, [&](auto j) { row(j) = E{Real(0)}; });
+        lanes.loop(0, count, [&](auto j) { sums(j) = E{typename Lanes::Real(0)}; });
         lanes.loop(0, inner, [&](auto k) {
           const E factor = a(i, k);
-          lanes.loop(0, count, [&](auto j) { row(j) = fma(factor, b(k, first + j), row(j)); });
+          lanes.loop(0, count, [&](auto j) { sums(j) = fma(factor, b(k, first + j), sums(j)); });
         });
-        lanes.loop(0, count, [&](auto j) { c(i, first + j) = row(j); });
+        lanes.loop(0, count, [&](auto j) { c(i, first + j) = sums(j); });
         lanes.pause();
       });
     });
-    lanes.store(2, c);
+  }
+
+  template <class E, class Lanes>
+  static void fill_column(Lanes& lanes, auto rows, auto inner, const auto& a, const auto& b,
+                          const auto& c) {
+    lanes.for_strips(0, rows, [&](auto first, auto count) {
+      const auto sums = lanes.template vector<E>(count);
+      lanes.loop(0, count, [&](auto i) { sums(i) = E{typename Lanes::Real(0)}; });
+      lanes.loop(0, inner, [&](auto k) {
+        const E factor = b(k, 0);
+        lanes.loop(0, count, [&](auto i) { sums(i) = fma(a(first + i, k), factor, sums(i)); });
+        lanes.pause();
+      });
+      lanes.loop(0, count, [&](auto i) { c(first + i, 0) = sums(i); });
+    });
   }
 };
 

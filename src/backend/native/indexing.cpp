@@ -26,32 +26,46 @@ class Places {
   /// Calls `visit(i, address)` on the first `count` items in order, as far as their indices are in
   /// range. The first that is not is reported: the call is lost, and one example is enough.
   void visit(const Run& run, std::int64_t count, const auto& visitor) const {
+    std::byte* const data = indexed_.data;
+    const std::int64_t step = indexed_.step;
+    if (indexed_.rank == 1) {
+      along(run, 0, 0, count,
+            [=](std::int64_t i, std::int64_t offset) { visitor(i, data + (i * step) + offset); });
+      return;
+    }
     constexpr std::int64_t block = 256;
     std::array<std::int64_t, block> offsets;
     for (std::int64_t first = 0; first < count; first += block) {
-      const std::int64_t length = std::min(block, count - first);
-      for (std::int64_t i = 0; i < length; ++i) offsets[i] = (first + i) * indexed_.step;
+      const std::int64_t end = std::min(first + block, count);
+      const auto add = [&](std::int64_t i, std::int64_t offset) { offsets[i - first] += offset; };
+      for (std::int64_t i = first; i < end; ++i) offsets[i - first] = i * step;
       for (std::size_t axis = 0; axis < indexed_.rank; ++axis) {
-        const Items index = indices_[axis];
-        const std::int64_t size = indexed_.shape[axis];
-        const std::int64_t stride = indexed_.strides[axis];
-        for (std::int64_t i = 0; i < length; ++i) {
-          std::int64_t at =
-              *reinterpret_cast<std::int64_t*>(index.data + ((first + i) * index.step));
-          at += at < 0 ? size : 0;
-          if (static_cast<std::uint64_t>(at) >= static_cast<std::uint64_t>(size)) [[unlikely]] {
-            run.report_failure(first + i);
-            return;
-          }
-          offsets[i] += at * stride;
-        }
+        if (!along(run, axis, first, end, add)) return;
       }
-      std::byte* const data = indexed_.data;
-      for (std::int64_t i = 0; i < length; ++i) visitor(first + i, data + offsets[i]);
+      for (std::int64_t i = first; i < end; ++i) visitor(i, data + offsets[i - first]);
     }
   }
 
  private:
+  /// Calls `use(i, offset along that axis)` on items `begin` to `end`. False if one is out of
+  /// range.
+  bool along(const Run& run, std::size_t axis, std::int64_t begin, std::int64_t end,
+             auto use) const {
+    const Items index = indices_[axis];
+    const std::int64_t size = indexed_.shape[axis];
+    const std::int64_t stride = indexed_.strides[axis];
+    for (std::int64_t i = begin; i < end; ++i) {
+      std::int64_t at = *reinterpret_cast<std::int64_t*>(index.data + (i * index.step));
+      at += at < 0 ? size : 0;
+      if (static_cast<std::uint64_t>(at) >= static_cast<std::uint64_t>(size)) [[unlikely]] {
+        run.report_failure(i);
+        return false;
+      }
+      use(i, at * stride);
+    }
+    return true;
+  }
+
   const Items& indexed_;
   const Items* indices_;
 };
