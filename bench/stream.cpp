@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "peers.hpp"
@@ -7,11 +8,12 @@ namespace bench {
 
 void stream(const Operands& operands, std::int64_t read_a, std::int64_t read_b,
             std::int64_t written) {
-  using Line = double __attribute__((vector_size(64)));
+  // In pieces that fit a register anywhere. A wider vector would go by way of the stack.
+  using Piece = double __attribute__((vector_size(16)));
   constexpr std::int64_t width = 8;
   constexpr std::int64_t ahead = 32 * width;
   const std::int64_t pace = std::max({read_a, read_b, written});
-  Line sum{};
+  Piece sum{};
   // Each operand advances a cache line whenever it has earned one, so that all move together.
   const auto advance = [&](std::int64_t& credit, std::int64_t rate, auto*& at, const auto& touch) {
     credit += rate;
@@ -22,11 +24,13 @@ void stream(const Operands& operands, std::int64_t read_a, std::int64_t read_b,
     at += width;
   };
   const auto read = [&](const double* at) {
-    Line line;
-    std::memcpy(&line, at, sizeof line);
-    sum += line;
+    std::array<Piece, 4> line;
+    std::memcpy(line.data(), at, sizeof line);
+    sum += (line[0] + line[1]) + (line[2] + line[3]);
   };
-  const auto write = [&](double* at) { std::memcpy(at, &sum, sizeof sum); };
+  const auto write = [&](double* at) {
+    for (std::int64_t i = 0; i < width; i += 2) std::memcpy(at + i, &sum, sizeof sum);
+  };
   Operands at = operands;
   std::int64_t credit_a = 0;
   std::int64_t credit_b = 0;
