@@ -57,6 +57,15 @@ void prefetch_ahead(const std::byte* data) {
     __builtin_prefetch(data + prefetch_lead + at);
 }
 
+/// With two streams or more, AMD's Zen 3 is a fifth faster if it is left to its own prefetchers.
+bool prefetching_pays([[maybe_unused]] std::size_t streams) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  return streams == 1 || !__builtin_cpu_is("amd");
+#else
+  return true;
+#endif
+}
+
 template <class From, class To>
 COREWISE_KERNEL void cast_loop(const std::byte* from, std::byte* to, std::int64_t count) {
   COREWISE_INDEPENDENT
@@ -91,10 +100,12 @@ COREWISE_KERNEL void map_loop(const Run& run) {
     };
     constexpr std::int64_t block =
         std::max<std::int64_t>(512 / std::max({sizeof(Inputs)...}), vector_bytes);
+    const bool prefetches = prefetching_pays(sizeof...(Inputs));
     for (std::int64_t begin = 0, count = run.count; begin < count; begin += block) {
       const std::int64_t end = std::min(count, begin + block);
       // Past the end may lie unmapped pages, where a prefetch is slow.
-      if (count - begin > prefetch_lead / std::int64_t{std::min({sizeof(Inputs)...})}) {
+      if (prefetches &&
+          count - begin > prefetch_lead / std::int64_t{std::min({sizeof(Inputs)...})}) {
         (prefetch_ahead<block * sizeof(Inputs)>(in[I] + (begin * sizeof(Inputs))), ...);
       }
       if constexpr (HasEasyCase<Formula, Inputs...>) {
