@@ -259,13 +259,14 @@ class Lanes {
       // Claimed on every path, so that a broadcast operand finds its copy where it left it.
       const InMemory<E> staged = matrix<E>(Rows, Columns);
       if constexpr (unrolled) {
-        Backlog own = later_group(operand, size);
+        Backlog own = later_group(operand, size * sizeof(E));
         if (operand == 0) backlog_ = own.split_off_most();
         if (operand == first_output_) backlog_.fetch(2 * Order * Order);
         if (bench_.packing[operand] != Packing::other && count_ == width) [[likely]] {
           const bool flipped = access.transposed != (bench_.packing[operand] == Packing::columns);
-          move_packed<Loading>(run_.operands[operand].data + (first_ * size * sizeof(Scalar)),
-                               local, flipped, own);
+          const Items& items = run_.operands[operand];
+          move_packed<Loading>(items.data + (first_ * size * parts<E> * sizeof(Scalar)), local,
+                               flipped, own);
           return;
         }
         own.fetch(2 * size);
@@ -277,38 +278,45 @@ class Lanes {
     }
   }
 
-  template <bool Loading, int Rows, int Columns>
-  static void move_packed(std::byte* group, const InRegisters<Real, Rows, Columns>& local,
+  template <bool Loading, class E, int Rows, int Columns>
+  static void move_packed(std::byte* group, const InRegisters<E, Rows, Columns>& local,
                           bool flipped, Backlog backlog) {
     constexpr int size = Rows * Columns;
-    std::array<Real, size> stored;
+    InRegisters<E, 1, size> stored;
     const auto rearrange = [&] {
       if (Rows > 1 && Columns > 1 && flipped) {
-        unroll<size>([&](int at) { copy<Loading>(local(at % Rows, at / Rows), stored[at]); });
+        unroll<size>([&](int at) { copy<Loading>(local(at % Rows, at / Rows), stored(at)); });
       } else {
-        unroll<size>([&](int at) { copy<Loading>(local.elements[at], stored[at]); });
+        unroll<size>([&](int at) { copy<Loading>(local.elements[at], stored(at)); });
       }
     };
     if (!Loading) rearrange();
-    constexpr int quads = 2 * ((size + quad_size<Scalar> - 1) / quad_size<Scalar>);
+    constexpr int reals = size * parts<E>;
+    constexpr int quads = 2 * ((reals + quad_size<Scalar> - 1) / quad_size<Scalar>);
     const auto fetch = [&, share = (backlog.lines + quads - 1) / quads] { backlog.fetch(share); };
-    move_dense<Scalar, size, Loading>(
-        group, [&](int at) -> auto& { return stored[at].low.v; }, fetch);
-    move_dense<Scalar, size, Loading>(
-        group + (size * sizeof(Real) / 2), [&](int at) -> auto& { return stored[at].high.v; },
-        fetch);
-    backlog.fetch(2 * size);
+    const auto real_at = [&](int at) -> Real& {
+      if constexpr (algorithm::is_complex<E>) {
+        return at % 2 == 0 ? stored(at / 2).re : stored(at / 2).im;
+      } else {
+        return stored(at);
+      }
+    };
+    move_dense<Scalar, reals, Loading>(
+        group, [&](int at) -> auto& { return real_at(at).low.v; }, fetch);
+    move_dense<Scalar, reals, Loading>(
+        group + (sizeof stored / 2), [&](int at) -> auto& { return real_at(at).high.v; }, fetch);
+    backlog.fetch(2 * reals);
     if (Loading) rearrange();
   }
 
   /// The operand's lines in the group after next. A broadcast one has none, but the count must be
   /// a constant, so it gets some that are in cache already.
-  Backlog later_group(std::size_t operand, int size) const {
+  Backlog later_group(std::size_t operand, int bytes) const {
     const Items& items = run_.operands[operand];
     const std::int64_t item = first_ + (2 * width) + (items.step < 0 ? width : 0);
     const void* base = items.step == 0 ? static_cast<void*>(bench_.workspace()) : items.data;
     return {.next = reinterpret_cast<std::intptr_t>(base) + (item * items.step),
-            .lines = static_cast<int>(((size * sizeof(Real)) + cache_line - 1) / cache_line)};
+            .lines = static_cast<int>((bytes + cache_line - 1) / cache_line)};
   }
 
   Workbench<Scalar>& bench_;

@@ -37,7 +37,11 @@ struct InMemory {
 /// is never taken, so the compiler keeps it in registers.
 template <class E, int Rows, int Columns>
 struct InRegisters {
-  mutable std::array<E, std::size_t{Rows} * Columns> elements;
+  // Left unset: the loop that would zero imaginary parts takes their addresses.
+  union {
+    mutable std::array<E, std::size_t{Rows} * Columns> elements;
+  };
+  InRegisters() {}  // NOLINT(modernize-use-equals-default): that would be deleted
 
   E& operator()(std::int64_t row, std::int64_t column) const {
     return elements[(row * Columns) + column];

@@ -33,11 +33,23 @@ constexpr LaneLoop instance{.run = run_routine<Routine, Real, E, Width, Order>,
                             .width = Width,
                             .unrolled = Order != any_order};
 
-template <class Routine, class Real, int Width>
+template <class Routine, class Real, class E, int Width = Real::width>
 LaneLoop unrolled(std::int64_t n) {
-  if (n == 2) return instance<Routine, Real, Real, Width, 2>;
-  if (n == 3) return instance<Routine, Real, Real, Width, 3>;
-  return instance<Routine, Real, Real, Width, 4>;
+  if (n == 2) return instance<Routine, Real, E, Width, 2>;
+  if constexpr (!algorithm::is_complex<E>) {
+    if (n == 4) return instance<Routine, Real, E, Width, 4>;
+  }
+  return instance<Routine, Real, E, Width, 3>;
+}
+
+/// The largest order, as measured, at which a second vector in flight pays. It hides the latency of
+/// divisions and roots, but takes registers and cache.
+template <class Routine>
+constexpr std::int64_t largest_order_in_pairs(bool complex) {
+  if (std::is_same_v<Routine, algorithm::Eigh>) return complex ? 12 : 20;
+  if (std::is_same_v<Routine, algorithm::Cholesky>) return complex || vector_bytes == 64 ? 0 : 20;
+  if (!complex) return largest_order_in_lanes;
+  return std::is_same_v<Routine, algorithm::Product> ? 0 : 6;
 }
 
 struct Problem {
@@ -49,19 +61,25 @@ struct Problem {
 struct InLanes {
   template <class Routine, class T>
   static LaneLoop choose(const Problem& problem) {
-    using One = Vector<T>;
+    return problem.complex ? in_field<Routine, Vector<T>, algorithm::Complex>(problem)
+                           : in_field<Routine, Vector<T>, std::type_identity_t>(problem);
+  }
+
+  template <class Routine, class One, template <class> class Field>
+  static LaneLoop in_field(const Problem& problem) {
     using Two = Pair<One>;
-    if (problem.complex) return instance<Routine, One, algorithm::Complex<One>>;
     if constexpr (unrolls_lanes) {
-      if (problem.unrollable) return unrolled<Routine, Two, Two::width>(problem.n);
+      if (problem.unrollable) return unrolled<Routine, Two, Field<Two>>(problem.n);
     }
-    // Cholesky waits on memory, not on its own results, and eigh's many passes need the cache.
-    if constexpr (std::is_same_v<Routine, algorithm::Cholesky>) {
-      return instance<Routine, One>;
-    } else if constexpr (std::is_same_v<Routine, algorithm::Eigh>) {
-      return problem.n > 20 ? instance<Routine, One> : instance<Routine, Two>;
+    constexpr std::int64_t limit =
+        largest_order_in_pairs<Routine>(algorithm::is_complex<Field<One>>);
+    if constexpr (limit == 0) {
+      return instance<Routine, One, Field<One>>;
+    } else if constexpr (limit == largest_order_in_lanes) {
+      return instance<Routine, Two, Field<Two>>;
     } else {
-      return instance<Routine, Two>;
+      return problem.n <= limit ? instance<Routine, Two, Field<Two>>
+                                : instance<Routine, One, Field<One>>;
     }
   }
 };
@@ -71,7 +89,7 @@ struct Singly {
   static LaneLoop choose(const Problem& problem) {
     if (problem.complex) return instance<Routine, Single<T>, algorithm::Complex<Single<T>>>;
     if constexpr (unrolls_singles) {
-      if (problem.unrollable) return unrolled<Routine, Vector<T>, 1>(problem.n);
+      if (problem.unrollable) return unrolled<Routine, Vector<T>, Vector<T>, 1>(problem.n);
     }
     return instance<Routine, Single<T>>;
   }
@@ -79,8 +97,9 @@ struct Singly {
 
 template <class Way>
 LaneLoop find(std::string_view primitive, DType dtype, std::int64_t n, bool uniform) {
+  const bool complex = kind(dtype) == 'c';
   const Problem problem{
-      .complex = kind(dtype) == 'c', .n = n, .unrollable = uniform && n >= 2 && n <= 4};
+      .complex = complex, .n = n, .unrollable = uniform && n >= 2 && n <= (complex ? 3 : 4)};
   LaneLoop found;
   algorithm::with_routine_of_order(primitive, [&]<class Routine>(Routine) {
     if (dtype == float32 || dtype == complex64)
