@@ -125,6 +125,8 @@ def test_whole_results_are_exact(dtype):
     tens = cw.asarray([10**i for i in range(11)], dtype)
     assert (10**n).tolist() == tens.tolist()
     assert cw.log10(tens).tolist() == cw.log2(cw.exp2(n)).tolist() == n.tolist()
+    decades = range(-30, 31) if dtype == "float32" else range(-300, 301)
+    assert cw.log10(cw.asarray([float(f"1e{i}") for i in decades], dtype)).tolist() == [*decades]
     roots = cw.arange(-255, 256, dtype=dtype)
     assert (roots**3).tolist() == (roots * roots * roots).tolist()
     assert cw.cbrt(roots**3).tolist() == roots.tolist()

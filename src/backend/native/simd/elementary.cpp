@@ -8,7 +8,7 @@
 #include <cstring>
 #include <limits>
 
-#include "backend/native/simd/vector_math.hpp"
+#include "backend/native/simd/exponential.hpp"
 
 namespace corewise::detail::native::COREWISE_ISA {
 namespace {
@@ -31,7 +31,7 @@ auto within(V x, double for_float, double for_double) {
 /// Neither zero nor near the ends of the range.
 template <class V>
 auto is_moderate(V x) {
-  return within(x, 1e30, 1e290) & !within(x, 1e-30, 1e-290);
+  return within(x, 1e30, 1e290) & ~within(x, 1e-30, 1e-290);
 }
 
 /// xsimd's own picks its method by looking at all the lanes.
@@ -39,7 +39,27 @@ template <class V>
 V inverse_sinh(V x) {
   const V square = x * x;
   const V excess = quotient(square, V(1) + square_root(V(1) + square));
-  return xsimd::copysign(xsimd::log1p(abs(x) + excess), x);
+  return xsimd::copysign(log_one_plus(abs(x) + excess), x);
+}
+
+// From e^|x| - 1, which keeps its digits near zero.
+
+template <class T, class V = Batch<T>>
+V hyperbolic_sin(Batch<T> x) {
+  const V t = Exponential<T>::of(abs(x)).minus_one();
+  return xsimd::copysign((t + quotient(t, t + V(1))) * V(0.5), x);
+}
+
+template <class T, class V = Batch<T>>
+V hyperbolic_tan(Batch<T> x) {
+  const V t = Exponential<T>::of(xsimd::min(abs(x + x), V(40))).minus_one();
+  return xsimd::copysign(quotient(t, t + V(2)), x);
+}
+
+template <class T, class V = Batch<T>>
+V hyperbolic_cos(Batch<T> x) {
+  const V power = Exponential<T>::of(abs(x)).value();
+  return multiply_add(power, V(0.5), quotient(V(0.5), power));
 }
 
 /// NaN sends a lane to the C library.
@@ -54,14 +74,20 @@ V only_where(const auto& domain, V value) {
     return only_where(domain, value);               \
   }
 
-// Far below zero exp gives 0 again; only the subnormal results in between are left out.
-COREWISE_IN_VECTORS(Exp, within(x, 86, 707) | ((x < V(0)) & !within(x, 104, 746)), xsimd::exp(x))
-COREWISE_IN_VECTORS(Exp2, within(x, 125, 1021), xsimd::exp2(x))
-COREWISE_IN_VECTORS(Expm1, within(x, 86, 707), xsimd::copysign(xsimd::expm1(x), x))
-COREWISE_IN_VECTORS(Log, is_positive_normal(x), xsimd::log(x))
-COREWISE_IN_VECTORS(Log2, is_positive_normal(x), xsimd::log2(x))
-COREWISE_IN_VECTORS(Log10, is_positive_normal(x), xsimd::log10(x))
-COREWISE_IN_VECTORS(Log1p, is_moderate(x + V(1)) & (x > V(-1)), xsimd::copysign(xsimd::log1p(x), x))
+/// Far below zero it gives 0 again; only the subnormal results in between are left out.
+template <class T, class V = Batch<T>>
+V in_vectors(algorithm::Exp /*formula*/, V x) {
+  return xsimd::select(x < V(sizeof(T) == 4 ? -104 : -746), V(0),
+                       only_where(within(x, 86, 707), Exponential<T>::of(x).value()));
+}
+
+COREWISE_IN_VECTORS(Exp2, within(x, 125, 1021), Exponential<T>::binary(x).value())
+COREWISE_IN_VECTORS(Expm1, within(x, 86, 707),
+                    xsimd::copysign(Exponential<T>::of(x).minus_one(), x))
+COREWISE_IN_VECTORS(Log, is_positive_normal(x), Logarithm(x).natural())
+COREWISE_IN_VECTORS(Log2, is_positive_normal(x), Logarithm(x).binary())
+COREWISE_IN_VECTORS(Log10, is_positive_normal(x), Logarithm(x).decimal())
+COREWISE_IN_VECTORS(Log1p, is_moderate(x + V(1)) & (x > V(-1)), xsimd::copysign(log_one_plus(x), x))
 COREWISE_IN_VECTORS(Cbrt, is_moderate(x), cube_root(x))
 COREWISE_IN_VECTORS(Sin, abs(x) < V(Angle<T>::limit), Angle(x).sin())
 COREWISE_IN_VECTORS(Cos, abs(x) < V(Angle<T>::limit), Angle(x).cos())
@@ -69,9 +95,9 @@ COREWISE_IN_VECTORS(Tan, abs(x) < V(Angle<T>::limit), Angle(x).tan())
 COREWISE_IN_VECTORS(Asin, abs(x) <= V(1), xsimd::asin(x))
 COREWISE_IN_VECTORS(Acos, abs(x) <= V(1), xsimd::acos(x))
 COREWISE_IN_VECTORS(Atan, within(x, 1e30, 1e300), xsimd::atan(x))
-COREWISE_IN_VECTORS(Sinh, within(x, 86, 707), xsimd::sinh(x))
-COREWISE_IN_VECTORS(Cosh, within(x, 86, 707), xsimd::cosh(x))
-COREWISE_IN_VECTORS(Tanh, x == x, xsimd::tanh(x))
+COREWISE_IN_VECTORS(Sinh, within(x, 86, 707), hyperbolic_sin(x))
+COREWISE_IN_VECTORS(Cosh, within(x, 86, 707), hyperbolic_cos(x))
+COREWISE_IN_VECTORS(Tanh, x == x, hyperbolic_tan(x))
 COREWISE_IN_VECTORS(Asinh, within(x, 1e18, 1e150), inverse_sinh(x))
 COREWISE_IN_VECTORS(Acosh, (x >= V(1)) & within(x, 1e18, 1e150), xsimd::acosh(x))
 COREWISE_IN_VECTORS(Atanh, abs(x) < V(1), xsimd::atanh(x))

@@ -1,8 +1,8 @@
 #pragma once
 
 // The elementary functions where xsimd's fall short: its sine errs by 12 ULP near multiples of π,
-// its power by hundreds, and its cube root is no faster than the C library's. The polynomials are
-// Taylor's, with a term or two more than minimax ones would need and no table to take on trust.
+// and its cube root is no faster than the C library's. The polynomials are Taylor's, with a term or
+// two more than minimax ones would need and no table to take on trust.
 
 #include <limits>
 #include <numbers>
@@ -125,72 +125,6 @@ Batch<T> cube_root(Batch<T> x) {
   const V excess = multiply_add(root * root, root, negated(size));
   return flip_sign(multiply_add<true>(excess, slope * V(T{1} / 3), root),
                    std::bit_cast<BitsOf<T>>(x));
-}
-
-/// A number with about twice the digits of `T`, as an unevaluated sum.
-template <class T>
-struct Extended {
-  using V = Batch<T>;
-  V high;
-  V low;
-
-  static Extended product(V a, V b) { return {a * b, multiply_add(a, b, negated(a * b))}; }
-  /// `a` must be zero or at least as large as `b`.
-  static Extended sum(V a, V b) { return {a + b, (a - (a + b)) + b}; }
-};
-
-/// ln 2, the first part so short that its product with an exponent is exact.
-template <class T>
-inline constexpr T ln2_high = sizeof(T) == 8 ? 0x1.62e42feep-1 : 0x1.62e4p-1;
-template <class T>
-inline constexpr T ln2_low = sizeof(T) == 8 ? 0x1.a39ef35793c76p-33 : 0x1.7f7d1cp-20;
-
-/// ln x to ten more bits than `T` has, for a positive x well inside the normal range. With
-/// x = 2^e m and s = (m - 1) / (m + 1), it is e ln 2 + 2s + 2s³/3 + 2s⁵/5 + ...
-template <class T>
-Extended<T> extended_log(Batch<T> x) {
-  using V = Batch<T>;
-  using E = Extended<T>;
-  constexpr T two_thirds = T{2} / 3;
-  constexpr T two_thirds_low = sizeof(T) == 8 ? 0x1p-53 / 3 : (2.0 / 3) - two_thirds;
-  const Vector<T> e = exponent(Vector<T>(x * V(std::numbers::sqrt2_v<T>)));
-  const V above_one = (x * power_of_two(-e).v) - V(1);
-  const E divisor = E::sum(V(2), above_one);
-  const V inverse = quotient(V(1), divisor.high);
-  const V s = above_one * inverse;
-  const V s_low =
-      multiply_add<true>(s, divisor.low, multiply_add<true>(s, divisor.high, above_one)) * inverse;
-  const E square = E::product(s, s);
-  const E cube = E::product(square.high, s);
-  const E cubic = E::product(cube.high, V(two_thirds));
-  const V tail =
-      series<sizeof(T) == 8 ? 10 : 4>(square.high, [](int i) { return 2.0 / ((2 * i) + 5); });
-  V low = multiply_add(cube.high, multiply_add(square.high, tail, V(two_thirds_low)), cubic.low);
-  low = multiply_add(multiply_add(square.low, s, cube.low), V(two_thirds), low);
-  low = multiply_add(s_low, multiply_add(square.high, V(2), V(2)), low);
-  const E near = E::sum(s + s, cubic.high);
-  const E whole = E::sum(e.v * V(ln2_high<T>), near.high);
-  return E::sum(whole.high, multiply_add(e.v, V(ln2_low<T>), whole.low + near.low + low));
-}
-
-/// x^y for such an x, or NaN near and past the ends of the range. It rounds so late that 3^3 is
-/// exactly 27. Needs fused arithmetic.
-template <class T>
-Batch<T> positive_power(Batch<T> x, Batch<T> y) {
-  using V = Batch<T>;
-  const Extended<T> logarithm = extended_log(x);
-  const auto t = Extended<T>::product(y, logarithm.high);
-  const V k = multiply_add(t.high, V(std::numbers::log2e_v<T>), V(rounder<T>)) - V(rounder<T>);
-  const V r = multiply_add<true>(k, V(ln2_high<T>), t.high);
-  const V r_low = multiply_add<true>(k, V(ln2_low<T>), multiply_add(y, logarithm.low, t.low));
-  const V tail = series<sizeof(T) == 8 ? 12 : 6>(r, [](int i) { return inverse_factorial(i + 2); });
-  const auto linear = Extended<T>::sum(V(1), r);
-  const V nudge =
-      multiply_add(r_low * V(0.5), r_low, r_low) * multiply_add(r * r, tail, linear.high);
-  const V power = linear.high + multiply_add(r * r, tail, linear.low + nudge);
-  return xsimd::select(xsimd::abs(t.high) < V(sizeof(T) == 8 ? 707 : 86),
-                       power * power_of_two(Vector<T>(k)).v,
-                       V(std::numeric_limits<T>::quiet_NaN()));
 }
 
 }  // namespace corewise::detail::native::COREWISE_ISA
