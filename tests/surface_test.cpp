@@ -63,6 +63,15 @@ TEST(Surface, ASeedGivesPhiloxsStream) {
   EXPECT_IDENTICAL(np::unique_values(rng.integers(-1, 2, 99)), np::arange(-1, 2));
 }
 
+TEST(Surface, DrawsInVectorsAreThoseMadeSingly) {
+  constexpr std::uint64_t seed = 0xfedcba9876543210;
+  const np::Array together = np::random::default_rng(seed).random({67});
+  auto singly = np::random::default_rng(seed);
+  for (std::int64_t i = 0; i < together.size(); ++i) {
+    EXPECT_EQ(together[i].item<double>(), singly.random().item<double>()) << i;
+  }
+}
+
 /// Every length of a tail, on every instruction set and under the sanitizers.
 TEST(Surface, ElementwiseResultsIgnoreTheirPlace) {
   for (const auto& [name, ufunc] : np::builtin_gufuncs()) {

@@ -463,7 +463,6 @@ void with_formula(std::string_view name, const auto& use) {
   if (name == "where") use(Where{});
   if (name == "fma") use(MultiplyAdd<false>{});
   if (name == "fnma") use(MultiplyAdd<true>{});
-  if (name == "random_fraction") use(RandomFraction{});
   if (name == "random_up_to") use(RandomUpTo{});
   with_composed(name, [&]<class Formula>(Formula) { use(OnFloats<Formula>{}); });
 }

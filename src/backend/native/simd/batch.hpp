@@ -64,6 +64,15 @@ inline Batch<double> zip_high(Batch<double> a, Batch<double> b) { return vzip2q_
 inline Batch<double> swap_pairs(Batch<double> a) { return vextq_f64(a, a, 1); }
 #endif
 
+/// The products of the low halves.
+inline Batch<std::uint64_t> wide_product(Batch<std::uint64_t> a, Batch<std::uint64_t> b) {
+#ifdef COREWISE_X86
+  return COREWISE_X86(mul_epu32)(a, b);
+#else
+  return vmull_u32(vmovn_u64(a), vmovn_u64(b));
+#endif
+}
+
 /// c + a b, or with `Negate` c - a b, in one rounding where the instruction set allows. The build
 /// forbids the compiler to fuse on its own, which it might do in one lane's code and not another's.
 template <bool Negate = false, class V>

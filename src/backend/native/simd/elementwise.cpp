@@ -212,6 +212,7 @@ CastFunction cast(DType from, DType to) {
 }
 
 LoopFunction map(std::string_view function, const DType* dtypes) {
+  if (function == "random_fraction") return random_fractions;
   LoopFunction loop = nullptr;
   algorithm::with_formula(function,
                           [&]<class Formula>(Formula) { loop = map_for<Formula>(dtypes); });

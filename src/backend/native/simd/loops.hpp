@@ -34,6 +34,9 @@ LoopFunction tiled_product(DType dtype);
 LoopFunction dot_product(DType dtype);
 void run_in_blocks(const Run& run, const BlockFunction& function);
 
+/// What `map` gives for "random_fraction".
+void random_fractions(const Run& run);
+
 extern const InstructionSet loops;
 
 }  // namespace corewise::detail::native::COREWISE_ISA
