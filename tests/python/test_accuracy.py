@@ -154,6 +154,21 @@ def test_complex_functions_keep_their_digits_near_zero(name):
     assert abs(complex(getattr(cw, name)(z)) - wanted) < 1e-25
 
 
+@pytest.mark.parametrize("dtype", list("?bBhHiI"))
+def test_sums_of_narrow_integers_do_not_overflow(dtype):
+    ends = (0, 1) if dtype == "?" else (numpy.iinfo(dtype).min, numpy.iinfo(dtype).max)
+    mixed = numpy.random.default_rng(0).integers(*ends, 70_001, dtype, endpoint=True)
+    a = numpy.stack([mixed, *(numpy.full(mixed.size, end, dtype) for end in ends)])
+    for wide in (None, "int64", "uint64", "int16"):
+        for axis in (None, 1):
+            for view in (a, a[:, 3:], a[:, ::2]):
+                assert cw.sum(view, axis, wide).tolist() == view.sum(axis, wide).tolist()
+
+
+def test_any_nonzero_byte_counts_as_one_true():
+    assert cw.arange(256).astype("uint8").view("bool").sum() == 255
+
+
 @pytest.mark.parametrize("dtype", list("bBhHiIlL"))
 def test_integer_division_is_exact(dtype):
     rng = numpy.random.default_rng(0)

@@ -39,6 +39,8 @@ struct InstructionSet {
   /// As `map`, for the elementary functions of float32 and float64.
   LoopFunction (*elementary)(std::string_view function, DType dtype);
   FoldFunction (*fold)(std::string_view function, DType dtype);
+  /// The 64-bit sum of at most 2^15 bools or narrower integers.
+  FoldFunction (*widening_sum)(DType dtype);
   /// One matrix in each lane; `n` is the last extent of the first core, and `uniform` says that
   /// every extent of every core is `n` or 1.
   LaneLoop (*in_lanes)(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);

@@ -25,6 +25,13 @@ std::int64_t offset_in_core(const Items& in, std::int64_t position) {
   return offset + (position * in.strides[0]);
 }
 
+FoldFunction widening_sum_for(const Request& request, DType stored) {
+  const auto is_wide = [](DType dtype) { return dtype == int64 || dtype == uint64; };
+  const bool suits = request.primitive.function == "add" && is_wide(request.dtypes.back()) &&
+                     (request.dtypes[0] == stored || is_wide(request.dtypes[0]));
+  return suits ? instruction_set().widening_sum(stored) : nullptr;
+}
+
 }  // namespace
 
 const std::byte* Reducer::Tree::element(std::int64_t position) const {
@@ -34,6 +41,7 @@ const std::byte* Reducer::Tree::element(std::int64_t position) const {
 Reducer::Reducer(const Request& request, DType stored, DType dtype,
                  std::shared_ptr<const Executable> source)
     : fold_(instruction_set().fold(request.primitive.function, dtype)),
+      widening_sum_(source == nullptr ? widening_sum_for(request, stored) : nullptr),
       selects_(request.primitive.function == "maximum" || request.primitive.function == "minimum"),
       combine_(find_map(request.primitive.function, {dtype, dtype, dtype})),
       size_(itemsize(dtype)),
@@ -127,9 +135,11 @@ void Reducer::leaf_along(const Tree& tree, std::int64_t begin, std::int64_t end,
   const Items& in = tree.in;
   const std::int64_t row = in.rank == 0 ? 1 : in.shape[in.rank - 1];
   const std::int64_t stride = in.rank == 0 ? 0 : in.strides[in.rank - 1];
-  const bool adjacent = stride == size_ && (in.rank == 1 || begin / row == (end - 1) / row);
-  if (fold_ != nullptr && adjacent && is_direct()) {
-    fold_(tree.element(begin), end - begin, result);
+  const bool adjacent =
+      stride == itemsize(in.dtype) && (in.rank == 1 || begin / row == (end - 1) / row);
+  if (const FoldFunction in_place = is_direct() ? fold_ : widening_sum_;
+      in_place != nullptr && adjacent) {
+    in_place(tree.element(begin), end - begin, result);
     return;
   }
   const Scratch buffer((end - begin) * size_);

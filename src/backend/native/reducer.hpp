@@ -74,8 +74,9 @@ class Reducer {
   void leaf_along(const Tree& tree, std::int64_t begin, std::int64_t end, std::byte* result) const;
   void leaf_across(const Tree& tree, std::int64_t begin, std::int64_t end, std::byte* result) const;
 
-  FoldFunction fold_;  ///< Null for the rarer functions.
-  bool selects_;       ///< It only chooses among elements, so nothing is rounded.
+  FoldFunction fold_;          ///< Null for the rarer functions.
+  FoldFunction widening_sum_;  ///< Null unless it can take the place of converting and folding.
+  bool selects_;               ///< It only chooses among elements, so nothing is rounded.
   Map combine_;
   std::int64_t size_;
   Transfer fetch_;

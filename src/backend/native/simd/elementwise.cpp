@@ -192,6 +192,14 @@ void fold_truth(const std::byte* from, std::int64_t count, std::byte* result) {
   *result = std::byte{*result != std::byte{0}};
 }
 
+template <class T>
+COREWISE_KERNEL void widening_sum_loop(const std::byte* from, std::int64_t count,
+                                       std::byte* result) {
+  std::conditional_t<sizeof(T) == 4, std::int64_t, std::int32_t> sum = 0;
+  for (std::int64_t i = 0; i < count; ++i) sum += read<T>(from, i);
+  write<std::int64_t>(result, 0, sum);
+}
+
 template <class Formula>
 FoldFunction fold_for(DType dtype) {
   return visit(dtype, []<class T>() -> FoldFunction {
@@ -232,6 +240,16 @@ FoldFunction fold(std::string_view function, DType dtype) {
   if (function == "maximum") return fold_for<algorithm::Maximum>(dtype);
   if (function == "minimum") return fold_for<algorithm::Minimum>(dtype);
   return nullptr;
+}
+
+FoldFunction widening_sum(DType dtype) {
+  return visit(dtype, []<class T>() -> FoldFunction {
+    if constexpr (std::is_integral_v<T> && sizeof(T) < 8) {
+      return widening_sum_loop<T>;
+    } else {
+      return nullptr;
+    }
+  });
 }
 
 }  // namespace corewise::detail::native::COREWISE_ISA

@@ -25,6 +25,7 @@ constinit const InstructionSet loops{
     .map = map,
     .elementary = elementary,
     .fold = fold,
+    .widening_sum = widening_sum,
     .in_lanes = in_lanes,
     .singly = singly,
     .general_in_lanes = general_in_lanes,

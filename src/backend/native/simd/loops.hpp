@@ -27,6 +27,7 @@ CastFunction cast(DType from, DType to);
 LoopFunction map(std::string_view function, const DType* dtypes);
 LoopFunction elementary(std::string_view function, DType dtype);
 FoldFunction fold(std::string_view function, DType dtype);
+FoldFunction widening_sum(DType dtype);
 LaneLoop in_lanes(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
 LaneLoop singly(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
 LaneLoop general_in_lanes(std::string_view primitive, DType dtype);
