@@ -25,10 +25,13 @@ def lowess(x: np.ndarray, y: np.ndarray, fraction: float = 0.1, refits: int = 3)
     width = min(n, max(int(fraction * n + 1e-10), 2))
     # A window moves on once x passes the midpoint of the points that it would lose and gain.
     first = np.searchsorted((x[: n - width] + x[width:]) / 2, x)
-    window = first[:, None] + np.arange(width, device=x.device)
-    offsets, observed, trust = x[window] - x[:, None], y[window], np.ones_like(y)
+
+    def windows(values: np.ndarray) -> np.ndarray:
+        return np.sliding_window_view(values, width)[first]
+
+    offsets, observed, trust = windows(x) - x[:, None], windows(y), np.ones_like(y)
     for _ in range(refits + 1):
-        level = _level(offsets, observed, trust[window])
+        level = _level(offsets, observed, windows(trust))
         fit = np.where(level == level, level, y)
         miss = abs(y - fit)
         scale = (6 * np.median(miss)).clip(1e-9 * abs(y).max() + 1e-300)
