@@ -11,6 +11,8 @@ target_compile_definitions(corewise_tests PRIVATE NUMPY_CASES="${cases}"
                            EXAMPLE_DATA="${PROJECT_SOURCE_DIR}/examples/data")
 if(CMAKE_CROSSCOMPILING)
   set_source_files_properties(threads_test.cpp PROPERTIES COMPILE_DEFINITIONS EMULATED)
+  # Under an emulator the `cc` on the path is still the host's.
+  set(kernel_compiler COREWISE_COMPILER=${CMAKE_C_COMPILER})
 endif()
 # The tests take longer to optimise than to run; only the reference arithmetic is worth it.
 target_compile_options(corewise_tests PRIVATE -O0)
@@ -23,7 +25,7 @@ set_tests_properties(numpy_cases PROPERTIES FIXTURES_SETUP cases)
 function(add_suite name isa filter)
   add_test(NAME ${name} COMMAND corewise_tests --gtest_brief=1 --gtest_filter=${filter})
   set_tests_properties(${name} PROPERTIES
-                       ENVIRONMENT "COREWISE_ISA=${isa};COREWISE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;OCL_ICD_VENDORS=/none"
+                       ENVIRONMENT "COREWISE_ISA=${isa};COREWISE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache;OCL_ICD_VENDORS=/none;${kernel_compiler}"
                        FIXTURES_REQUIRED cases SKIP_RETURN_CODE 77)
 endfunction()
 
