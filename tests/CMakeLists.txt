@@ -64,6 +64,18 @@ if(NOT COREWISE_SANITIZE AND NOT CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_NAME STRE
            ${CMAKE_CXX_COMPILER} $<TARGET_FILE_DIR:corewise>)
 endif()
 
+# The program of each release, which a change to the headers must neither break nor make warn.
+file(GLOB releases CONFIGURE_DEPENDS released/*.cpp)
+foreach(source IN LISTS releases)
+  cmake_path(GET source STEM commit)
+  add_executable(released_${commit} ${source})
+  target_link_libraries(released_${commit} PRIVATE corewise::corewise)
+  target_compile_options(released_${commit} PRIVATE -O0 -Werror)
+  add_dependencies(corewise_tests released_${commit})
+  add_test(NAME released_${commit} COMMAND released_${commit})
+  set_tests_properties(released_${commit} PROPERTIES ENVIRONMENT "OCL_ICD_VENDORS=/none;COREWISE_COMPILER=none")
+endforeach()
+
 add_subdirectory(fuzz)
 
 # tests/python/test_cuda.py builds this itself; the target is for the linter.
