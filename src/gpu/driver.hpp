@@ -31,6 +31,9 @@ struct Blas {
   /// False if it has queued nothing, since the sizes are past its limits.
   std::function<bool(const Gemm&)> multiply;
   bool takes_tables = false;
+  /// Matrices without gaps between their columns must begin their block and follow one another.
+  /// CLBlast's kernel for large products assumes so, whatever offset and step it is given.
+  bool misplaces_packed = false;
 };
 
 /// A vendor's interface to one device, with one queue that runs in order. Calls come one at a time.

@@ -49,6 +49,14 @@ Array address_tables(const Dims& loop, Arrays operands) {
   return tables;
 }
 
+/// See `Blas::misplaces_packed`. `x` is column-major or row-major.
+bool would_be_misplaced(const Gpu& gpu, const Array& x, const Dims& loop) {
+  const Array by_columns = pitch_of(x) != 0 ? x : x.mT();
+  if (!gpu.blas()->misplaces_packed || pitch_of(by_columns) != by_columns.shape(-2)) return false;
+  return x.state().offset != 0 || !by_columns.mT().c_contiguous() ||
+         element_count(loop_of(x)) != element_count(loop);
+}
+
 /// For a result that the library cannot address.
 bool multiply_through_copy(const Array& c, Update update, const Array& a, const Array& b) {
   const Array packed = backend(c.device()).empty(c.shape(), c.dtype());
@@ -63,6 +71,15 @@ bool multiply_as_laid_out(const Gpu& gpu, const Array& c, Update update, const A
                           const Array& b) {
   const Arrays operands{a, b, c};
   const Dims loop = loop_of(c);
+  if (would_be_misplaced(gpu, c, loop))
+    return multiply_through_copy(c.mT(), update, b.mT(), a.mT());
+  if (would_be_misplaced(gpu, a, loop) || would_be_misplaced(gpu, b, loop)) {
+    const auto placed = [&](const Array& x) {
+      if (!would_be_misplaced(gpu, x, loop)) return x;
+      return broadcast_to(x, splice(x.shape(), 0, loop.size(), loop)).copy();
+    };
+    return multiply_by_blas(c, update, placed(a), placed(b));
+  }
   Dims merged = loop;
   std::array<Dims, 3> steps;
   for (std::size_t i = 0; i < 3; ++i) {

@@ -6,7 +6,7 @@ LAPACK's own tests, a check gives residuals and losses of orthogonality in units
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy
 from numpy.linalg import norm
@@ -198,6 +198,34 @@ def worst_error(xp, case, operands, unit=1):
     wide = [x.astype(numpy.result_type(x, float)) for x in arrays]
     wide = [x / unit if 1e-6 < abs(x).max(initial=0) / unit < 1e6 else x for x in wide]
     return numpy.max(case.check(*wide)) / numpy.finfo(operands[0].dtype).eps
+
+
+def products_of_views(np, a, b):
+    """Each operand at an offset, broadcast and with gaps between items, in both memory orders."""
+    results = []
+    for turn in (lambda x: x, lambda x: x.mT):
+        x, y, out = turn(a), b.mT, turn(np.zeros(a.shape, a.dtype))
+        np.matmul(a[2], b[1], out=out[1])
+        np.matmul(x[1:], y[0], out=out[::2])
+        results += [out, x[1] @ turn(b)[1], x[0] @ turn(b)[::2]]
+    return results
+
+
+def errors_on_views(xp, n, count, dtype, chosen=""):
+    """Of the cases, on stacks that lie at an offset in larger ones, with gaps between items."""
+
+    def in_larger(x):
+        larger = xp.full((2 * len(x) + 1, *x.shape[1:]), numpy.nan, x.dtype)
+        larger[1::2] = x
+        return larger[1::2]
+
+    rng = numpy.random.default_rng(0)
+    for case in CASES:
+        if re.search(chosen, case.name):
+            on_views = replace(case, call=lambda la, *x, f=case.call: f(la, *map(in_larger, x)))
+            operands = operands_for(case, sample(rng, (count, n, n), dtype), rng)
+            operands[1:] = [sample(rng, (count, n, 2), dtype) for _ in operands[1:]]
+            yield worst_error(xp, on_views, operands)
 
 
 def support_table(names):

@@ -43,7 +43,7 @@ Blas open_clblast(Handle queue) {
   const SharedLibrary library({"libclblast.so.1"}, "install CLBlast");
   ClblastFunctions functions{};
   COREWISE_CLBLAST_FUNCTIONS(COREWISE_FIND)
-  return {.multiply = [functions, queue](const Gemm& gemm) {
+  const auto multiply = [functions, queue](const Gemm& gemm) {
     if (!is_within_reach(gemm)) return false;
     Status status = 0;
     switch (gemm.dtype) {
@@ -56,7 +56,8 @@ Blas open_clblast(Handle queue) {
       fail<MemoryError>("opencl", "CLBlast has no memory left for a product");
     if (status != 0) fail<BackendError>("opencl", "CLBlast cannot multiply: error ", status);
     return true;
-  }};
+  };
+  return {.multiply = multiply, .misplaces_packed = true};
 }
 
 }  // namespace corewise::detail::gpu::cl
