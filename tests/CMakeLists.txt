@@ -4,7 +4,8 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 
 set(cases ${CMAKE_CURRENT_BINARY_DIR}/numpy_cases)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp numpy/*.cpp)
-add_executable(corewise_tests ${sources})
+# The library does not export this one, which its test points at a folder.
+add_executable(corewise_tests ${sources} ${PROJECT_SOURCE_DIR}/src/core/cpu_quota.cpp)
 target_include_directories(corewise_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(corewise_tests PRIVATE corewise::corewise GTest::gtest Threads::Threads)
 target_compile_definitions(corewise_tests PRIVATE NUMPY_CASES="${cases}"

@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 import sysconfig
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -25,6 +26,10 @@ needs_blas = pytest.mark.skipif(not corewise.backends()["blas"].available, reaso
 
 
 def system_library(path):
+    if path == "MKL":
+        if "MKL_FOLDER" not in os.environ:
+            pytest.skip("./dev check-all installs MKL")
+        return Path(os.environ["MKL_FOLDER"], "libmkl_rt.so.3")
     if not (SYSTEM / path).exists():
         pytest.skip(f"there is no {path}, which ./dev installs on Debian")
     return SYSTEM / path
@@ -35,6 +40,8 @@ def system_library(path):
     [
         ("libopenblas.so.0", 32, {}),
         ("libopenblas64.so.0", 64, {}),
+        ("openblas-openmp/libopenblas.so.0", 32, {}),
+        ("MKL", 32, {}),
         ("lapack/liblapack.so.3", 32, REFERENCE),
         ("NumPy's own, with a prefix and a suffix", 64, {}),
     ],
@@ -45,6 +52,7 @@ def test_the_case_table_on_other_libraries(path, bits, variables):
     script = """
         import numpy, corewise.blas as xp
         from cases import *
+        from support import assert_same
         rng = numpy.random.default_rng(0)
         for case in CASES:
             for dtype in "fdFD":
@@ -52,11 +60,14 @@ def test_the_case_table_on_other_libraries(path, bits, variables):
                 operands = operands_for(case, sample(rng, shape, dtype), rng)
                 assert "library runs it" in xp.explain(case.call, xp.linalg, *operands), case.name
                 assert worst_error(xp, case, operands) < 12, (case.name, dtype)
+        assert max(errors_on_views(xp, 200, 2, "d")) < 12
+        given = rng.integers(-3, 4, (2, 3, 256, 256)).astype("f")
+        assert_same(products_of_views(xp, *xp.asarray(given)), products_of_views(numpy, *given))
         print(xp.backends()["blas"].details)
     """
     details = child(script, COREWISE_BLAS=library, **variables)
     assert details.startswith(f"{library}, {bits}-bit integers")
-    assert ("OpenBLAS" in details) == (variables != REFERENCE)
+    assert ("OpenBLAS" in details) == (variables != REFERENCE and path != "MKL")
 
 
 @pytest.mark.parametrize(
@@ -133,6 +144,74 @@ def test_the_library_follows_the_thread_count_and_survives_a_fork():
     """
     variables = {"COREWISE_BLAS": SYSTEM / "libopenblas.so.0", "OPENBLAS_NUM_THREADS": 1}
     assert child(script, **variables) == "False 1\nTrue 1\n0\n"
+
+
+def test_mkl_is_found_by_its_name():
+    script = """
+        import sys
+        sys.modules["scipy_openblas32"] = None
+        import corewise
+        print(corewise.zeros(1).device, corewise.backends()["blas"].details)
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        # The system's OpenBLAS would come first.
+        Path(folder, "libopenblas.so.0").write_bytes(b"no library" * 99)
+        found = child(script, LD_LIBRARY_PATH=f"{folder}:{system_library('MKL').parent}")
+    assert found.startswith("blas libmkl_rt.so.3")
+
+
+OPENMP_BUILDS = pytest.mark.parametrize("path", ["openblas-openmp/libopenblas.so.0", "MKL"])
+
+
+@OPENMP_BUILDS
+@pytest.mark.parametrize("parent", ["uses it", "has imported it", "knows nothing of it"])
+def test_an_openmp_build_does_not_hang_after_a_fork(path, parent):
+    script = f"""
+        import ctypes, os, signal
+        # Some other library's threads, as PyTorch's or scikit-learn's would be.
+        nothing = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+        ctypes.CDLL("libgomp.so.1", ctypes.RTLD_GLOBAL).GOMP_parallel(nothing, None, 2, 0)
+        def works():
+            import corewise.blas as xp
+            a = xp.ones((500, 500)) + xp.eye(500)
+            return xp.allclose(a @ xp.linalg.inv(a), xp.eye(500))
+        if "{parent}" == "uses it":
+            works()
+        elif "{parent}" == "has imported it":
+            import corewise
+        if os.fork() == 0:
+            signal.alarm(30)
+            os._exit(0 if works() else 1)
+        print(os.wait()[1])
+    """
+    variables = {"COREWISE_NUM_THREADS": 2, "MKL_THREADING_LAYER": "GNU"}
+    assert child(script, COREWISE_BLAS=system_library(path), **variables) == "0\n"
+
+
+@OPENMP_BUILDS
+def test_an_openmp_build_keeps_to_the_thread_count(path):
+    script = """
+        import ctypes, os, threading, corewise.blas as xp
+        openmp = ctypes.CDLL("libgomp.so.1")
+        a = xp.ones((400, 400))
+        xp.set_num_threads(1)
+        done, counts = threading.Barrier(4), []
+        def work(count):
+            openmp.omp_set_num_threads(count)
+            for _ in range(10):
+                a @ a.copy()
+            counts.append(openmp.omp_get_max_threads())
+            done.wait(), done.wait()
+        threads = lambda: len(os.listdir("/proc/self/task"))
+        before = threads()
+        for count in (2, 3, 4):
+            threading.Thread(target=work, args=(count,)).start()
+        done.wait()
+        print(threads() - before, sorted(counts))
+        done.wait()
+    """
+    variables = {"OMP_NUM_THREADS": 4, "MKL_THREADING_LAYER": "GNU"}
+    assert child(script, COREWISE_BLAS=system_library(path), **variables) == "3 [2, 3, 4]\n"
 
 
 @needs_blas

@@ -66,8 +66,9 @@ Library Library::find() {
   }
   if (!offered_library().empty()) return Library(offered_library());
 
-  constexpr std::array names{"libopenblas.so.0",   "libmkl_rt.so.2", "libflexiblas.so.3",
-                             "libopenblas64.so.0", "libopenblas.so", "liblapack.so.3"};
+  constexpr std::array names{"libopenblas.so.0",  "libmkl_rt.so.3",     "libmkl_rt.so.2",
+                             "libflexiblas.so.3", "libopenblas64.so.0", "libopenblas.so",
+                             "liblapack.so.3"};
   std::string faults;
   for (const char* name : names) {
     try {
@@ -90,6 +91,8 @@ void* Library::routine(std::string_view name) const {
   if (void* found = symbol(name, suffix_)) return found;
   throw BackendError(text(path_, " must have all of BLAS and LAPACK, but has no ", name));
 }
+
+void* Library::dependency(const char* name) const { return dlsym(handle_, name); }
 
 void* Library::function(std::string_view name) const {
   return symbol(name, suffix_ == "_64_" ? "64_" : "");

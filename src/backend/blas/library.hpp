@@ -18,6 +18,8 @@ class Library {
   void* routine(std::string_view name) const;
   /// One of the vendor's own C functions. Null if there is none.
   void* function(std::string_view name) const;
+  /// A function of a library that this one links to, by its exact name. Null if there is none.
+  void* dependency(const char* name) const;
 
   const std::string& path() const { return path_; }
   bool has_wide_integers() const { return wide_integers_; }

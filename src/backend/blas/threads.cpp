@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backend/native/thread_pool.hpp"
+#include "core/fork.hpp"
 
 namespace corewise::detail::blas {
 
@@ -19,17 +20,34 @@ Threads::Threads(const Library& library) {
     set_count_ = reinterpret_cast<void (*)(int)>(library.function(setter));
     get_count_ = reinterpret_cast<int (*)()>(library.function(getter));
   }
+  set_own_count_ = reinterpret_cast<void (*)(int)>(library.dependency("omp_set_num_threads"));
+  get_own_count_ = reinterpret_cast<int (*)()>(library.dependency("omp_get_max_threads"));
   if (void* threading = library.function("openblas_get_parallel")) {
     enum : std::uint8_t { serial, pthreads, openmp };
     const int kind = reinterpret_cast<int (*)()>(threading)();
     if (kind == serial) most_callers_ = 1;  // Such a build may have no locks.
-    uses_openmp_ = kind == openmp;
+    survives_fork_ = kind == pthreads;
   }
-  static Threads* const self = this;
+  // In a child, GNU OpenMP waits for the threads that the parent had. MKL and FlexiBLAS choose
+  // their threading at run time, and any other part of the parent may have started those threads.
+  can_thread_ = survives_fork_ || !is_forked_child();
+  instance = this;
   pthread_atfork(nullptr, nullptr, [] {
-    self->queue_ = new Queue;
-    self->can_thread_ = !self->uses_openmp_;  // GNU OpenMP would wait for its lost threads.
+    instance->queue_ = new Queue;
+    instance->can_thread_ = instance->survives_fork_;
   });
+  std::atexit(finish_before_exit);
+}
+
+Threads* Threads::instance = nullptr;
+
+/// The library's destructors free its buffers, which a daemon thread's call may still be using.
+void Threads::finish_before_exit() {
+  Queue& queue = *instance->queue_;
+  std::unique_lock lock(queue.mutex);
+  queue.exiting = std::this_thread::get_id();
+  // With a limit, since it may be the library itself that is ending the process from a call.
+  queue.changed.wait_for(lock, std::chrono::seconds(30), [&] { return queue.inside == 0; });
 }
 
 Threads::Turn::Turn(Threads& threads) : threads_(threads) {
@@ -39,24 +57,28 @@ Threads::Turn::Turn(Threads& threads) : threads_(threads) {
   std::unique_lock lock(queue.mutex);
   const std::int64_t ticket = queue.arrived++;
   queue.changed.wait(lock, [&] {
+    if (queue.exiting) return queue.exiting == std::this_thread::get_id();
     const bool fits = count == 1 && queue.count == 1 && queue.inside < threads.most_callers_;
     return ticket == queue.admitted && (queue.inside == 0 || fits);
   });
   ++queue.admitted;
+  if (threads.get_own_count_ != nullptr) own_outer_count_ = threads.get_own_count_();
   if (queue.inside++ == 0) {
     queue.count = count;
     queue.outer_count = threads.is_controlled() ? threads.get_count_() : count;
     if (count != queue.outer_count) threads.set_count_(count);
   }
+  if (own_outer_count_ != 0) threads.set_own_count_(count);
   queue.changed.notify_all();
 }
 
 Threads::Turn::~Turn() {
   Queue& queue = *threads_.queue_;
   const std::scoped_lock lock(queue.mutex);
-  if (--queue.inside == 0 && queue.count != queue.outer_count) {
+  const bool has_count = threads_.is_controlled();
+  if (--queue.inside == 0 && has_count && threads_.get_count_() != queue.outer_count)
     threads_.set_count_(queue.outer_count);
-  }
+  if (own_outer_count_ != 0) threads_.set_own_count_(own_outer_count_);
   queue.changed.notify_all();
 }
 

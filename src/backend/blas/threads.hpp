@@ -3,6 +3,8 @@
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
+#include <optional>
+#include <thread>
 
 #include "backend/blas/library.hpp"
 
@@ -28,6 +30,7 @@ class Threads {
 
    private:
     Threads& threads_;
+    int own_outer_count_ = 0;  ///< OpenMP's for this thread, to restore.
   };
 
  private:
@@ -38,14 +41,21 @@ class Threads {
     std::int64_t arrived = 0;
     std::int64_t admitted = 0;
     int inside = 0;
-    int count = 0;        ///< Of the turns in progress.
-    int outer_count = 0;  ///< To restore after them.
+    std::optional<std::thread::id> exiting;  ///< Then no other thread may call any more.
+    int count = 0;                           ///< Of the turns in progress.
+    int outer_count = 0;                     ///< To restore after them.
   };
+
+  static void finish_before_exit();
+  static Threads* instance;
 
   void (*set_count_)(int) = nullptr;
   int (*get_count_)() = nullptr;
+  // Under OpenMP each calling thread has a count of its own, which overrides the library's.
+  void (*set_own_count_)(int) = nullptr;
+  int (*get_own_count_)() = nullptr;
   int most_callers_ = 32;
-  bool uses_openmp_ = false;
+  bool survives_fork_ = false;  ///< Whether its threads are known to work in a child.
   bool can_thread_ = true;
   Queue* queue_ = new Queue;
 };

@@ -10,13 +10,13 @@
 #include <corewise/errors.hpp>
 #include <csignal>
 #include <exception>
-#include <fstream>
 #include <mutex>
 #include <system_error>
 #include <thread>
 #include <vector>
 
 #include "backend/native/run.hpp"
+#include "core/cpu_quota.hpp"
 #include "core/environment.hpp"
 #include "core/long_call.hpp"
 #include "core/scanner.hpp"
@@ -39,11 +39,7 @@ int usable_cores() {
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     cores = CPU_COUNT(&allowed);
   }
-  std::int64_t quota = 0;
-  std::int64_t period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    cores = std::min(cores, ceil_div(quota, period));
-  }
+  cores = std::min(cores, cpu_quota().value_or(cores));
 #endif
   return static_cast<int>(std::clamp<std::int64_t>(cores, 1, most_threads));
 }
@@ -173,6 +169,23 @@ class Pool {
 }  // namespace
 
 int available_threads() { return current_job != nullptr ? 1 : get_num_threads(); }
+
+std::int64_t spare_stack() {
+  thread_local const Extent stack = [] {
+    pthread_attr_t attributes;
+    void* lowest = nullptr;
+    std::size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return Extent{};
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    const auto begin = reinterpret_cast<std::intptr_t>(lowest);
+    return Extent{begin, begin + static_cast<std::int64_t>(size)};
+  }();
+  constexpr std::int64_t for_callees = 24 << 10;
+  constexpr std::int64_t on_a_fiber = 32 << 10;  // The size of its stack cannot be asked.
+  const auto here = reinterpret_cast<std::intptr_t>(__builtin_frame_address(0));
+  return stack.begin < here && here < stack.end ? here - stack.begin - for_callees : on_a_fiber;
+}
 
 void checkpoint() {
   if (current_job != nullptr && current_job->failed) throw Error("the call was abandoned");
