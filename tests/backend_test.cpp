@@ -93,7 +93,8 @@ TEST(Backends, DataMovesOnlyByToDevice) {
   const Array here = np::arange(6).reshape({2, 3}).T();
   const Array there = here.to_device(distant());
   EXPECT_IDENTICAL(there.T()[1].to_device("native"), here.T()[1]);
-  EXPECT_EQ(here.to_device("native").data<std::int64_t>(), here.data<std::int64_t>());
+  const Array same = here.to_device("native");
+  EXPECT_EQ(same.data<std::int64_t>(), here.data<std::int64_t>());
   EXPECT_ERROR(ValueError, "got native and distant; move one with to_device", here + there);
   EXPECT_ERROR(ValueError, "to_device", there.data<std::int64_t>());
   EXPECT_ERROR(BackendError, "idle declined: too far", there + 1);

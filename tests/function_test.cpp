@@ -79,6 +79,39 @@ TEST(Function, FuseAndEvaluateGiveWhatTheCallsDo) {
                np::sum((a * b) + 2, {.axis = 0}) / 300);
 }
 
+TEST(Function, NumbersAndIndicesDoNotWrap) {
+  const Array pixels = np::array({10, 100}, np::uint8);
+  const auto above = np::gufunc("(),()->()", [](const Array& x, const Array& k) { return x > k; });
+  EXPECT_IDENTICAL(above(pixels, 300), np::array({false, false}));
+  EXPECT_IDENTICAL(above(pixels, 50), np::array({false, true}));
+  const auto times = np::fuse([](const Array& x, const Array& k) { return x * (k + 1); });
+  EXPECT_IDENTICAL(times(pixels, 1), pixels * 2);
+  EXPECT_ERROR(OverflowError, "256 is out of bounds for uint8", times(pixels, 255));
+
+  const auto total = [](const Array& x) {
+    const auto step = [&](const Array& i, const Array& s) { return s + (x * i) + (x > i); };
+    return np::fori_loop(0, 300, step, np::zeros_like(x, np::int64));
+  };
+  const Array wanted = np::array({(10 * 44850) + 10, (100 * 44850) + 100});
+  EXPECT_IDENTICAL(total(pixels), wanted);
+  EXPECT_IDENTICAL(np::gufunc("()->()", total)(pixels), wanted);
+}
+
+TEST(Function, WhatWouldHappenOnlyOnceIsRefused) {
+  auto rng = np::random::default_rng(0);
+  const Array x = np::ones({2});
+  const auto noisy = np::fuse([&](const Array& a) { return a + rng.normal(); });
+  EXPECT_ERROR(TypeError, "same random numbers", noisy(x));
+  const auto seeded = [rng](const Array& a) { return a + np::random::Generator(rng).random(); };
+  EXPECT_IDENTICAL(np::fuse(seeded)(x), seeded(x));
+
+  std::vector<double> memory(2);
+  const auto into_memory =
+      np::fuse([&](const Array& a) { return np::wrap(memory.data(), 2) += a; });
+  EXPECT_ERROR(ValueError, "did not make", into_memory(x));
+  EXPECT_ERROR(ValueError, "did not make", np::fuse([&](const Array& a) { return x += a; })(x));
+}
+
 TEST(Function, MistakesSayWhatToWrite) {
   const auto branch = [](const Array& x) { return x > 0 ? x : -x; };
   EXPECT_ERROR(TypeError, "where(condition, a, b)", np::gufunc("()->()", branch)(np::ones({2})));

@@ -41,6 +41,8 @@ TEST(Surface, Compositions) {
   const Array v = np::array({3.0, 1.0, 3.0, 5.0});
   EXPECT_IDENTICAL(np::std(v), np::sqrt(2.0));
   EXPECT_IDENTICAL(np::quantile(v, 0.25), np::array(2.5));
+  EXPECT_IDENTICAL(np::nanmedian(np::array({4.0, nan, inf})), np::array(inf));
+  EXPECT_IDENTICAL(np::nanquantile(np::array({4.0, nan, 2.0}), 0.25), np::array(2.5));
   EXPECT_IDENTICAL(np::argsort(v, -1, true), np::array({3, 0, 2, 1}));
   EXPECT_IDENTICAL(np::argmax(v), np::array(3));
   EXPECT_IDENTICAL(np::unique_all(v).inverse_indices, np::array({1, 0, 1, 2}));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corewise/detail/tracing.hpp>
 #include <corewise/device.hpp>
 #include <corewise/dims.hpp>
 #include <corewise/dtype.hpp>
@@ -13,6 +14,9 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
+
+#define COREWISE_MAY_DANGLE \
+  [[deprecated("a pointer may outlive this temporary Array; name the array, or take a view()")]]
 
 namespace corewise {
 
@@ -45,11 +49,14 @@ class COREWISE_API Array {
 
   bool defined() const { return state_ != nullptr; }
   DType dtype() const;
-  const Dims& shape() const;
+  const Dims& shape() const&;
   /// The extent of one axis; negative axes count from the end.
   std::int64_t shape(std::int64_t axis) const;
   /// In bytes. They may be negative or zero.
-  const Dims& strides() const;
+  const Dims& strides() const&;
+  /// Those of a temporary are copies, so that they can be kept.
+  const Dims shape() const&& { return shape(); }
+  const Dims strides() const&& { return strides(); }
   std::int64_t ndim() const;
   std::int64_t size() const;
   std::int64_t nbytes() const;
@@ -107,18 +114,23 @@ class COREWISE_API Array {
   /// The first element of a host array, without a copy; `strides()` leads to the others.
   /// `T` must match the dtype, and be const if the array is read-only.
   template <class T>
-  T* data() const {
+  T* data() const& {
     return static_cast<T*>(host_data(dtype_of<std::remove_const_t<T>>, !std::is_const_v<T>));
+  }
+  template <class T>
+  COREWISE_MAY_DANGLE T* data() const&& {
+    return data<T>();
   }
 
   /// As `data`, whatever the dtype.
-  const void* untyped_data() const { return host_data(dtype(), false); }
+  const void* untyped_data() const& { return host_data(dtype(), false); }
+  COREWISE_MAY_DANGLE const void* untyped_data() const&& { return untyped_data(); }
 
-  /// As `data`, with shape and strides. The array must outlive the view.
+  /// As `data`, with shape and strides. The view keeps the elements alive.
   template <class T, std::size_t Rank>
   View<T, Rank> view() const {
     check_rank(Rank);
-    return {data<T>(), shape().data(), strides().data()};
+    return {data<T>(), shape().data(), strides().data(), state_};
   }
 
   const detail::ArrayState& state() const {
@@ -136,21 +148,24 @@ class COREWISE_API Array {
   std::shared_ptr<const detail::ArrayState> state_;
 };
 
-/// An argument that may be an array or a number. It borrows the array: never store one.
+#undef COREWISE_MAY_DANGLE
+
+/// An argument that may be an array or a number. It holds a handle, so it can be stored.
 class Input {
  public:
   Input() = default;
-  Input(const Array& array) : array_(&array) {}
+  Input(const Array& array) : array_(array), is_array_(true) {}
   Input(const Scalar& scalar) : scalar_(scalar) {}
   template <Element T>
   Input(T value) : scalar_(value) {}
 
   /// Null for a number.
-  const Array* array() const { return array_; }
+  const Array* array() const { return is_array_ ? &array_ : nullptr; }
   const Scalar& scalar() const { return scalar_; }
 
  private:
-  const Array* array_ = nullptr;
+  Array array_;
+  bool is_array_ = false;
   Scalar scalar_;
 };
 
@@ -205,11 +220,6 @@ COREWISE_API DType result_type(std::span<const Input> inputs);
 inline DType result_type(std::initializer_list<Input> inputs) {
   return result_type(std::span(inputs.begin(), inputs.size()));
 }
-
-namespace detail {
-/// Whether its values are not known, since it depends on the arguments of a function being traced.
-COREWISE_API bool is_traced(const Array& array);
-}  // namespace detail
 
 /// As NumPy's `str` prints it, with NumPy's default options.
 COREWISE_API std::string to_string(const Array& array);

@@ -24,7 +24,7 @@ enum class Mode : std::uint8_t { read, update };
 COREWISE_API Array open(const std::string& path, Mode mode = Mode::read);
 
 /// Waits until all that was written to an opened file is on the medium. Throws OSError if it is
-/// not.
+/// not, and ValueError if the file has been replaced.
 COREWISE_API void flush(const Array& x);
 
 /// The bytes of memory that all work on disk arrays shares. The default is `COREWISE_MEMORY_LIMIT`,
@@ -56,8 +56,9 @@ namespace detail {
 /// Copies a box of some sliceable array to or from `host`, which has the box's shape. Slices have
 /// both ends and a positive step. It may be called on another thread.
 using BoxAccess = std::function<void(std::span<const Slice> box, const Array& host, bool writing)>;
-COREWISE_API Array open_sliceable(const Dims& shape, DType dtype, disk::Mode mode,
-                                  BoxAccess access);
+/// `identity` is equal for handles on the same elements, and for no others. Empty if unknown.
+COREWISE_API Array open_sliceable(const Dims& shape, DType dtype, disk::Mode mode, BoxAccess access,
+                                  std::string identity = {});
 }  // namespace detail
 
 }  // namespace corewise

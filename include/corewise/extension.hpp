@@ -35,6 +35,13 @@ struct Address {
   std::byte* host() const { return static_cast<std::byte*>(block) + offset; }
 };
 
+/// Whether two blocks lead to the same storage, as two handles on one file do.
+enum class Sharing : std::uint8_t {
+  none,
+  same_bytes,  ///< Each offset names the same byte in both.
+  unknown,     ///< Any of their bytes may be the same.
+};
+
 class COREWISE_API Memory {
  public:
   virtual ~Memory() = default;
@@ -42,6 +49,8 @@ class COREWISE_API Memory {
   virtual bool is_host() const = 0;
   /// Whether handles are addresses, so that the same bytes may lie under several.
   virtual bool is_flat() const { return is_host(); }
+  /// For two different blocks of a memory that is not flat.
+  virtual Sharing sharing(void* /*a*/, void* /*b*/) const { return Sharing::none; }
   /// An uninitialised block. Throws MemoryError.
   virtual Buffer allocate(std::int64_t bytes) const = 0;
   /// A block that someone else allocated; it holds on to `owner`.

@@ -3,8 +3,8 @@
 // Functions written with ordinary array operations, and run as fused kernels.
 //
 // The body of such a function is traced: it runs once, on arrays that have shapes and dtypes but no
-// values, and what it does to them is recorded. So it must not read a value or change an argument.
-// Arrays that it captures are copied at that moment.
+// values, and what it does to them is recorded. So it must not read a value, draw random numbers,
+// or change an array that it did not make. What it captures is copied at that moment.
 
 #include <array>
 #include <corewise/define.hpp>
@@ -31,9 +31,12 @@ COREWISE_API std::shared_ptr<const Operation> define_traced(std::string_view sig
                                                             TracedBody body, GufuncOptions options);
 COREWISE_API FusedCall fuse(std::string name, TracedBody body);
 
+/// What a loop's body gets as its index outside a trace, and so what the traced index must mean.
+enum class IndexKind : std::uint8_t { int64_array, python_integer };
+
 COREWISE_API Arrays fori_loop(std::int64_t lower, std::int64_t upper,
                               const std::function<Arrays(const Array&, const Arrays&)>& body,
-                              const Arrays& initial);
+                              const Arrays& initial, IndexKind kind = IndexKind::int64_array);
 COREWISE_API Arrays while_loop(const std::function<Array(const Arrays&)>& condition,
                                const std::function<Arrays(const Arrays&)>& body,
                                const Arrays& initial, std::int64_t max_iterations);
@@ -125,8 +128,8 @@ COREWISE_API Array evaluate(std::string_view text,
                             const std::map<std::string, Input, std::less<>>& names = {});
 
 /// `state = body(i, state)` for each i from `lower` to short of `upper`. Unlike a plain loop, it is
-/// traced only once. The state is an Array or a std::array of them, and keeps its shapes and
-/// dtypes.
+/// traced only once. `i` is an int64 array of no dimensions. The state is an Array or a std::array
+/// of them, and keeps its shapes and dtypes.
 template <detail::Bundle State, class F>
 auto fori_loop(std::int64_t lower, std::int64_t upper, const F& body, const State& initial) {
   const auto step = [&](const Array& i, const detail::Arrays& state) {

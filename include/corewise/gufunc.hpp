@@ -62,6 +62,7 @@ class COREWISE_API Gufunc {
   Gufunc& operator=(const Gufunc& other);
   ~Gufunc() = default;
 
+  /// This text and the signature last as long as the process.
   std::string_view name() const;
   /// Such as "(m,n),(n)->(m)".
   std::string_view signature() const;
@@ -95,6 +96,8 @@ class COREWISE_API Gufunc {
 
   const char* builtin_ = nullptr;
   std::shared_ptr<const detail::Operation> defined_;
+  std::string_view name_;  ///< Of one that is defined, as is the signature.
+  std::string_view signature_;
   mutable std::atomic<const detail::Operation*> operation_ = nullptr;
 };
 
@@ -104,10 +107,10 @@ class Ufunc : public Gufunc {
  public:
   using Gufunc::Gufunc;
 
-  Result operator()(const Inputs&... inputs, const Options& options = {}) const {
+  Result operator()(Inputs... inputs, const Options& options = {}) const {
     return [&]<std::size_t... Output>(std::index_sequence<Output...>) {
       std::array<Array, sizeof...(Output)> results;
-      call(std::array<Input, sizeof...(Inputs)>{inputs...}, options, results);
+      call(std::array<Input, sizeof...(Inputs)>{std::move(inputs)...}, options, results);
       return Result{std::move(results[Output])...};
     }(std::make_index_sequence<output_count>{});
   }

@@ -9,6 +9,8 @@ namespace corewise::random {
 /// seed and i alone, so the stream is the same on every back end and any number of threads. It is
 /// not NumPy's stream, and not fit for cryptography. One thread at a time may use a generator.
 ///
+/// A traced body can draw only from a generator that it has made itself, from a seed.
+///
 /// Without a `size`, a result has the shape that the parameters broadcast to.
 class COREWISE_API Generator {
  public:
@@ -43,6 +45,7 @@ class COREWISE_API Generator {
   Device device_;
   std::uint64_t seed_;
   std::uint64_t position_;
+  detail::Birthplace birthplace_;
 };
 
 /// Without a seed, the system supplies one.

@@ -19,6 +19,11 @@ COREWISE_API Array median(const Array& x, const Axes& axis = {}, bool keepdims =
 COREWISE_API Array quantile(const Array& x, const Input& q, const Axes& axis = {},
                             bool keepdims = false);
 
+/// As those two, leaving out NaN. A slice with nothing else gives NaN.
+COREWISE_API Array nanmedian(const Array& x, const Axes& axis = {}, bool keepdims = false);
+COREWISE_API Array nanquantile(const Array& x, const Input& q, const Axes& axis = {},
+                               bool keepdims = false);
+
 struct DiffOptions {
   std::int64_t n = 1;
   std::int64_t axis = -1;

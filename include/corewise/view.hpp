@@ -4,16 +4,20 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <type_traits>
+#include <utility>
 
 namespace corewise {
 
-/// Typed, strided access to host memory. It owns nothing and checks no bounds.
+/// Typed, strided access to host memory. It checks no bounds.
 template <class T, std::size_t Rank>
 class View {
  public:
-  /// `strides` count bytes. Both lists hold `Rank` entries.
-  View(T* data, const std::int64_t* shape, const std::int64_t* strides) : data_(data) {
+  /// `strides` count bytes. Both lists hold `Rank` entries. It and its copies hold on to `owner`.
+  View(T* data, const std::int64_t* shape, const std::int64_t* strides,
+       std::shared_ptr<const void> owner = {})
+      : data_(data), owner_(std::move(owner)) {
     for (std::size_t axis = 0; axis != Rank; ++axis) {
       shape_[axis] = shape[axis];
       steps_[axis] = strides[axis] / static_cast<std::int64_t>(sizeof(T));
@@ -48,6 +52,7 @@ class View {
   T* data_;
   std::array<std::int64_t, Rank> shape_{};
   std::array<std::int64_t, Rank> steps_{};
+  std::shared_ptr<const void> owner_;
 };
 
 }  // namespace corewise

@@ -27,7 +27,7 @@ void read_choice(nb::handle object, Enum& value, std::string_view keyword,
 
 nb::object as_index(nb::handle object) {
   if (PyIndex_Check(object.ptr()) == 0) refuse("an integer", object);
-  nb::object index = nb::steal(PyNumber_Index(object.ptr()));
+  nb::object index = nb::steal(outlasting_exit([&] { return PyNumber_Index(object.ptr()); }));
   if (!index.is_valid()) throw nb::python_error();
   return index;
 }
@@ -63,7 +63,7 @@ void read(nb::handle object, std::uint64_t& value) {
 }
 
 void read(nb::handle object, double& value) {
-  value = PyFloat_AsDouble(object.ptr());
+  value = outlasting_exit([&] { return PyFloat_AsDouble(object.ptr()); });
   if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
 }
 

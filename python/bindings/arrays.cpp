@@ -64,11 +64,19 @@ bool holds_opaque(nb::handle object, std::size_t depth) {
 }
 
 std::shared_ptr<const void> shared_owner(nb::handle object) {
-  return {object.inc_ref().ptr(), [](PyObject* owned) {
-            if (!nb::is_alive()) return;
-            const nb::gil_scoped_acquire lock;
-            Py_DECREF(owned);
-          }};
+  const auto release = [](void* owned) {
+    if (nb::is_alive())
+      with_gil([&] { outlasting_exit([&] { Py_DecRef(static_cast<PyObject*>(owned)); }); });
+  };
+  // A NumPy array may be a view of another, which is its base.
+  const auto is_shared = [](void* owned) {
+    for (auto* link = static_cast<PyObject*>(owned); link != Py_None;) {
+      if (Py_REFCNT(link) > 1 || !is_numpy_array(link)) return true;
+      link = nb::getattr(link, "base").ptr();
+    }
+    return false;
+  };
+  return {object.inc_ref().ptr(), detail::ForeignOwner{object.ptr(), release, is_shared}};
 }
 
 nb::handle numpy() {
@@ -99,6 +107,10 @@ nb::object make_value(Array array) {
   return make_ndarray(std::move(array), is_scalar);
 }
 
+Array viewable(const Held& held) {
+  return held.is_scalar ? detail::as_strong(held.array).copy() : held.array;
+}
+
 Array adopt(nb::handle object, bool may_copy, std::optional<DType> wanted) {
   if (is_numpy_array(object) && nb::hasattr(object, "_mask")) {
     throw TypeError("would lose the mask of a MaskedArray; pass its filled() or compressed()");
@@ -110,10 +122,21 @@ Array adopt(nb::handle object, bool may_copy, std::optional<DType> wanted) {
   }
   nb::object host;
   try {
-    host = numpy().attr("asarray")(object, wanted ? dtype_object(*wanted) : nb::none());
+    host = call_python(numpy().attr("asarray"),
+                       nb::make_tuple(object, wanted ? dtype_object(*wanted) : nb::none()));
   } catch (const nb::python_error&) {
     if (!is_nested(object) || !holds_opaque(object)) throw;
-    const Array stacked = stack(from<std::vector<Array>>(object));
+    std::vector<Array> entries;
+    for (const nb::handle entry : entries_of(object)) {
+      const Held* const held = held_by(entry);
+      if (wanted && held != nullptr && detail::is_traced_number(held->array)) {
+        copyto(entries.emplace_back(backend("native").empty({}, *wanted)), held->array,
+               Casting::unsafe);  // Unlike a cast, this refuses a number that does not fit.
+      } else {
+        entries.push_back(from<Array>(entry));
+      }
+    }
+    const Array stacked = stack(entries);
     return asarray(stacked, wanted.value_or(stacked.dtype()));
   }
   const nb::object stored = host.attr("dtype");
@@ -123,7 +146,7 @@ Array adopt(nb::handle object, bool may_copy, std::optional<DType> wanted) {
   }
   if (!may_copy)
     throw ValueError("cannot share an unaligned or byte-swapped array; it needs a copy");
-  return wrap_buffer(host.attr("astype")(dtype_object(dtype)), dtype);
+  return wrap_buffer(call_python(host.attr("astype"), nb::make_tuple(dtype_object(dtype))), dtype);
 }
 
 void refuse_mixed_memories(std::string_view function, std::span<PyObject* const> arguments) {
@@ -183,7 +206,7 @@ void read(nb::handle object, Operand& value) { value = Operand(object); }
 
 void read(nb::handle object, Array& value) {
   const Held* held = held_by(object);
-  value = held != nullptr ? held->array : adopt(object);
+  value = held != nullptr ? detail::as_strong(held->array) : adopt(object);
 }
 
 void read(nb::handle object, OptionalArray& value) {

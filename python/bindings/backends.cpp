@@ -35,9 +35,7 @@ void bind_backends(nb::module_& module) {
   module.def("call_on", [](const Device& device, nb::handle function, const nb::tuple& arguments,
                            const nb::dict& keywords) {
     const auto scope = use(device);
-    nb::object result = nb::steal(PyObject_Call(function.ptr(), arguments.ptr(), keywords.ptr()));
-    if (!result.is_valid()) throw nb::python_error();
-    return result;
+    return call_python(function, arguments, keywords);
   });
 
   module.def("backends", [] {
@@ -55,7 +53,7 @@ void bind_backends(nb::module_& module) {
   module.def("explain", [](const nb::callable& calls, bool source) {
     return explain({.source = source}, [&] {
       try {
-        calls();
+        call_python(calls, nb::tuple());
       } catch (const nb::python_error& error) {
         // NOLINTNEXTLINE(bugprone-std-exception-baseclass)
         if (is_values_needed(error)) throw detail::ValuesNeeded{};

@@ -10,7 +10,7 @@ disk::Mode mode_of(bool writable) { return writable ? disk::Mode::update : disk:
 
 /// Calls a function that `shared_owner` keeps. The GIL must be held.
 void call_owned(const std::shared_ptr<const void>& function, const auto&... arguments) {
-  nb::handle(static_cast<const PyObject*>(function.get()))(arguments...);
+  call_python(static_cast<const PyObject*>(function.get()), nb::make_tuple(arguments...));
 }
 
 }  // namespace
@@ -20,18 +20,20 @@ void bind_disk(nb::module_& module) {
     return make_ndarray(disk::open(from<std::string>(path), mode_of(writable)));
   });
   module.def("open_sliceable", [](nb::handle shape, nb::handle dtype, bool writable,
-                                  const nb::callable& access) {
+                                  const nb::callable& access, const std::string& identity) {
     const auto through_python = [access = shared_owner(access)](std::span<const Slice> box,
                                                                 const Array& host, bool writing) {
-      const nb::gil_scoped_acquire lock;
-      nb::list slices;
-      for (const Slice& slice : box)
-        slices.append(nb::slice(slice.start.value_or(0), slice.stop.value_or(0), slice.step));
-      call_owned(access, nb::tuple(slices), make_ndarray(host), writing);
+      with_gil([&] {
+        nb::list slices;
+        for (const Slice& slice : box)
+          slices.append(nb::slice(slice.start.value_or(0), slice.stop.value_or(0), slice.step));
+        call_owned(access, nb::tuple(slices), make_ndarray(host), writing);
+      });
     };
     const auto [extents, type] =
         naming("open", [&] { return std::pair(from<Dims>(shape), from<DType>(dtype)); });
-    return make_ndarray(detail::open_sliceable(extents, type, mode_of(writable), through_python));
+    return make_ndarray(
+        detail::open_sliceable(extents, type, mode_of(writable), through_python, identity));
   });
   module.def("flush", [](const Held& x) { disk::flush(x.array); });
   module.def(
@@ -55,8 +57,7 @@ void bind_disk(nb::module_& module) {
           return;
         }
         disk::set_progress([report = shared_owner(report)](const disk::Progress& progress) {
-          const nb::gil_scoped_acquire lock;
-          call_owned(report, progress.name, progress.done, progress.ended);
+          with_gil([&] { call_owned(report, progress.name, progress.done, progress.ended); });
         });
       },
       nb::arg().none());

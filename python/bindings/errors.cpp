@@ -26,6 +26,7 @@ void raise(const nb::object& exception) {
 
 /// Lets through what is not the library's.
 void translate(const std::exception_ptr& thrown, void* /*payload*/ = nullptr) {
+  if (!thrown) wait_for_exit();
   try {
     std::rethrow_exception(thrown);
   } catch (const LinAlgError& error) {

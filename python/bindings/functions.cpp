@@ -16,23 +16,31 @@ using Argument =
 
 class Binder {
  public:
-  /// With `makes_scalars`, a result without dimensions stands for one of NumPy's scalars.
-  Binder(nb::module_& module, bool makes_scalars)
-      : module_(module), makes_scalars_(makes_scalars) {}
+  enum class Results : std::uint8_t {
+    arrays,
+    values,  ///< One without dimensions stands for one of NumPy's scalars.
+    views,   ///< Of the first argument.
+  };
+
+  Binder(nb::module_& module, Results results) : module_(module), results_(results) {}
 
   template <class Result, class... Parameters>
   void operator()(const char* name, Result (*function)(Parameters...)) const {
-    module_.def(name, [name, function, scalars = makes_scalars_](const nb::args& given) {
+    module_.def(name, [name, function, results = results_](const nb::args& given) {
       auto arguments = naming(name, [&] {
         if (given.size() != sizeof...(Parameters)) refuse("every argument", given);
         return [&]<std::size_t... I>(std::index_sequence<I...>) {
           return std::tuple{from<Argument<std::decay_t<Parameters>>>(given[I])...};
         }(std::index_sequence_for<Parameters...>{});
       });
+      if constexpr (std::is_same_v<std::tuple_element_t<0, decltype(arguments)>, Array>) {
+        if (const Held* first = held_by(given[0]); first != nullptr && results == Results::views)
+          std::get<0>(arguments) = viewable(*first);
+      }
       if constexpr (std::is_void_v<Result>) {
         std::apply(function, arguments);
       } else {
-        return to_python(std::apply(function, arguments), scalars);
+        return to_python(std::apply(function, arguments), results == Results::values);
       }
     });
   }
@@ -57,7 +65,7 @@ class Binder {
   }
 
   nb::module_& module_;
-  bool makes_scalars_;
+  Results results_;
 };
 
 using Integer = std::int64_t;
@@ -71,6 +79,7 @@ std::optional<Input> maybe_input(const MaybeOperand& operand) {
 // clang-format off
 void bind_creation(const Binder& def) {
   def("adopt", +[](nb::handle object, Device device, bool may_copy) { const auto scope = use(device); return adopt(object, may_copy); });
+  def("stack_opaque", +[](nb::handle lists, MaybeDType dtype) { return adopt(lists, true, dtype); });
   def("holds_opaque", +[](nb::handle object) { return holds_opaque(object); });
   def("empty", +[](Namespace on, const Dims& shape, DType dtype, Order order) { return on.empty(shape, dtype, order); });
   def("zeros", +[](Namespace on, const Dims& shape, DType dtype, Order order) { return on.zeros(shape, dtype, order); });
@@ -106,13 +115,7 @@ void bind_dtypes(const Binder& def) {
   });
 }
 
-void bind_manipulation(const Binder& def) {
-  def("copy", +[](const Array& x, Order order) { return x.copy(order); });
-  def("astype", +[](const Array& x, DType dtype, Casting casting) { return x.astype(dtype, casting); });
-  def("to_device", +[](const Array& x, Device device) { return x.to_device(device); });
-  def("copyto", +[](const Destination& to, const Input& from, Casting casting) { copyto(to, from, casting); });
-  def("broadcast_shapes", broadcast_shapes);
-  def("where", +[](const Input& condition, const Input& x, const Input& y) { return where(condition, x, y); });
+void bind_views(const Binder& def) {
   def("transpose", transpose);
   def("matrix_transpose", matrix_transpose);
   def("swapaxes", swapaxes);
@@ -123,11 +126,22 @@ void bind_manipulation(const Binder& def) {
   def("unstack", unstack);
   def("view_as", view_as);
   def("broadcast_to", broadcast_to);
-  def("broadcast_arrays", broadcast_arrays);
   def("diagonal", diagonal);
   def("sliding_window_view", sliding_window_view);
   def("reshape", reshape);
   def("ravel", ravel);
+  def("real", real);
+  def("imag", imag);
+}
+
+void bind_manipulation(const Binder& def) {
+  def("copy", +[](const Array& x, Order order) { return x.copy(order); });
+  def("astype", +[](const Array& x, DType dtype, Casting casting) { return x.astype(dtype, casting); });
+  def("to_device", +[](const Array& x, Device device) { return x.to_device(device); });
+  def("copyto", +[](const Destination& to, const Input& from, Casting casting) { copyto(to, from, casting); });
+  def("broadcast_shapes", broadcast_shapes);
+  def("where", +[](const Input& condition, const Input& x, const Input& y) { return where(condition, x, y); });
+  def("broadcast_arrays", broadcast_arrays);
   def("concat", concat);
   def("stack", stack);
   def("hstack", hstack);
@@ -137,8 +151,6 @@ void bind_manipulation(const Binder& def) {
   def("roll", roll);
   def("pad", pad);
   def("take_along_axis", take_along_axis);
-  def("real", real);
-  def("imag", imag);
 }
 
 void bind_computations(const Binder& def) {
@@ -158,6 +170,8 @@ void bind_computations(const Binder& def) {
   def("std", std);
   def("median", median);
   def("quantile", quantile);
+  def("nanmedian", nanmedian);
+  def("nanquantile", nanquantile);
   def("sort", sort);
   def("argsort", argsort);
   def("argmax", argmax);
@@ -224,8 +238,9 @@ void bind_functions(nb::module_& module) {
       .def_prop_ro("device", &random::Generator::device)
       .def_prop_ro("seed", &random::Generator::seed)
       .def_prop_ro("position", &random::Generator::position);
-  const Binder arrays(module, false);
-  const Binder values(module, true);
+  const Binder arrays(module, Binder::Results::arrays);
+  const Binder values(module, Binder::Results::values);
+  bind_views(Binder(module, Binder::Results::views));
   bind_creation(arrays);
   bind_dtypes(arrays);
   bind_manipulation(arrays);

@@ -16,6 +16,8 @@ struct BoundGufunc : Gufunc {
   std::optional<std::string> home;
   /// Its number of inputs if that is at most 2 and it has one output, else 0.
   std::size_t plain_inputs = nout() == 1 && nin() <= 2 ? nin() : 0;
+  /// Whether the Python object's `_check_captures()` must run before each call.
+  bool has_captures = false;
 
   /// The short way for our arrays and no keywords. Null if the call is not of that kind.
   nb::object call_plainly(const nb::tuple& arguments) const {
@@ -23,7 +25,7 @@ struct BoundGufunc : Gufunc {
     std::array<Input, 2> inputs;
     for (std::size_t i = 0; i < plain_inputs; ++i) {
       const Held* held = held_by(arguments[i]);
-      if (held == nullptr) return {};
+      if (held == nullptr || (held->is_scalar && detail::is_traced_number(held->array))) return {};
       inputs[i] = held->array;
     }
     static const Options none;
@@ -58,6 +60,15 @@ class Invocation {
     settle_huge_integers(gufunc_, operands_);
     detail::SmallVector<Input, 3> inputs;
     for (const Operand& operand : operands_) inputs.push_back(operand.input());
+    // An operator on traced numbers follows Python, and a call by name NumPy. Any keyword marks a
+    // call, and an open signature changes nothing else.
+    const auto is_traced_number = [](const Operand& x) {
+      return x.array.defined() && detail::is_traced_number(x.array);
+    };
+    if (std::ranges::any_of(operands_, is_traced_number) && !options_.dtype &&
+        options_.signature.empty()) {
+      options_.signature.resize(gufunc_.nin() + gufunc_.nout());
+    }
     Outputs results = Outputs::filled(gufunc_.nout(), {});
     gufunc_.call(inputs, options_, results);
 
@@ -157,14 +168,15 @@ PyObject* call(PyObject* self, PyObject* positional, PyObject* keywords) {
     if (!nb::inst_ready(self)) refuse("an initialised ufunc", self);
     const BoundGufunc& gufunc = *nb::inst_ptr<BoundGufunc>(self);
     const auto arguments = nb::borrow<nb::tuple>(positional);
+    if (gufunc.has_captures) call_python(nb::handle(self).attr("_check_captures"), nb::tuple());
     if (keywords == nullptr) {
       if (nb::object result = gufunc.call_plainly(arguments); result.is_valid())
         return result.release().ptr();
     }
     if (is_overridden(arguments, keywords)) {
-      return nb::handle(self)
-          .attr("_defer")("__call__", arguments,
-                          keywords != nullptr ? nb::borrow<nb::dict>(keywords) : nb::dict())
+      const nb::dict named = keywords != nullptr ? nb::borrow<nb::dict>(keywords) : nb::dict();
+      return call_python(nb::handle(self).attr("_defer"),
+                         nb::make_tuple("__call__", arguments, named))
           .release()
           .ptr();
     }
@@ -228,6 +240,7 @@ void bind_gufunc(nb::module_& module) {
         return loops;
       });
   nb::class_<BoundGufunc, Gufunc>(module, "Gufunc", nb::type_slots(slots.data()))
+      .def_rw("_has_captures", &BoundGufunc::has_captures)
       .def(
           "__init__",
           [](BoundGufunc* self, const Gufunc& operation, nb::handle home) {

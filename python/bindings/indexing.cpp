@@ -14,7 +14,8 @@ Slice slice_from(nb::handle entry) {
 }
 
 std::int64_t position_from(nb::handle entry) {
-  const Py_ssize_t position = PyNumber_AsSsize_t(entry.ptr(), PyExc_IndexError);
+  const Py_ssize_t position =
+      outlasting_exit([&] { return PyNumber_AsSsize_t(entry.ptr(), PyExc_IndexError); });
   if (position == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
   return position;
 }
@@ -79,7 +80,7 @@ Key::Key(nb::handle key) {
 nb::object get_item(const Held& self, nb::handle key) {
   const auto scope = use(self.array.device());
   const Key parsed(key);
-  Array result = get_item(self.array, parsed.selectors);
+  Array result = get_item(viewable(self), parsed.selectors);
   if (result.ndim() != 0 || parsed.has_ellipsis) return make_ndarray(std::move(result));
   // One element is a value, as in NumPy, or `a[i], a[j] = a[j], a[i]` would not swap.
   return make_value(parsed.has_array ? result : result.copy());

@@ -1,20 +1,12 @@
 #include "module.hpp"
 
-#include <unistd.h>
-
 #include <corewise/detail/long_call.hpp>
 
 namespace corewise::python {
 namespace {
 
 void retake_gil(void* state) {
-  try {
-    PyEval_RestoreThread(static_cast<PyThreadState*>(state));
-  } catch (...) {
-    // The interpreter is shutting down and wants this daemon thread gone. Unwinding through C++
-    // would abort, so it waits for the process to end, as Python 3.14 itself has it do.
-    while (true) pause();
-  }
+  outlasting_exit([&] { PyEval_RestoreThread(static_cast<PyThreadState*>(state)); });
 }
 
 /// Only kernels and file transfers run without the GIL. The token is the thread's state, or null

@@ -45,13 +45,13 @@ nb::object apply(const BinaryUfunc& ufunc, Role role, nb::handle self, nb::handl
     }
     settle_huge_integers(ufunc, operands);
   }
-  const Input value = other_held != nullptr ? Input(other_held->array) : operands[1].input();
-  if (role == Role::left) return make_value(ufunc(held->array, value));
-  if (role == Role::right) return make_value(ufunc(value, held->array));
+  Input value = other_held != nullptr ? Input(other_held->array) : operands[1].input();
+  if (role == Role::left) return make_value(ufunc(held->array, std::move(value)));
+  if (role == Role::right) return make_value(ufunc(std::move(value), held->array));
   if (&ufunc == &matmul && (value.array() == nullptr || value.array()->ndim() < 2)) {
     throw ValueError("matmul: @= needs a second operand of at least 2 dimensions");
   }
-  ufunc(held->array, value, {.out = held->array});
+  ufunc(held->array, std::move(value), {.out = held->array});
   return nb::borrow(self);
 }
 
@@ -94,8 +94,13 @@ void bind_operators(nb::class_<Held>& type) {
                                          {"__pos__", positive},
                                          {"__abs__", abs},
                                          {"__invert__", bitwise_invert}}) {
-    type.def(name,
-             [function = &ufunc](const Held& self) { return make_value((*function)(self.array)); });
+    type.def(name, [function = &ufunc](const Held& self) {
+      if (function == &bitwise_invert && detail::is_traced_number(self.array) &&
+          self.array.dtype() == bool_) {
+        throw TypeError("invert: in Python ~ of a plain bool is -1 or -2; write logical_not");
+      }
+      return make_value((*function)(self.array));
+    });
   }
 }
 
@@ -134,7 +139,13 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) {
     const Held* held = held_by(self);
     if (held == nullptr) refuse("an initialised array", self);
     describe_buffer(held->array, *view, flags);
-    view->obj = Py_NewRef(self);
+    if (held->is_scalar) {
+      nb::object copy = make_ndarray(viewable(*held));
+      describe_buffer(nb::inst_ptr<Held>(copy)->array, *view, flags);
+      view->obj = copy.release().ptr();
+    } else {
+      view->obj = Py_NewRef(self);
+    }
     return 0;
   } catch (...) {
     raise_in_python();
@@ -175,9 +186,18 @@ void bind_ndarray(nb::module_& module) {
                                            x.array.writeable());
                    })
       .def_prop_ro("_is_traced", [](const Held& x) { return detail::is_traced(x.array); })
+      .def_prop_ro("_is_traced_number",
+                   [](const Held& x) { return detail::is_traced_number(x.array); })
       .def_prop_ro("_is_on_host",
                    [](const Held& x) { return x.array.device().backend().memory->is_host(); })
       .def_ro("_is_scalar", &Held::is_scalar)
+      .def("_number_part",
+           [](const Held& x, bool is_imaginary) {
+             // Of a traced number, and still one.
+             if (!is_imaginary) return make_value(real(x.array));
+             if (kind(x.array.dtype()) == 'c') return make_value(imag(x.array));
+             return make_value(pow(x.array, 0) - 1);
+           })
       .def("_number", [](const Held& x) { return number_of(x.array); })
       .def("__bool__", [](const Held& x) { return x.array.item<bool>(); })
       .def("__str__", [](const Held& x) { return to_string(x.array); })

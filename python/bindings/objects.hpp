@@ -11,6 +11,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "interpreter.hpp"
+
 namespace corewise::python {
 
 namespace nb = nanobind;
@@ -27,6 +29,8 @@ const Held* held_by(nb::handle object);
 nb::object make_ndarray(Array array, bool is_scalar = false);
 /// A computed result, which without dimensions is a scalar.
 nb::object make_value(Array array);
+/// The elements to take a view of: its own, or a copy for a scalar, which no view may change.
+Array viewable(const Held& held);
 /// The Python subclass of which those two make instances.
 void set_ndarray_class(nb::handle type);
 
@@ -52,7 +56,7 @@ inline std::span<PyObject* const> items_of(const nb::tuple& entries) {
 /// Whether the object's type has an `__array_ufunc__` that is neither ours nor NumPy's.
 bool overrides_ufuncs(nb::handle object);
 
-/// An array or a weak number, and the owner of what its `Input` borrows.
+/// An array or a weak number.
 struct Operand {
   Array array;
   Scalar number;

@@ -24,9 +24,10 @@ Arrays arrays_from(std::string_view function, nb::handle sequence) {
 detail::TracedBody weakly(const std::string& name, const nb::callable& body) {
   const std::shared_ptr<const void> reference = shared_owner(nb::weakref(body));
   return [name, reference](std::span<const Array> arguments) {
-    const nb::gil_scoped_acquire lock;
-    const nb::object function = nb::handle(static_cast<const PyObject*>(reference.get()))();
-    return arrays_from(name, function(*values_of(arguments)));
+    return with_gil([&] {
+      const nb::object function = nb::handle(static_cast<const PyObject*>(reference.get()))();
+      return arrays_from(name, call_python(function, values_of(arguments)));
+    });
   };
 }
 
@@ -38,6 +39,8 @@ struct FusedFunction {
 }  // namespace
 
 void bind_tracing(nb::module_& module) {
+  module.def("is_tracing", [] { return detail::current_scope() != 0; });
+
   module.def(
       "traced_gufunc",
       [](nb::handle signature, const std::string& name, const nb::callable& body) {
@@ -61,12 +64,10 @@ void bind_tracing(nb::module_& module) {
   module.def(
       "evaluate",
       [](nb::handle text, const nb::dict& given) {
-        std::vector<Operand> operands;
         std::map<std::string, Input, std::less<>> names;
-        operands.reserve(given.size());
         const std::string source = naming("evaluate", [&] {
           for (const auto [name, value] : given)
-            names[from<std::string>(name)] = operands.emplace_back(value).input();
+            names[from<std::string>(name)] = Operand(value).input();
           return from<std::string>(text);
         });
         return make_value(evaluate(source, names));
@@ -77,13 +78,16 @@ void bind_tracing(nb::module_& module) {
                              const nb::tuple& initial) {
     const auto step = [&](const Array& i, const Arrays& state) {
       return arrays_from(
-          "fori_loop", body(detail::is_traced(i) ? make_value(i) : number_of(i), values_of(state)));
+          "fori_loop",
+          call_python(body, nb::make_tuple(detail::is_traced(i) ? make_value(i) : number_of(i),
+                                           values_of(state))));
     };
     const auto bounds = naming("fori_loop", [&] {
       return std::pair(from<std::int64_t>(lower), from<std::int64_t>(upper));
     });
-    return values_of(
-        detail::fori_loop(bounds.first, bounds.second, step, arrays_from("fori_loop", initial)));
+    return values_of(detail::fori_loop(bounds.first, bounds.second, step,
+                                       arrays_from("fori_loop", initial),
+                                       detail::IndexKind::python_integer));
   });
 
   module.def(
@@ -91,10 +95,11 @@ void bind_tracing(nb::module_& module) {
       [](const nb::callable& condition, const nb::callable& body, const nb::tuple& initial,
          nb::handle limit) {
         const auto test = [&](const Arrays& state) {
-          return arrays_from("while_loop", nb::make_tuple(condition(values_of(state))))[0];
+          return arrays_from("while_loop", nb::make_tuple(call_python(
+                                               condition, nb::make_tuple(values_of(state)))))[0];
         };
         const auto step = [&](const Arrays& state) {
-          return arrays_from("while_loop", body(values_of(state)));
+          return arrays_from("while_loop", call_python(body, nb::make_tuple(values_of(state))));
         };
         const auto rounds = naming("while_loop", [&] { return from<std::int64_t>(limit); });
         return values_of(

@@ -32,6 +32,7 @@ class Operation:
     def identity(self) -> float | None: ...
 
 class Gufunc(Operation):
+    _has_captures: bool
     def __init__(self, operation: Operation, home: str | None, /) -> None: ...
     def __call__(self, *operands: ArrayLike | None, **keywords: Any) -> Any: ...
 
@@ -48,6 +49,9 @@ class Array:
     _flags: tuple[bool, bool, bool]
     _is_on_host: bool
     _is_scalar: bool
+    _is_traced: bool
+    _is_traced_number: bool
+    def _number_part(self, is_imaginary: bool, /) -> ndarray: ...
     @property
     def dtype(self) -> DType: ...
     @property
@@ -154,6 +158,7 @@ set_progress: Callable[..., None]
 fori_loop: _Arrays
 while_loop: _Arrays
 
+def is_tracing() -> bool: ...
 def traced_gufunc(signature: str, name: str, body: Callable[..., Any], /) -> Operation: ...
 def get_num_threads() -> int: ...
 def set_num_threads(count: int, /) -> None: ...
@@ -223,7 +228,10 @@ matrix_rank: _Array
 matrix_transpose: _Array
 max: _Array
 mean: _Array
+stack_opaque: _Array
 median: _Array
+nanmedian: _Array
+nanquantile: _Array
 min: _Array
 moveaxis: _Array
 multi_dot: _Array

@@ -70,13 +70,24 @@ def asarray(
         except (TypeError, ValueError):
             if copy is False or not _core.holds_opaque(a):
                 raise
-            return asarray(as_array(a), dtype, order, device=device)
+            return asarray(_core.stack_opaque(a, dtype), dtype, order, device=device)
         return _core.adopt(host, device, copy is not False)
-    x = as_array(a) if device is None else as_array(a).to_device(device)
+    if dtype is not None and getattr(a, "_is_traced_number", False):
+        return full((), a, dtype)  # Unlike a cast, this refuses a number that does not fit.
+    x = as_array(a)
+    if device is not None:
+        if copy is False and x.device != _core.Device(device) and not _is_shared(x, device):
+            raise ValueError(f"asarray: needs a copy from {x.device} to {device}, got copy=False")
+        x = x.to_device(device)
     converted = x.astype(x.dtype if dtype is None else dtype, order or "K", copy=bool(copy))
     if copy is False and converted is not x:
         raise ValueError(f"asarray: needs a copy of this {x.dtype} array, got copy=False")
     return converted.copy() if converted._is_scalar else converted
+
+
+def _is_shared(x: ndarray, device: DeviceLike) -> bool:
+    """Whether that back end can use the memory that holds `x`."""
+    return x._is_traced or (x._is_on_host and empty(0, device=device)._is_on_host)
 
 
 def array(
@@ -160,7 +171,10 @@ def empty_like(
     if order == "K" and shape is None and device is None:
         return _core.empty_like(x, dtype)
     if order in ("K", "A"):
-        order = "F" if x.flags.f_contiguous and not x.flags.c_contiguous else "C"
+        keeps_layout = (
+            order == "A" or shape is None or len(_core.broadcast_shapes(shape, ())) == x.ndim
+        )
+        order = "F" if keeps_layout and x.flags.f_contiguous and not x.flags.c_contiguous else "C"
     shape = x.shape if shape is None else shape
     return empty(shape, x.dtype if dtype is None else dtype, order, device=device or x.device)
 

@@ -55,19 +55,42 @@ def open(source: _Path | Sliceable, mode: Literal["r", "r+"] = "r") -> ndarray:
             f" got {type(source).__name__}"
         )
     store: Any = source
+    shape, dtype = source.shape, source.dtype
 
     def access(box: tuple[slice, ...], host: ndarray, writing: bool) -> None:
         view = numpy.asarray(host)
+        holds_box = len(store.shape) == len(box) and all(
+            part.stop <= extent for part, extent in zip(box, store.shape, strict=True)
+        )
+        if not holds_box or store.dtype != dtype:
+            raise ValueError(
+                f"open: the array has changed its shape or dtype, from {shape} and {dtype} to"
+                f" {store.shape} and {store.dtype}"
+            )
         if writing:
             store[box] = view.copy()  # The tile is gone after this call, and a store may keep it.
-        elif (values := numpy.asarray(store[box])).shape == view.shape:
-            view[...] = values
-        else:
+            return
+        values = store[box]
+        if numpy.ma.is_masked(values):
+            raise ValueError("open: would lose the mask of a MaskedArray; open its filled()")
+        if (values := numpy.asarray(values)).shape != view.shape:
             raise ValueError(
                 f"open: the array has changed its shape: {box} gave shape {values.shape}"
             )
+        view[...] = values
 
-    return _core.open_sliceable(source.shape, source.dtype, mode == "r+", access)
+    return _core.open_sliceable(shape, dtype, mode == "r+", access, _identity_of(source))
+
+
+def _identity_of(source: Any) -> str:
+    """Equal for handles on one dataset. Empty for one that may share its elements with anything."""
+    library = type(source).__module__.partition(".")[0]
+    if library == "h5py" and hasattr(source, "id") and not (source.is_virtual or source.external):
+        return f"hdf5 {hash(source.id)}"
+    if library == "zarr" and type(getattr(source, "store", None)).__name__ == "LocalStore":
+        folder = (source.store.root / source.path).stat()
+        return f"zarr {folder.st_dev} {folder.st_ino}"
+    return ""
 
 
 def flush(x: ndarray) -> None:

@@ -160,6 +160,7 @@ def result_type(*arrays_and_dtypes: DTypeLike | Number) -> DType:
         [
             value
             if type(value) in (builtins.bool, int, float, complex)
+            or getattr(value, "_is_traced_number", False)
             else _core.empty(None, 0, _dtype_of(value), "C")
             for value in arrays_and_dtypes
         ]

@@ -120,7 +120,8 @@ def nan_to_num(
     neginf: float | None = None,
 ) -> ndarray:
     """With NaN as `nan`, and by default the infinities as the largest finite numbers."""
-    result = as_array(x).copy("K") if copy else as_array(x)
+    result = as_array(x)
+    result = result.copy("K") if copy or result._is_scalar else result
     parts = {"f": [result], "c": [result.real, result.imag]}.get(result.dtype.kind, [])
     for part in parts:
         masks = part != part, part == numpy.inf, part == -numpy.inf
@@ -143,6 +144,10 @@ def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int =
     if bins.ndim != 1 or bins.min(initial=minlength) < 0:
         raise ValueError(
             f"bincount: wants a vector and a minlength, none below 0, got {bins} and {minlength}"
+        )
+    if weights is not None and as_array(weights).shape not in ((), bins.shape):
+        raise ValueError(
+            f"bincount: weights needs shape {bins.shape}, got {as_array(weights).shape}"
         )
     counts = zeros(
         max(int(bins.max(initial=-1)) + 1, minlength),
@@ -173,12 +178,35 @@ def interp(
         raise ValueError(
             f"interp: wants two vectors of one length, got {knots.shape} and {values.shape}"
         )
-    low = searchsorted(knots[1:], at, "right")
-    high = (low + 1).clip(max=knots.size - 1)
-    slope = (values[high] - values[low]) / (knots[high] - knots[low])
-    line = where(at == knots[low], values[low], slope * (at - knots[low]) + values[low])
+    if knots.size == 1:
+        line = broadcast_to(values[0], at.shape)
+    elif values.dtype.kind == "c":
+        line = zeros(at.shape, values.dtype, device=at.device)
+        line.real, line.imag = (_on_segments(at, knots, y) for y in (values.real, values.imag))
+    else:
+        line = _on_segments(at, knots, values)
     line = where(at < knots[0], values[0] if left is None else left, line)
     return where(at > knots[-1], values[-1] if right is None else right, line)[()]
+
+
+def _on_segments(at: ndarray, knots: ndarray, values: ndarray) -> ndarray:
+    low = searchsorted(knots[1:], at, "right")
+    high = (low + 1).clip(max=knots.size - 1)
+    x0, x1, y0, y1 = knots[low], knots[high], values[low], values[high]
+    slope = (y1 - y0) / (x1 - x0)
+    line = where(at == x0, y0, slope * (at - x0) + y0)
+    is_finite = _named["isfinite"]
+    if not line._is_traced and is_finite(line).all() and is_finite(knots[-1] - knots[0]):
+        return line
+    # An infinity at one end gives NaN when the line is drawn from there, but not from the other.
+    line = where(line == line, line, slope * (at - x1) + y1)
+    line = where((line != line) & (y0 == y1), y0, line)
+    # Between finite points only a difference or the slope can have overflowed.
+    share = (at / 2 - x0 / 2) / (x1 / 2 - x0 / 2)
+    weighted = y0 * (1 - share) + y1 * share
+    has_overflowed = ~is_finite(line) | (~is_finite(x1 - x0) & is_finite(x0) & is_finite(x1))
+    line = where(has_overflowed & is_finite(weighted), weighted, line)
+    return where(at != at, at, where(at == x0, y0, line))
 
 
 def inner(a: ArrayLike, b: ArrayLike, /) -> ndarray:

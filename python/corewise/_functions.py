@@ -1,7 +1,8 @@
 """Functions written with ordinary array operations, and run as fused kernels.
 
 A body is traced: it runs once, on arrays that have shapes and dtypes but no values. So it must not
-read a value or change an argument, and what it closes over is copied at that moment.
+read a value, draw random numbers, or change an array that it did not make. What it closes over is
+copied at that moment.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import numpy
 
 from corewise import _core
+from corewise._captures import Watch, watched_round
 from corewise._ufunc import ufunc
 
 if TYPE_CHECKING:
@@ -52,13 +54,20 @@ def _like(model: Any, values: tuple[Any, ...]) -> Any:
 class TracedGufunc(ufunc):
     """A gufunc made by `gufunc`. `__wrapped__` is its body."""
 
-    def __init__(self, signature: str, body: Callable[..., Any]) -> None:
+    def __init__(self, signature: str, body: Callable[..., Any], home: str | None = None) -> None:
         name = _name_of(body)
-        self._traced = lambda *arguments: _flat(name, body(*arguments))
-        super().__init__(_core.traced_gufunc(signature, name, self._traced))
+        watch = Watch(name)
+
+        def traced(*arguments: ndarray) -> tuple[Any, ...]:
+            with watch.tracing(body):
+                return _flat(name, body(*arguments))
+
+        self._traced = traced
+        super().__init__(_core.traced_gufunc(signature, name, traced), home=home)
         functools.update_wrapper(self, body, updated=())
         self.__name__ = name
         self._body = body
+        self._check_captures, self._has_captures = watch.check, True
         if inspect.isfunction(body):
             try:
                 inspect.signature(body).bind(*range(self.nin))
@@ -74,7 +83,7 @@ class TracedGufunc(ufunc):
         # Workers have no __main__ of ours, and cloudpickle can send them the body itself.
         if has_name and (self.__module__ != "__main__" or "cloudpickle" not in sys.modules):
             return self.__name__
-        return TracedGufunc, (self._signature, self._body)
+        return TracedGufunc, (self._signature, self._body, self._home)
 
 
 def gufunc(signature: str) -> Callable[[Callable[..., Any]], ufunc]:
@@ -83,12 +92,16 @@ def gufunc(signature: str) -> Callable[[Callable[..., Any]], ufunc]:
     The function returns an array, or a tuple with one for each output. It is traced once for each
     set of dtypes and core sizes. Dimensions that only outputs have take their sizes from it.
     """
+    return _gufunc(None, signature)
+
+
+def _gufunc(home: str | None, signature: str) -> Callable[[Callable[..., Any]], ufunc]:
     # A bad signature is refused here, not at first use.
     _core.traced_gufunc(signature, "gufunc", gufunc)
 
     def decorate(body: Callable[..., Any]) -> ufunc:
         _check_callable("gufunc", body)
-        return TracedGufunc(signature, body)
+        return TracedGufunc(signature, body, home)
 
     return decorate
 
@@ -99,21 +112,37 @@ def _is_static(value: object) -> bool:
     return value is None or isinstance(value, int | str | type | numpy.dtype)
 
 
+def _types_of(value: object) -> Any:
+    """Tells apart static arguments that are equal, such as True and 1."""
+    if isinstance(value, tuple):
+        return type(value), *map(_types_of, value)
+    return type(value)
+
+
 class _Variant:
     """A function with its static arguments fixed. `...` marks the place of each other one."""
 
     def __init__(
-        self, function: Callable[..., Any], names: tuple[str, ...], template: tuple[Any, ...]
+        self,
+        function: Callable[..., Any],
+        watch: Watch,
+        names: tuple[str, ...],
+        template: tuple[Any, ...],
     ) -> None:
+        # How each number of results is packed. Traces for other shapes may return other numbers.
+        models: dict[int, Any] = {}
+
         def traced(*operands: ndarray) -> tuple[Any, ...]:
             remaining = iter(operands)
             values = [next(remaining) if value is ... else value for value in template]
             split = len(values) - len(names)
-            result = function(*values[:split], **dict(zip(names, values[split:], strict=True)))
+            with watch.tracing(function):
+                result = function(*values[:split], **dict(zip(names, values[split:], strict=True)))
             flat = _flat(_name_of(function), result)
-            self.model = _like(result, (None,) * len(flat))
+            models[len(flat)] = _like(result, (None,) * len(flat))
             return flat
 
+        self.models = models
         self.traced = traced
         self.fused = _core.Fused(_name_of(function), traced)
 
@@ -124,22 +153,36 @@ def fuse(function: _Function) -> _Function:
     It is traced once for each set of dtypes, shapes and strides, and of the values of any arguments
     that are integers, strings, dtypes, None or tuples of those.
     """
+    return _fuse(None, function)
+
+
+def _fuse(home: str | None, function: _Function) -> _Function:
     _check_callable("fuse", function)
+    watch = Watch(_name_of(function))
+    device = None if home is None else _core.Device(home)
 
     @functools.lru_cache(256)
     def variant_for(names: tuple[str, ...], template: tuple[Any, ...], _: Hashable) -> _Variant:
-        return _Variant(function, names, template)
+        return _Variant(function, watch, names, template)
 
     @functools.wraps(function)
     def fused(*args: Any, **kwargs: Any) -> Any:
+        watch.check(stacklevel=3)
         values = (*args, *kwargs.values())
         template = tuple(value if _is_static(value) else ... for value in values)
-        # With the types, since True and 1 are equal.
-        variant = variant_for(tuple(kwargs), template, tuple(map(type, template)))
-        results = variant.fused(*(x for x, own in zip(values, template, strict=True) if own is ...))
-        return _like(variant.model, results)
+        variant = variant_for(tuple(kwargs), template, _types_of(template))
+        operands = tuple(x for x, own in zip(values, template, strict=True) if own is ...)
+        if device is None:
+            results = variant.fused(*operands)
+        else:
+            results = _core.call_on(device, variant.fused, operands, {})
+        return _like(variant.models[len(results)], results)
 
     return cast(_Function, fused)
+
+
+WITH_HOME: dict[Any, Callable[..., Any]] = {gufunc: _gufunc, fuse: _fuse}
+"""What these two make runs later, so a namespace gives them its back end to keep."""
 
 
 def evaluate(text: str, /, **arrays: ArrayLike) -> ndarray:
@@ -158,8 +201,10 @@ def fori_loop(
     The state is an array or a tuple of them, and keeps its shapes and dtypes.
     """
 
+    round_of = watched_round("fori_loop", body)
+
     def step(i: Any, state: tuple[ndarray, ...]) -> tuple[Any, ...]:
-        return _flat("fori_loop", body(i, _like(initial, state)))
+        return _flat("fori_loop", round_of(i, _like(initial, state)))
 
     final = _core.fori_loop(lower, upper, step, _flat("fori_loop", initial))
     return cast(_State, _like(initial, final))
@@ -176,9 +221,10 @@ def while_loop(
     Each item of a gufunc stops on its own. So does each element of a condition that is no scalar,
     whose axes are then the first ones of the state.
     """
+    test, round_of = watched_round("while_loop", condition), watched_round("while_loop", body)
     final = _core.while_loop(
-        lambda state: condition(_like(initial, state)),
-        lambda state: _flat("while_loop", body(_like(initial, state))),
+        lambda state: test(_like(initial, state)),
+        lambda state: _flat("while_loop", round_of(_like(initial, state))),
         _flat("while_loop", initial),
         max_iterations,
     )

@@ -186,7 +186,7 @@ def broadcast_to(array: ArrayLike, shape: Shape) -> ndarray:
 
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[ndarray, ...]:
     """All in their common shape. Those that had another are read-only."""
-    return _core.broadcast_arrays(arrays)
+    return _core.broadcast_arrays([as_array(x)[...] for x in arrays])
 
 
 def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
@@ -213,6 +213,8 @@ def concat(
 ) -> ndarray:
     """A copy of the arrays end to end along an axis, or with None flattened."""
     if dtype is not None:
+        if out is not None and out.dtype != dtype:
+            raise TypeError(f"concat: takes out or dtype, got {out.dtype} and {numpy.dtype(dtype)}")
         arrays = [_core.astype(array, dtype, "same_kind") for array in arrays]
     return deliver("concat", _core.concat(arrays, axis), out)
 
@@ -271,6 +273,8 @@ def pad(
 ) -> ndarray:
     """A copy with a margin. Widths and values are one number, a pair, or a pair for each axis."""
     x = as_array(array)
+    if mode != "constant" and as_array(constant_values).any():
+        raise ValueError(f"pad: takes constant_values only in mode constant, got mode {mode!r}")
     widths, values = (
         broadcast_to(given, (x.ndim, 2)).tolist() for given in (pad_width, constant_values)
     )

@@ -56,6 +56,9 @@ def clip(
     a_max: ArrayLike | None = None,
 ) -> ndarray:
     """The elements held within the bounds. NaN stays, and a bound may be None."""
+    for name, bound, synonym in (("min", min, a_min), ("max", max, a_max)):
+        if bound is not None and synonym is not None:
+            raise ValueError(f"clip: takes {name} or a_{name}, got both")
     result = _core.clip(a, min if a_min is None else a_min, max if a_max is None else a_max)
     return deliver("clip", result, out)
 

@@ -8,11 +8,17 @@ from types import ModuleType
 from typing import Any
 
 from corewise import _api, _backends, _core
+from corewise._functions import WITH_HOME
 from corewise._inspection import __array_namespace_info__
 from corewise._ufunc import ufunc
 
 
 def _at_home(function: Callable[..., Any], home: Callable[[], _core.Device]) -> Callable[..., Any]:
+    if function in WITH_HOME:
+        return functools.wraps(function)(
+            lambda *args, **kwargs: WITH_HOME[function](home().name, *args, **kwargs)
+        )
+
     @functools.wraps(function)
     def bound(*args: Any, **kwargs: Any) -> Any:
         return _core.call_on(home(), function, args, kwargs)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-from numpy.lib.array_utils import normalize_axis_tuple
-
 from corewise import _core
 from corewise._searching import where
 from corewise._support import as_array, by_numpy
@@ -133,26 +131,7 @@ def nanquantile(
     """As `quantile`, leaving out NaN."""
     if method != "linear":
         return by_numpy("nanquantile", a, q, axis, method=method, keepdims=keepdims)
-    x = as_array(a)
-    if x.dtype.kind != "f" or x.size == 0:
-        return _core.quantile(x, q, axis, keepdims)
-    # That of one element checks q, and has the result's dtype.
-    dtype = _core.quantile(x[(0,) * x.ndim], q, None, False).dtype
-    axes = tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)  # type: ignore[arg-type]
-    kept = [k for k in range(x.ndim) if k not in axes]
-    ordered = _core.sort(
-        x.transpose((*kept, *axes)).reshape(*(x.shape[k] for k in kept), -1), -1, False
-    )
-    fractions = _core.adopt(q, x.device, True) if not isinstance(q, _core.Array) else as_array(q)
-    last = _named["maximum"]((ordered == ordered).sum(-1, keepdims=True) - 1, 0)
-    position = last * fractions.astype(float).reshape(-1)
-    low, high = (
-        _core.take_along_axis(ordered, _named[rounding](position).astype(int), -1)
-        for rounding in ("floor", "ceil")
-    )
-    values = where(low == high, low, low + (high - low) * (position % 1)).astype(dtype)
-    shape = [1 if k in axes else n for k, n in enumerate(x.shape) if keepdims or k in kept]
-    return _core.moveaxis(values, -1, 0).reshape((*fractions.shape, *shape))[()]
+    return _core.nanquantile(a, q, axis, keepdims)
 
 
 def nanpercentile(
@@ -165,7 +144,4 @@ def nanpercentile(
 
 def nanmedian(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> ndarray:
     """As `median`, leaving out NaN."""
-    x = as_array(a)
-    if x.dtype.kind in "biu":
-        return _core.median(x, axis, keepdims)
-    return nanquantile(x, 0.5, axis, keepdims=keepdims)
+    return _core.nanmedian(a, axis, keepdims)

@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import importlib
 import math
+import operator
 from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -109,16 +110,16 @@ class ndarray(_core.Array):
     @property
     def real(self) -> ndarray:
         """A view of the real parts."""
-        return _core.real(self)
+        return self._number_part(False) if self._is_traced_number else _core.real(self)
 
     @real.setter
     def real(self, value: ArrayLike) -> None:
-        _core.real(self)[...] = value
+        self._assign_part(_core.real, value)
 
     @property
     def imag(self) -> ndarray:
         """A view of the imaginary parts, or zeros for a real array."""
-        return _core.imag(self)
+        return self._number_part(True) if self._is_traced_number else _core.imag(self)
 
     @imag.setter
     def imag(self, value: ArrayLike) -> None:
@@ -126,7 +127,13 @@ class ndarray(_core.Array):
             raise TypeError(
                 f"imag: only a complex array has imaginary parts to set, got {self.dtype}"
             )
-        _core.imag(self)[...] = value
+        self._assign_part(_core.imag, value)
+
+    def _assign_part(self, part: Callable[[ndarray], ndarray], value: ArrayLike) -> None:
+        whole = self[...]  # Of a scalar, this is a copy.
+        part(whole)[...] = value
+        if self._is_scalar:
+            self[...] = whole
 
     @property
     def flat(self) -> ndarray:
@@ -135,7 +142,11 @@ class ndarray(_core.Array):
 
     def conj(self) -> ndarray:
         """The complex conjugate. A real array is its own."""
-        return cast("ndarray", _ufuncs._named["conj"](self)) if self.dtype.kind == "c" else self
+        if self.dtype.kind != "c":
+            return self
+        if self._is_traced_number:
+            return self.real - 1j * self.imag
+        return cast("ndarray", _ufuncs._named["conj"](self))
 
     conjugate = conj
 
@@ -183,13 +194,15 @@ class ndarray(_core.Array):
         self, axis: Integer = -1, kind: str | None = None, *, stable: bool | None = None
     ) -> None:
         """Sorts in place."""
-        self[...] = _core.sort(self, axis, False)
+        self[...] = _searching.sort(self, operator.index(axis), kind, stable=stable)
 
     def to_device(self, device: DeviceLike, /, *, stream: None = None) -> ndarray:
         """The same values on another back end; shared, not copied, if both use one memory."""
         if stream is not None:
             raise ValueError(f"to_device: takes no stream, got {stream!r}")
-        return self if self.device == device else _core.to_device(self, device)
+        if self.device == device:
+            return self
+        return _core.to_device(self[...] if self._is_on_host else self, device)
 
     def item(self, *index: Any) -> Any:
         """As a Python number: the only element, or the one at that index or flat position."""
@@ -259,6 +272,8 @@ class ndarray(_core.Array):
         return self // other, self % other
 
     def __rdivmod__(self, other: ArrayLike) -> tuple[ndarray, ndarray]:
+        if self._is_traced_number:  # Operators keep it a number.
+            return self.__rfloordiv__(other), self.__rmod__(other)
         return _math.divmod(other, self)
 
     def __copy__(self) -> ndarray:

@@ -45,6 +45,9 @@ def _in_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[
         originals[id(view)] = value
         return view
 
+    outs = kwargs.get("out")
+    if any(getattr(x, "_is_scalar", False) for x in (outs if type(outs) is tuple else (outs,))):
+        raise TypeError(f"{function.__name__}: out must be an array, got a scalar")
     views = viewed(args), {name: viewed(value) for name, value in kwargs.items()}
     if not originals:
         return NotImplemented  # They lie in some other container, and NumPy would ask again.

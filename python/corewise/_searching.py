@@ -33,6 +33,18 @@ __all__ = [
 ]
 
 
+def _check_kind(function: str, kind: str | None, stable: bool | None) -> None:
+    if kind is None:
+        return
+    letter = kind[:1].lower() if isinstance(kind, str) else ""
+    if letter not in ("q", "h", "m", "s"):
+        raise ValueError(
+            f"{function}: kind must be quicksort, heapsort, mergesort or stable, got {kind!r}"
+        )
+    if stable is not None and stable != (letter in "ms"):
+        raise ValueError(f"{function}: takes kind or stable, got {kind!r} and {stable}")
+
+
 def sort(
     a: ArrayLike,
     axis: Integer | None = -1,
@@ -42,6 +54,7 @@ def sort(
     descending: bool = False,
 ) -> ndarray:
     """A sorted copy. Every sort is stable, whatever `kind` and `stable` say."""
+    _check_kind("sort", kind, stable)
     if axis is None:
         a, axis = _core.ravel(a), 0
     return _core.sort(a, axis, descending)
@@ -56,6 +69,7 @@ def argsort(
     descending: bool = False,
 ) -> ndarray:
     """The positions that would sort `a`, equal elements keeping their order."""
+    _check_kind("argsort", kind, stable)
     if axis is None:
         a, axis = _core.ravel(a), 0
     return _core.argsort(a, axis, descending)
@@ -105,13 +119,13 @@ def argwhere(a: ArrayLike) -> ndarray:
 def where(condition: ArrayLike, /) -> tuple[ndarray, ...]: ...
 @overload
 def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike, /) -> ndarray: ...
-def where(
-    condition: ArrayLike, x: ArrayLike | None = None, y: ArrayLike | None = None, /
-) -> ndarray | tuple[ndarray, ...]:
+def where(condition: ArrayLike, x: Any = ..., y: Any = ..., /) -> ndarray | tuple[ndarray, ...]:
     """`x` where the condition holds and `y` elsewhere; without them, `nonzero(condition)`."""
-    if (x is None) != (y is None):
-        raise ValueError("where: wants both x and y or neither, got one")
-    return nonzero(condition) if x is None else _core.where(condition, x, y)
+    if x is ... and y is ...:
+        return nonzero(condition)
+    if x is ... or y is ... or x is None or y is None:
+        raise ValueError("where: wants both x and y or neither, got one or None")
+    return _core.where(condition, x, y)
 
 
 def isin(

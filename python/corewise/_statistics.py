@@ -137,6 +137,14 @@ def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) ->
     return _core.count_nonzero(a, (axis, None, None, keepdims, None, True))
 
 
+def _correction(function: str, ddof: float, correction: float | None) -> float:
+    if correction is None:
+        return ddof
+    if ddof not in (0, correction):
+        raise ValueError(f"{function}: takes ddof or correction, got {ddof} and {correction}")
+    return correction
+
+
 def var(
     a: ArrayLike,
     axis: Axes = None,
@@ -150,7 +158,7 @@ def var(
 ) -> ndarray:
     """The variance, dividing by the number of elements less `ddof` or `correction`."""
     options = (axis, dtype, out, keepdims, None, where)
-    return written(_core.var(a, options, ddof if correction is None else correction), out)
+    return written(_core.var(a, options, _correction("var", ddof, correction)), out)
 
 
 def std(
@@ -166,7 +174,7 @@ def std(
 ) -> ndarray:
     """The square root of `var`."""
     options = (axis, dtype, out, keepdims, None, where)
-    return written(_core.std(a, options, ddof if correction is None else correction), out)
+    return written(_core.std(a, options, _correction("std", ddof, correction)), out)
 
 
 def median(

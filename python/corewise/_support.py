@@ -18,14 +18,16 @@ if TYPE_CHECKING:
 
 def as_array(value: ArrayLike) -> ndarray:
     if isinstance(value, _core.Array):
-        return cast("ndarray", value)
+        # A view of a traced number is an array, with a dtype of its own.
+        return cast("ndarray", value[...] if value._is_traced_number else value)
     return _core.adopt(value, None, True)
 
 
 def by_numpy(function: str, a: ArrayLike, b: ArrayLike, *args: Any, **kwargs: Any) -> ndarray:
-    """NumPy's function of that name, on two arrays in host memory."""
+    """NumPy's function of that name, on two arrays in host memory. A number `b` stays weak."""
     x = as_array(a)
-    result = getattr(numpy, function)(numpy.asarray(x), numpy.asarray(b), *args, **kwargs)
+    y = b if type(b) in (int, float) else numpy.asarray(b)
+    result = getattr(numpy, function)(numpy.asarray(x), y, *args, **kwargs)
     return _core.adopt(result, x.device, True)
 
 

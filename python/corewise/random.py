@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import operator
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, MutableSequence, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy
@@ -82,9 +82,17 @@ class Generator:
             return _core.permutation(self._state, x)
         return x.take(_core.permutation(self._state, x.swapaxes(0, axis).shape[0]), axis)
 
-    def shuffle(self, x: ndarray, axis: int = 0) -> None:
-        """As `permutation`, in place."""
-        _core.copyto(x, self.permutation(x, axis), "no")
+    def shuffle(self, x: ndarray | MutableSequence[Any], axis: int = 0) -> None:
+        """As `permutation`, in place. It also takes a list of anything."""
+        if not isinstance(x, MutableSequence):
+            if getattr(x, "ndim", None) == 0:
+                raise TypeError("shuffle: wants an array with an axis, got shape ()")
+            _core.copyto(x, self.permutation(x, axis), "no")
+        elif axis != 0:
+            raise ValueError(f"shuffle: a {type(x).__name__} has only axis 0, got {axis}")
+        else:
+            for place, entry in enumerate([x[i] for i in self.permutation(len(x)).tolist()]):
+                x[place] = entry
 
     def _draw(self, function: Callable[..., ndarray], *parameters: Any) -> ndarray:
         """Lists among the parameters become arrays where the generator is."""
@@ -103,6 +111,11 @@ def default_rng(
     """
     if isinstance(seed, Generator):
         return seed
+    if _core.is_tracing() and (seed is None or isinstance(seed, numpy.random.BitGenerator)):
+        raise TypeError(
+            "default_rng: a traced body runs once, so every item, round and call would get the same"
+            " random numbers; draw them outside, and pass them in as an argument"
+        )
     if seed is None:
         key = secrets.randbits(64)
     elif isinstance(seed, numpy.random.BitGenerator):

@@ -124,7 +124,7 @@ void sort(Item* items, Item* spare, std::int64_t count, const auto& value, const
 
 /// How many elements precede `value`, counting its equals too if `past_equals`.
 template <class T>
-std::int64_t search(View<const T, 1> sorted, const T& value, bool past_equals) {
+std::int64_t search(const View<const T, 1>& sorted, const T& value, bool past_equals) {
   std::int64_t low = 0;
   for (std::int64_t high = sorted.size(); low < high;) {
     const std::int64_t middle = low + ((high - low) / 2);

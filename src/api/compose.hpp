@@ -14,8 +14,11 @@ namespace corewise::detail {
 
 /// A number becomes an array of no dimensions on `device`, with the dtype it has on its own.
 inline Array as_array(const Input& input, Device device) {
-  return input.array() != nullptr ? *input.array() : backend(device).full({}, input.scalar());
+  return input.array() != nullptr ? as_strong(*input.array())
+                                  : backend(device).full({}, input.scalar());
 }
+
+inline DType as_inexact(DType dtype) { return is_inexact(dtype) ? dtype : float64; }
 
 /// A new row-major array where `x` lies, and traced if that is.
 inline Array empty_beside(const Array& x, const Dims& shape, DType dtype) {

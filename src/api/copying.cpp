@@ -58,7 +58,8 @@ Array Array::copy(Order order) const {
 
 Array Array::astype(DType dtype, Casting casting) const {
   check_cast("astype", *this, dtype, casting);
-  return copy_as(*this, dtype, {});
+  return detail::is_traced_number(*this) ? copy_as(detail::as_strong(*this), dtype, {})
+                                         : copy_as(*this, dtype, {});
 }
 
 Array astype(const Array& x, DType dtype) { return x.astype(dtype); }

@@ -190,10 +190,13 @@ Array Namespace::wrap(void* data, DType dtype, bool writeable, const Dims& shape
     fail<ValueError>("wrap", "needs memory aligned to ", alignment, " bytes, got address ",
                      reinterpret_cast<std::uintptr_t>(data));
   }
+  // Other wrapped memory may be anyone's, so no traced body counts as having made it.
+  const bool has_known_users = std::get_deleter<detail::ForeignOwner>(options.owner) != nullptr;
   return detail::make_array({.buffer = memory.adopt(data, options.owner),
                              .backend = &device_.backend(),
                              .dtype = dtype,
                              .writeable = writeable,
+                             .scope = has_known_users ? detail::current_scope() : 0,
                              .block = detail::extent_of(shape, strides, dtype),
                              .shape = shape,
                              .strides = strides});

@@ -6,6 +6,7 @@
 #include "api/compose.hpp"
 #include "core/array_state.hpp"
 #include "operation/promotion.hpp"
+#include "operation/recorder.hpp"
 
 namespace corewise {
 namespace {
@@ -19,12 +20,18 @@ Array complex_part(const Array& x, std::int64_t which) {
   return detail::make_array(std::move(part));
 }
 
-/// Whether the bound is an integer so far out, in the direction of `sign`, that `x` cannot hold
-/// it and it clips nothing.
-bool is_beyond(const Input& bound, const Array& x, double sign) {
-  const Scalar& number = bound.scalar();
-  return bound.array() == nullptr && detail::is_integer(number.dtype()) &&
-         !number.fits(x.dtype()) && number.as<double>() * sign > 0;
+/// An integer bound may lie past all that `x` can hold, on the side where it then clips nothing.
+std::optional<Input> effective_bound(const std::optional<Input>& bound, const Array& x,
+                                     bool is_upper) {
+  if (!bound) return bound;
+  const detail::Typed kind = detail::typed(*bound);
+  if (!kind.weak || !detail::is_integer(kind.dtype) || !detail::is_integer(x.dtype())) return bound;
+  if (bound->array() != nullptr) {
+    detail::Recorder* const recorder = detail::Recorder::current();
+    return recorder != nullptr ? recorder->limited(*bound->array(), x.dtype(), is_upper) : bound;
+  }
+  const Scalar& number = bound->scalar();
+  return !number.fits(x.dtype()) && (number.as<double>() > 0) == is_upper ? std::nullopt : bound;
 }
 
 /// To a multiple of 10^digits, without passing through floats.
@@ -47,13 +54,13 @@ DType result_type(std::span<const Input> inputs) {
 }
 
 Array clip(const Array& x, const std::optional<Input>& low, const std::optional<Input>& high) {
-  const bool raises = low && !is_beyond(*low, x, -1);
-  const bool lowers = high && !is_beyond(*high, x, 1);
-  if (!raises) return lowers ? minimum(x, *high) : x.copy(Order::K);
-  Array raised = maximum(x, *low);
-  if (!lowers) return raised;
-  const bool reusable = high->array() == nullptr && result_type({raised, *high}) == raised.dtype();
-  return minimum(raised, *high, {.out = reusable ? raised : Array{}});
+  const std::optional<Input> least = effective_bound(low, x, false);
+  const std::optional<Input> most = effective_bound(high, x, true);
+  if (!least) return most ? minimum(x, *most) : x.copy(Order::K);
+  Array raised = maximum(x, *least);
+  if (!most) return raised;
+  const bool reusable = most->array() == nullptr && result_type({raised, *most}) == raised.dtype();
+  return minimum(raised, *most, {.out = reusable ? raised : Array{}});
 }
 
 Array round(const Array& x, std::int64_t decimals) {

@@ -16,6 +16,11 @@ void check_precision(std::string_view function, DType dtype) {
     fail<TypeError>(function, "gives float32 or float64, got ", dtype);
 }
 
+[[noreturn]] void refuse_in_trace(std::string_view function) {
+  fail<TypeError>(function, "a traced body runs once, so every item, round and call would get the ",
+                  "same random numbers; draw them outside, and pass them in as an argument");
+}
+
 Array real_parameter(std::string_view function, const Input& parameter, Device device) {
   const Array values = as_array(parameter, device);
   if (detail::is_complex(values.dtype())) {
@@ -37,11 +42,14 @@ Dims shape_for(std::string_view function, const Array& a, const Array& b,
 
 Generator default_rng(Device device, std::optional<std::uint64_t> seed) {
   if (seed) return {device, *seed};
+  if (detail::current_scope() != 0) refuse_in_trace("default_rng");
   std::random_device entropy;
   return {device, std::uniform_int_distribution<std::uint64_t>()(entropy)};
 }
 
 Array Generator::next_counters(std::string_view function, const Dims& size) {
+  const std::uint32_t scope = detail::current_scope();
+  if (scope != 0 && scope != birthplace_.scope) refuse_in_trace(function);
   detail::check_shape(function, size, uint64);
   const std::int64_t count = detail::element_count(size);
   // Reserved first: a binding lets other threads in while a kernel runs.

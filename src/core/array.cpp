@@ -8,8 +8,8 @@
 namespace corewise {
 
 DType Array::dtype() const { return state().dtype; }
-const Dims& Array::shape() const { return state().shape; }
-const Dims& Array::strides() const { return state().strides; }
+const Dims& Array::shape() const& { return state().shape; }
+const Dims& Array::strides() const& { return state().strides; }
 std::int64_t Array::ndim() const { return std::ssize(shape()); }
 std::int64_t Array::size() const { return detail::element_count(shape()); }
 std::int64_t Array::nbytes() const { return size() * itemsize(dtype()); }
@@ -68,6 +68,7 @@ Array detail::view_of(const Array& base, Dims shape, Dims strides, std::int64_t 
                      .dtype = state.dtype,
                      .writeable = state.writeable,
                      .traced = state.traced,
+                     .scope = state.scope,
                      .block = state.block,
                      .shape = std::move(shape),
                      .strides = std::move(strides)});

@@ -25,6 +25,7 @@ struct ArrayState {
   DType dtype = float64;
   bool writeable = true;
   Traced traced = Traced::no;  ///< If so, it has no elements.
+  std::uint32_t scope = 0;     ///< The `current_scope()` in which the elements were made.
   Extent block = {};           ///< All that views of the buffer can reach.
   Dims shape;
   Dims strides;

@@ -66,13 +66,32 @@ void File::check(bool succeeded, const char* attempt) const {
 File::Stamp File::stamp() const {
   struct stat status{};
   check(fstat(descriptor_, &status) == 0, "read");
-  return {.device = status.st_dev,
-          .inode = status.st_ino,
-          .size = status.st_size,
-          .modified = (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec};
+  const auto in_nanoseconds = [](timespec time) {
+    return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
+  };
+  return {status.st_size, in_nanoseconds(status.st_mtim), in_nanoseconds(status.st_ctim)};
+}
+
+std::string File::identity() const {
+  struct stat status{};
+  check(fstat(descriptor_, &status) == 0, "read");
+  return text("file ", status.st_dev, ' ', status.st_ino);
+}
+
+bool File::is_gone_from(const std::string& path) const {
+  struct stat own{};
+  struct stat named{};
+  check(fstat(descriptor_, &own) == 0, "read");
+  if (stat(path.c_str(), &named) != 0) return own.st_nlink == 0;  // Or else it has only moved.
+  return named.st_dev != own.st_dev || named.st_ino != own.st_ino;
 }
 
 void File::read_at(std::int64_t offset, void* to, std::int64_t bytes) const {
+  inspect_at(offset, to, bytes);
+  totals.bytes_read += bytes;
+}
+
+void File::inspect_at(std::int64_t offset, void* to, std::int64_t bytes) const {
   for (std::int64_t done = 0; done < bytes;) {
     if (done != 0) LongCall::poll();
     const ssize_t got = pread(descriptor_, static_cast<char*>(to) + done,
@@ -81,7 +100,6 @@ void File::read_at(std::int64_t offset, void* to, std::int64_t bytes) const {
     if (got == 0) fail<ValueError>(context(), "the file shrank while it was open");
     done += std::max<ssize_t>(got, 0);
   }
-  totals.bytes_read += bytes;
 }
 
 void File::write_at(std::int64_t offset, const void* from, std::int64_t bytes) const {
@@ -175,8 +193,14 @@ bool ReplacingFile::take_name(int descriptor) {
   return false;
 }
 
+bool ReplacingFile::may_become(const File& other) const {
+  struct stat own{};
+  struct stat others{};
+  return temporary_.empty() && fstat(descriptor_, &own) == 0 &&
+         fstat(other.descriptor_, &others) == 0 && own.st_dev == others.st_dev;
+}
+
 bool ReplacingFile::become(const File& other) {
-  if (!temporary_.empty() || other.stamp().device != stamp().device) return false;
   other.sync();  // Before it has a name, which a kill would leave behind.
   if (!take_name(other.descriptor_)) return false;
   struct stat own{};

@@ -8,12 +8,12 @@ namespace corewise::detail {
 /// An open file whose failures are exceptions that begin with "function: path".
 class File {
  public:
-  /// Tells files apart, and changes when one is written.
+  /// Changes when the file is written, and also when it is touched, renamed or removed.
   struct Stamp {
-    std::uint64_t device = 0;
-    std::uint64_t inode = 0;
     std::int64_t size = 0;
+    // In nanoseconds of the system's clock.
     std::int64_t modified = 0;
+    std::int64_t changed = 0;
 
     friend bool operator==(const Stamp&, const Stamp&) = default;
   };
@@ -23,9 +23,15 @@ class File {
 
   const std::string& context() const { return context_; }
   Stamp stamp() const;
+  /// Equal for all handles on one file, whatever their paths.
+  std::string identity() const;
+  /// Whether a file that was opened by this path has been removed since, or another put there.
+  bool is_gone_from(const std::string& path) const;
 
   // All of the bytes, or they throw. A LongCall around them can be interrupted.
   void read_at(std::int64_t offset, void* to, std::int64_t bytes) const;
+  /// For checks, which do not count among the bytes read.
+  void inspect_at(std::int64_t offset, void* to, std::int64_t bytes) const;
   void write_at(std::int64_t offset, const void* from, std::int64_t bytes) const;
 
   /// What it gains reads as zeros, and takes no room until it is written.
@@ -80,8 +86,9 @@ class ReplacingFile : public File {
   ReplacingFile& operator=(const ReplacingFile&) = delete;
   ~ReplacingFile();
 
-  /// Becomes a name for all of `other`, in place of being written. False if that cannot be, as on
-  /// another file system.
+  /// False where `become` is sure to fail, as for a file on another file system.
+  bool may_become(const File& other) const;
+  /// Becomes a name for all of `other`, in place of being written. False if that cannot be.
   bool become(const File& other);
   void commit();
 

@@ -32,6 +32,13 @@ class Block {
   /// To be called in a Job, before it is written.
   virtual void prepare_to_change() {}
   virtual void move(const Move& move) = 0;
+
+  /// What a block's bytes are stored in, if other blocks can reach that too.
+  struct Storage {
+    std::string identity;  ///< Empty if there is no telling.
+    Dims shape = {};       ///< Whatever else decides which element an offset names.
+  };
+  virtual std::optional<Storage> storage() const = 0;
 };
 
 inline Block& block_of(const Array& x) { return *static_cast<Block*>(x.state().buffer.get()); }

@@ -7,6 +7,7 @@
 #include "disk/rules.hpp"
 #include "disk/settings.hpp"
 #include "function/trace.hpp"
+#include "operation/recorder.hpp"
 
 namespace corewise::detail::disk {
 namespace {
@@ -14,6 +15,15 @@ namespace {
 class DiskMemory final : public Memory {
  public:
   bool is_host() const override { return false; }
+
+  Sharing sharing(void* a, void* b) const override {
+    const std::optional<Block::Storage> x = static_cast<Block*>(a)->storage();
+    const std::optional<Block::Storage> y = x ? static_cast<Block*>(b)->storage() : std::nullopt;
+    if (!x || !y) return Sharing::none;
+    if (x->identity.empty() || y->identity.empty()) return Sharing::unknown;
+    if (x->identity != y->identity) return Sharing::none;
+    return x->shape == y->shape ? Sharing::same_bytes : Sharing::unknown;
+  }
 
   Buffer allocate(std::int64_t bytes) const override {
     return std::static_pointer_cast<Block>(std::make_shared<FileBlock>(bytes));
@@ -34,6 +44,7 @@ class DiskMemory final : public Memory {
   static void move(Address place, void* host, std::int64_t bytes, bool writing) {
     if (bytes == 0) return;
     Block& block = *static_cast<Block*>(place.block);
+    const Unrecorded unrecorded;
     std::optional<LongCall> long_call;
     if (!block.pin()) long_call.emplace();
     block.move({place.offset, static_cast<std::byte*>(host), uint8, writing, bytes, 1, 1});
@@ -104,7 +115,7 @@ class DiskKernel final : public Kernel {
     if (name == "reduce" && is_plain) return stream_reduction(task);
     if (name == "scan" && is_plain) return stream_scan(task);
     if (name == "locate" && is_plain) return stream_location(task);
-    if (name == "search" && is_plain && !fits) return stream_search(task);
+    if (name == "search" && is_plain && !fits) return search_in_pieces(task);
     if (rule_ != nullptr && !fits) return apply_to_each_item(task, rule_);
     stream_items(task);
   }

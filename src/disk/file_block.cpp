@@ -11,6 +11,9 @@
 
 namespace corewise::detail::disk {
 
+/// Blocks are copied to scratch files so many bytes at a time.
+constexpr std::int64_t piece = 1 << 20;
+
 /// The blocks that are in memory, and those that borrow a file.
 class Cache {
  public:
@@ -27,7 +30,11 @@ class Cache {
       FileBlock& block = **next++;
       if (block.cached_.use_count() > 1) continue;
       const Region region = scratch_region(block.bytes_);
-      region.file->write_at(region.start, block.cached_.get(), block.bytes_);
+      // In pieces so short that none looks for signals, which would take an interpreter's lock.
+      for (std::int64_t at = 0; at < block.bytes_; at += piece) {
+        region.file->write_at(region.start + at, static_cast<std::byte*>(block.cached_.get()) + at,
+                              std::min(piece, block.bytes_ - at));
+      }
       block.home_ = {.region = region, .is_scratch = true};
       remove(block);
     }
@@ -58,23 +65,17 @@ class Cache {
 
 namespace {
 
-void move_in_file(const Move& move, const FileBlock::Home& home, std::int64_t bytes) {
+void move_in_file(const Move& move, const FileBlock::Home& home) {
   const File& file = *home.region.file;
   const auto check_unchanged = [&] {
-    if (home.is_scratch) return;
-    const File::Stamp now = file.stamp();
-    // Writing past the end would fill the gap with zeros.
-    if (now.size < home.region.start + bytes)
-      fail<ValueError>(file.context(), "the file shrank while it was open");
-    if (home.borrowed && now != *home.borrowed) {
-      fail<ValueError>(file.context(),
-                       "another program has changed the file that holds this array");
-    }
+    if (home.opened) home.opened->check_layout(file);
+    if (home.borrowed) home.borrowed->check(file);
   };
   const auto access = [&](std::int64_t offset, std::byte* host, std::int64_t count, bool writing) {
     writing ? file.write_at(home.region.start + offset, host, count)
             : file.read_at(home.region.start + offset, host, count);
   };
+  if (move.writing && home.opened) home.opened->check_path(file);
   if (move.writing) check_unchanged();
   move_in_spans(move, {.access = access,
                        .word = std::max<std::int64_t>(home.swapped_word, 1),
@@ -126,7 +127,7 @@ FileBlock::Home FileBlock::home() const {
 void FileBlock::move(const Move& move) {
   const Buffer cached = pin();
   if (!cached) {
-    move_in_file(move, home(), bytes_);
+    move_in_file(move, home());
     return;
   }
   std::byte* const first = static_cast<std::byte*>(cached.get()) + move.offset;
@@ -141,22 +142,31 @@ void FileBlock::move(const Move& move) {
   move.writing ? copyto(own, move.host_array()) : copyto(move.host_array(), own);
 }
 
-void FileBlock::lend() {
+std::optional<Block::Storage> FileBlock::storage() const {
+  const Home now = home();
+  if (!now.opened && !now.borrowed) return std::nullopt;
+  return Storage{now.region.file->identity()};
+}
+
+bool FileBlock::lend(std::shared_ptr<BorrowedFile> as) {
   const std::scoped_lock lock(Cache::instance().mutex);
+  if (home_.forks != fork_count()) return false;
   home_.is_scratch = false;
-  home_.borrowed = home_.region.file->stamp();
+  home_.borrowed = std::move(as);
   Cache::instance().borrowers.insert(this);
+  return true;
 }
 
 void FileBlock::prepare_to_change() {
   const Home old = home();
+  if (old.opened) recall(*old.region.file);
   if (!old.borrowed) return;
   const Region region = scratch_region(bytes_);
-  const Array buffer = backend("native").empty(1 << 20, uint8);
+  const Array buffer = backend("native").empty(piece, uint8);
   for (std::int64_t at = 0; at < bytes_; at += buffer.size(), LongCall::poll()) {
     const std::int64_t count = std::min(buffer.size(), bytes_ - at);
     std::byte* const host = address_of(buffer.state()).host();
-    move_in_file({at, host, uint8, false, count, 1, 1}, old, bytes_);
+    move_in_file({at, host, uint8, false, count, 1, 1}, old);
     region.file->write_at(region.start + at, host, count);
   }
   const std::scoped_lock lock(Cache::instance().mutex);
@@ -165,12 +175,13 @@ void FileBlock::prepare_to_change() {
 }
 
 void FileBlock::recall(const File& file) {
-  const File::Stamp stamp = file.stamp();
+  const std::string identity = file.identity();
   std::vector<std::shared_ptr<FileBlock>> affected;
   {
     const std::scoped_lock lock(Cache::instance().mutex);
     for (FileBlock* block : Cache::instance().borrowers) {
-      if (block->home_.borrowed == stamp) affected.push_back(block->weak_from_this().lock());
+      if (block->home_.region.file->identity() == identity)
+        affected.push_back(block->weak_from_this().lock());
     }
   }
   for (const auto& block : affected) {

@@ -4,7 +4,9 @@
 #include <memory>
 #include <optional>
 
+#include "core/fork.hpp"
 #include "disk/block.hpp"
+#include "disk/file_checks.hpp"
 #include "disk/scratch.hpp"
 
 namespace corewise::detail::disk {
@@ -17,8 +19,11 @@ class FileBlock final : public Block, public std::enable_shared_from_this<FileBl
     Region region;
     std::int64_t swapped_word = 0;  ///< Its size, if the file has the other byte order.
     bool is_scratch = false;
+    std::shared_ptr<const OpenedFile> opened = {};
     /// Set if the file is only borrowed: it must stay as it is, and is copied before a change.
-    std::optional<File::Stamp> borrowed = {};
+    std::shared_ptr<BorrowedFile> borrowed = {};
+    /// After any later fork, another process can write to the file too.
+    std::int64_t forks = fork_count();
   };
 
   /// Uninitialised.
@@ -31,18 +36,20 @@ class FileBlock final : public Block, public std::enable_shared_from_this<FileBl
   Buffer pin() override;
   void prepare_to_change() override;
   void move(const Move& move) override;
+  std::optional<Storage> storage() const override;
 
   std::int64_t bytes() const { return bytes_; }
   /// It has no file while it is in the cache.
   Home home() const;
-  /// From now on its scratch file is borrowed, since it has become the user's.
-  void lend();
-
-  /// Gives copies of their own to all that borrow this file. To be called in a Job.
-  static void recall(const File& file);
+  /// From now on its scratch file is borrowed, so that it can become the user's. False if another
+  /// process shares that file.
+  bool lend(std::shared_ptr<BorrowedFile> as);
 
  private:
   friend class Cache;
+
+  /// Gives copies of their own to all that borrow this file.
+  static void recall(const File& file);
 
   const std::int64_t bytes_;
   // These are guarded by the cache's lock.

@@ -1,10 +1,12 @@
 // Gather and scatter. Each tile of indices becomes a list of offsets, which is served in the order
-// of the file, by one access for each stretch of near neighbours.
+// of the file, by one access for each stretch of near neighbours. Tiles that would each
+// go through all of a large array are put off, and served together.
 
 #include <algorithm>
 #include <cstring>
 
 #include "disk/block.hpp"
+#include "disk/buckets.hpp"
 #include "disk/job.hpp"
 #include "disk/rules.hpp"
 #include "disk/settings.hpp"
@@ -88,62 +90,159 @@ Tiling tiling_for(const Task& task, const Arrays& operands) {
           {.room = static_cast<double>(room()), .bytes_each = bytes_for_each_index}};
 }
 
+/// The requests that are put off. Each has its offset in column 0, and its element in column 1.
+class Postponed {
+ public:
+  Postponed(const Array& indexed, const Task& task, const Tiling& tiling, DType element)
+      : indexed_(indexed),
+        extent_(extent_of(indexed.shape(), indexed.strides(), indexed.dtype())),
+        requests_(element_count(task.loop_shape)),
+        tiles_(tiling.count()),
+        element_(element) {}
+
+  bool is_empty() const { return !buckets_; }
+
+  /// Whether it pays to put this tile off: there are several, they range widely, and together they
+  /// want much of the array.
+  bool suits(const Array& offsets) const {
+    constexpr std::int64_t sparsest = 512;  // Bytes of the array for each request.
+    if (tiles_ <= 4 || (extent_.end - extent_.begin) / sparsest > requests_ || are_orderly(offsets))
+      return false;
+    const auto reach = (max(offsets) - min(offsets)).item<std::int64_t>();
+    return reach > 8 * offsets.size() * itemsize(indexed_.dtype());
+  }
+
+  void add(const Arrays& columns) {
+    if (!buckets_) {
+      buckets_.emplace(requests_, tiles_, ceil_div(extent_.end - extent_.begin, piece_bytes_),
+                       DTypes{int64, element_});
+    }
+    buckets_->add(floor_divide(columns[0] - extent_.begin, piece_bytes_), columns);
+  }
+
+  /// Calls `visit(elements, positions, stretch)` on each stretch of requests, with the piece of the
+  /// array that they name and their positions in it.
+  void serve(bool writes_back, const auto& visit) const {
+    const std::int64_t size = itemsize(indexed_.dtype());
+    buckets().for_each([&](std::int64_t piece, std::span<const Slice> stretches) {
+      const std::int64_t start = extent_.begin + (piece * piece_bytes_);
+      const Array view =
+          view_of(indexed_, std::min(piece_bytes_, extent_.end - start) / size, size, start);
+      const Array elements = read_to_host(view);
+      for (const Slice& stretch : stretches)
+        visit(elements, floor_divide(buckets().read(0, stretch) - start, size), stretch);
+      if (writes_back) write_tile(view, elements);
+    });
+  }
+
+  /// Once a tile has been added.
+  const Buckets& buckets() const {
+    return *buckets_;
+  }  // NOLINT(bugprone-unchecked-optional-access)
+
+ private:
+  Array indexed_;
+  Extent extent_;
+  std::int64_t requests_;
+  std::int64_t tiles_;
+  DType element_;
+  std::int64_t piece_bytes_ = round_up(room() / 2, 16);
+  std::optional<Buckets> buckets_;
+};
+
+Array gathered(const Array& source, const Array& offsets) {
+  if (are_orderly(offsets)) return read_elements(source, offsets);
+  const Array order = argsort(offsets);
+  const Array values = backend("native").empty(order.shape(), source.dtype());
+  set_item(values, std::array{Selector(order)}, read_elements(source, take(offsets, order)));
+  return values;
+}
+
+/// The task's scatter, on a vector in host memory. `values` is undefined for a unary ufunc.
+void scatter_in(const Task& task, const Array& elements, const Array& positions,
+                const Array& values) {
+  const std::string_view function = task.primitive().function;
+  std::vector<Input> inputs{positions};
+  Options options{.out = elements, .signature = {int64}, .casting = Casting::unsafe};
+  if (values.defined()) {
+    inputs.emplace_back(values);
+    options.signature.emplace_back(task.dtype(task.inputs() - 1));
+  }
+  options.signature.emplace_back(elements.dtype());
+  Array result;
+  execute(scatter_of("scatter", 1, function.empty() ? nullptr : &builtin(function)), inputs,
+          options, {&result, 1});
+}
+
 }  // namespace
 
 void gather_elements(const Task& task) {
   const Array& source = task.operands[0];
   const Arrays indices(task.operands.begin() + 1, task.operands.end() - 1);
-  tiling_for(task, {task.operands.begin() + 1, task.operands.end()})
-      .run(indices, [&](const Box& box, const Arrays& tiles) {
-        const Array offsets = offsets_in(source, box, tiles, {});
-        if (!offsets.defined()) {
-          task.failures->push_back(0);
-          return Writes{};
-        }
-        Array values;
-        if (are_orderly(offsets)) {
-          values = read_elements(source, offsets);
-        } else {
-          const Array order = argsort(offsets);
-          values = backend("native").empty(order.shape(), source.dtype());
-          set_item(values, std::array{Selector(order)},
-                   read_elements(source, take(offsets, order)));
-        }
-        return Writes{{box.cut(task.operands.back()), values.reshape(box.shape)}};
-      });
+  const Tiling tiling = tiling_for(task, {task.operands.begin() + 1, task.operands.end()});
+  Postponed postponed(source, task, tiling, source.dtype());
+  Arrays destinations;
+  in_part(0.8, [&] {
+    tiling.run(indices, [&](const Box& box, const Arrays& tiles) {
+      const Array offsets = offsets_in(source, box, tiles, {});
+      const Array out = box.cut(task.operands.back());
+      if (!offsets.defined()) {
+        task.failures->push_back(0);
+      } else if (postponed.suits(offsets)) {
+        postponed.add({offsets});
+        destinations.push_back(out);
+      } else {
+        return Writes{{out, gathered(source, offsets).reshape(box.shape)}};
+      }
+      return Writes{};
+    });
+  });
+  if (postponed.is_empty()) return;
+  in_part(0.1, [&] {
+    postponed.serve(false, [&](const Array& elements, const Array& positions, const Slice& at) {
+      postponed.buckets().write(1, at, take(elements, positions));
+    });
+  });
+  in_part(0.1, [&] { postponed.buckets().deliver(1, destinations); });
 }
 
 /// The elements are fetched into a vector, changed there, and put back.
 void scatter_elements(const Task& task) {
   const Array& target = task.operands.back();
   const std::size_t rank = target.shape().size() - task.loop_shape.size();
-  const std::string_view function = task.primitive().function;
-  const Operation& scatter =
-      scatter_of("scatter", 1, function.empty() ? nullptr : &builtin(function));
+  const bool has_value = task.inputs() > rank;
   Arrays read(task.operands.begin(), task.operands.end() - 1);
   if (task.mask.defined()) read.push_back(task.mask);
-  tiling_for(task, read).run(read, [&](const Box& box, const Arrays& tiles) {
-    const Array wanted =
-        task.mask.defined() ? flatnonzero(on_host(tiles.back(), box.shape)) : Array{};
-    const Array offsets = offsets_in(target, box, std::span(tiles).first(rank), wanted);
-    if (!offsets.defined()) {
-      task.failures->push_back(0);
+  const Tiling tiling = tiling_for(task, read);
+  Postponed postponed(target, task, tiling, task.dtype(task.inputs() - 1));
+  in_part(0.8, [&] {
+    tiling.run(read, [&](const Box& box, const Arrays& tiles) {
+      const Array wanted =
+          task.mask.defined() ? flatnonzero(on_host(tiles.back(), box.shape)) : Array{};
+      const Array offsets = offsets_in(target, box, std::span(tiles).first(rank), wanted);
+      if (!offsets.defined()) {
+        task.failures->push_back(0);
+        return Writes{};
+      }
+      Array values = has_value ? on_host(tiles[rank], box.shape) : Array{};
+      if (has_value && wanted.defined()) values = take(values, wanted);
+      // No tile may overtake an earlier one.
+      if (!postponed.is_empty() || postponed.suits(offsets)) {
+        postponed.add(has_value ? Arrays{offsets, values} : Arrays{offsets});
+        return Writes{};
+      }
+      const Array sorted = sort(offsets);
+      const Array elements = read_elements(target, sorted);
+      scatter_in(task, elements, searchsorted(sorted, offsets), values);
+      move_elements(target, sorted, elements, true);
       return Writes{};
-    }
-    const Array sorted = sort(offsets);
-    const Array elements = read_elements(target, sorted);
-    Arrays inputs{searchsorted(sorted, offsets)};
-    Options options{
-        .out = elements, .signature = {int64, target.dtype()}, .casting = Casting::unsafe};
-    if (task.inputs() > rank) {
-      const Array values = on_host(tiles[rank], box.shape);
-      inputs.push_back(wanted.defined() ? take(values, wanted) : values);
-      options.signature.insert(options.signature.begin() + 1, task.dtype(rank));
-    }
-    Array result;
-    execute(scatter, std::vector<Input>(inputs.begin(), inputs.end()), options, {&result, 1});
-    move_elements(target, sorted, elements, true);
-    return Writes{};
+    });
+  });
+  if (postponed.is_empty()) return;
+  in_part(0.2, [&] {
+    postponed.serve(true, [&](const Array& elements, const Array& positions, const Slice& at) {
+      scatter_in(task, elements, positions, has_value ? postponed.buckets().read(1, at) : Array{});
+    });
   });
 }
 

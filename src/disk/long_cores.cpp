@@ -121,15 +121,6 @@ void stream_location(const Task& task) {
   });
 }
 
-/// A value's place in the whole is the sum of its places in the parts.
-void stream_search(const Task& task) {
-  Array place;
-  tiling_of(task, 0).run(inputs_of(task), [&](const Box& box, const Arrays& tiles) {
-    place = starts_core(box) ? task.compute(tiles) : place + task.compute(tiles);
-    return ends_core(task, box) ? Writes{result_of(box, task.operands[2], place)} : Writes{};
-  });
-}
-
 void count_up(const Item& item) {
   const Pieces pieces(item[0].size(), std::min(room() / 2, ample_tile) / 8);
   const Namespace tiles = backend(corewise::disk::get_tile_device());

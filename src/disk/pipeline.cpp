@@ -18,6 +18,20 @@ Array empty_on(Device device, const Array& like) {
                   packed_strides(like.shape(), like.dtype(), order));
 }
 
+Array read_to(Device device, const Array& view) {
+  if (view.device().name() != "disk") return view.to_device(device);
+  // What is broadcast is read once.
+  Dims distinct = view.shape();
+  for (std::size_t axis = 0; axis < distinct.size(); ++axis) {
+    if (view.strides()[axis] == 0) distinct[axis] = std::min<std::int64_t>(distinct[axis], 1);
+  }
+  if (distinct != view.shape())
+    return broadcast_to(read_to(device, view_of(view, distinct, view.strides())), view.shape());
+  const Array host = empty_on("native", view);
+  transfer(view, host, false);
+  return host.to_device(device);
+}
+
 bool is_same_view(const Array& a, const Array& b) {
   return a.defined() && a.state().buffer == b.state().buffer &&
          a.state().offset == b.state().offset && a.dtype() == b.dtype() && a.shape() == b.shape() &&
@@ -53,20 +67,8 @@ void write_all(Writes& writes) {
 
 Array tile_for(const Array& view) { return empty_on(corewise::disk::get_tile_device(), view); }
 
-Array read_tile(const Array& view) {
-  const Device device = corewise::disk::get_tile_device();
-  if (view.device().name() != "disk") return view.to_device(device);
-  // What is broadcast is read once.
-  Dims distinct = view.shape();
-  for (std::size_t axis = 0; axis < distinct.size(); ++axis) {
-    if (view.strides()[axis] == 0) distinct[axis] = std::min<std::int64_t>(distinct[axis], 1);
-  }
-  if (distinct != view.shape())
-    return broadcast_to(read_tile(view_of(view, distinct, view.strides())), view.shape());
-  const Array host = empty_on("native", view);
-  transfer(view, host, false);
-  return host.to_device(device);
-}
+Array read_tile(const Array& view) { return read_to(corewise::disk::get_tile_device(), view); }
+Array read_to_host(const Array& view) { return read_to("native", view); }
 
 void write_tile(const Array& view, const Array& tile) {
   transfer(view, asarray(tile, view.dtype()).to_device("native"), true);

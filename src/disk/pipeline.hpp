@@ -14,6 +14,8 @@ using Arrays = std::vector<Array>;
 /// An uninitialised tile for the view, with its axes in the file's order.
 Array tile_for(const Array& view);
 Array read_tile(const Array& view);
+/// The same for work that stays on the host, whatever computes the tiles.
+Array read_to_host(const Array& view);
 /// The tile has the view's shape, and is converted to its dtype.
 void write_tile(const Array& view, const Array& tile);
 

@@ -45,7 +45,9 @@ void stream_items(const Task& task);
 void stream_reduction(const Task& task);
 void stream_scan(const Task& task);
 void stream_location(const Task& task);
-void stream_search(const Task& task);
+
+/// For a sorted vector that does not fit.
+void search_in_pieces(const Task& task);
 
 // These touch only the elements that are indexed.
 void gather_elements(const Task& task);

@@ -9,6 +9,7 @@
 #include "api/compose.hpp"
 #include "core/environment.hpp"
 #include "core/file.hpp"
+#include "core/fork.hpp"
 #include "core/scanner.hpp"
 
 namespace corewise {
@@ -57,14 +58,13 @@ struct Settings {
   }
 
   std::atomic<std::int64_t> limit = configured_limit();
-  std::atomic<std::shared_ptr<const std::string>> folder =
-      std::make_shared<const std::string>(configured_folder());
+  std::string folder = configured_folder();  ///< Guarded by `brief_mutex`.
   std::atomic<Device> device = best_host_device();
 };
 
-/// Apart, so that a binding can set it without opening any back end.
-std::atomic<std::shared_ptr<const Settings::Report>>& report_slot() {
-  static auto& slot = *new std::atomic(std::make_shared<const Settings::Report>());
+/// Apart, so that a binding can set it without opening any back end. Guarded by `brief_mutex`.
+std::shared_ptr<const Settings::Report>& report_slot() {
+  static auto& slot = *new auto(std::make_shared<const Settings::Report>());
   return slot;
 }
 
@@ -79,7 +79,10 @@ void require_room(std::string_view function, double bytes, std::string_view purp
 }
 
 std::function<void(const corewise::disk::Progress&)> progress_report() {
-  return *report_slot().load();
+  std::unique_lock lock(brief_mutex());
+  const auto report = report_slot();
+  lock.unlock();
+  return *report;
 }
 
 }  // namespace detail::disk
@@ -97,11 +100,17 @@ std::int64_t disk::get_memory_limit() { return Settings::instance().limit; }
 
 void disk::set_scratch_folder(const std::string& path) {
   const detail::ScratchFile trial(path);
-  Settings::instance().folder =
-      std::make_shared<const std::string>(std::filesystem::absolute(path));
+  Settings& settings = Settings::instance();
+  const std::string absolute = std::filesystem::absolute(path);
+  const std::scoped_lock lock(detail::brief_mutex());
+  settings.folder = absolute;
 }
 
-std::string disk::get_scratch_folder() { return *Settings::instance().folder.load(); }
+std::string disk::get_scratch_folder() {
+  const Settings& settings = Settings::instance();
+  const std::scoped_lock lock(detail::brief_mutex());
+  return settings.folder;
+}
 
 void disk::set_tile_device(Device device) {
   if (device.name() == "disk")
@@ -112,7 +121,10 @@ void disk::set_tile_device(Device device) {
 Device disk::get_tile_device() { return Settings::instance().device; }
 
 void disk::set_progress(std::function<void(const Progress&)> report) {
-  detail::disk::report_slot() = std::make_shared<const Settings::Report>(std::move(report));
+  // The old one is destroyed after the lock is released.
+  auto other = std::make_shared<const Settings::Report>(std::move(report));
+  const std::scoped_lock lock(detail::brief_mutex());
+  detail::disk::report_slot().swap(other);
 }
 
 }  // namespace corewise

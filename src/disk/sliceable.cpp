@@ -11,11 +11,15 @@ namespace {
 
 class Sliceable final : public Block {
  public:
-  Sliceable(Dims shape, DType dtype, BoxAccess access)
-      : shape_(std::move(shape)),
+  /// An array of no dimensions is taken for a vector of one element.
+  Sliceable(const Dims& shape, DType dtype, BoxAccess access, std::string identity)
+      : storage_{std::move(identity), shape},
+        shape_(shape.empty() ? Dims{1} : shape),
         strides_(row_major_strides(shape_, dtype)),
         dtype_(dtype),
         access_(std::move(access)) {}
+
+  std::optional<Storage> storage() const override { return storage_; }
 
   void move(const Move& move) override {
     if (move.dtype == dtype_) {
@@ -55,8 +59,9 @@ class Sliceable final : public Block {
       shape[k] = move.shape[axis];
       host_strides[k] = move.host_strides[axis];
     }
-    access_(box, backend("native").wrap(move.host, dtype_, true, shape, {.strides = host_strides}),
-            move.writing);
+    const Array host =
+        backend("native").wrap(move.host, dtype_, true, shape, {.strides = host_strides});
+    storage_.shape.empty() ? access_({}, host[0], move.writing) : access_(box, host, move.writing);
   }
 
   /// For an axis of which only `fitting` elements lie in the first line of the array. `per_line` is
@@ -78,6 +83,7 @@ class Sliceable final : public Block {
     if (cut < count) move_in_boxes(move.part(axis, cut, count - cut));
   }
 
+  Storage storage_;
   Dims shape_;
   Dims strides_;
   DType dtype_;
@@ -87,10 +93,12 @@ class Sliceable final : public Block {
 }  // namespace
 }  // namespace disk
 
-Array open_sliceable(const Dims& shape, DType dtype, corewise::disk::Mode mode, BoxAccess access) {
+Array open_sliceable(const Dims& shape, DType dtype, corewise::disk::Mode mode, BoxAccess access,
+                     std::string identity) {
   check_shape("open", shape, dtype);
-  return disk::array_over(std::make_shared<disk::Sliceable>(shape, dtype, std::move(access)), dtype,
-                          shape, false, mode == corewise::disk::Mode::update);
+  return disk::array_over(
+      std::make_shared<disk::Sliceable>(shape, dtype, std::move(access), std::move(identity)),
+      dtype, shape, false, mode == corewise::disk::Mode::update);
 }
 
 }  // namespace corewise::detail

@@ -16,7 +16,7 @@ constexpr std::size_t most_operands_with_numbers = 12;
 constexpr std::size_t most_links = 1000;
 
 bool is_elementwise(const Step& step) {
-  if (!step.operation || step.condition() != nullptr) return false;
+  if (!step.operation || step.condition() != nullptr || step.is_guarded) return false;
   const Operation& operation = *step.operation;
   return (operation.primitive.name == "map" || operation.primitive.name == "copy") &&
          kernel::has_primitive(operation.primitive, operation.loops[0], {});

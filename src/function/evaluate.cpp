@@ -7,6 +7,8 @@
 #include "api/compose.hpp"
 #include "function/expression.hpp"
 #include "function/memo.hpp"
+#include "function/tracer.hpp"
+#include "operation/promotion.hpp"
 
 namespace corewise {
 namespace detail::function {
@@ -39,19 +41,27 @@ Scalar number_in(const Array& array) {
   }
 }
 
-/// As in Python, integers that would wrap, or be a fraction, become floats.
-Scalar operate_on_numbers(const Operation& ufunc, std::span<const Input> inputs) {
-  const auto computed = [&](std::optional<DType> dtype) {
-    Array result;
-    execute(ufunc, inputs, {.dtype = dtype}, {&result, 1});
-    return number_in(result);
-  };
-  const bool can_grow = ufunc.name == "pow" || ufunc.name == "multiply" || ufunc.name == "add" ||
-                        ufunc.name == "subtract";
-  if (!can_grow || is_inexact(result_type(inputs))) return computed({});
-  const auto rough = computed(float64).as<double>();
-  const bool is_fraction = ufunc.name == "pow" && inputs[1].scalar().as<double>() < 0;
-  return is_fraction || std::abs(rough) >= 0x1p63 ? Scalar(rough) : computed(int64);
+/// An operator on literals gives a literal where it can, which can then be an axis or a known
+/// exponent. Integers are left to the tracer, which knows Python's rules for them.
+TermValue operate_on_literals(const Operation& ufunc, std::vector<Input> inputs) {
+  const Scalar last = inputs.back().scalar();
+  const bool is_fraction =
+      (ufunc.name == "divide" && last.as<bool>()) || (ufunc.name == "pow" && last.as<double>() < 0);
+  Array result;
+  if (is_inexact(result_type(inputs)) || is_fraction) {
+    const Scalar first = inputs[0].scalar();
+    if (!is_inexact(first.dtype())) inputs[0] = first.as<double>();
+    execute(ufunc, inputs, {}, {&result, 1});
+    return {.number = number_in(result)};
+  }
+  Tracer& tracer = *Tracer::current();
+  inputs[0] = tracer.number(inputs[0].scalar());
+  execute(ufunc, inputs, {}, {&result, 1});
+  const Range range = tracer.numbers().range_of(result).value_or(Range{});
+  if (!range.is_point()) return {result};
+  if (result.dtype() == bool_) return {.number = range.low != 0};
+  if (Range::of(int64).contains(range)) return {.number = static_cast<std::int64_t>(range.low)};
+  return {result};
 }
 
 class Evaluation {
@@ -150,11 +160,20 @@ class Evaluation {
     for (const std::size_t argument : term.arguments) inputs.push_back(values[argument].input());
     if (term.name == "clip") return {clip(first.as_array(), inputs[1], inputs[2])};
     const Operation& gufunc = *gufunc_named(term.name);
-    if (term.kind == Term::Kind::operation && std::ranges::none_of(inputs, &Input::array)) {
-      return {.number = operate_on_numbers(gufunc, inputs)};
+    const bool is_operator = term.kind == Term::Kind::operation;
+    const Typed operand = typed(inputs[0]);
+    if (is_operator && term.name == "bitwise_invert" && operand.weak && operand.dtype == bool_) {
+      refuse_expression(text_, term.column,
+                        "in Python ~ of a plain bool is -1 or -2; write logical_not");
     }
+    if (is_operator && std::ranges::none_of(inputs, &Input::array))
+      return operate_on_literals(gufunc, inputs);
+    // With a keyword, even an open signature, a call on numbers follows NumPy and not Python.
+    Options options;
+    if (!is_operator && term.name != "abs" && term.name != "pow")
+      options.signature.resize(gufunc.operands());
     TermValue result;
-    execute(gufunc, inputs, {}, {&result.array, 1});
+    execute(gufunc, inputs, options, {&result.array, 1});
     return result;
   }
 
@@ -168,7 +187,9 @@ class Evaluation {
                                                          : apply(term, values));
       }
     }
-    return {values.back().as_array()};
+    const Array& last = values.back().array;
+    const bool is_huge = last.defined() && !Tracer::current()->numbers().fits_a_dtype(last);
+    return {is_huge ? as_strong(last * 1.0) : values.back().as_array()};
   }
 
   std::string text_;

@@ -18,16 +18,19 @@ class Fused {
 
   Arrays operator()(std::span<const Input> inputs) {
     const Device device = device_for(inputs);
+    Tracer* const outer = Tracer::current();
     Arrays arguments;
-    for (const Input& input : inputs) arguments.push_back(as_array(input, device));
-    if (Tracer* outer = Tracer::current()) {
-      // The function that is being traced will fuse it.
-      for (std::size_t i = 0; i < inputs.size(); ++i) {
-        if (inputs[i].array() == nullptr)
-          arguments[i] = outer->copy_of(arguments[i], arguments[i].dtype(), Traced::number);
+    std::vector<std::optional<Range>> ranges;
+    for (const Input& input : inputs) {
+      if (input.array() != nullptr) {
+        arguments.push_back(*input.array());
+        ranges.emplace_back();
+      } else {
+        arguments.push_back(outer ? outer->number(input.scalar()) : as_array(input, device));
+        ranges.emplace_back(Range::of(input.scalar()));
       }
-      return body_(arguments);
     }
+    if (outer != nullptr) return body_(arguments);  // The function being traced will fuse it.
 
     std::vector<std::int64_t> key;
     for (std::size_t i = 0; const Array& argument : arguments) {
@@ -36,8 +39,9 @@ class Fused {
       key.insert(key.end(), argument.shape().begin(), argument.shape().end());
       key.insert(key.end(), argument.strides().begin(), argument.strides().end());
     }
-    const std::shared_ptr<const Trace> trace =
-        traces_.get(key, [&] { return traced(inputs, arguments); });
+    const std::shared_ptr<const Trace> trace = traces_.get(
+        std::move(key), [&](const Trace& x) { return x.ranges.answers_alike(ranges); },
+        [&] { return traced(arguments, ranges); });
 
     Replay replay(*trace, device.backend(), {});
     for (StorageId i = 0; const Array& argument : arguments) {
@@ -61,14 +65,14 @@ class Fused {
     return Device(backend_of(name_, arrays));
   }
 
-  std::shared_ptr<const Trace> traced(std::span<const Input> inputs,
-                                      const Arrays& arguments) const {
-    Tracer tracer(name_);
+  std::shared_ptr<const Trace> traced(const Arrays& arguments,
+                                      std::span<const std::optional<Range>> ranges) const {
+    Tracer tracer(name_, Tracer::Subject::whole_arrays);
     Arrays stand_ins;
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
       ArrayState like = arguments[i].state();
-      if (inputs[i].array() == nullptr) like.traced = Traced::number;
-      stand_ins.push_back(tracer.add_input(std::move(like)));
+      if (ranges[i]) like.traced = Traced::number;
+      stand_ins.push_back(tracer.add_input(std::move(like), ranges[i]));
     }
     const Arrays results = body_(stand_ins);
     auto trace = std::make_shared<Trace>(tidied(std::move(tracer).finish(results)));

@@ -17,6 +17,12 @@ namespace corewise::detail {
 namespace function {
 namespace {
 
+std::optional<Range> range_of(const Input& number) {
+  if (number.array() == nullptr) return Range::of(number.scalar());
+  return Tracer::current() != nullptr ? Tracer::current()->numbers().range_of(number)
+                                      : std::nullopt;
+}
+
 /// All that a trace depends on.
 struct Form {
   explicit Form(const Arguments& arguments)
@@ -27,14 +33,22 @@ struct Form {
       const std::optional<DType> asked =
           arguments.options.dtype ? arguments.options.dtype : fixed[i++];
       inputs.push_back(asked ? Typed{*asked} : typed(input));
+      ranges.push_back(inputs.back().weak ? range_of(input) : std::nullopt);
+      // As a literal does, a traced integer past int64 travels as uint64.
+      if (const auto& range = ranges.back();
+          range && inputs.back().dtype == int64 && range->high > Range::of(int64).high) {
+        inputs.back().dtype = uint64;
+      }
     }
   }
 
   std::vector<std::int64_t> key() const {
     std::vector<std::int64_t> words(binding.sizes.begin(), binding.sizes.end());
     words.insert(words.end(), binding.absent.begin(), binding.absent.end());
-    for (const Typed& input : inputs)
-      words.push_back((2 * static_cast<int>(input.dtype)) + (input.weak ? 1 : 0));
+    for (std::size_t i = 0; const Typed& input : inputs) {
+      const int weakness = ranges[i++] ? 2 : input.weak ? 1 : 0;
+      words.push_back((3 * static_cast<int>(input.dtype)) + weakness);
+    }
     for (const std::optional<DType>& dtype : fixed)
       words.push_back(dtype ? static_cast<int>(*dtype) : -1);
     return words;
@@ -43,6 +57,12 @@ struct Form {
   Constraints fixed;
   ShapeBinding binding;
   SmallVector<Typed, 8> inputs;
+  SmallVector<std::optional<Range>, 8> ranges;  ///< Of the inputs that are numbers.
+};
+
+struct Specialized {
+  Operation operation;
+  std::shared_ptr<const Trace> trace;
 };
 
 Failure failure_of(const Trace& trace) {
@@ -66,7 +86,7 @@ class Specialization {
     operation_.promotion = Promotion::exact;
   }
 
-  Operation make(const TracedBody& body) && {
+  Specialized make(const TracedBody& body) && {
     apply_size_rule();
     const auto trace = std::make_shared<const Trace>(tidied(traced(body)));
     DTypes dtypes;
@@ -78,14 +98,18 @@ class Specialization {
 
     const std::string obstacle = obstacle_to_lowering(*trace);
     if (obstacle.empty()) operation_.program = lower(*trace);
-    operation_.compose = [trace, obstacle](const Backend& backend) {
-      auto steps = std::make_shared<Trace>(*trace);
-      steps->steps = chained(*trace);
-      return Accepted{.kernel = stack_kernel(std::move(steps), backend),
+    const auto once = std::make_shared<Memo<int, Trace>>();
+    operation_.compose = [trace, obstacle, once](const Backend& backend) {
+      const auto make_chains = [&] {
+        auto steps = std::make_shared<Trace>(*trace);
+        steps->steps = chained(*trace);
+        return steps;
+      };
+      return Accepted{.kernel = stack_kernel(once->get(0, make_chains), backend),
                       .description = text(obstacle, obstacle.empty() ? "so" : ", so",
                                           " it runs as these whole-stack operations:")};
     };
-    return std::move(operation_);
+    return {std::move(operation_), trace};
   }
 
  private:
@@ -137,16 +161,17 @@ class Specialization {
   }
 
   Trace traced(const TracedBody& body) {
-    Tracer tracer(operation_.name);
+    Tracer tracer(operation_.name, Tracer::Subject::item);
     Arrays arguments;
     for (std::size_t i = 0; const Typed& input : form_.inputs) {
-      const Dims shape = pick(form_.binding.sizes, present(i++));
+      const Dims shape = pick(form_.binding.sizes, present(i));
       arguments.push_back(tracer.add_input({.buffer = {},
                                             .backend = &Device("native").backend(),
                                             .dtype = input.dtype,
                                             .traced = input.weak ? Traced::number : Traced::array,
                                             .shape = shape,
-                                            .strides = row_major_strides(shape, input.dtype)}));
+                                            .strides = row_major_strides(shape, input.dtype)},
+                                           form_.ranges[i++]));
     }
     Arrays results = body(arguments);
     if (arguments.size() + results.size() != operation_.operands()) {
@@ -156,6 +181,7 @@ class Specialization {
     }
     std::set<const void*> taken;
     for (std::size_t operand = arguments.size(); Array& result : results) {
+      result = as_strong(result);
       check_result(operand, result.shape());
       const DType dtype = form_.fixed[operand++].value_or(result.dtype());
       if (dtype != result.dtype() || !tracer.is_whole_temporary(result) ||
@@ -176,13 +202,20 @@ class Specialization {
 std::shared_ptr<const Operation> define_traced(std::string_view signature, TracedBody body,
                                                GufuncOptions options) {
   using namespace function;  // NOLINT(google-build-using-namespace)
-  const auto made = std::make_shared<Memo<std::vector<std::int64_t>, Operation>>();
+  const auto made = std::make_shared<Memo<std::vector<std::int64_t>, Specialized>>();
   const auto specialize = [made, body = std::move(body)](const Arguments& arguments) {
     const Form form(arguments);
-    return made->get(form.key(), [&] {
-      return std::make_shared<const Operation>(
+    const auto serves = [&](const Specialized& x) {
+      return x.trace->ranges.answers_alike(form.ranges);
+    };
+    const std::shared_ptr<const Specialized> found = made->get(form.key(), serves, [&] {
+      return std::make_shared<const Specialized>(
           Specialization(arguments.operation, form).make(body));
     });
+    if (Tracer* const outer = Tracer::current(); outer && found->trace->ranges.has_guards()) {
+      for (const Input& input : arguments.inputs) outer->numbers().rely_on_range(input);
+    }
+    return std::shared_ptr<const Operation>(found, &found->operation);
   };
   return std::make_shared<const Operation>(Operation{.name = std::move(options.name),
                                                      .signature = Signature(signature),

@@ -6,11 +6,13 @@
 namespace corewise::detail {
 namespace {
 
+using function::Range;
 using function::Tracer;
 
-/// The body gets copies, which it may change in place.
+/// The body gets copies, which it may change in place. With `wraps`, it may return any integers
+/// for integers.
 Arrays advanced(std::string_view name, const Arrays& state,
-                const std::function<Arrays(const Arrays&)>& body) {
+                const std::function<Arrays(const Arrays&)>& body, bool wraps = false) {
   Arrays copies;
   for (const Array& array : state) copies.push_back(array.copy());
   Arrays next = body(copies);
@@ -24,12 +26,13 @@ Arrays advanced(std::string_view name, const Arrays& state,
                        ", but the body returned shape ", next[i].shape(),
                        "; start from an array of that shape");
     }
-    if (!can_cast(next[i].dtype(), state[i].dtype(), Casting::same_kind)) {
+    const bool is_wrapped = wraps && is_integer(next[i].dtype()) && is_integer(state[i].dtype());
+    if (!is_wrapped && !can_cast(next[i].dtype(), state[i].dtype(), Casting::same_kind)) {
       fail<TypeError>(name, "array ", i, " of the state is ", state[i].dtype(),
                       ", but the body returned ", next[i].dtype(), "; start from that dtype");
     }
     const Array own = empty_like(state[i]);
-    copyto(own, next[i]);
+    copyto(own, next[i], Casting::unsafe);
     next[i] = own;
   }
   return next;
@@ -44,7 +47,7 @@ Arrays starting_state(const Arrays& initial) {
 }
 
 Array tested(const std::function<Array(const Arrays&)>& condition, const Arrays& state) {
-  Array holds = asarray(condition(state), bool_);
+  Array holds = as_strong(asarray(condition(state), bool_));
   for (const Array& array : state) {
     if (array.ndim() >= holds.ndim() &&
         std::ranges::equal(holds.shape(), std::span(array.shape()).first(holds.ndim())))
@@ -60,13 +63,16 @@ Array tested(const std::function<Array(const Arrays&)>& condition, const Arrays&
 
 Arrays fori_loop(std::int64_t lower, std::int64_t upper,
                  const std::function<Arrays(const Array&, const Arrays&)>& body,
-                 const Arrays& initial) {
+                 const Arrays& initial, IndexKind kind) {
   Arrays state = starting_state(initial);
   const Namespace beside = backend(state.empty() ? default_device() : state[0].device());
-  const auto round = [&](const Array& i) {
-    return advanced("fori_loop", state, [&](const Arrays& copies) { return body(i, copies); });
-  };
   Tracer* const tracer = Tracer::current();
+  const auto round = [&](const Array& i) {
+    // An int64 index widens an unsigned state, which traced C++ loops may rely on being undone.
+    const bool wraps = tracer != nullptr && kind == IndexKind::int64_array;
+    return advanced(
+        "fori_loop", state, [&](const Arrays& copies) { return body(i, copies); }, wraps);
+  };
   if (tracer == nullptr || upper <= lower) {
     for (std::int64_t i = lower; i < upper; ++i) state = round(beside.full({}, i));
     return state;
@@ -75,9 +81,11 @@ Arrays fori_loop(std::int64_t lower, std::int64_t upper,
   if (__builtin_sub_overflow(upper, lower, &count))
     fail<ValueError>("fori_loop", "the count does not fit in 64 bits");
   Arrays carried = state;
-  carried.push_back(tracer->copy_of(beside.full({}, lower), int64, Traced::number));
+  carried.push_back(tracer->copy_of(beside.full({}, lower), int64));
+  std::optional<Range> range;
+  if (kind == IndexKind::python_integer) range = {Range::of(lower).low, Range::of(upper - 1).high};
   tracer->repeat(count, {}, carried, [&] {
-    Arrays next = round(carried.back());
+    Arrays next = round(tracer->numbers().fixed(carried.back(), range));
     next.push_back(carried.back() + 1);
     return next;
   });
@@ -89,9 +97,9 @@ Arrays while_loop(const std::function<Array(const Arrays&)>& condition,
                   std::int64_t max_iterations) {
   if (max_iterations < 0)
     fail<ValueError>("while_loop", "max_iterations must not be negative, got ", max_iterations);
-  // Last of all it carries where it is still going on.
   Arrays state = starting_state(initial);
   Array active = starting_state({tested(condition, state)})[0];
+  // Gives the next state, followed by the mask of the elements that are still in the loop.
   const auto round = [&] {
     Arrays next = advanced("while_loop", state, body);
     for (std::size_t i = 0; i < next.size(); ++i) {
@@ -101,7 +109,7 @@ Arrays while_loop(const std::function<Array(const Arrays&)>& condition,
     return next;
   };
   if (Tracer* const tracer = Tracer::current()) {
-    if (const Array outer = tracer->innermost_condition(); outer.defined()) active = active & outer;
+    if (const Array outer = tracer->is_active(); outer.defined()) active = active & outer;
     Arrays carried = state;
     carried.push_back(active);
     tracer->repeat(max_iterations, active, carried, round);

@@ -120,6 +120,7 @@ class Lowering {
     const Operation& operation = *step.operation;
     const kernel::Value wanted =
         step.condition() ? windows.back().read(windows.back().start).re : kernel::number(bool_, 1);
+    const kernel::OnlyWhere only(wanted);
     windows.resize(operation.operands());
     for (std::size_t i = 0; i < windows.size(); ++i) {
       windows[i].computed = operation.loops[0][i];

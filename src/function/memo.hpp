@@ -4,6 +4,9 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <vector>
+
+#include "core/fork.hpp"
 
 namespace corewise::detail::function {
 
@@ -11,21 +14,33 @@ namespace corewise::detail::function {
 template <class Key, class Value>
 class Memo {
  public:
-  /// `make` runs without the lock, since it calls the user's code, which may need locks of its own.
+  /// `make` and destructors run without the lock, since they may call the user's code.
   std::shared_ptr<const Value> get(const Key& key, const auto& make) {
-    std::unique_lock lock(mutex_);
+    std::shared_ptr<const Value> made;
+    std::vector<std::shared_ptr<const Value>> expired;
+    std::unique_lock lock(brief_mutex());
     auto found = entries_.find(key);
     if (found == entries_.end()) {
       lock.unlock();
-      std::shared_ptr<const Value> made = make();
+      made = make();
       lock.lock();
-      std::erase_if(entries_,
-                    [&](const auto& entry) { return entry.second.used + capacity < made_; });
+      std::erase_if(entries_, [&](const auto& entry) {
+        const bool is_old = entry.second.used + capacity < made_;
+        if (is_old) expired.push_back(entry.second.value);
+        return is_old;
+      });
       ++made_;
-      found = entries_.try_emplace(key, Entry{std::move(made)}).first;
+      found = entries_.try_emplace(key, Entry{made}).first;
     }
     found->second.used = made_;
     return found->second.value;
+  }
+
+  /// Where one key can have several values: the first that `serves`, as whatever is made must.
+  std::shared_ptr<const Value> get(Key key, const auto& serves, const auto& make) {
+    for (key.push_back(0);; ++key.back()) {
+      if (std::shared_ptr<const Value> value = get(key, make); serves(*value)) return value;
+    }
   }
 
  private:
@@ -37,7 +52,6 @@ class Memo {
     std::int64_t used = 0;
   };
 
-  std::mutex mutex_;
   std::map<Key, Entry, std::less<>> entries_;
   std::int64_t made_ = 0;
 };

@@ -39,7 +39,7 @@ void Replay::find_shapes() {
     shapes_.push_back(items.defined() ? items.shape() : Dims::filled(stack_.size(), 1));
   for (bool widened = !stack_.empty(); std::exchange(widened, false);) {
     for_each_step(trace_.steps, [&](const Step& step) {
-      Dims joint = step.raises && mask_.defined() ? stack_ : Dims::filled(stack_.size(), 1);
+      Dims joint = step.is_guarded && mask_.defined() ? stack_ : Dims::filled(stack_.size(), 1);
       for (const Place& place : step.places) {
         if (!place.is_number()) joint = broadcast_shapes(joint, shapes_[place.storage]);
       }
@@ -66,14 +66,19 @@ void Replay::provide(const Step& step) {
   }
 }
 
+/// Where a step is to run: its own mask or condition, and for a guarded one the stack's mask too.
+/// Undefined for everywhere.
+Array Replay::wanted(const Step& step) const {
+  Array own = step.condition() != nullptr ? view(*step.condition(), step.loop_shape) : Array{};
+  if (!step.is_guarded || !mask_.defined()) return own;
+  const Array items = with_unit_axes(mask_, 0, step.loop_shape.size());
+  return own.defined() ? own & items : items;
+}
+
 void Replay::call(const Step& step) {
-  std::vector<Array> arrays(step.input_count());
   std::vector<Input> inputs;
-  for (std::size_t i = 0; const Place& place : step.inputs()) {
-    inputs.push_back(place.is_number() ? Input(place.number)
-                                       : Input(arrays[i] = view(place, step.loop_shape)));
-    ++i;
-  }
+  for (const Place& place : step.inputs())
+    inputs.push_back(place.is_number() ? Input(place.number) : view(place, step.loop_shape));
   Options options{.casting = Casting::unsafe, .errors = step.raises ? errors_ : Errors::nan};
   for (const Place& place : step.outputs()) {
     Dims shape = step.loop_shape;  // The output of a scatter is broadcast.
@@ -82,11 +87,7 @@ void Replay::call(const Step& step) {
     }
     options.out.push_back(view(place, shape));
   }
-  if (step.condition() != nullptr) options.where = view(*step.condition(), step.loop_shape);
-  if (step.raises && mask_.defined()) {
-    const Array wanted = with_unit_axes(mask_, 0, step.loop_shape.size());
-    options.where = options.where.defined() ? options.where & wanted : wanted;
-  }
+  options.where = wanted(step);
   std::vector<Array> results(options.out.size());
   try {
     execute(*step.operation, inputs, options, results);
@@ -108,10 +109,9 @@ void Replay::run_step(const Step& step) {
     call(step);
     return;
   }
-  const Array condition =
-      step.condition() != nullptr ? view(*step.condition(), step.loop_shape) : Array{};
+  const LongCall long_call;
   for (std::int64_t round = 0; round < (is_explaining() ? 1 : step.limit); ++round) {
-    if (condition.defined() && !is_explaining() && !any(condition)) break;
+    if (step.condition() != nullptr && !is_explaining() && !any(wanted(step))) break;
     LongCall::poll();
     for (const Step& inner : step.body) run_step(inner);
   }

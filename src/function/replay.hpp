@@ -18,8 +18,8 @@ class Replay {
   /// New memory for it, with an item for each element of `shape`.
   void allocate(StorageId storage, const Dims& shape);
 
-  /// Items that `mask` excludes cannot fail. Those that do are marked in `failed`, if it is
-  /// defined, and otherwise treated as `errors` says. Both have the stack's shape.
+  /// Items that `mask` excludes skip the guarded steps. Those that fail are marked in `failed`, if
+  /// it is defined, and otherwise treated as `errors` says. Both have the stack's shape.
   void run(Errors errors, const Array& mask = {}, const Array& failed = {});
 
   /// The stack's axes, then those of the loop, then the core.
@@ -29,6 +29,7 @@ class Replay {
   void find_shapes();
   void provide(const Step& step);
   void run_step(const Step& step);
+  Array wanted(const Step& step) const;
   void call(const Step& step);
 
   const Trace& trace_;

@@ -8,19 +8,20 @@ namespace {
 
 class StackKernel final : public Kernel {
  public:
-  StackKernel(std::shared_ptr<const Trace> trace, const Backend& backend)
+  StackKernel(std::weak_ptr<const Trace> trace, const Backend& backend)
       : trace_(std::move(trace)), backend_(backend) {}
 
   void run(const Call& call) const override {
     const Geometry& geometry = call.geometry;
-    Replay replay(*trace_, backend_, geometry.loop_shape);
+    const std::shared_ptr<const Trace> trace(trace_);
+    Replay replay(*trace, backend_, geometry.loop_shape);
     std::vector<std::pair<Place, Array>> deliveries;
     for (std::size_t i = 0; i < geometry.operands(); ++i) {
       const Layout& layout = geometry.layouts[i];
       const bool is_input = i < geometry.inputs;
       const StorageId storage =
-          is_input ? static_cast<StorageId>(i) : trace_->results[i - geometry.inputs].storage;
-      const DType dtype = trace_->storages[storage].dtype;
+          is_input ? static_cast<StorageId>(i) : trace->results[i - geometry.inputs].storage;
+      const DType dtype = trace->storages[storage].dtype;
       const Array items = operand(call, i, false);
       if (layout.dtype == dtype && is_row_major(layout.core_shape, layout.core_strides, dtype) &&
           (is_input || (!geometry.masked && !call.in_place))) {
@@ -61,13 +62,13 @@ class StackKernel final : public Kernel {
                      : view_of(whole, pick(whole.shape(), loop), pick(whole.strides(), loop));
   }
 
-  std::shared_ptr<const Trace> trace_;
+  std::weak_ptr<const Trace> trace_;
   const Backend& backend_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Kernel> stack_kernel(std::shared_ptr<const Trace> trace,
+std::shared_ptr<const Kernel> stack_kernel(std::weak_ptr<const Trace> trace,
                                            const Backend& backend) {
   return std::make_shared<StackKernel>(std::move(trace), backend);
 }

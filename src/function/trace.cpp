@@ -44,7 +44,11 @@ Operation operation_for(const Request& request) {
   DTypes dtypes;
   dtypes.append(request.dtypes);
   Operation operation = operation_on(places, request.geometry.inputs, dtypes, model);
-  if (request.user_loop != nullptr) operation.user_loops = {*request.user_loop};
+  if (const UserLoop* const loop = request.user_loop) {
+    // No copy, which a cached plan would keep alive with all that it has captured.
+    const auto run = [loop](const Items* items, std::int64_t count) { loop->run(items, count); };
+    operation.user_loops = {{loop->dtypes, run}};
+  }
   return operation;
 }
 

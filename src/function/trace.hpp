@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "function/ranges.hpp"
 #include "operation/operation.hpp"
 
 namespace corewise::detail::function {
@@ -41,6 +42,8 @@ struct Step {
   /// Inputs, outputs, then the mask if there is one. A loop of steps has at most its condition.
   std::vector<Place> places = {};
   bool raises = false;  ///< Whether a failed item is an error.
+  /// It can fail or run without end, so items that are masked or have left a loop must skip it.
+  bool is_guarded = false;
 
   /// A loop runs its body so many times, or until the condition is false everywhere.
   std::vector<Step> body = {};
@@ -66,6 +69,7 @@ struct Trace {
   std::vector<Step> steps;
   /// Views of temporaries, with all their axes as the core.
   std::vector<Place> results;
+  Ranges ranges = {};  ///< Of its numbers. They tell which other arguments it serves.
 };
 
 /// Calls `visit(step)` on all of them in order, a loop before its body.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "api/compose.hpp"
 #include "operation/promotion.hpp"
@@ -15,36 +16,52 @@ std::string_view bytes_of(const Array& dense) {
   return {static_cast<const char*>(dense.untyped_data()), static_cast<std::size_t>(dense.nbytes())};
 }
 
-/// As in Python, arithmetic on numbers gives a number.
-bool gives_number(const Arguments& arguments) {
-  static constexpr std::array operators{"add",          "subtract",  "multiply", "divide",
-                                        "floor_divide", "remainder", "pow",      "negative",
-                                        "positive",     "abs"};
-  return std::ranges::count(operators, arguments.operation.primitive.function) != 0 &&
-         arguments.operation.primitive.name == "map" &&
-         std::ranges::all_of(arguments.inputs,
-                             [](const Input& input) { return typed(input).weak; });
+/// Never 0, which stands for no scope.
+std::uint32_t next_scope() {
+  static std::atomic<std::uint32_t> count = 0;
+  return (count++ * 2) + 1;
+}
+
+bool reports_failure(const Arguments& call) {
+  const Failure::Kind kind = call.operation.failure.kind;
+  return kind == Failure::Kind::index ||
+         (kind == Failure::Kind::linalg && call.options.errors == Errors::raise);
+}
+
+/// See `Step::is_guarded`. Nothing is known of what a user's gufunc does.
+bool needs_guard(const Arguments& call) {
+  const Operation& operation = call.operation;
+  if (reports_failure(call) || operation.compose || !operation.user_loops.empty()) return true;
+  if (operation.primitive.function != "pow") return false;
+  const Input& exponent = call.inputs.back();
+  const DTypes& loop = operation.loops[choose_loop(operation, call.inputs, call.options)];
+  return kind(loop[call.inputs.size() - 1]) == 'i' &&
+         (exponent.array() != nullptr || exponent.scalar().as<double>() < 0);
 }
 
 }  // namespace
+
+Tracer::Tracer(std::string name, Subject subject)
+    : name_(std::move(name)), subject_(subject), scopes_{{.number = next_scope()}} {}
 
 Array Tracer::bind(ArrayState state, Storage storage) {
   state.buffer = std::make_shared<std::byte>();  // Only its address matters.
   state.offset = 0;
   state.block = {0, storage.bytes};
-  if (state.traced == Traced::no) state.traced = Traced::array;
-  const int scope = storage.kind == Storage::Kind::temporary ? scopes_.back().number : 0;
+  state.traced = Traced::array;
+  const Scope& scope = storage.kind == Storage::Kind::temporary ? scopes_.back() : scopes_[0];
   bindings_[state.buffer.get()] = {state.buffer, static_cast<StorageId>(trace_.storages.size()), 0,
-                                   scope};
+                                   scope.number};
   trace_.storages.push_back(std::move(storage));
   return make_array(std::move(state));
 }
 
-Array Tracer::add_input(ArrayState like) {
-  ++trace_.inputs;
+Array Tracer::add_input(ArrayState like, std::optional<Range> range) {
+  const std::size_t position = trace_.inputs++;
   like.writeable = true;  // So that `prepare_output` can say what is wrong with writing.
-  return bind(like,
-              {Storage::Kind::input, like.dtype, element_count(like.shape) * itemsize(like.dtype)});
+  const Array input = bind(
+      like, {Storage::Kind::input, like.dtype, element_count(like.shape) * itemsize(like.dtype)});
+  return like.traced == Traced::number ? numbers_.argument(input, position, range) : input;
 }
 
 Array Tracer::allocate(const Backend& backend, DType dtype, const Dims& shape,
@@ -54,18 +71,23 @@ Array Tracer::allocate(const Backend& backend, DType dtype, const Dims& shape,
       {Storage::Kind::temporary, dtype, element_count(shape) * itemsize(dtype)});
 }
 
-Array Tracer::copy_of(const Array& array, DType dtype, Traced as) {
-  ArrayState made = allocate(*array.state().backend, dtype, array.shape(),
-                             row_major_strides(array.shape(), dtype))
-                        .state();
-  made.traced = as;
-  Array result = make_array(std::move(made));
+Array Tracer::copy_of(const Array& array, DType dtype) {
+  Array result = allocate(*array.state().backend, dtype, array.shape(),
+                          row_major_strides(array.shape(), dtype));
   copyto(result, array, Casting::unsafe);
   return result;
 }
 
+Array Tracer::number(const Scalar& value) {
+  return numbers_.fixed(copy_of(backend("native").full({}, value), value.dtype()),
+                        Range::of(value));
+}
+
+/// What an enclosing function has traced counts too, so that using it is refused. As a constant it
+/// would have the elements that it had before.
 bool Tracer::holds(const ArrayState& array) const {
-  return array.traced != Traced::no || bindings_.contains(array.buffer.get());
+  return array.traced != Traced::no || bindings_.contains(array.buffer.get()) ||
+         (outer() != nullptr && outer()->holds(array));
 }
 
 const Tracer::Binding& Tracer::binding_of(const ArrayState& array) const {
@@ -110,6 +132,21 @@ Array Tracer::as_traced(const Array& array) {
   return broadcast_to(constants_.emplace(hash, bound())->second, array.shape());
 }
 
+void Tracer::refuse_outside_write() const {
+  if (scopes_.size() > 1) {
+    fail<ValueError>(name_, "a loop's body changes an array from outside; ",
+                     "make it part of the loop's state");
+  }
+  fail<ValueError>(name_, "the body changes an array that it did not make, or whose memory ",
+                   "something else shares; return the values, or change a copy");
+}
+
+void Tracer::check_writable(const ArrayState& array) const {
+  const auto* const owner = std::get_deleter<ForeignOwner>(array.buffer);
+  if (array.scope != scope() || (owner != nullptr && owner->is_shared(owner->object)))
+    refuse_outside_write();
+}
+
 /// An array that is overwritten gets a new storage, so that most storages are written only once.
 void Tracer::prepare_output(const Array& out, bool overwrites) {
   const ArrayState& state = out.state();
@@ -123,12 +160,10 @@ void Tracer::prepare_output(const Array& out, bool overwrites) {
                        "; write x = x + y for x += y, or change a copy");
     }
     if (is_carrying_) return;
-    if (binding.scope != scopes_.back().number) {
-      fail<ValueError>(
-          name_, "a loop's body changes an array from outside; make it part of the loop's state");
-    }
+    if (binding.scope != scope()) refuse_outside_write();
+    numbers_.forget(out);
     if (!overwrites) return;
-  } else if (!overwrites) {
+  } else if (check_writable(state); !overwrites) {
     ArrayState all = state;
     all.dtype = real_dtype(state.dtype);
     all.offset = state.block.begin;
@@ -153,45 +188,37 @@ Place Tracer::place_of(const ArrayState& array, Layout layout) const {
           .layout = std::move(layout)};
 }
 
-Array Tracer::innermost_condition() const {
-  const auto is_flag = [](const Scope& scope) {
-    return scope.condition.defined() && scope.condition.ndim() == 0;
-  };
-  const auto loop = std::find_if(scopes_.rbegin(), scopes_.rend(), is_flag);
-  return loop != scopes_.rend() ? loop->condition : Array{};
-}
-
-Step Tracer::step_for(const Arguments& arguments, const Plan& plan,
-                      std::vector<Place> places) const {
-  const Operation& given = arguments.operation;
-  Operation operation = operation_on(std::span(places).first(given.operands()), given.inputs(),
-                                     given.loops[plan.loop], given);
-  if (!given.user_loops.empty()) operation.user_loops = {given.user_loops[plan.loop]};
-  const bool raises =
-      given.failure.kind == Failure::Kind::index ||
-      (given.failure.kind == Failure::Kind::linalg && arguments.options.errors == Errors::raise);
-  // Items that have left a loop go through its later rounds too, and must not fail there.
-  if (const Array active = innermost_condition();
-      raises && !plan.geometry.masked && active.defined()) {
-    places.push_back(
-        place_of(active.state(), {.loop_strides = Dims::filled(plan.loop_shape.size(), 0)}));
-  }
-  return {.operation = std::make_shared<const Operation>(std::move(operation)),
-          .loop_shape = plan.loop_shape,
-          .places = std::move(places),
-          .raises = raises};
+Array Tracer::is_active() const {
+  const auto loop = std::find_if(scopes_.rbegin(), scopes_.rend(),
+                                 [](const Scope& scope) { return scope.condition.defined(); });
+  if (subject_ != Subject::item || loop == scopes_.rend()) return {};
+  return loop->condition.ndim() == 0 ? loop->condition : any(loop->condition);
 }
 
 void Tracer::record(const Arguments& given, std::span<Array> results) {
+  if (Array number = numbers_.operate(given); number.defined()) {
+    results[0] = std::move(number);
+    return;
+  }
+  const std::vector<Input> inputs = numbers_.adapted(given);
+  Options options = given.options;
+  // Items that have left a loop go through its later rounds too.
+  Array active = needs_guard(given) ? is_active() : Array{};
+  if (active.defined() && options.where.defined())
+    options.where = options.where & std::exchange(active, {});
+  add_step({given.operation, inputs, options}, results, active);
+}
+
+/// `active`, if it is defined, masks a call that has no mask of its own.
+void Tracer::add_step(const Arguments& given, std::span<Array> results, const Array& active) {
   if (++recorded_ > most_steps) {
     fail<ValueError>(name_, "the body makes more than ", most_steps,
                      " calls; write long loops with fori_loop");
   }
   const Operation& operation = given.operation;
-  std::vector<Array> arrays(operation.inputs());
   std::vector<Input> inputs(given.inputs.begin(), given.inputs.end());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].array() != nullptr) inputs[i] = arrays[i] = as_traced(*inputs[i].array());
+    if (inputs[i].array() != nullptr) inputs[i] = as_traced(*inputs[i].array());
   }
   Options options = given.options;
   if (options.where.defined()) options.where = as_traced(options.where);
@@ -207,7 +234,7 @@ void Tracer::record(const Arguments& given, std::span<Array> results) {
     } else {
       places[i] = {.layout = layouts[i], .number = inputs[i].scalar()};
       std::array<double, 2> element;
-      places[i].number.store(layouts[i].dtype, &element);  // Throws if it does not fit.
+      store_number(operation, places[i].number, layouts[i].dtype, &element);  // Only as a check.
     }
   }
   const Backend& backend = *(*std::ranges::find_if(given.arrays, [&](const ArrayState* array) {
@@ -221,10 +248,7 @@ void Tracer::record(const Arguments& given, std::span<Array> results) {
       if (results[i].size() != 0)
         prepare_output(results[i], !plan.geometry.masked && !operation.updates);
     } else {
-      ArrayState made =
-          allocate(backend, layout.dtype, plan.outputs[i].shape, plan.outputs[i].strides).state();
-      if (gives_number(given)) made.traced = Traced::number;
-      results[i] = make_array(std::move(made));
+      results[i] = allocate(backend, layout.dtype, plan.outputs[i].shape, plan.outputs[i].strides);
       if (plan.geometry.masked) copyto(results[i], false);
     }
     has_work = has_work || results[i].size() != 0;
@@ -233,17 +257,28 @@ void Tracer::record(const Arguments& given, std::span<Array> results) {
   for (std::size_t i = 0; i < results.size(); ++i) {
     places[inputs.size() + i] = place_of(as_traced(results[i]).state(), layouts[inputs.size() + i]);
   }
-  scopes_.back().steps.push_back(step_for(arguments, plan, std::move(places)));
+  Operation exact = operation_on(std::span(places).first(operation.operands()), inputs.size(),
+                                 operation.loops[plan.loop], operation);
+  if (!operation.user_loops.empty()) exact.user_loops = {operation.user_loops[plan.loop]};
+  if (active.defined()) {
+    places.push_back(
+        place_of(active.state(), {.loop_strides = Dims::filled(plan.loop_shape.size(), 0)}));
+  }
+  scopes_.back().steps.push_back({.operation = std::make_shared<const Operation>(std::move(exact)),
+                                  .loop_shape = plan.loop_shape,
+                                  .places = std::move(places),
+                                  .raises = reports_failure(arguments),
+                                  .is_guarded = needs_guard(arguments)});
 }
 
 void Tracer::repeat(std::int64_t limit, const Array& condition, const std::vector<Array>& carried,
                     const std::function<std::vector<Array>()>& body) {
-  Step step{.limit = limit};
+  Step step{.is_guarded = condition.defined(), .limit = limit};
   if (condition.defined()) {
     step.loop_shape = condition.shape();
     step.places = {place_of(condition.state(), {.loop_strides = condition.strides()})};
   }
-  scopes_.push_back({.number = ++scopes_opened_, .condition = condition});
+  scopes_.push_back({.number = next_scope(), .condition = condition});
   const std::vector<Array> next = body();
   is_carrying_ = true;
   for (std::size_t i = 0; i < carried.size(); ++i) copyto(carried[i], next[i], Casting::unsafe);
@@ -254,7 +289,8 @@ void Tracer::repeat(std::int64_t limit, const Array& condition, const std::vecto
 }
 
 Trace Tracer::finish(const std::vector<Array>& results) && {
-  for (const Array& result : results) {
+  for (const Array& given : results) {
+    const Array result = detail::as_strong(given);
     const bool is_own =
         holds(result.state()) && result.writeable() &&
         trace_.storages[binding_of(result.state()).storage].kind == Storage::Kind::temporary;
@@ -264,6 +300,7 @@ Trace Tracer::finish(const std::vector<Array>& results) && {
                  {.dtype = own.dtype(), .core_shape = own.shape(), .core_strides = own.strides()}));
   }
   trace_.steps = std::move(scopes_[0].steps);
+  trace_.ranges = std::move(numbers_).finish();
   return std::move(trace_);
 }
 

@@ -57,7 +57,7 @@ typedef i64 idx;
 #define NOT(m) (~(m))
 #define ANY(m) (m)
 #define SELECT(T, I, m, a, b) ((m) ? (a) : (b))
-#define POLL(i)
+#define POLL(steps)
 #define OPERAND(T, k, i, group) o##k[i]
 FUNCTION u64 whole_power(u64 base, u64 exponent) {
   u64 power = 1;

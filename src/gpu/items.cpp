@@ -30,7 +30,10 @@ bool is_routine(const Request& request) {
 
 bool suits_threads(const Request& request) {
   const std::string_view name = request.primitive.name;
-  if (name == "map" || name == "copy" || name == "program") return true;
+  // A kernel cannot refuse an exponent, but a power that runs as a call of its own is checked.
+  if (name == "program")
+    return !request.has_alternative || !kernel::may_take_negative_power(*request.program);
+  if (name == "map" || name == "copy") return true;
   if (!is_routine(request)) return false;
   // Each shape is a kernel to compile, which a few products do not repay.
   if (name == "matmul" && element_count(request.geometry.loop_shape) < 64) return false;

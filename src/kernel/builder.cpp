@@ -136,6 +136,8 @@ void spread(Index begin, Index end, LoopBody body) {
 void repeat(Index limit, LoopBody body) { Builder::current().add_loop(Op::repeat, 0, limit, body); }
 
 void leave_unless_any(Value condition) {
+  if (const Value wanted = Builder::current().wanted; wanted.defined())
+    condition = condition & wanted;
   Builder::current().add({.op = Op::leave, .arguments = {condition}});
 }
 
@@ -199,11 +201,17 @@ Value bitcast(Value value, DType dtype) {
 
 Value applied(std::string_view function, std::span<const Value> arguments) {
   if (const std::optional<Value> known = simplified(function, arguments)) return *known;
-  return Builder::current().compute(
-      {.op = Op::apply,
-       .result = {.dtype = is_test(function) ? bool_ : arguments.back().dtype},
-       .function = function,
-       .arguments = {arguments.begin(), arguments.end()}});
+  Builder& builder = Builder::current();
+  std::vector<Value> given(arguments.begin(), arguments.end());
+  // Of all functions only this one raises an error, which it does for a negative exponent.
+  if (function == "pow" && kind(given[1].dtype) == 'i' && builder.wanted.defined() &&
+      builder.bits_of(given[1]).value_or(-1) < 0) {
+    given[1] = select(builder.wanted, given[1], like(given[1], 0));
+  }
+  return builder.compute({.op = Op::apply,
+                          .result = {.dtype = is_test(function) ? bool_ : arguments.back().dtype},
+                          .function = function,
+                          .arguments = std::move(given)});
 }
 
 }  // namespace corewise::detail::kernel

@@ -10,6 +10,7 @@
 #include <span>
 #include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "kernel/program.hpp"
@@ -53,6 +54,8 @@ class Builder {
   Value add(Instruction instruction);
   void add_loop(Op op, Index begin, Index end, LoopBody body);
 
+  Value wanted;  ///< That of the present OnlyWhere, if there is one.
+
  private:
   using Key = std::tuple<Op, DType, Id, Id, Id, Index, Index, std::int64_t, std::string_view>;
 
@@ -68,6 +71,18 @@ class Builder {
   std::vector<std::map<Key, Value>::iterator> history_;  ///< To forget a loop's at its end.
   bool is_spreading_ = false;
   Builder* outer_;
+};
+
+/// While it lives, lanes in which `wanted` is false keep no loop going and raise no error.
+class OnlyWhere {
+ public:
+  explicit OnlyWhere(Value wanted) : outer_(std::exchange(Builder::current().wanted, wanted)) {}
+  OnlyWhere(const OnlyWhere&) = delete;
+  OnlyWhere& operator=(const OnlyWhere&) = delete;
+  ~OnlyWhere() { Builder::current().wanted = outer_; }
+
+ private:
+  Value outer_;
 };
 
 Id new_local(DType dtype, std::int64_t size);

@@ -91,6 +91,25 @@ std::string literal(DType dtype, std::int64_t bits) {
   return text("BITS(", type, ", SPLAT(u", 8 * itemsize(dtype), ", ", whole, "))");
 }
 
+/// A loop that cannot take more steps than this is spared a POLL, which may cost it registers.
+constexpr double longest_unpolled = 1 << 20;
+
+double most_rounds(const Instruction& loop) {
+  constexpr double largest_order = 32;  // Only the loops of matrix routines have other bounds.
+  return loop.first.id == loop.second.id
+             ? static_cast<double>(loop.second.constant - loop.first.constant)
+             : largest_order;
+}
+
+double unpolled_steps(const Block& block) {
+  double steps = 1;
+  for (const Instruction& step : block) {
+    const double own = step.is_loop() ? most_rounds(step) * unpolled_steps(step.body) : 1;
+    steps += step.op == Op::repeat && own > longest_unpolled ? 1 : own;
+  }
+  return steps;
+}
+
 class Emitter {
  public:
   Emitter(const Program& program, const Dialect& dialect)
@@ -105,6 +124,7 @@ class Emitter {
       ++id;
     }
     print(program_.body);
+    emitted_.unpolled_steps = static_cast<std::int64_t>(unpolled_steps(program_.body));
     return std::move(emitted_);
   }
 
@@ -202,7 +222,9 @@ class Emitter {
     line(text("for (idx ", counter, " = ", spelled(step.first), "; ", counter, " < ",
               spelled(step.second), "; ++", counter, ") {"));
     print(step.body);
-    if (step.op == Op::repeat && step.second.constant > 1000) line(text("  POLL(", counter, ");"));
+    const double round = unpolled_steps(step.body);
+    if (step.op == Op::repeat && most_rounds(step) * round > longest_unpolled)
+      line(text("  POLL(", static_cast<std::int64_t>(round), ");"));
     line("}");
   }
 

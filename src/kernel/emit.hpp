@@ -10,7 +10,7 @@
 //   TEST(comparison)                 as a flag; NOT(flag); ANY(flag), over the lanes
 //   SELECT(T, I, flag, a, b)         where I is the signed integer as wide as T
 //   OPERAND(T, local, index, group)  an element of an external local
-//   POLL(index)                      a moment in a long loop at which the work may be interrupted
+//   POLL(steps)                      counts the work of a long loop, which may be interrupted here
 //   LOCAL, BARRIER, THREAD_IN_GROUP, GROUP_SIZE
 //                                    only for a cooperative program
 //   CALL(number, result, a, b)       only if `Emitted::calls` may have entries
@@ -43,6 +43,7 @@ struct Dialect {
 
 struct Emitted {
   std::string statements;
+  std::int64_t unpolled_steps = 0;  ///< The most that they can take which no POLL counts.
   /// What has no spelling. CALL gets a place in this list, and arrays with a value for each group.
   std::vector<Instruction> calls;
 };

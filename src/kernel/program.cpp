@@ -70,6 +70,17 @@ std::vector<bool> common_locals(const Program& program) {
   return common;
 }
 
+bool may_take_negative_power(const Program& program) {
+  std::vector<bool> is_natural(program.ids);
+  bool found = false;
+  for_each_instruction(program.body, [&](const Instruction& step) {
+    if (step.op == Op::constant) is_natural[step.result.id] = step.immediate >= 0;
+    if (step.function == "pow" && kind(step.result.dtype) == 'i')
+      found = found || !is_natural[step.arguments[1].id];
+  });
+  return found;
+}
+
 double work_of(const Program& program) { return work_in(program.body); }
 
 }  // namespace corewise::detail::kernel

@@ -112,6 +112,9 @@ std::int64_t length_of(const Program& program);
 /// of a `spread` writes what is used outside that loop. Each has its own copy of the others.
 std::vector<bool> common_locals(const Program& program);
 
+/// Whether it raises a signed integer to a power that may be negative, which is an error.
+bool may_take_negative_power(const Program& program);
+
 /// Roughly how many arithmetic operations one item takes.
 double work_of(const Program& program);
 

@@ -21,18 +21,31 @@ namespace {
 thread_local Explanation* explanation = nullptr;
 thread_local Recorder* recorder = nullptr;
 
-[[gnu::noinline]] bool is_recorded(const Arguments& arguments) {
-  return std::ranges::any_of(arguments.arrays, [](const ArrayState* array) {
-    return array != nullptr && recorder->holds(*array);
-  });
+/// False if the call involves no traced array, and may just run.
+[[gnu::noinline]] bool record(const Arguments& arguments, std::span<Array> results) {
+  const auto is_held = [](const ArrayState* x) { return x != nullptr && recorder->holds(*x); };
+  if (std::ranges::any_of(arguments.arrays, is_held)) {
+    recorder->record(arguments, results);
+    return true;
+  }
+  for (const Array& out : arguments.options.out) {
+    if (out.defined() && out.size() != 0) recorder->check_writable(out.state());
+  }
+  return false;
 }
 
 [[gnu::noinline]] void execute_specialized(const Arguments& arguments, std::span<Array> results) {
   execute(*arguments.operation.specialize(arguments), arguments.inputs, arguments.options, results);
 }
 
-std::intptr_t start_of(const ArrayState& array) {
-  return reinterpret_cast<std::intptr_t>(array.buffer.get()) + array.offset;
+/// In a flat memory all blocks lie in one space, where wrapped ones may overlap.
+std::intptr_t start_of(const Plan& plan, const ArrayState& array) {
+  return (plan.is_flat ? reinterpret_cast<std::intptr_t>(array.buffer.get()) : 0) + array.offset;
+}
+
+[[gnu::noinline]] Sharing sharing_of(const Plan& plan, const ArrayState& a, const ArrayState& b) {
+  if (a.buffer == b.buffer) return Sharing::same_bytes;
+  return plan.backend->memory->sharing(a.buffer.get(), b.buffer.get());
 }
 
 /// Judged by bounds alone: interleaved views count as overlapping, which only costs a copy.
@@ -41,11 +54,11 @@ std::intptr_t start_of(const ArrayState& array) {
   const ArrayState* a = arguments.arrays[i];
   const ArrayState* b = arguments.arrays[j];
   if (a == nullptr || b == nullptr) return false;
-  const std::intptr_t distance = start_of(*b) - start_of(*a);
-  // Wrapped memory can be the same bytes under different buffers.
+  const Sharing sharing = plan.is_flat ? Sharing::same_bytes : sharing_of(plan, *a, *b);
+  if (sharing != Sharing::same_bytes) return sharing == Sharing::unknown;
+  const std::intptr_t distance = start_of(plan, *b) - start_of(plan, *a);
   return plan.extents[i].begin < distance + plan.extents[j].end &&
-         distance + plan.extents[j].begin < plan.extents[i].end &&
-         (a->buffer == b->buffer || plan.backend->memory->is_flat());
+         distance + plan.extents[j].begin < plan.extents[i].end;
 }
 
 struct Overlap {
@@ -55,7 +68,10 @@ struct Overlap {
 
 [[gnu::noinline]] void judge_overlap(const Arguments& arguments, const Plan& plan,
                                      std::size_t other, std::size_t out, Overlap& overlap) {
-  const bool same_start = start_of(*arguments.arrays[other]) == start_of(*arguments.arrays[out]);
+  const ArrayState& x = *arguments.arrays[other];
+  const ArrayState& y = *arguments.arrays[out];
+  const bool same_start = start_of(plan, x) == start_of(plan, y) &&
+                          (plan.is_flat || sharing_of(plan, x, y) == Sharing::same_bytes);
   const bool is_input = other < arguments.inputs.size();
   if (!is_input && other < arguments.operation.operands()) {
     // Outputs may interleave, so this catches only the plain mistake of passing one twice.
@@ -138,15 +154,6 @@ std::optional<std::size_t> number_out_of_range(std::span<const Input> inputs) {
   return result;
 }
 
-[[gnu::noinline]] void store_number(const Operation& operation, const Scalar& number, DType dtype,
-                                    void* element) {
-  try {
-    number.store(dtype, element);
-  } catch (const OverflowError& error) {
-    fail<OverflowError>(operation.name, error.what());
-  }
-}
-
 void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::span<Array> results,
             bool running) {
   const Operation& operation = arguments.operation;
@@ -176,6 +183,7 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
                        arguments.options.errors == Errors::raise);
   std::vector<std::int64_t> failures;
   totals.launches.fetch_add(plan.is_composed ? 0 : 1, std::memory_order_relaxed);
+  const Unrecorded unrecorded;
   std::optional<LongCall> long_call;
   if (plan.is_long) {
     long_call.emplace();
@@ -205,8 +213,7 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
     execute_specialized(arguments, results);
     return;
   }
-  if (recorder != nullptr && is_recorded(arguments)) [[unlikely]] {
-    recorder->record(arguments, results);
+  if (recorder != nullptr && record(arguments, results)) [[unlikely]] {
     return;
   }
   Explanation* const log = explanation;
@@ -229,11 +236,21 @@ Array execute(const Operation& operation, std::initializer_list<Input> inputs,
   return result;
 }
 
+[[gnu::noinline]] void store_number(const Operation& operation, const Scalar& number, DType dtype,
+                                    void* element) {
+  try {
+    number.store(dtype, element);
+  } catch (const OverflowError& error) {
+    fail<OverflowError>(operation.name, error.what());
+  }
+}
+
 Array allocate(const Backend& backend, DType dtype, const Dims& shape, const Dims& strides) {
   const std::int64_t bytes = element_count(shape) * itemsize(dtype);
   return make_array({.buffer = backend.memory->allocate(bytes),
                      .backend = &backend,
                      .dtype = dtype,
+                     .scope = current_scope(),
                      .block = {0, bytes},
                      .shape = shape,
                      .strides = strides});
@@ -255,6 +272,17 @@ Recorder::~Recorder() {
 }
 
 Recorder* Recorder::current() { return recorder; }
+
+Unrecorded::Unrecorded() : suspended_(std::exchange(recorder, nullptr)) {}
+Unrecorded::~Unrecorded() { recorder = suspended_; }
+
+std::uint32_t current_scope() { return recorder != nullptr ? recorder->scope() : 0; }
+
+bool is_traced_number(const Array& array) { return array.state().traced == Traced::number; }
+
+Array as_strong(const Array& array) {
+  return is_traced_number(array) && recorder != nullptr ? recorder->as_strong(array) : array;
+}
 
 void refuse_stray(std::string_view function) {
   fail<TypeError>(function, "got a traced array outside the function that it belongs to; ",

@@ -17,6 +17,9 @@ void execute(const Operation& operation, std::span<const Input> inputs, const Op
 Array execute(const Operation& operation, std::initializer_list<Input> inputs,
               const Options& options = {});
 
+/// As `Scalar::store`, naming the operation if the number does not fit.
+void store_number(const Operation& operation, const Scalar& number, DType dtype, void* element);
+
 /// An uninitialised array. `strides` must be positive and leave no gaps.
 Array allocate(const Backend& backend, DType dtype, const Dims& shape, const Dims& strides);
 

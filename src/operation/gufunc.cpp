@@ -1,22 +1,38 @@
 #include <corewise/errors.hpp>
 #include <corewise/gufunc.hpp>
+#include <set>
 #include <utility>
 
+#include "core/fork.hpp"
 #include "core/text.hpp"
 #include "operation/engine.hpp"
 
 namespace corewise {
+namespace {
+
+/// A copy that is never freed, so that a view of it may outlive a temporary gufunc.
+std::string_view interned(const std::string& words) {
+  static auto& all = *new std::set<std::string>;
+  const std::scoped_lock lock(detail::brief_mutex());
+  return *all.insert(words).first;
+}
+
+}  // namespace
 
 Gufunc::Gufunc(std::shared_ptr<const detail::Operation> defined)
-    : defined_(std::move(defined)), operation_(defined_.get()) {}
+    : defined_(std::move(defined)),
+      name_(interned(defined_->name)),
+      signature_(interned(defined_->signature.text)),
+      operation_(defined_.get()) {}
 
-Gufunc::Gufunc(const Gufunc& other)
-    : builtin_(other.builtin_), defined_(other.defined_), operation_(other.operation_.load()) {}
+Gufunc::Gufunc(const Gufunc& other) { *this = other; }
 
 Gufunc& Gufunc::operator=(const Gufunc& other) {
   if (this == &other) return *this;
   builtin_ = other.builtin_;
   defined_ = other.defined_;
+  name_ = other.name_;
+  signature_ = other.signature_;
   operation_ = other.operation_.load();
   return *this;
 }
@@ -28,8 +44,10 @@ const detail::Operation& Gufunc::operation() const {
   return found;
 }
 
-std::string_view Gufunc::name() const { return operation().name; }
-std::string_view Gufunc::signature() const { return operation().signature.text; }
+std::string_view Gufunc::name() const { return defined_ ? name_ : operation().name; }
+std::string_view Gufunc::signature() const {
+  return defined_ ? signature_ : operation().signature.text;
+}
 std::string_view Gufunc::summary() const { return operation().summary; }
 std::optional<Scalar> Gufunc::identity() const { return operation().fold.identity; }
 std::size_t Gufunc::nin() const { return operation().inputs(); }

@@ -220,6 +220,7 @@ Plan outline(const Arguments& arguments) {
   auto plan = std::make_shared<Plan>(outline(arguments));
   const std::size_t loop = plan->loop;
   plan->backend = &backend;
+  plan->is_flat = backend.memory->is_flat();
   simplify(operation, *plan);
   for (const ArrayState* array : arguments.arrays) {
     plan->extents.push_back(array ? extent_of(array->shape, array->strides, array->dtype)

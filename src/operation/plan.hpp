@@ -41,6 +41,7 @@ struct Plan {
   std::shared_ptr<const Kernel> kernel;  ///< Null if there is nothing to compute.
   bool is_composed = false;              ///< The kernel only calls other operations.
   bool is_long = false;                  ///< Worth a LongCall.
+  bool is_flat = false;                  ///< As its back end's memory is.
   SmallVector<Output, 2> outputs;
   SmallVector<Extent, 4> extents;  ///< Of each entry of `Arguments::arrays`.
   Dims loop_shape;                 ///< As the caller sees it.

@@ -27,9 +27,34 @@ class Recorder {
   virtual Array allocate(const Backend& backend, DType dtype, const Dims& shape,
                          const Dims& strides) = 0;
 
+  /// As `current_scope()`.
+  virtual std::uint32_t scope() const = 0;
+  /// Throws unless the body may write to this array, which it does not hold.
+  virtual void check_writable(const ArrayState& array) const = 0;
+
+  // For a traced number: `as_strong`, and the integer held to the range of `dtype` on one side.
+  virtual Array as_strong(const Array& number) = 0;
+  virtual Array limited(const Array& number, DType dtype, bool upward) = 0;
+
+ protected:
+  /// The one that was recording when this began, or null.
+  const Recorder* outer() const { return outer_; }
+
  private:
   Recorder* outer_;
   Explanation* suspended_;
+};
+
+/// While one lives this thread records nothing. It is for the library's own work on real elements.
+class Unrecorded {
+ public:
+  Unrecorded();
+  Unrecorded(const Unrecorded&) = delete;
+  Unrecorded& operator=(const Unrecorded&) = delete;
+  ~Unrecorded();
+
+ private:
+  Recorder* suspended_;
 };
 
 /// For a traced array that is used outside the function that it belongs to.

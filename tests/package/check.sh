@@ -14,6 +14,12 @@ cmake -S "$(dirname "$0")/../../examples/backend" -B "$work/backend" -DCMAKE_PRE
 cmake --build "$work/backend"
 "$work/backend/try_compensated"
 
+# A pointer into a temporary array draws a warning.
+dangling='#include <corewise/corewise.hpp>
+const void* pointers[] = {corewise::ones(3).data<double>(), corewise::ones(3).untyped_data()};'
+warnings=$(c++ -std=c++20 -fsyntax-only -I"$work/prefix/include" -x c++ - <<<"$dangling" 2>&1)
+(($(grep -c 'warning: .*may outlive this temporary' <<<"$warnings") == 2))
+
 needed=$(readelf -d "$work"/prefix/lib*/libcorewise.so | grep NEEDED)
 if grep -Ev '\[(libc|libm|libstdc\+\+|libgcc_s|libpthread|libdl|ld-linux[^.]*)\.so' <<<"$needed"; then
   echo "the library depends on more than the runtimes" >&2

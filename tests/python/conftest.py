@@ -39,6 +39,10 @@ ALSO_ON = {
         ["accuracy", "evaluate", "functions", "indexing", "traced_bodies", "ufuncs"], []
     ),
     "clients": [],
+    "everyday_edges": [],
+    "random_programs": [],
+    "traced_meaning": [],
+    "traced_numbers": [],
     "linalg_functions": ["blas", "disk"],
     "random": ["blas", "disk"],
     "reported": ["blas", "disk"],

@@ -26,6 +26,25 @@ EXCEPTIONS = (
 )
 
 
+class Plain:
+    """NumPy, with the two loops."""
+
+    def __getattr__(self, name):
+        return getattr(numpy, name)
+
+    @staticmethod
+    def fori_loop(lower, upper, body, state):
+        for i in range(lower, upper):
+            state = body(i, state)
+        return state
+
+    @staticmethod
+    def while_loop(condition, body, state, max_iterations):
+        for _ in range(max_iterations):
+            state = body(state) if condition(state) else state
+        return state
+
+
 def twin(value, convert):
     """A copy of each array, in new memory with the same layout."""
     if isinstance(value, tuple | list):
@@ -123,7 +142,10 @@ def counting():
 
 def heat(function, *operands):
     """Calls it on its operands over and over, until all that it runs is compiled."""
-    stacks = [corewise.broadcast_to(x, (64, *x.shape)).copy() for x in operands]
+    stacks = [
+        corewise.broadcast_to(x, (64, *x.shape)).copy() if hasattr(x, "shape") else x
+        for x in operands
+    ]
     while "until" in (plan := corewise.explain(function, *operands)):
         function(*stacks)
         time.sleep(0.002)

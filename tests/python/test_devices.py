@@ -11,7 +11,7 @@ import re
 
 import numpy
 import pytest
-from cases import CASES, operands_for, sample, worst_error
+from cases import CASES, errors_on_views, operands_for, products_of_views, sample, worst_error
 from support import assert_same, child, counting, on_host, scattered, twin
 
 import corewise
@@ -87,6 +87,42 @@ def test_products_in_the_vendors_library(np, dtype):
     assert_same(products(np, *np.asarray(given)), products(numpy, *given), ulps=30)
 
 
+def use_clblasts_large_kernel_from(order):
+    """Its own threshold is 64 to 1,984 by device. Near the top, PoCL takes minutes."""
+    opencl, clblast = ctypes.CDLL("libOpenCL.so.1"), ctypes.CDLL("libclblast.so.1")
+    size, count = ctypes.c_size_t, ctypes.c_uint()
+    platforms, devices = (ctypes.c_void_p * 16)(), (ctypes.c_void_p * 16)()
+    opencl.clGetPlatformIDs(16, platforms, ctypes.byref(count))
+    for platform in map(ctypes.c_void_p, platforms[: count.value]):
+        if opencl.clGetDeviceIDs(platform, size(0xFFFFFFFF), 16, devices, ctypes.byref(count)) == 0:
+            for device in map(ctypes.c_void_p, devices[: count.value]):
+                name = ctypes.byref(ctypes.c_char_p(b"XGEMM_MIN_INDIRECT_SIZE"))
+                arguments = device, b"GemmRoutine", 32, size(1), name, ctypes.byref(size(order))
+                assert clblast.CLBlastOverrideParameters(*arguments) == 0
+
+
+def test_products_of_views_past_the_vendors_threshold(np):
+    """Packed matrices of a power of two, which CLBlast's large kernel takes without a copy."""
+    n = 16 if np.empty(0).device == "cuda" else 1024 if "SLOW" in os.environ else 256
+    if "library declined" in (plan := np.explain(np.matmul, *np.empty((2, n, n), "f"))):
+        pytest.skip(plan)
+    if n == 256:
+        use_clblasts_large_kernel_from(192)
+    given = numpy.random.default_rng(0).integers(-3, 4, (2, 3, n, n)).astype("float32")
+    assert_same(products_of_views(np, *np.asarray(given)), products_of_views(numpy, *given))
+
+
+@pytest.mark.skipif("SLOW" not in os.environ, reason="it takes PoCL minutes")
+def test_an_inverse_past_the_vendors_threshold(np):
+    run_cases(np, (2048, 2048), "float32", "^inv")
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_factorisations_of_views(np, count):
+    chosen = "solve$|cholesky|eigh|svd, r" if np.empty(0).device == "cuda" else "^inv|cholesky"
+    assert max(errors_on_views(np, 80, count, "complex64", chosen)) < 12
+
+
 @pytest.mark.parametrize("n", [3, 10, 80])
 def test_launches_do_not_grow_with_the_stack(np, n):
     launches = []
@@ -110,7 +146,8 @@ def test_a_staged_kernel_heeds_strides_and_works_in_place(np):
 
 def test_a_negative_power_of_an_integer_is_refused(np):
     x = np.asarray([2, -1])
-    for mistake in (lambda: x**-1, lambda: x**x):
+    traced = np.gufunc("()->()")(lambda x: 1 + 2**x), np.fuse(lambda x: 1 + 2**x)
+    for mistake in (lambda: x**-1, lambda: x**x, lambda: traced[0](x), lambda: traced[1](x)):
         with pytest.raises(ValueError, match="at least 0, got -1"):
             mistake()
 

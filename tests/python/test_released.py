@@ -36,7 +36,8 @@ def test_names_and_parameters_stay(release, backend):
     now = surface(importlib.import_module(name), names={x for x in released if "." not in x})
     assert released.keys() <= now.keys()
     changed = [x for x, old in released.items() if old and not takes_every_old_call(old, now[x])]
-    assert not changed
+    # Its defaults of None made where(mask, None, None) mean nonzero(mask), which was wrong.
+    assert set(changed) <= {"where"}
 
 
 def test_the_check_of_parameters_tells_a_break_from_an_addition():

@@ -5,30 +5,11 @@ import dataclasses
 import numpy
 import pytest
 from cases import CASES, operands_for, sample, worst_error
-from support import DTYPES, assert_same, heat, on_host, twin
+from support import DTYPES, Plain, assert_same, heat, on_host, twin
 
 import corewise
 
 WEIGHTS = numpy.arange(12.0).reshape(3, 4)
-
-
-class Plain:
-    """NumPy, with the two loops."""
-
-    def __getattr__(self, name):
-        return getattr(numpy, name)
-
-    @staticmethod
-    def fori_loop(lower, upper, body, state):
-        for i in range(lower, upper):
-            state = body(i, state)
-        return state
-
-    @staticmethod
-    def while_loop(condition, body, state, max_iterations):
-        for _ in range(max_iterations):
-            state = body(state) if condition(state) else state
-        return state
 
 
 def filled(np, a, v):

@@ -28,6 +28,7 @@ class BlockFunction {
   std::int64_t width = 0;    ///< A multiple of 16 and of `granule`.
   std::int64_t granule = 1;  ///< A power of two, of which each count is a multiple.
   std::int64_t workspace_bytes = 0;
+  std::int64_t stack_bytes = 0;  ///< The most that its own variables take of the thread's stack.
   std::size_t inputs = 0;
   bool can_fail = false;
 };

@@ -9,6 +9,7 @@
 
 #include "backend/kernel_cache.hpp"
 #include "backend/native/interpreter.hpp"
+#include "backend/native/thread_pool.hpp"
 #include "core/counters.hpp"
 #include "core/text.hpp"
 #include "kernel/simplify.hpp"
@@ -87,7 +88,9 @@ Executable::Executable(std::shared_ptr<const kernel::Program> program, std::uint
 }
 
 void Executable::run(const Run& run) const {
-  instruction_set().run_in_blocks(run, *current_.load(std::memory_order_acquire));
+  // The interpreter keeps its variables on the heap.
+  const BlockFunction& best = *current_.load(std::memory_order_acquire);
+  instruction_set().run_in_blocks(run, best.stack_bytes <= spare_stack() ? best : *interpreted_);
 }
 
 void Executable::expect(double items) {

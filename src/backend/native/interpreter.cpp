@@ -212,6 +212,7 @@ class Interpreter final : public BlockFunction {
     const LaneBlock& block;
     std::array<std::byte*, 34> bases;  // The most operands, the status and the workspace.
     std::int64_t* indices;
+    std::size_t steps = 0;  ///< Of loops, since the last checkpoint.
 
     std::int64_t operator[](Index index) const {
       return index.constant + (index.is_constant() ? 0 : indices[index.id]);
@@ -273,7 +274,11 @@ class Interpreter final : public BlockFunction {
       case Op::leave: return std::memchr(from, 1, count) != nullptr;
       default:
         for (std::int64_t i = first, end = frame[code.second]; i < end; ++i) {
-          if (i % 1024 == 1023) checkpoint();
+          frame.steps += code.body.size() + 1;
+          if (frame.steps > 1024) {
+            frame.steps = 0;
+            checkpoint();
+          }
           frame.indices[code.index] = i;
           if (!run(code.body, frame)) break;
         }

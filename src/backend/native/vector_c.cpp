@@ -48,7 +48,7 @@ typedef long idx;
 #define VARYING(T, local, i, group) \
   (*(T##_anywhere*)((T##_lane*)operand##local + (i) * WIDTH + (group) * LANES + lane))
 #define CALL(number, result, a, b) call(context, number, result, a, b)
-#define POLL(i) if ((i) % 65536 == 65535) call(context, -1, 0, 0, 0)
+#define POLL(steps) if (__builtin_expect((spent += steps) > 1 << 20, 0)) spent = 0, call(context, -1, 0, 0, 0)
 #define INLINE static inline __attribute__((always_inline))
 INLINE int ANY(flag m) {
   union { flag all; unsigned long words[sizeof(flag) / 8]; } u = {m};
@@ -123,6 +123,7 @@ class Compiled final : public BlockFunction {
     granule = code.granule;
     inputs = code.inputs;
     can_fail = code.can_fail;
+    stack_bytes = code.stack_bytes;
   }
 
   void prepare(std::byte* /*workspace*/, std::int64_t /*count*/) const override {}
@@ -187,7 +188,7 @@ VectorC::VectorC(const kernel::Program& program, std::uint32_t uniform)
     widest = std::max(widest, itemsize(step.result.dtype));
     iterates = iterates || step.op == kernel::Op::repeat;
   });
-  std::string declarations;
+  std::string declarations = "  idx spent = 0;\n";
   std::int64_t operand_bytes = 1;
   for (kernel::Id i = 0; program.is_external(i); ++i) {
     declarations += text("  char* const operand", i, " = operands[", i, "];\n");
@@ -206,6 +207,14 @@ VectorC::VectorC(const kernel::Program& program, std::uint32_t uniform)
     emitted = kernel::emit(program, {.spellings = vector_spellings, .groups = groups});
   const std::int64_t lanes = instruction_set().vector_bytes / widest;
   calls = std::move(emitted.calls);
+  if (emitted.unpolled_steps > 4096)
+    emitted.statements += text("    POLL(", emitted.unpolled_steps, ");\n");
+
+  // At worst the compiler gives each local, value and argument of a call a place of its own.
+  std::int64_t vectors = kernel::length_of(program) + (3 * std::ssize(calls));
+  for (kernel::Id i = 0; i < std::ssize(program.locals); ++i)
+    vectors += program.is_external(i) ? 0 : program.locals[i].size;
+  stack_bytes = (vectors * groups * instruction_set().vector_bytes) + operand_bytes;
   granule = lanes * groups;
   width = std::max<std::int64_t>(std::max<std::int64_t>(16, granule),
                                  std::bit_floor<std::uint64_t>((16 << 10) / operand_bytes));

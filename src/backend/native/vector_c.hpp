@@ -24,6 +24,7 @@ struct VectorC {
   std::vector<kernel::Instruction> calls;
   std::int64_t granule;
   std::int64_t width;
+  std::int64_t stack_bytes;
   std::size_t inputs;
   bool can_fail;
 };

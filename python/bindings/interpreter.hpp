@@ -1,0 +1,52 @@
+#pragma once
+
+// Running Python from C++, on any thread and at any time.
+//
+// At exit, Python ends a daemon thread that asks for the GIL by unwinding its stack. That cannot
+// pass through C++ safely, so such a thread waits for the process to end, as it does by itself from
+// Python 3.14 on.
+
+#include <nanobind/nanobind.h>
+#include <unistd.h>
+
+#include <exception>
+
+namespace corewise::python {
+
+[[noreturn]] inline void wait_for_exit() {
+  while (true) pause();
+}
+
+/// For a call of Python's C API that may run its code or take the GIL. `call` must hold no Python
+/// object of its own, since unwinding would release that without the GIL.
+auto outlasting_exit(const auto& call) {
+  try {
+    return call();
+  } catch (...) {
+    if (!std::current_exception()) wait_for_exit();  // It is no exception of C++.
+    throw;
+  }
+}
+
+inline nanobind::object call_python(nanobind::handle function, nanobind::handle arguments,
+                                    nanobind::handle keywords = {}) {
+  PyObject* const result = outlasting_exit(
+      [&] { return PyObject_Call(function.ptr(), arguments.ptr(), keywords.ptr()); });
+  if (result == nullptr) throw nanobind::python_error();
+  return nanobind::steal(result);
+}
+
+/// For a thread that may not hold the GIL.
+auto with_gil(const auto& call) {
+  struct Lock {
+    PyGILState_STATE state = outlasting_exit(PyGILState_Ensure);
+    ~Lock() {
+      outlasting_exit([this] { PyGILState_Release(state); });
+    }
+  };
+  if (!nanobind::is_alive()) wait_for_exit();
+  const Lock lock;
+  return call();
+}
+
+}  // namespace corewise::python

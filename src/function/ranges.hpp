@@ -1,0 +1,110 @@
+#pragma once
+
+// What values the numbers of a traced function can take. A number depends only on literals, loop
+// indices and the call's arguments, never on an array's elements. So whether one overflows is known
+// before any kernel runs, and kernels need no checks.
+
+#include <corewise/scalar.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace corewise::detail::function {
+
+/// Python's operators on numbers.
+enum class Arithmetic : std::uint8_t {
+  add,
+  subtract,
+  multiply,
+  divide,
+  floor_divide,
+  remainder,
+  power,
+  negative,
+  positive,
+  absolute,
+  bit_and,
+  bit_or,
+  bit_xor,
+  invert,
+  shift_left,
+  shift_right,
+  equal,  ///< From here on they are comparisons.
+  not_equal,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+};
+
+/// The operator that a ufunc of this name implements, if any.
+std::optional<Arithmetic> arithmetic_of(std::string_view ufunc);
+
+/// A closed interval. By default it holds everything.
+struct Range {
+  using Bound = long double;
+  static_assert(std::numeric_limits<Bound>::digits >= 64, "a bound must hold any 64-bit integer");
+  static constexpr Bound infinity = std::numeric_limits<Bound>::infinity();
+
+  static Range of(const Scalar& number);
+  /// What an integer dtype holds.
+  static Range of(DType dtype);
+
+  bool is_point() const { return low == high; }
+  bool contains(const Range& other) const { return low <= other.low && other.high <= high; }
+
+  Bound low = -infinity;
+  Bound high = infinity;
+};
+
+/// The formulas of a trace's numbers, and the questions that tracing asked about them.
+class Ranges {
+ public:
+  using Id = std::int32_t;
+
+  /// A literal, or a loop's index.
+  Id add_fixed(Range range, bool is_whole);
+  /// The argument at this position, whose range differs from call to call.
+  Id add_argument(std::size_t position, Range range, bool is_whole);
+  /// A unary operator takes its operand twice.
+  Id add_formula(Arithmetic arithmetic, Id a, Id b, bool is_whole);
+
+  /// It holds every value of the number, and perhaps more.
+  Range operator[](Id number) const { return ranges_[number]; }
+
+  /// Whether every value of the number is proven to lie within the bounds.
+  bool lies_within(Id number, Range bounds);
+
+  /// Whether an answer depended on an argument.
+  bool has_guards() const { return !guards_.empty(); }
+  /// Whether every answer is the same for these arguments, so that the trace serves them too.
+  bool answers_alike(std::span<const std::optional<Range>> arguments) const;
+
+ private:
+  struct Node {
+    std::optional<Arithmetic> arithmetic = {};  ///< Nothing for a literal, an index or an argument.
+    Id a = 0;
+    Id b = 0;
+    std::optional<std::size_t> argument = {};
+    bool is_whole;
+    bool varies_by_call = false;
+  };
+  struct Guard {
+    Id number;
+    Range bounds;
+    bool answer;
+  };
+
+  Id add(const Node& node, Range range);
+  bool proves(Id number, Range bounds, const std::vector<Range>& ranges) const;
+
+  std::vector<Node> nodes_;  ///< Each comes after its operands.
+  std::vector<Range> ranges_;
+  std::vector<Guard> guards_;
+};
+
+}  // namespace corewise::detail::function

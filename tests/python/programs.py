@@ -1,0 +1,184 @@
+"""Seeded random programs for one item. `python programs.py SEED` prints one.
+
+A program grows a statement at a time, and keeps those that NumPy accepts. It uses only operations
+that round alike everywhere, so every way of running it must give the very same values.
+"""
+
+import random
+import sys
+import warnings
+
+import numpy
+from support import Plain
+
+ITEMS = 21
+DTYPES = ["int8", "uint8", "int16", "uint32", "int64", "uint64", "float32", "float64"]
+INTEGERS = [0, 1, 2, 3, 7, -1, -3, 100, 127, 128, 255, 300, -200, 40_000]
+FLOATS = [0.5, -1.5, 3.0, 0.1]
+COMPARISONS = ["<", "<=", "==", "!=", ">", ">="]
+VIEWS = ["[::-1]", ".T", "[1]", "[..., 2]", "[1:]", "[:-1]", "[..., ::2]", "[None]", "[..., ::-1]"]
+
+
+class Program:
+    """`body(np, a, b, m, k, f)` takes a matrix, a vector, a mask, an int and a float."""
+
+    def __init__(self, seed, statements=10):
+        self.choose = random.Random(seed)
+        rng = numpy.random.default_rng(seed)
+        self.stacks = [
+            rng.integers(-130, 130, (ITEMS, *shape)).astype(self.choose.choice(DTYPES))
+            for shape in [(3, 4), (4,)]
+        ] + [rng.random((ITEMS, 4)) < 0.5]
+        self.numbers = [self.choose.choice(INTEGERS), self.choose.choice(FLOATS)]
+        self.arrays, self.own, self.lines, self.names = ["a", "b"], [], [], 0
+        while len(self.arrays) < 3 or statements > 0:
+            before = self.arrays[:], self.own[:], self.lines[:]
+            self.lines += self.statement(["k"], depth=0)
+            if isinstance(self.expected(), Exception):
+                self.arrays, self.own, self.lines = before
+            else:
+                statements -= 1
+
+    @property
+    def source(self):
+        results = f"return {''.join(f'{name}, ' for name in self.arrays[2:][-12:])}"
+        return "\n    ".join(["def body(np, a, b, m, k, f):", *self.lines, results])
+
+    @property
+    def body(self):
+        exec(self.source, scope := {})
+        return scope["body"]
+
+    def expected(self, numbers=None):
+        """NumPy's results as stacks, or what it raises."""
+        body = self.body
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                items = [
+                    body(Plain(), *item, *(numbers or self.numbers))
+                    for item in zip(*self.stacks, strict=True)
+                ]
+            results = [numpy.stack(column) for column in zip(*items, strict=True)]
+            if any(x.dtype.kind not in "biuf" or x.size > 100 * ITEMS for x in results):
+                raise TypeError("no ordinary result")
+        except (ArithmeticError, ValueError, TypeError, IndexError, AttributeError) as error:
+            return error
+        return results
+
+    def pick(self, *choices):
+        """One of the choices. A list is picked from in turn, and a function is called."""
+        choice = self.choose.choice(choices)
+        if isinstance(choice, list):
+            return self.pick(*choice)
+        return choice() if callable(choice) else choice
+
+    def fresh(self):
+        self.names += 1
+        return f"v{self.names}"
+
+    def integer(self, known, depth=2):
+        """An expression of Python's integers. `known` are the argument and the loops' indices."""
+        if depth == 0 or self.choose.random() < 0.3:
+            return self.pick(known, known, lambda: f"({self.pick(INTEGERS)})")
+        x, y = (self.integer(known, depth - 1) for _ in range(2))
+        return self.pick(
+            f"({x} {self.pick('+', '-', '*', '&', '|', '^')} {y})",
+            f"({x} {self.pick('//', '%')} {self.pick(3, -5, 128)})",
+            f"({x} {self.pick('<<', '>>', '**')} ({y} % 3))",
+            f"(({x} {self.pick(COMPARISONS)} {y}) + ({y} > 1))",
+            f"{self.pick('-', '+', 'abs')}({x})",
+        )
+
+    def number(self, known):
+        x = self.integer(known)
+        return self.pick(x, x, x, "f", f"(f * {x})", f"({x} / 4)", f"(f * 2 ** ({x} % 90 - 20))")
+
+    def mask(self, known):
+        x, other = self.array(known, 0), self.pick(self.number(known), self.array(known, 0))
+        return self.pick("m", "~m", *[f"({x} {self.pick(COMPARISONS)} {other})"] * 3)
+
+    def array(self, known, depth=2):
+        if depth == 0:
+            return self.pick(self.arrays) + self.pick("", "", VIEWS)
+        x, y = (self.array(known, self.choose.randrange(depth)) for _ in range(2))
+        operator, n = self.pick("+", "-", "*", "&", "^", "/"), self.number(known)
+        return self.pick(
+            f"({x} {operator} {y})",
+            f"({x} {operator} {n})",
+            f"({n} {operator} {x})",
+            f"np.{self.pick('maximum', 'minimum')}({x}, {self.pick(y, n)})",
+            f"({x} * np.{self.pick('add', 'multiply')}({self.integer(known)}, {self.pick(known)}))",
+            lambda: f"np.where({self.mask(known)}, {x}, {y})",
+            lambda: f"({x} * {self.mask(known)})",
+            f"np.clip({x}, {self.integer(known)}, {self.integer(known)})",
+            f"({x} > 0).astype('{self.pick(DTYPES)}')",
+            f"np.atleast_1d({x} ^ 1).{self.pick('sum', 'cumsum', 'argmax')}({self.pick(0, -1)})",
+            f"np.atleast_1d({x}).{self.pick('max', 'min')}({self.pick(0, -1)})",
+            f"({x} | 0) ** ({y} & 3)",
+            f"{x}[{self.integer(known)} % 3]",
+            f"np.{self.pick('stack', 'concatenate')}([{x}, {y}])",
+        ).join("()")
+
+    def statement(self, known, depth):
+        kinds = [self.define, self.define, self.make_own, self.loop][: 4 if depth < 2 else 3]
+        return self.choose.choice(kinds + [self.assign, self.view] * 2 * bool(self.own))(
+            known, depth
+        )
+
+    def define(self, known, _):
+        # The product makes it new elements, so that no result is a view of an argument.
+        line = f"{(name := self.fresh())} = {self.array(known)} * True"
+        self.arrays.append(name)
+        return [line]
+
+    def make_own(self, known, _):
+        dtype = self.pick(DTYPES)
+        value = self.pick(f"np.array({self.array(known, 1)})", f"np.ones((3, 4), '{dtype}')")
+        self.own.append(name := self.fresh())
+        self.arrays.append(name)
+        return [f"{name} = {value}"]
+
+    def view(self, *_):
+        line = f"{(name := self.fresh())} = {self.pick(self.own)}{self.pick(VIEWS)}[...]"
+        self.own.append(name)
+        self.arrays.append(name)
+        return [line]
+
+    def assign(self, known, _):
+        target = self.pick(self.own) + self.pick("", VIEWS) + "[...]"
+        value = self.pick(self.array(known, 1), self.array(known, 0), self.number(known))
+        return [
+            self.pick(
+                f"np.copyto({target}, {value})",
+                f"{target} {self.pick('+', '-', '*')}= {value}",
+                f"np.add({target}, {value}, out={target}, where={self.mask(known)})",
+                f"{self.pick(self.own)}[{self.integer(known)} % 3] = {self.pick(1, 100)}",
+            )
+        ]
+
+    def loop(self, known, depth):
+        name, index, state, new = (self.fresh() for _ in range(4))
+        start = f"np.array({self.array(known, 1)})"
+        outside = self.arrays[:], self.own[:]
+        is_counted = self.choose.random() < 0.6
+        known = [*known, index, index] if is_counted else known
+        self.arrays, self.own = [*self.arrays, state, new, new], [new]
+        lines = [f"{new} = np.array({state})", *self.assign(known, depth)]
+        for _ in range(self.choose.randrange(2)):
+            lines += self.statement(known, depth + 1) + self.assign(known, depth)
+        self.arrays, self.own = [*outside[0], name], outside[1]
+        if is_counted:
+            lower = self.pick(0, 0, -2, 125, 254)
+            head, tail = f"def step({index}, {state}):", f"return {new}"
+            call = f"np.fori_loop({lower}, {lower + self.pick(1, 4, 6)}, step, {start})"
+        else:
+            # Each item takes from one to four rounds.
+            head, tail = f"def step({index}):", f"return {new}, {index}[1] - 1"
+            lines.insert(0, f"{state} = {index}[0]")
+            call = f"np.while_loop(lambda s: s[1] >= 0, step, ({start}, m.sum()), 4)[0]"
+        return [head, *(f"    {line}" for line in [*lines, tail]), f"{name} = {call}"]
+
+
+if __name__ == "__main__":
+    program = Program(int(sys.argv[1]))
+    print(program.source, [x.dtype for x in program.stacks], program.numbers, sep="\n")
