@@ -1,3 +1,5 @@
+#include <cstdint>
+
 #include "eigen_types.hpp"
 
 namespace bench {

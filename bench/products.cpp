@@ -1,5 +1,7 @@
 #ifdef __x86_64__
 #include <libxsmm.h>
+
+#include <cstdint>
 #endif
 
 #include "eigen_types.hpp"

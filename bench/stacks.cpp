@@ -4,8 +4,10 @@
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <array>
 #include <complex>
 #include <corewise/corewise.hpp>
+#include <cstdint>
 #include <cstring>
 #include <functional>
 #include <map>

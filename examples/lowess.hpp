@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <corewise/corewise.hpp>
+#include <cstdint>
 #include <limits>
+#include <string>
 
 namespace smoother {
 

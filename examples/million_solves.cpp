@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <chrono>
 #include <corewise/corewise.hpp>
+#include <cstdint>
+#include <exception>
 #include <iomanip>
 #include <iostream>
 #include <random>
+#include <string>
 #include <vector>
 
 namespace np = corewise;  // COREWISE_BACKEND says where.

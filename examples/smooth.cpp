@@ -1,5 +1,6 @@
 // Smooths a scatterplot, on the back end that the command line names, and draws it.
 
+#include <exception>
 #include <iostream>
 #include <string>
 

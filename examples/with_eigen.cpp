@@ -2,6 +2,9 @@
 
 #include <Eigen/Core>
 #include <corewise/corewise.hpp>
+#include <cstdint>
+#include <cstdlib>
+#include <exception>
 #include <iostream>
 #include <vector>
 

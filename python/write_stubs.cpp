@@ -2,6 +2,7 @@
 
 #include <corewise/gufunc.hpp>
 #include <fstream>
+#include <string>
 
 int main(int count, char** arguments) {
   if (count != 2) return 2;

@@ -1,3 +1,8 @@
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
 #include "support.hpp"
 
 namespace test {

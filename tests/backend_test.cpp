@@ -1,6 +1,11 @@
 #include <corewise/extension.hpp>
+#include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <memory>
 #include <thread>
+#include <vector>
 
 #include "support.hpp"
 

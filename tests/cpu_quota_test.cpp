@@ -1,5 +1,12 @@
 #include "core/cpu_quota.hpp"
 
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <optional>
+#include <string>
+
 #include "support.hpp"
 
 namespace test {

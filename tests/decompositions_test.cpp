@@ -1,6 +1,12 @@
 // The rectangular and general decompositions, from C++ and on every instruction set. The hard
 // matrices are in python/test_linalg.py.
 
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
 #include "routines.hpp"
 
 namespace test {

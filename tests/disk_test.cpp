@@ -1,6 +1,10 @@
 // The disk back end from C++, with tiles large enough to be read on a second thread. tests/python
 // has the breadth.
 
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
 #include "support.hpp"
 
 namespace test {

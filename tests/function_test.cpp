@@ -1,5 +1,10 @@
 // Traced functions from C++, on each instruction set. tests/python has the breadth.
 
+#include <array>
+#include <functional>
+#include <utility>
+#include <vector>
+
 #include "support.hpp"
 
 namespace test {

@@ -1,6 +1,10 @@
 // What numpy/ cannot compare: defining gufuncs, the parts beyond NumPy, and the messages.
 
 #include <atomic>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
 
 #include "support.hpp"
 

@@ -1,5 +1,11 @@
 // What is stored, or taken from a temporary, stays valid. The sanitizers' build is the sharp judge.
 
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
 #include "support.hpp"
 
 namespace test {

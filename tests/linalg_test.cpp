@@ -1,5 +1,16 @@
 // The square routines and the products, and what every routine promises about its bits.
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
+#include <random>
+#include <string>
+#include <vector>
+
 #include "routines.hpp"
 
 namespace test {

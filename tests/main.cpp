@@ -1,3 +1,5 @@
+#include <iostream>
+
 #include "support.hpp"
 
 /// ThreadSanitizer sees OpenBLAS's threads call memset, but not how they are waited for.

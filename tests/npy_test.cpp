@@ -5,6 +5,13 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstddef>
+#include <filesystem>
+#include <iterator>
+#include <random>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "support.hpp"
 

@@ -3,8 +3,13 @@
 // One table of dtypes, sizes and layouts drives the matrix routines of every available back end.
 // Residuals are formed by plain loops in complex128, in units of n·eps.
 
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <functional>
+#include <string>
 #include <tuple>
+#include <vector>
 
 #include "support.hpp"
 

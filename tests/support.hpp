@@ -6,8 +6,11 @@
 #include <algorithm>
 #include <complex>
 #include <corewise/corewise.hpp>
+#include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <functional>
+#include <ios>
 #include <limits>
 #include <random>
 #include <sstream>

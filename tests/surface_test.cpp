@@ -1,6 +1,8 @@
 // How the NumPy surface is spelled in C++. Its values are compared with NumPy's from Python.
 
 #include <corewise/detail/long_call.hpp>
+#include <cstdint>
+#include <vector>
 
 #include "support.hpp"
 

@@ -2,10 +2,15 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <latch>
 #include <mutex>
 #include <set>
+#include <stop_token>
 #include <thread>
+#include <vector>
 
 #include "support.hpp"
 

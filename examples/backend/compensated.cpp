@@ -4,6 +4,9 @@
 #include <cmath>
 #include <corewise/extension.hpp>
 #include <corewise/view.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <vector>
 
 namespace {

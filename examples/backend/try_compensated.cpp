@@ -1,5 +1,7 @@
 #include <corewise/corewise.hpp>
+#include <exception>
 #include <iostream>
+#include <vector>
 
 int main() try {
   const corewise::Array x =

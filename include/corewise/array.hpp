@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <corewise/detail/tracing.hpp>
 #include <corewise/device.hpp>
 #include <corewise/dims.hpp>
@@ -7,8 +8,11 @@
 #include <corewise/index.hpp>
 #include <corewise/scalar.hpp>
 #include <corewise/view.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <ostream>
 #include <span>
 #include <string>
 #include <type_traits>

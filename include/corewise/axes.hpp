@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corewise/dims.hpp>
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 

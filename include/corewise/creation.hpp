@@ -2,6 +2,7 @@
 
 #include <corewise/array.hpp>
 #include <corewise/detail/nested.hpp>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>

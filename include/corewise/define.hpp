@@ -1,9 +1,13 @@
 #pragma once
 
+#include <array>
 #include <corewise/detail/items.hpp>
 #include <corewise/gufunc.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>

@@ -2,6 +2,7 @@
 
 #include <corewise/detail/api.hpp>
 #include <corewise/detail/small_vector.hpp>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <corewise/gufunc.hpp>
+#include <cstdint>
+#include <optional>
 
 namespace corewise {
 

@@ -7,7 +7,9 @@
 // or change an array that it did not make. What it captures is copied at that moment.
 
 #include <array>
+#include <concepts>
 #include <corewise/define.hpp>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>

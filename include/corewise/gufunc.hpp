@@ -4,6 +4,8 @@
 #include <atomic>
 #include <corewise/array.hpp>
 #include <corewise/reduction.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>

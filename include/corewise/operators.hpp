@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corewise/elementwise.hpp>
+#include <utility>
 
 namespace corewise {
 

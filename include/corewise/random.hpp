@@ -1,7 +1,9 @@
 #pragma once
 
 #include <corewise/array.hpp>
+#include <cstdint>
 #include <optional>
+#include <string_view>
 
 namespace corewise::random {
 

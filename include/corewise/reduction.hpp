@@ -2,6 +2,7 @@
 
 #include <corewise/array.hpp>
 #include <corewise/axes.hpp>
+#include <cstdint>
 #include <optional>
 
 namespace corewise {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corewise/array.hpp>
+#include <cstdint>
 
 namespace corewise {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corewise/reduction.hpp>
+#include <cstdint>
 
 namespace corewise {
 

@@ -5,7 +5,14 @@
 #include <algorithm>
 #include <complex>
 #include <corewise/extension.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "objects.hpp"
 

@@ -2,6 +2,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <optional>
+#include <string_view>
+
 #include "module.hpp"
 
 namespace corewise::python {

@@ -1,6 +1,12 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+
 #include "module.hpp"
 
 namespace corewise::python {

@@ -1,4 +1,6 @@
 #include <cstring>
+#include <exception>
+#include <new>
 #include <stdexcept>
 
 #include "module.hpp"

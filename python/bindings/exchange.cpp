@@ -2,7 +2,11 @@
 
 #include <nanobind/ndarray.h>
 
+#include <array>
 #include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
 
 #include "module.hpp"
 

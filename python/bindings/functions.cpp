@@ -1,7 +1,15 @@
 // The functions that are not gufuncs, with every argument by position. The package adds keywords,
 // defaults and documentation.
 
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "module.hpp"
 

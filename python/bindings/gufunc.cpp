@@ -4,6 +4,14 @@
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "module.hpp"
 

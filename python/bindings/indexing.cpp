@@ -1,4 +1,7 @@
 #include <cmath>
+#include <cstdint>
+#include <string>
+#include <utility>
 
 #include "module.hpp"
 

@@ -1,6 +1,7 @@
 #include "module.hpp"
 
 #include <corewise/detail/long_call.hpp>
+#include <exception>
 
 namespace corewise::python {
 namespace {

@@ -4,6 +4,11 @@
 
 #include <array>
 #include <corewise/extension.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <utility>
 
 #include "module.hpp"
 

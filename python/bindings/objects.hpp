@@ -6,8 +6,13 @@
 #include <nanobind/nanobind.h>
 
 #include <corewise/corewise.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 

@@ -3,6 +3,16 @@
 
 #include <nanobind/stl/string.h>
 
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
 #include "module.hpp"
 
 namespace corewise::python {

@@ -6,6 +6,9 @@
 #include <bit>
 #include <cmath>
 #include <complex>
+#include <concepts>
+#include <cstdint>
+#include <limits>
 #include <numbers>
 #include <string_view>
 

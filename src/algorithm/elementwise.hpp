@@ -8,6 +8,7 @@
 #include <complex>
 #include <concepts>
 #include <corewise/dtype.hpp>
+#include <cstdint>
 #include <limits>
 #include <numbers>
 #include <string_view>

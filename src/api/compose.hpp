@@ -3,7 +3,10 @@
 // Small steps that several compositions share.
 
 #include <corewise/corewise.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "core/dtypes.hpp"
 #include "core/shape.hpp"

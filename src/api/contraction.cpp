@@ -1,3 +1,6 @@
+#include <cstdint>
+#include <optional>
+
 #include "api/compose.hpp"
 
 namespace corewise {

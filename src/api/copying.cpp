@@ -1,5 +1,7 @@
 // Functions that move elements: within a memory, between memories, and out to the caller.
 
+#include <cstddef>
+#include <span>
 #include <utility>
 
 #include "api/compose.hpp"

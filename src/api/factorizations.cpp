@@ -1,6 +1,10 @@
 // The functions of linalg that only choose among gufuncs.
 
 #include <array>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string_view>
 
 #include "api/compose.hpp"
 #include "operation/engine.hpp"

@@ -1,5 +1,9 @@
 #include <algorithm>
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
 
 #include "core/array_state.hpp"
 #include "core/shape.hpp"

@@ -1,6 +1,13 @@
 // Functions that build a larger array out of copies.
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <optional>
+#include <string_view>
+#include <vector>
 
 #include "api/compose.hpp"
 #include "core/array_state.hpp"

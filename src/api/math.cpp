@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
 
 #include "api/compose.hpp"
 #include "core/array_state.hpp"

@@ -1,4 +1,8 @@
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
 
 #include "api/compose.hpp"
 

@@ -6,6 +6,10 @@
 #include <cmath>
 #include <complex>
 #include <corewise/elementwise.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
 
 #include "core/dtypes.hpp"
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <utility>
+
 #include "api/compose.hpp"
 
 namespace corewise::detail {

@@ -1,5 +1,10 @@
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <ostream>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "api/number_format.hpp"
 #include "core/array_state.hpp"

@@ -1,5 +1,8 @@
 // Medians and quantiles, with and without NaN.
 
+#include <cstdint>
+#include <string_view>
+
 #include "api/compose.hpp"
 
 namespace corewise {

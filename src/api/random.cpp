@@ -1,4 +1,8 @@
+#include <cstdint>
+#include <optional>
 #include <random>
+#include <string_view>
+#include <utility>
 
 #include "api/compose.hpp"
 #include "operation/engine.hpp"

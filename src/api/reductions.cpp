@@ -1,5 +1,9 @@
 // Reductions and scans by a binary ufunc.
 
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
 #include "api/compose.hpp"
 #include "operation/engine.hpp"
 #include "operation/families.hpp"

@@ -1,3 +1,9 @@
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
 #include "api/compose.hpp"
 #include "operation/engine.hpp"
 

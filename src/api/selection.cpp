@@ -1,6 +1,13 @@
 // Indexing with arrays, as gathers and scatters.
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "api/compose.hpp"
 #include "core/array_state.hpp"

@@ -1,3 +1,6 @@
+#include <cstdint>
+#include <span>
+
 #include "api/compose.hpp"
 
 namespace corewise {

@@ -1,3 +1,5 @@
+#include <cstdint>
+
 #include "api/compose.hpp"
 #include "operation/engine.hpp"
 

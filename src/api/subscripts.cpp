@@ -2,7 +2,12 @@
 
 #include <algorithm>
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
 #include <optional>
+#include <span>
+#include <string_view>
 
 #include "core/shape.hpp"
 #include "core/text.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corewise/dims.hpp>
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>

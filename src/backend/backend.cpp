@@ -1,6 +1,8 @@
 #include "backend/backend.hpp"
 
+#include <memory>
 #include <utility>
+#include <variant>
 
 #include "core/text.hpp"
 

@@ -3,8 +3,10 @@
 // The library's side of the interface in <corewise/extension.hpp>.
 
 #include <corewise/extension.hpp>
+#include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "core/array_state.hpp"
 #include "core/dtypes.hpp"

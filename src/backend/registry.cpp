@@ -2,10 +2,17 @@
 #include <atomic>
 #include <corewise/backends.hpp>
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <ostream>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "backend/backend.hpp"
 #include "backend/blas/blas.hpp"

@@ -1,4 +1,8 @@
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
 #include <utility>
 
 #include "core/array_state.hpp"

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <corewise/dtype_info.hpp>
 #include <corewise/errors.hpp>
+#include <cstdint>
 #include <limits>
 #include <map>
+#include <vector>
 
 #include "core/dtypes.hpp"
 #include "core/text.hpp"

@@ -1,7 +1,11 @@
 #include "core/dtypes.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <ostream>
+#include <span>
 
 namespace corewise {
 namespace {

@@ -8,7 +8,11 @@
 #include <atomic>
 #include <cerrno>
 #include <corewise/errors.hpp>
+#include <cstdint>
+#include <cstdio>
+#include <ctime>
 #include <filesystem>
+#include <string>
 #include <system_error>
 #include <utility>
 

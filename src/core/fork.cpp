@@ -3,7 +3,9 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <cstdint>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 #include <string>
 

@@ -1,6 +1,7 @@
 #include "core/long_call.hpp"
 
 #include <atomic>
+#include <chrono>
 #include <utility>
 
 namespace corewise::detail {

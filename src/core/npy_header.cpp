@@ -4,7 +4,12 @@
 #include <array>
 #include <bit>
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <set>
+#include <string>
+#include <string_view>
 
 #include "core/dtypes.hpp"
 #include "core/scanner.hpp"

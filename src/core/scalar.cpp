@@ -1,6 +1,8 @@
 #include <cmath>
+#include <complex>
 #include <corewise/errors.hpp>
 #include <corewise/scalar.hpp>
+#include <cstdint>
 #include <cstring>
 #include <limits>
 #include <utility>

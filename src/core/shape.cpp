@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <corewise/errors.hpp>
+#include <cstdint>
 #include <cstdlib>
 #include <numeric>
+#include <optional>
+#include <span>
+#include <string>
 
 #include "core/text.hpp"
 

@@ -1,6 +1,12 @@
 #include "disk/block.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <utility>
 
 #include "core/long_call.hpp"
 

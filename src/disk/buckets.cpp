@@ -1,6 +1,12 @@
 #include "disk/buckets.hpp"
 
 #include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "disk/job.hpp"
 

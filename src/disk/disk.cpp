@@ -1,6 +1,14 @@
 // The disk back end: a memory of blocks, and one provider that has every primitive of the back end
 // which computes its tiles.
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <variant>
+
 #include "api/operands.hpp"
 #include "disk/file_block.hpp"
 #include "disk/job.hpp"

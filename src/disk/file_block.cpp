@@ -2,8 +2,17 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "backend/native/host_memory.hpp"
 #include "core/long_call.hpp"

@@ -3,9 +3,15 @@
 #include <algorithm>
 #include <chrono>
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <filesystem>
+#include <mutex>
+#include <string>
 #include <string_view>
+#include <system_error>
 #include <thread>
+#include <utility>
 
 #include "core/fork.hpp"
 #include "core/long_call.hpp"

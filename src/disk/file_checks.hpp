@@ -3,6 +3,7 @@
 // Other programs can change a file in which an array lies. These notice when that matters, and
 // throw ValueError.
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 

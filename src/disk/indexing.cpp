@@ -3,7 +3,13 @@
 // go through all of a large array are put off, and served together.
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <optional>
+#include <span>
+#include <vector>
 
 #include "disk/block.hpp"
 #include "disk/buckets.hpp"

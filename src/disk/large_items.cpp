@@ -1,6 +1,11 @@
 // Items that do not fit in memory, one after another, each by the rule for its primitive.
 
+#include <cstddef>
+#include <cstdint>
 #include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "disk/job.hpp"
 #include "disk/rules.hpp"

@@ -1,6 +1,11 @@
 // Primitives that pass once along their core, which is therefore cut like an axis of the loop. The
 // tiles of one item come in order, so each can carry its result to the next.
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
 #include "disk/job.hpp"
 #include "disk/rules.hpp"
 #include "disk/settings.hpp"

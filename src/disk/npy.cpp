@@ -1,6 +1,13 @@
 // Between `.npy` files and arrays, on any back end.
 
+#include <cstddef>
+#include <cstdint>
 #include <future>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
 
 #include "core/npy_header.hpp"
 #include "disk/file_block.hpp"

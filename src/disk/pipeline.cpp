@@ -1,5 +1,9 @@
 #include "disk/pipeline.hpp"
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <future>
 #include <utility>
 

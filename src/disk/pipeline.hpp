@@ -2,6 +2,8 @@
 
 // Tiles: parts of arrays on disk, copied to the back end that computes.
 
+#include <algorithm>
+#include <cstdint>
 #include <functional>
 #include <vector>
 

@@ -7,8 +7,12 @@
 #include "disk/product.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdint>
 #include <limits>
+#include <tuple>
+#include <utility>
 
 #include "disk/job.hpp"
 #include "disk/settings.hpp"

@@ -2,6 +2,12 @@
 
 // How each primitive runs on arrays that are not in memory.
 
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
 #include "disk/pipeline.hpp"
 
 namespace corewise::detail::disk {

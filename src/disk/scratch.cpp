@@ -5,8 +5,12 @@
 #include <algorithm>
 #include <bit>
 #include <corewise/disk.hpp>
+#include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <string>
+#include <utility>
 #include <vector>
 
 namespace corewise::detail::disk {

@@ -1,6 +1,10 @@
 // searchsorted in a vector that does not fit. The last elements of its pieces tell which piece each
 // value belongs in.
 
+#include <cstdint>
+#include <iterator>
+#include <span>
+
 #include "disk/buckets.hpp"
 #include "disk/job.hpp"
 #include "disk/rules.hpp"

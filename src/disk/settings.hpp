@@ -3,6 +3,7 @@
 #include <corewise/disk.hpp>
 #include <cstdint>
 #include <functional>
+#include <string_view>
 
 namespace corewise::detail::disk {
 

@@ -2,6 +2,13 @@
 // each strided view of that is turned back into few boxes.
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "disk/file_block.hpp"
 

@@ -1,6 +1,10 @@
 // Merge sort: runs that fit are sorted in memory, and then merged, many at a time.
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <vector>
 
 #include "disk/job.hpp"
 #include "disk/rules.hpp"

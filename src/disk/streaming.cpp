@@ -1,6 +1,12 @@
 // Whole items, tile by tile: the one mechanism behind every ufunc and gufunc.
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "disk/rules.hpp"
 #include "disk/settings.hpp"

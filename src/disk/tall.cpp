@@ -3,6 +3,11 @@
 // the same routine. Its Q or U, times those of the blocks, is the whole matrix's.
 
 #include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <utility>
 
 #include "disk/job.hpp"
 #include "disk/product.hpp"

@@ -1,7 +1,12 @@
 #include "disk/tiling.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
 #include <optional>
+#include <utility>
 
 namespace corewise::detail::disk {
 namespace {

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
 #include "disk/pipeline.hpp"
 
 namespace corewise::detail::disk {

@@ -2,6 +2,13 @@
 // leaves nearly all the work, and the reads, to a few large products.
 
 #include <algorithm>
+#include <array>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <vector>
 
 #include "algorithm/blocked/determinant.hpp"
 #include "disk/job.hpp"

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <optional>
 #include <set>
+#include <vector>
 
 #include "function/trace.hpp"
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <corewise/scalar.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>

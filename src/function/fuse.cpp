@@ -1,5 +1,14 @@
 // Functions of whole arrays: one trace for each set of dtypes, shapes and strides.
 
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "api/compose.hpp"
 #include "function/chain.hpp"
 #include "function/memo.hpp"

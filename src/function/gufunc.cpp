@@ -1,7 +1,14 @@
 // Gufuncs from traced bodies: one operation for each set of dtypes and core sizes.
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
 #include <set>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "api/compose.hpp"
 #include "function/chain.hpp"

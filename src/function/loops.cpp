@@ -1,5 +1,13 @@
 // fori_loop and while_loop, which record a loop in a traced function and otherwise just run.
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+
 #include "api/compose.hpp"
 #include "function/tracer.hpp"
 

@@ -4,7 +4,13 @@
 #include <array>
 #include <cmath>
 #include <corewise/dtype_info.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <set>
+#include <span>
+#include <string_view>
+#include <vector>
 
 #include "function/intervals.hpp"
 

@@ -1,6 +1,10 @@
 #include "function/replay.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "api/compose.hpp"
 #include "core/long_call.hpp"

@@ -1,5 +1,11 @@
 #include "function/stack_kernel.hpp"
 
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
 #include "api/operands.hpp"
 #include "function/replay.hpp"
 

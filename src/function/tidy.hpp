@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <vector>
+
 #include "function/trace.hpp"
 
 namespace corewise::detail::function {

@@ -1,5 +1,11 @@
 #include "function/trace.hpp"
 
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
 #include "core/text.hpp"
 
 namespace corewise::detail::function {

@@ -4,6 +4,8 @@
 // cost nothing here either, so indexing, transposing and reshaping leave no steps.
 
 #include <corewise/array.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>

@@ -5,6 +5,14 @@
 #include <algorithm>
 #include <bit>
 #include <corewise/errors.hpp>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <utility>
 
 #include "core/counters.hpp"
 #include "core/shape.hpp"

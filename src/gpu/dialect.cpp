@@ -2,6 +2,12 @@
 
 #include <array>
 #include <corewise/errors.hpp>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "core/text.hpp"
 #include "function/memo.hpp"

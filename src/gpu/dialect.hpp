@@ -5,6 +5,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "core/dtypes.hpp"
 #include "kernel/formulas.hpp"

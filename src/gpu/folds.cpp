@@ -1,5 +1,14 @@
 // Reductions and scans. Each thread takes a short piece, and the pieces' results go round again.
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <iterator>
+#include <span>
+#include <string>
+#include <utility>
+
 #include "gpu/dialect.hpp"
 #include "gpu/methods.hpp"
 

@@ -1,4 +1,8 @@
+#include <cstddef>
+#include <cstdint>
 #include <limits>
+#include <span>
+#include <string>
 
 #include "gpu/dialect.hpp"
 #include "gpu/methods.hpp"

@@ -1,6 +1,14 @@
 #include "gpu/items.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "gpu/dialect.hpp"
 #include "gpu/staging.hpp"

@@ -2,7 +2,10 @@
 
 // Maps, traced functions and the small matrix routines: the programs that the CPU runs in lanes.
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <string>
 
 #include "gpu/driver.hpp"
 #include "gpu/launch.hpp"

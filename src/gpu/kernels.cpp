@@ -1,5 +1,13 @@
 // Between the engine's calls and what runs them: operands, masks and failures.
 
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "api/operands.hpp"
 #include "core/counters.hpp"
 #include "function/trace.hpp"

@@ -1,7 +1,11 @@
 #include "gpu/launch.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "core/long_call.hpp"
 #include "gpu/device.hpp"

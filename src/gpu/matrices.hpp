@@ -3,6 +3,7 @@
 // Short names for the steps of the matrix methods. Each acts on a whole stack.
 
 #include <bit>
+#include <cstdint>
 
 #include "gpu/methods.hpp"
 

@@ -2,6 +2,11 @@
 
 // How each primitive runs on a device.
 
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
 #include "algorithm/blocked/kernels.hpp"
 #include "gpu/device.hpp"
 #include "gpu/launch.hpp"

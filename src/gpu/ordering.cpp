@@ -1,5 +1,11 @@
 // Sorting and searching, both by bisection.
 
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+
 #include "gpu/dialect.hpp"
 #include "gpu/methods.hpp"
 

@@ -1,3 +1,7 @@
+#include <cstdint>
+#include <span>
+#include <string_view>
+
 #include "gpu/dialect.hpp"
 #include "gpu/matrices.hpp"
 

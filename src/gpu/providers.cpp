@@ -2,6 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "gpu/items.hpp"
 #include "gpu/methods.hpp"

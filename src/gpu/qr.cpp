@@ -1,6 +1,9 @@
 // Householder QR by halving, with Q kept as I - V T Vᴴ so that all but one column's work is
 // products.
 
+#include <algorithm>
+#include <cstdint>
+
 #include "gpu/matrices.hpp"
 
 namespace corewise::detail::gpu {

@@ -1,6 +1,7 @@
 // The routines that come down to the SVD of a square matrix.
 
 #include <algorithm>
+#include <cstdint>
 
 #include "gpu/matrices.hpp"
 

@@ -1,6 +1,11 @@
 #include "gpu/staging.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
 
 #include "core/shape.hpp"
 #include "core/text.hpp"

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <corewise/extension.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace corewise::detail::gpu {

@@ -1,6 +1,8 @@
 // Triangular solves, Cholesky and LU, by the halving of algorithm/blocked/triangular.hpp. Every
 // step is one launch for the whole stack, and no value reaches the host.
 
+#include <cstdint>
+
 #include "gpu/dialect.hpp"
 #include "gpu/matrices.hpp"
 

@@ -4,7 +4,13 @@
 #include <array>
 #include <bit>
 #include <corewise/scalar.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "core/dtypes.hpp"
 

@@ -3,9 +3,12 @@
 // values are those of C's Annex G.
 
 #include <array>
+#include <cstdint>
 #include <limits>
 #include <map>
 #include <numbers>
+#include <span>
+#include <string_view>
 
 #include "kernel/formulas.hpp"
 

@@ -15,6 +15,7 @@
 //                                    only for a cooperative program
 //   CALL(number, result, a, b)       only if `Emitted::calls` may have entries
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>

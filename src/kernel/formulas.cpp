@@ -1,7 +1,11 @@
 #include "kernel/formulas.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
+#include <initializer_list>
+#include <span>
+#include <string_view>
 #include <vector>
 
 #include "algorithm/composed.hpp"

@@ -2,6 +2,7 @@
 
 // The ufuncs in every dtype, in terms of the IR's functions of reals.
 
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string_view>

@@ -1,6 +1,13 @@
 #include "kernel/primitives.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
 
 #include "core/dtypes.hpp"
 #include "core/shape.hpp"

@@ -4,8 +4,11 @@
 
 #include <corewise/dims.hpp>
 #include <corewise/primitive.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "kernel/formulas.hpp"

@@ -1,6 +1,9 @@
 #include "kernel/program.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
 
 #include "algorithm/elementary.hpp"
 

@@ -1,9 +1,12 @@
 #include "kernel/prune.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
+#include <vector>
 
 namespace corewise::detail::kernel {
 namespace {

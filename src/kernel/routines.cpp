@@ -2,8 +2,13 @@
 
 #include "algorithm/routines.hpp"
 
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
 #include <limits>
 #include <memory>
+#include <span>
+#include <string_view>
 #include <vector>
 
 #include "core/shape.hpp"

@@ -1,8 +1,14 @@
 #include "kernel/simplify.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
 #include <limits>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "kernel/builder.hpp"
 #include "kernel/prune.hpp"

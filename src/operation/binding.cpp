@@ -2,6 +2,11 @@
 
 #include <algorithm>
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
 #include <utility>
 
 #include "core/shape.hpp"

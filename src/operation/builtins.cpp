@@ -1,9 +1,16 @@
 // The table of built-in operations: one row each.
 
 #include <algorithm>
+#include <array>
 #include <corewise/errors.hpp>
+#include <functional>
 #include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "core/text.hpp"
 #include "operation/operation.hpp"

@@ -2,8 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <corewise/backends.hpp>
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
 #include <utility>
 #include <vector>
 

@@ -1,8 +1,14 @@
 #include "operation/families.hpp"
 
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <functional>
 #include <map>
+#include <string>
+#include <string_view>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "core/per_thread.hpp"
 #include "core/text.hpp"

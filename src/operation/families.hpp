@@ -3,6 +3,7 @@
 // Operations that come in one member for each ufunc or number of axes, and so are made on demand.
 // `name` is for messages, and must outlive the thread, as a literal or a built-in's name does.
 
+#include <cstddef>
 #include <string_view>
 
 #include "operation/operation.hpp"

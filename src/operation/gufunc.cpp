@@ -1,7 +1,17 @@
+#include <atomic>
 #include <corewise/errors.hpp>
 #include <corewise/gufunc.hpp>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
 #include <set>
+#include <span>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "core/fork.hpp"
 #include "core/text.hpp"

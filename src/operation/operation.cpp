@@ -2,8 +2,13 @@
 
 #include <atomic>
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "core/text.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corewise/define.hpp>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>

@@ -3,6 +3,14 @@
 #include <algorithm>
 #include <corewise/backends.hpp>
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "core/text.hpp"
 #include "operation/binding.hpp"

@@ -2,9 +2,11 @@
 
 #include <array>
 #include <corewise/gufunc.hpp>
+#include <cstddef>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "backend/backend.hpp"
 #include "core/shape.hpp"

@@ -5,6 +5,11 @@
 #include <array>
 #include <bit>
 #include <corewise/backends.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/per_thread.hpp"

@@ -3,7 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <corewise/errors.hpp>
+#include <cstddef>
 #include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "core/text.hpp"
 

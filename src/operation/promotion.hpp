@@ -2,7 +2,9 @@
 
 #include <corewise/gufunc.hpp>
 #include <cstddef>
+#include <optional>
 #include <span>
+#include <string_view>
 
 #include "operation/operation.hpp"
 

@@ -2,6 +2,11 @@
 
 #include <algorithm>
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <string>
+#include <string_view>
 #include <utility>
 
 #include "core/scanner.hpp"

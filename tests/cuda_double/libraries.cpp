@@ -6,8 +6,14 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <bit>
 #include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 #include "conventions.hpp"
 #include "device.hpp"

@@ -1,5 +1,8 @@
 #include "function/expression.hpp"
 
+#include <cstddef>
+#include <string_view>
+
 #include "fuzz.hpp"
 
 void check(std::string_view input) {

@@ -3,6 +3,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdint>
+#include <iterator>
+#include <string>
+#include <string_view>
+
 #include "fuzz.hpp"
 
 namespace {

@@ -1,5 +1,7 @@
 #include "operation/signature.hpp"
 
+#include <string_view>
+
 #include "fuzz.hpp"
 
 void check(std::string_view input) {

@@ -2,9 +2,17 @@
 
 // Reads the cases that recorder.py writes, and documents.
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
 #include <map>
 #include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <variant>
+#include <vector>
 
 #include "core/dtypes.hpp"
 #include "support.hpp"

@@ -1,7 +1,17 @@
 // Repeats what write_cases.py did under NumPy, and expects the same values, dtypes, shapes,
 // strides and exception types.
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <fstream>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
 
 #include "numpy/case.hpp"
 

@@ -4,7 +4,10 @@
 // down to single entries. Both work in double whatever the matrix was, and cannot fail.
 
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 

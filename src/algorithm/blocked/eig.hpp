@@ -3,6 +3,7 @@
 // The eigenvalues and eigenvectors of a general matrix, from its Schur form.
 
 #include <algorithm>
+#include <complex>
 #include <limits>
 
 #include "algorithm/blocked/schur.hpp"

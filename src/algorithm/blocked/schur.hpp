@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <limits>
 #include <numeric>
 #include <vector>

@@ -3,6 +3,8 @@
 // Triangular solves, LU and Cholesky. Each halves its matrix and recurs, which puts nearly all the
 // work into a few large products, and suits every level of the cache without a block size to tune.
 
+#include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "algorithm/blocked/kernels.hpp"

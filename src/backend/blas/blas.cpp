@@ -1,7 +1,12 @@
 #include "backend/blas/blas.hpp"
 
 #include <algorithm>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
 #include <limits>
+#include <string_view>
 #include <tuple>
 
 #include "backend/blas/vendor_solver.hpp"

@@ -7,10 +7,12 @@
 
 #include <bit>
 #include <corewise/errors.hpp>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "backend/blas/library.hpp"
 #include "backend/blas/threads.hpp"

@@ -5,6 +5,9 @@
 #include <array>
 #include <corewise/backends.hpp>
 #include <corewise/errors.hpp>
+#include <cstdint>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 

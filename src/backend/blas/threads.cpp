@@ -3,6 +3,11 @@
 #include <pthread.h>
 
 #include <array>
+#include <chrono>
+#include <cstdint>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
 #include <utility>
 
 #include "backend/native/thread_pool.hpp"

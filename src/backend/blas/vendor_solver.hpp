@@ -5,6 +5,7 @@
 // matrix here is empty, and `Stored` makes every leading dimension.
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <limits>
 #include <vector>

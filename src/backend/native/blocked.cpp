@@ -1,5 +1,7 @@
 // Large matrices by our own algorithms.
 
+#include <string_view>
+
 #include "algorithm/blocked/eig.hpp"
 #include "algorithm/blocked/spectral.hpp"
 #include "algorithm/blocked/triangular.hpp"

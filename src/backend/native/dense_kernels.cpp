@@ -3,6 +3,9 @@
 #include "backend/native/dense_kernels.hpp"
 
 #include <algorithm>
+#include <complex>
+#include <functional>
+#include <memory>
 
 #include "backend/native/host_memory.hpp"
 #include "backend/native/instruction_set.hpp"

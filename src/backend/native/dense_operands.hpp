@@ -2,6 +2,8 @@
 
 // Between the operands of a run and the matrices that a Solver takes.
 
+#include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <optional>
 

@@ -1,6 +1,11 @@
 #include "backend/native/dense_routines.hpp"
 
 #include <algorithm>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string_view>
 #include <vector>
 
 #include "algorithm/blocked/determinant.hpp"

@@ -3,6 +3,7 @@
 // The matrix primitives in terms of a Solver, one item at a time. This is where operands are
 // copied, checked and scaled, and failures reported, whoever does the arithmetic.
 
+#include <complex>
 #include <string>
 
 #include "backend/native/loop.hpp"

@@ -1,3 +1,6 @@
+#include <cstdint>
+#include <string>
+
 #include "backend/native/instruction_set.hpp"
 #include "backend/native/loop.hpp"
 #include "backend/native/maps.hpp"

@@ -2,10 +2,19 @@
 
 #include <pthread.h>
 
+#include <atomic>
+#include <chrono>
 #include <corewise/errors.hpp>
+#include <cstdint>
 #include <cstdlib>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <thread>
 #include <unordered_map>
+#include <utility>
 
 #include "backend/kernel_cache.hpp"
 #include "backend/native/interpreter.hpp"

@@ -7,10 +7,14 @@
 #include <array>
 #include <atomic>
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <new>
+#include <optional>
 #include <utility>
 
 #include "backend/native/run.hpp"

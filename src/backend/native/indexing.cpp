@@ -1,7 +1,10 @@
 // Gather takes an array with k core dimensions and k indices; scatter takes the indices and a
 // value, and updates such an array. Negative indices count from the end.
 
+#include <algorithm>
 #include <array>
+#include <cstddef>
+#include <cstdint>
 #include <cstring>
 
 #include "backend/native/loop.hpp"

@@ -1,6 +1,7 @@
 #include "backend/native/instruction_set.hpp"
 
 #include <corewise/errors.hpp>
+#include <string_view>
 #include <vector>
 
 #include "core/environment.hpp"

@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <corewise/dtype.hpp>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <tuple>

@@ -1,9 +1,14 @@
 #include "backend/native/interpreter.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <map>
+#include <memory>
+#include <utility>
 #include <vector>
 
 #include "backend/native/maps.hpp"

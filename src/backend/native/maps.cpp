@@ -1,6 +1,11 @@
 #include "backend/native/maps.hpp"
 
+#include <array>
+#include <concepts>
 #include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
 
 #include "algorithm/elementary.hpp"
 #include "backend/native/instruction_set.hpp"

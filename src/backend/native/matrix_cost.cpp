@@ -1,6 +1,8 @@
 #include "backend/native/matrix_cost.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <string_view>
 
 #include "backend/native/dense_kernels.hpp"
 #include "core/shape.hpp"

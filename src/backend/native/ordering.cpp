@@ -2,6 +2,10 @@
 
 #include <cmath>
 #include <corewise/view.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
 
 #include "backend/native/loop.hpp"
 #include "backend/native/providers.hpp"

@@ -1,6 +1,10 @@
 #include "backend/native/programs.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
 
 #include "backend/native/providers.hpp"
 #include "core/shape.hpp"

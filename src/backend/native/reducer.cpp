@@ -1,8 +1,13 @@
 #include "backend/native/reducer.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
+#include <utility>
 
 #include "backend/native/thread_pool.hpp"
 #include "core/shape.hpp"

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
 
 #include "backend/backend.hpp"
 #include "backend/native/executable.hpp"

@@ -1,5 +1,11 @@
 // The primitives that a Reducer serves. Their cores are never empty.
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
 #include "algorithm/elementwise.hpp"
 #include "backend/native/loop.hpp"
 #include "backend/native/programs.hpp"

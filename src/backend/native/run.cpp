@@ -1,5 +1,9 @@
 #include "backend/native/run.hpp"
 
+#include <cstddef>
+#include <cstdint>
+#include <new>
+
 #include "backend/native/host_memory.hpp"
 #include "core/per_thread.hpp"
 #include "core/shape.hpp"

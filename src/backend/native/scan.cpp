@@ -1,7 +1,10 @@
 // Running results, strictly from first to last: a sum has the same bits as NumPy's.
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <cstdlib>
+#include <string_view>
 
 #include "algorithm/elementwise.hpp"
 #include "backend/native/loop.hpp"

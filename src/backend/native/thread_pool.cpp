@@ -9,8 +9,12 @@
 #include <corewise/backends.hpp>
 #include <corewise/errors.hpp>
 #include <csignal>
+#include <cstddef>
+#include <cstdint>
 #include <exception>
+#include <functional>
 #include <mutex>
+#include <string_view>
 #include <system_error>
 #include <thread>
 #include <vector>

@@ -2,6 +2,8 @@
 
 // A program as C with vector types, and the way back in from what the compiler makes of it.
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>

@@ -1,8 +1,11 @@
 #include "backend/native/walk.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <optional>
+#include <span>
 
 #include "backend/native/run.hpp"
 #include "core/shape.hpp"

@@ -1,4 +1,7 @@
 #include <array>
+#include <cstdint>
+#include <string_view>
+#include <tuple>
 
 #include "core/dtypes.hpp"
 #include "core/environment.hpp"

@@ -2,7 +2,12 @@
 
 #include <array>
 #include <bit>
+#include <cstdint>
 #include <limits>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "backend/backend.hpp"

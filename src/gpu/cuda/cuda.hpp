@@ -1,5 +1,11 @@
 #pragma once
 
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
 #include "gpu/cuda/nvrtc.hpp"
 #include "gpu/driver.hpp"
 

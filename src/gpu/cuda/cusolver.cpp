@@ -1,6 +1,8 @@
 // Large factorisations in cuSOLVER. It overwrites column-major matrices, so each works on a copy.
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <vector>
 

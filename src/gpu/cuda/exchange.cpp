@@ -1,4 +1,6 @@
 #include <corewise/cuda.hpp>
+#include <string_view>
+#include <utility>
 
 #include "gpu/cuda/cuda.hpp"
 #include "gpu/methods.hpp"

@@ -1,4 +1,8 @@
 #include <corewise/backends.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "core/environment.hpp"
 #include "gpu/cuda/api.hpp"

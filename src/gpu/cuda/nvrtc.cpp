@@ -1,6 +1,9 @@
 #include "gpu/cuda/nvrtc.hpp"
 
 #include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "backend/kernel_cache.hpp"
 

@@ -1,4 +1,7 @@
+#include <algorithm>
+#include <cstdint>
 #include <limits>
+#include <tuple>
 
 #include "gpu/opencl/api.hpp"
 

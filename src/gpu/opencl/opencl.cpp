@@ -5,7 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <corewise/errors.hpp>
+#include <cstdint>
 #include <cstdlib>
+#include <memory>
+#include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 

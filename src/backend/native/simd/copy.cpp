@@ -1,6 +1,9 @@
 // Copying matrices, which for a change of layout is transposing them in registers.
 
 #include <algorithm>
+#include <array>
+#include <complex>
+#include <cstddef>
 
 #include "backend/native/simd/dense.hpp"
 #include "backend/native/simd/transpose.hpp"

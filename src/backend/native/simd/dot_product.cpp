@@ -1,6 +1,7 @@
 // C = A B where C is one row or one column: no entry is used twice, so vectors run along k.
 
 #include <array>
+#include <cstdint>
 
 #include "algorithm/elementwise.hpp"
 #include "backend/native/simd/batch.hpp"

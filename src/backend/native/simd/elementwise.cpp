@@ -3,8 +3,14 @@
 
 #include "algorithm/elementwise.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <string_view>
+#include <type_traits>
+#include <utility>
 
 #include "backend/native/simd/loops.hpp"
 #include "core/convert.hpp"

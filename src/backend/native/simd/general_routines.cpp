@@ -1,5 +1,9 @@
 // The matrix routines of algorithm/ that are never unrolled, instantiated over vectors.
 
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
 #include "algorithm/routines.hpp"
 #include "backend/native/simd/lanes.hpp"
 

@@ -3,6 +3,7 @@
 // The indices and local arrays of the lane vocabulary (algorithm/lanes.hpp) on a CPU.
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "backend/native/simd/loops.hpp"

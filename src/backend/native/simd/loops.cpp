@@ -1,5 +1,7 @@
 #include "backend/native/simd/loops.hpp"
 
+#include <complex>
+
 #include "backend/native/dense_kernels.hpp"
 #include "backend/native/simd/dense.hpp"
 

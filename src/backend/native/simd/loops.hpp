@@ -3,6 +3,9 @@
 // Everything in this folder is compiled once for each instruction set, inside the namespace that
 // the build names in COREWISE_ISA.
 
+#include <cstdint>
+#include <string_view>
+
 #include "backend/native/instruction_set.hpp"
 
 // A kernel inlines all that it calls, except under sanitizers, where that takes ages to build.

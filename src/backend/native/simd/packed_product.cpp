@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <array>
+#include <complex>
+#include <cstdint>
 #include <utility>
 
 #include "backend/native/simd/dense.hpp"

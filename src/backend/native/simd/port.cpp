@@ -1,5 +1,8 @@
 #include "backend/native/simd/port.hpp"
 
+#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 
 #include "backend/native/simd/transpose.hpp"

@@ -5,6 +5,7 @@
 // stall until most of it had arrived.
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "backend/native/simd/loops.hpp"

@@ -1,5 +1,7 @@
 // Compilers vectorise Philox with three shuffles for each product, so this loop is written out.
 
+#include <cstdint>
+
 #include "algorithm/philox.hpp"
 #include "backend/native/simd/batch.hpp"
 

@@ -2,6 +2,10 @@
 
 #include "algorithm/routines.hpp"
 
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
 #include "backend/native/simd/lanes.hpp"
 
 namespace corewise::detail::native::COREWISE_ISA {

@@ -3,7 +3,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <complex>
 #include <limits>
+#include <type_traits>
 
 #include "backend/native/simd/dense.hpp"
 #include "backend/native/simd/transpose.hpp"

@@ -5,6 +5,7 @@
 // which takes a third of the shuffles that transposing whole vectors would.
 
 #include <array>
+#include <cstddef>
 #include <utility>
 
 #include "backend/native/simd/batch.hpp"

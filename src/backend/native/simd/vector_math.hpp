@@ -4,8 +4,11 @@
 // and its cube root is no faster than the C library's. The polynomials are Taylor's, with a term or
 // two more than minimax ones would need and no table to take on trust.
 
+#include <array>
+#include <cstdint>
 #include <limits>
 #include <numbers>
+#include <type_traits>
 #include <utility>
 
 #include "backend/native/simd/transpose.hpp"

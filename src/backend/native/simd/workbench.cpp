@@ -1,5 +1,7 @@
 #include "backend/native/simd/workbench.hpp"
 
+#include <cstddef>
+#include <cstdint>
 #include <limits>
 
 namespace corewise::detail::native::COREWISE_ISA {
