@@ -32,6 +32,11 @@ class Input;
 struct Selector;
 class Selection;
 
+namespace detail {
+/// For the length of one call. It spares a tiny call the atomic counting of a handle.
+inline Input borrowed(const Array& array);
+}  // namespace detail
+
 /// A strided view of elements in some back end's memory.
 ///
 /// An Array is a handle, like a Python variable: copies of it share the elements, and `const`
@@ -164,14 +169,23 @@ class Input {
   Input(T value) : scalar_(value) {}
 
   /// Null for a number.
-  const Array* array() const { return is_array_ ? &array_ : nullptr; }
+  const Array* array() const { return is_array_ ? &array_ : borrowed_; }
   const Scalar& scalar() const { return scalar_; }
 
  private:
+  friend Input detail::borrowed(const Array& array);
+
   Array array_;
   bool is_array_ = false;
+  const Array* borrowed_ = nullptr;
   Scalar scalar_;
 };
+
+inline Input detail::borrowed(const Array& array) {
+  Input input;
+  input.borrowed_ = &array;
+  return input;
+}
 
 /// One entry between brackets that may hold arrays.
 struct Selector {

@@ -12,6 +12,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -115,6 +116,14 @@ class Ufunc : public Gufunc {
       call(std::array<Input, sizeof...(Inputs)>{std::move(inputs)...}, options, results);
       return Result{std::move(results[Output])...};
     }(std::make_index_sequence<output_count>{});
+  }
+
+  /// The same for arrays alone, whose handles then need no copying.
+  Result operator()(const std::conditional_t<true, Array, Inputs>&... arrays,
+                    const Options& options = {}) const
+    requires(sizeof...(Inputs) > 0)
+  {
+    return (*this)(detail::borrowed(arrays)..., options);
   }
 
  private:

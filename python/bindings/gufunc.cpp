@@ -34,7 +34,7 @@ struct BoundGufunc : Gufunc {
     for (std::size_t i = 0; i < plain_inputs; ++i) {
       const Held* held = held_by(arguments[i]);
       if (held == nullptr || (held->is_scalar && detail::is_traced_number(held->array))) return {};
-      inputs[i] = held->array;
+      inputs[i] = detail::borrowed(held->array);
     }
     static const Options none;
     Array result;

@@ -50,9 +50,10 @@ nb::object apply(const BinaryUfunc& ufunc, Role role, nb::handle self, nb::handl
     }
     settle_huge_integers(ufunc, operands);
   }
-  Input value = other_held != nullptr ? Input(other_held->array) : operands[1].input();
-  if (role == Role::left) return make_value(ufunc(held->array, std::move(value)));
-  if (role == Role::right) return make_value(ufunc(std::move(value), held->array));
+  Input value = other_held != nullptr ? detail::borrowed(other_held->array) : operands[1].input();
+  if (role == Role::left) return make_value(ufunc(detail::borrowed(held->array), std::move(value)));
+  if (role == Role::right)
+    return make_value(ufunc(std::move(value), detail::borrowed(held->array)));
   if (&ufunc == &matmul && (value.array() == nullptr || value.array()->ndim() < 2)) {
     throw ValueError("matmul: @= needs a second operand of at least 2 dimensions");
   }

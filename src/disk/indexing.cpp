@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <optional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -120,8 +120,9 @@ class Postponed {
 
   void add(const Arrays& columns) {
     if (!buckets_) {
-      buckets_.emplace(requests_, tiles_, ceil_div(extent_.end - extent_.begin, piece_bytes_),
-                       DTypes{int64, element_});
+      buckets_ = std::make_unique<Buckets>(requests_, tiles_,
+                                           ceil_div(extent_.end - extent_.begin, piece_bytes_),
+                                           DTypes{int64, element_});
     }
     buckets_->add(floor_divide(columns[0] - extent_.begin, piece_bytes_), columns);
   }
@@ -142,9 +143,7 @@ class Postponed {
   }
 
   /// Once a tile has been added.
-  const Buckets& buckets() const {
-    return *buckets_;
-  }  // NOLINT(bugprone-unchecked-optional-access)
+  const Buckets& buckets() const { return *buckets_; }
 
  private:
   Array indexed_;
@@ -153,7 +152,7 @@ class Postponed {
   std::int64_t tiles_;
   DType element_;
   std::int64_t piece_bytes_ = round_up(room() / 2, 16);
-  std::optional<Buckets> buckets_;
+  std::unique_ptr<Buckets> buckets_;
 };
 
 Array gathered(const Array& source, const Array& offsets) {

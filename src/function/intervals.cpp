@@ -45,8 +45,10 @@ Range remainder_of(Range a, Range b, bool is_whole) {
 Bound whole_power(Bound base, Bound exponent) {
   if (std::isinf(exponent)) return std::pow(base, exponent);
   Bound result = 1;
-  for (; exponent >= 1; exponent = std::floor(exponent / 2), base *= base) {
+  while (exponent >= 1) {
     if (std::fmod(exponent, 2) == 1) result *= base;
+    exponent = std::floor(exponent / 2);
+    base *= base;
   }
   return result;
 }

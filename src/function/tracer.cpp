@@ -173,7 +173,10 @@ void Tracer::prepare_output(const Array& out, bool overwrites) {
     if (binding.scope != scope()) refuse_outside_write();
     numbers_.forget(out);
     if (!overwrites) return;
-  } else if (check_writable(state); !overwrites) {
+  } else {
+    check_writable(state);
+  }
+  if (!holds(state) && !overwrites) {
     ArrayState all = state;
     all.dtype = real_dtype(state.dtype);
     all.offset = state.block.begin;
@@ -227,8 +230,8 @@ void Tracer::add_step(const Arguments& given, std::span<Array> results, const Ar
   }
   const Operation& operation = given.operation;
   std::vector<Input> inputs(given.inputs.begin(), given.inputs.end());
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].array() != nullptr) inputs[i] = as_traced(*inputs[i].array());
+  for (Input& input : inputs) {
+    if (input.array() != nullptr) input = as_traced(*input.array());
   }
   Options options = given.options;
   if (options.where.defined()) options.where = as_traced(options.where);

@@ -192,7 +192,8 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
                        arguments.options.errors == Errors::raise);
   std::vector<std::int64_t> failures;
   totals.launches.fetch_add(plan.is_composed ? 0 : 1, std::memory_order_relaxed);
-  const Unrecorded unrecorded;
+  std::optional<Unrecorded> unrecorded;
+  if (recorder != nullptr) unrecorded.emplace();
   std::optional<LongCall> long_call;
   if (plan.is_long) {
     long_call.emplace();

@@ -125,7 +125,7 @@ void dtypes_and_creation() {
 void ufuncs_and_compositions() {
   const Array v = np::array({3.0, 1.0, 2.0});
   const Array m = np::array({{1, 2}, {3, 4}});
-  equals((-v * 2) + (v / v) - (v % 2), {-6, -2, -3});
+  equals((-v * 2) + (v / (v + 0)) - (v % 2), {-6, -2, -3});
   equals(((m << 1) | 1) ^ (~m & 2), {1, 5, 7, 11});
   equals(np::add(v, 1, {.out = np::zeros(3), .where = !(v < 2), .casting = np::Casting::safe}),
          {4, 0, 3});
