@@ -88,7 +88,7 @@ def test_products_in_the_vendors_library(np, dtype):
 
 
 def use_clblasts_large_kernel_from(order):
-    """Its own threshold is 64 to 1,984 by device. Near the top, PoCL takes minutes."""
+    """Its own threshold is 64 to 1,984 by device. At those sizes PoCL needs its optimiser."""
     opencl, clblast = ctypes.CDLL("libOpenCL.so.1"), ctypes.CDLL("libclblast.so.1")
     size, count = ctypes.c_size_t, ctypes.c_uint()
     platforms, devices = (ctypes.c_void_p * 16)(), (ctypes.c_void_p * 16)()
@@ -112,7 +112,7 @@ def test_products_of_views_past_the_vendors_threshold(np):
     assert_same(products_of_views(np, *np.asarray(given)), products_of_views(numpy, *given))
 
 
-@pytest.mark.skipif("SLOW" not in os.environ, reason="it takes PoCL minutes")
+@pytest.mark.skipif("SLOW" not in os.environ, reason="it wants PoCL's optimiser")
 def test_an_inverse_past_the_vendors_threshold(np):
     run_cases(np, (2048, 2048), "float32", "^inv")
 
