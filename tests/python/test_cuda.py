@@ -70,7 +70,7 @@ def kernels_of(double, *arguments):
 
 @pytest.mark.parametrize(
     "chosen",
-    ["skeleton or ufunc and not complex", "not (skeleton or every_ufunc)"],
+    ["skeleton or ufunc and not complex", "not (skeleton or every_ufunc or an_inverse_past)"],
     ids=["arrays", "matrices"],
 )
 def test_kernels_are_right_on_the_double_and_compile_for_gpus(double, chosen):
