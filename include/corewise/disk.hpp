@@ -57,8 +57,8 @@ namespace detail {
 /// both ends and a positive step. It may be called on another thread.
 using BoxAccess = std::function<void(std::span<const Slice> box, const Array& host, bool writing)>;
 /// `identity` is equal for handles on the same elements, and for no others. Empty if unknown.
-COREWISE_API Array open_sliceable(const Dims& shape, DType dtype, disk::Mode mode, BoxAccess access,
-                                  std::string identity = {});
+COREWISE_API Array open_sliceable(const Dims& shape, DType dtype, corewise::disk::Mode mode,
+                                  BoxAccess access, std::string identity = {});
 }  // namespace detail
 
 }  // namespace corewise

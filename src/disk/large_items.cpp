@@ -1,5 +1,6 @@
 // Items that do not fit in memory, one after another, each by the rule for its primitive.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>

@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include "backend/native/instruction_set.hpp"
 #include "backend/native/providers.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
