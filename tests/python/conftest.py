@@ -57,6 +57,16 @@ def xp(request):
         yield corewise.backend("disk" if request.param == "tiny" else request.param)
 
 
+@pytest.fixture
+def small_budget_and_own_folder(tmp_path):
+    disk = corewise.backend("disk")
+    before = disk.get_scratch_folder()
+    disk.set_scratch_folder(tmp_path)
+    with memory_limit(64 << 10):
+        yield
+    disk.set_scratch_folder(before)
+
+
 def pytest_generate_tests(metafunc):
     if "xp" in metafunc.fixturenames:
         others = ALSO_ON.get(metafunc.module.__name__.removeprefix("test_"), ["blas"])

@@ -200,3 +200,7 @@ def axis_of(x):
 def axes_of(x):
     several = st.lists(axis_of(x), max_size=x.ndim, unique_by=lambda axis: axis % max(x.ndim, 1))
     return st.none() | axis_of(x) | several.map(tuple)
+
+
+def as_tuple(results):
+    return results if isinstance(results, tuple) else (results,)

@@ -18,14 +18,7 @@ import corewise.disk as np
 VALUES = numpy.arange(6 * 40 * 50).reshape(6, 40, 50)
 LARGE = 3 << 20  # Elements of float64 that get a scratch file of their own.
 
-
-@pytest.fixture(autouse=True)
-def _small_budget_and_own_folder(tmp_path):
-    before = np.get_scratch_folder()
-    np.set_scratch_folder(tmp_path)
-    with memory_limit(64 << 10):
-        yield
-    np.set_scratch_folder(before)
+pytestmark = pytest.mark.usefixtures("small_budget_and_own_folder")
 
 
 @pytest.mark.parametrize("order", "CF")

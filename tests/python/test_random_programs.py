@@ -5,13 +5,9 @@ import os
 import numpy
 import pytest
 from programs import INTEGERS, ITEMS, Program
-from support import assert_same, heat
+from support import as_tuple, assert_same, heat
 
 COUNT = int(os.environ.get("EXAMPLES", 4 if "BACKENDS" in os.environ else 60))
-
-
-def as_tuple(results):
-    return results if isinstance(results, tuple) else (results,)
 
 
 def gufuncs_of(xp, program, wanted):

@@ -5,7 +5,7 @@ import dataclasses
 import numpy
 import pytest
 from cases import CASES, operands_for, sample, worst_error
-from support import DTYPES, Plain, assert_same, heat, on_host, twin
+from support import DTYPES, Plain, as_tuple, assert_same, heat, on_host, twin
 
 import corewise
 
@@ -70,10 +70,6 @@ BODIES = {
     "newton": newton,
     "nested loops": nested,
 }
-
-
-def as_tuple(results):
-    return results if isinstance(results, tuple) else (results,)
 
 
 def traced(xp, body, operands):
