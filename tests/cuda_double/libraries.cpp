@@ -17,7 +17,7 @@
 
 #include "conventions.hpp"
 #include "device.hpp"
-#include "gpu/cuda/api.hpp"
+#include "gpu/cuda/library_api.hpp"
 
 namespace corewise::detail::gpu::cu {
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "gpu/cuda/library_api.hpp"
 #include "gpu/cuda/nvrtc.hpp"
 #include "gpu/driver.hpp"
 

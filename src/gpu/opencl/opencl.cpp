@@ -18,42 +18,10 @@
 #include "core/text.hpp"
 #include "gpu/driver.hpp"
 #include "gpu/opencl/api.hpp"
+#include "gpu/opencl/prelude.hpp"
 
 namespace corewise::detail::gpu::cl {
 namespace {
-
-constexpr std::string_view opencl_prelude = R"(
-#pragma OPENCL FP_CONTRACT OFF
-typedef char i8; typedef uchar u8; typedef short i16; typedef ushort u16; typedef ushort f16;
-typedef int i32; typedef uint u32; typedef long i64; typedef ulong u64; typedef float f32;
-#define KERNEL __kernel
-#define FUNCTION static inline
-#define GLOBAL __global
-#define LOCAL __local
-#define BARRIER barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
-#define GROUP ((i64)get_group_id(0))
-#define THREAD_IN_GROUP ((int)get_local_id(0))
-#define BITS(T, x) as_##T(x)
-#define as_i8 as_char
-#define as_u8 as_uchar
-#define as_i16 as_short
-#define as_u16 as_ushort
-#define as_f16 as_ushort
-#define as_i32 as_int
-#define as_u32 as_uint
-#define as_i64 as_long
-#define as_u64 as_ulong
-#define as_f32 as_float
-#define as_f64 as_double
-FUNCTION f32 half_to_float(f16 x) { return vload_half(0, (const half*)&x); }
-#ifdef HAS_FLOAT64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-typedef double f64;
-FUNCTION f16 float_to_half(f64 x) { f16 y; vstore_half_rte(x, 0, (half*)&y); return y; }
-#else
-FUNCTION f16 float_to_half(f32 x) { f16 y; vstore_half_rte(x, 0, (half*)&y); return y; }
-#endif
-)";
 
 Functions open_loader() {
   const SharedLibrary library({"libOpenCL.so.1"}, "install your device's OpenCL driver, or PoCL");
