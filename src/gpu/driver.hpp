@@ -64,6 +64,7 @@ class Driver {
   std::string name;     ///< Of the device.
   std::string_view blas_name;
   std::int64_t memory_bytes = 0;
+  std::int64_t largest_block_bytes = 0;
   std::int64_t local_bytes = 48 << 10;  ///< For one group. CUDA allows no more without asking.
   bool has_float64 = false;
   bool has_addresses = false;  ///< Its handles of blocks are addresses on the device.

@@ -46,7 +46,7 @@ Cuda::Cuda(int ordinal)
   backend = device_name("cuda", ordinal);
   name = title.data();
   blas_name = "cuBLAS";
-  memory_bytes = static_cast<std::int64_t>(bytes);
+  memory_bytes = largest_block_bytes = static_cast<std::int64_t>(bytes);
   has_float64 = has_addresses = true;
   prelude = cuda_prelude;
 }

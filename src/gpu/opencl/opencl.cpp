@@ -40,6 +40,7 @@ class OpenCl final : public Driver {
     queue_ = cl_.create_queue(context_, device_, 0, &status);
     check(status, "make a queue");
     memory_bytes = static_cast<std::int64_t>(bits_of(device_, memory_size));
+    largest_block_bytes = static_cast<std::int64_t>(bits_of(device_, largest_block));
     has_float64 = bits_of(device_, double_features) != 0;
     local_bytes = std::min(local_bytes, static_cast<std::int64_t>(bits_of(device_, local_size)));
     backend = device_name("opencl", ordinal);
@@ -48,7 +49,7 @@ class OpenCl final : public Driver {
   }
 
   void* allocate(std::int64_t bytes) override {
-    return std::cmp_greater(bytes, bits_of(device_, largest_block))
+    return bytes > largest_block_bytes
                ? nullptr
                : cl_.create_buffer(context_, read_write, bytes, nullptr, nullptr);
   }
