@@ -15,6 +15,7 @@ from support import child
 import corewise
 
 ROOT = Path(__file__).parents[2]
+ON_THE_DOUBLE = "devices", "cuda_exchange", "cuda_libraries"
 WHEELS = Path(importlib.util.find_spec("nvidia.cu13").submodule_search_locations[0])
 
 
@@ -74,7 +75,7 @@ def kernels_of(double, *arguments):
     ids=["arrays", "matrices"],
 )
 def test_kernels_are_right_on_the_double_and_compile_for_gpus(double, chosen):
-    tests = [ROOT / f"tests/python/test_{name}.py" for name in ("devices", "cuda_exchange")]
+    tests = [ROOT / f"tests/python/test_{name}.py" for name in ON_THE_DOUBLE]
     sources = kernels_of(
         double, "-m", "pytest", "-qrs", "-p", "no:cacheprovider", *tests, "-k", chosen
     )

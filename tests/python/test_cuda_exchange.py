@@ -87,7 +87,7 @@ def test_bad_offers_are_refused():
         np.asarray(host).__dlpack__(stream=0)
     with pytest.raises(BufferError, match="read-only"):
         np.broadcast_to(np.asarray(1.0), 3).__dlpack__()
-    assert not hasattr(corewise.native.ones(3), "__cuda_array_interface__")
+    assert not hasattr(corewise.backend("native").ones(3), "__cuda_array_interface__")
 
 
 @pytest.mark.parametrize("name", ["cupy", "torch"])
@@ -130,6 +130,7 @@ def test_a_stack_is_one_call_of_the_library():
         np.linalg.svd(large[0, :2])
     assert [call for call in recent_calls() if "strided" not in call] == [
         "getrf 1",
+        "getrs 1",
         "potrf 1",
         "gesvd 1",
         "gesvd 1",

@@ -40,9 +40,11 @@ def run_cases(np, shape, dtype, chosen=""):
         ((2, 10, 10), "float64", "groups"),
         ((2, 80, 80), "complex64", "stack"),
     ],
-    ids=["threads", "groups", "halving"],
+    ids=["threads", "groups", "large"],
 )
 def test_the_case_table(np, shape, dtype, provider):
+    if provider == "stack" and np.empty(0).device == "cuda":
+        provider = "library"
     assert f"{provider} runs it" in np.explain(np.linalg.inv, np.empty(shape, dtype))
     run_cases(np, shape, dtype)
 

@@ -1,5 +1,6 @@
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 #include <tuple>
 
@@ -26,18 +27,18 @@ Choice single_precision() {
 
 /// The functions with 64-bit sizes have no limit at which a stack would have to be split.
 template <class Real>
-Status enqueue(const BlasFunctions& cublas, Handle handle, const Gemm& gemm, Choice precision) {
+Status enqueue(const Cublas& cublas, const Gemm& gemm, Choice precision) {
   const std::array<Real, 2> alpha{static_cast<Real>(gemm.alpha)};
   const std::array<Real, 2> beta{static_cast<Real>(gemm.beta)};
   const auto form = [](const Gemm::Matrices& x) { return x.transposed ? as_transpose : as_it_is; };
   const auto& [a, b, c] = std::tie(gemm.a, gemm.b, gemm.c);
   const Choice type = type_of(gemm.dtype);
   if (c.table != nullptr) {
-    return cublas.by_tables(handle, form(a), form(b), gemm.m, gemm.n, gemm.k, alpha.data(), a.table,
-                            type, a.pitch, b.table, type, b.pitch, beta.data(), c.table, type,
-                            c.pitch, gemm.count, precision, any_algorithm);
+    return cublas.by_tables(cublas.handle, form(a), form(b), gemm.m, gemm.n, gemm.k, alpha.data(),
+                            a.table, type, a.pitch, b.table, type, b.pitch, beta.data(), c.table,
+                            type, c.pitch, gemm.count, precision, any_algorithm);
   }
-  return cublas.strided(handle, form(a), form(b), gemm.m, gemm.n, gemm.k, alpha.data(),
+  return cublas.strided(cublas.handle, form(a), form(b), gemm.m, gemm.n, gemm.k, alpha.data(),
                         a.first.host(), type, a.pitch, a.step, b.first.host(), type, b.pitch,
                         b.step, beta.data(), c.first.host(), type, c.pitch, c.step, gemm.count,
                         precision, any_algorithm);
@@ -50,18 +51,34 @@ bool Cuda::prefers_blas(std::int64_t m, std::int64_t n, std::int64_t k) const {
   return static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) > 8 * 8 * 8;
 }
 
+Cublas* Cuda::cublas() const {
+  return cublas_.get([&] {
+    const SharedLibrary library = open_library("cublas", "COREWISE_CUBLAS", release_number());
+    Cublas functions{};
+    COREWISE_CUBLAS_FUNCTIONS(COREWISE_FIND)
+    COREWISE_CUBLAS_FAMILIES(COREWISE_FIND_FAMILY)
+    return functions;
+  });
+}
+
+void Cuda::call_cublas(std::string_view routine, const std::function<Status(const Cublas&)>& call) {
+  const auto context = enter();
+  Cublas& library = *cublas();
+  if (library.handle == nullptr) {
+    Handle made = nullptr;
+    check_cublas(library.create(&made), "start");
+    library.handle = made;
+  }
+  check_cublas(call(library), text("run ", routine));
+}
+
 Blas Cuda::open_blas() {
-  const SharedLibrary library = open_library("cublas", "COREWISE_CUBLAS", release_number());
-  BlasFunctions functions{};
-  COREWISE_CUBLAS_FUNCTIONS(COREWISE_FIND)
-  const auto multiply = [this, functions, single = single_precision(),
-                         handle = Handle{}](const Gemm& gemm) mutable {
-    const auto context = enter();
-    if (handle == nullptr) check_cublas(functions.create(&handle), "start");
-    check_cublas(real_dtype(gemm.dtype) == float64
-                     ? enqueue<double>(functions, handle, gemm, in_float64)
-                     : enqueue<float>(functions, handle, gemm, single),
-                 "multiply");
+  if (cublas() == nullptr) throw BackendError(why_no_cublas());
+  const auto multiply = [this, single = single_precision()](const Gemm& gemm) {
+    call_cublas("gemm", [&](const Cublas& library) {
+      return real_dtype(gemm.dtype) == float64 ? enqueue<double>(library, gemm, in_float64)
+                                               : enqueue<float>(library, gemm, single);
+    });
     return true;
   };
   return {.multiply = multiply, .takes_tables = true};

@@ -61,9 +61,14 @@ void* Cuda::allocate(std::int64_t bytes) {
 }
 
 void Cuda::release(void* block) {
+  finish();
+  const auto context = enter();
+  cu_.release(std::bit_cast<Pointer>(block));
+}
+
+void Cuda::finish() {
   const auto context = enter();
   check(cu_.wait(nullptr), "finish its work");
-  cu_.release(std::bit_cast<Pointer>(block));
 }
 
 void Cuda::read(Address from, void* to, std::int64_t bytes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -12,8 +13,11 @@
 
 namespace corewise::detail::gpu::cu {
 
-struct Solver {
-  SolverFunctions functions{};
+struct Cublas : BlasFunctions {
+  Handle handle = nullptr;  ///< Made at the first call.
+};
+
+struct Cusolver : SolverFunctions {
   Handle handle = nullptr;  ///< Made at the first call, as are the settings.
   Handle settings = nullptr;
 };
@@ -39,9 +43,17 @@ class Cuda final : public Driver {
   bool prefers_blas(std::int64_t m, std::int64_t n, std::int64_t k) const override;
   Blas open_blas() override;
 
-  /// Null if cuSOLVER is absent, and then `why_no_solver` says so. Any thread may ask.
-  Solver* solver() const;
-  const std::string& why_no_solver() const { return solver_.reason(); }
+  /// Null if the library is absent, and then `why_no_...` says so. Any thread may ask.
+  Cublas* cublas() const;
+  Cusolver* cusolver() const;
+  const std::string& why_no_cublas() const { return cublas_.reason(); }
+  const std::string& why_no_cusolver() const { return cusolver_.reason(); }
+
+  /// Runs `call` in the context, with the library's handle made, and throws unless it succeeds.
+  void call_cublas(std::string_view routine, const std::function<Status(const Cublas&)>& call);
+  void call_cusolver(std::string_view routine, const std::function<Status(const Cusolver&)>& call);
+  /// Waits for all that the queue holds.
+  void finish();
 
   /// Makes the device current while the result lives. Other libraries on this thread keep theirs.
   [[nodiscard]] std::unique_ptr<void, Leave> enter();
@@ -62,10 +74,11 @@ class Cuda final : public Driver {
   Nvrtc nvrtc_;
   Handle context_ = nullptr;
   Handle event_ = nullptr;
-  mutable OptionalLibrary<Solver> solver_;
+  mutable OptionalLibrary<Cublas> cublas_;
+  mutable OptionalLibrary<Cusolver> cusolver_;
 };
 
-/// The provider that gives large factorisations to cuSOLVER.
+/// The provider that gives large factorisations and solves to cuSOLVER and cuBLAS.
 Answer in_cusolver(const Request& request, const Gpu& gpu);
 
 }  // namespace corewise::detail::gpu::cu
