@@ -44,6 +44,10 @@ class COREWISE_API DeviceScope {
 /// "bytes_from_device", "bytes_read" and "bytes_written".
 COREWISE_API std::map<std::string, std::int64_t> counters();
 
+/// A GPU keeps the memory of freed arrays for new ones. This gives it back, so that other libraries
+/// can have it, and returns its bytes. On any other device it returns 0.
+COREWISE_API std::int64_t free_cached_memory(Device device);
+
 /// How many threads one call may use, from 1 to 1024. The default is `COREWISE_NUM_THREADS`, else
 /// the cores that this process may use.
 COREWISE_API void set_num_threads(int count);
@@ -59,7 +63,7 @@ struct COREWISE_API ValuesNeeded {};
 COREWISE_API std::string explain(const std::function<void()>& calls, ExplainOptions options);
 /// For a binding, before blas is opened: the library that its package manager has installed.
 COREWISE_API void offer_blas(std::string path);
-/// Likewise before cuda is opened: the folder with NVRTC, cuBLAS and cuSOLVER.
+/// Likewise before cuda is opened: one more folder with NVRTC, cuBLAS or cuSOLVER.
 COREWISE_API void offer_cuda(std::string folder);
 }  // namespace detail
 

@@ -51,6 +51,7 @@ void bind_backends(nb::module_& module) {
   module.def("offer_cuda", [](const nb::bytes& folder) { detail::offer_cuda(folder.c_str()); });
   module.def("offer_blas", [](const nb::bytes& path) { detail::offer_blas(path.c_str()); });
   module.def("counters", counters);
+  module.def("free_cached_memory", free_cached_memory);
   module.def("get_num_threads", get_num_threads);
   module.def("set_num_threads", set_num_threads);
   module.def("explain", [](const nb::callable& calls, bool source) {

@@ -21,6 +21,7 @@ __all__ = [
     "backends",
     "counters",
     "explain",
+    "free_cached_memory",
     "get_num_threads",
     "set_num_threads",
     "use",
@@ -35,11 +36,12 @@ def _offer_packaged_blas() -> None:
 
 
 def _offer_packaged_cuda() -> None:
-    """NVIDIA's wheels, such as those of corewise[cuda], share one folder."""
+    """The wheels of corewise[cuda] share one folder, and each of corewise[cuda12] has its own."""
     spec = importlib.util.find_spec("nvidia")
     for root in (spec and spec.submodule_search_locations) or ():
-        if (folder := Path(root) / "cu13" / "lib").is_dir():
-            _core.offer_cuda(bytes(folder))
+        for package in ("cu13", "cuda_nvrtc", "cublas", "cusolver"):
+            if (folder := Path(root) / package / "lib").is_dir():
+                _core.offer_cuda(bytes(folder))
 
 
 _offer_packaged_blas()
@@ -91,6 +93,14 @@ def explain(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> st
 def counters() -> dict[str, int]:
     """Running totals for the process: launches, compiles, and bytes moved, read and written."""
     return _core.counters()
+
+
+def free_cached_memory(device: Device | str) -> int:
+    """Gives back the memory that a GPU keeps from freed arrays, and returns its bytes.
+
+    Other libraries can then have it. On any other device it returns 0.
+    """
+    return _core.free_cached_memory(Device(device))
 
 
 def get_num_threads() -> int:

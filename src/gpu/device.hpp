@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <corewise/errors.hpp>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -46,6 +47,23 @@ class Gpu final : public Memory {
     return work(*driver_);
   }
 
+  /// Runs `work`, and if memory runs out, frees the pool and runs it once more. Not for a thread
+  /// that has the driver.
+  auto with_room(const auto& work) const {
+    try {
+      return work();
+    } catch (const MemoryError&) {
+      free_pool();
+    }
+    return work();
+  }
+
+  /// Gives the pool's blocks back to the driver, and returns their bytes.
+  std::int64_t free_pool() const;
+
+  /// `Blas::multiply`, of a library that is there.
+  bool multiply(const Gemm& gemm) const;
+
   /// Null if the vendor's library is absent, and then `why_no_blas` says so.
   const Blas* blas() const {
     return blas_.get([&] { return driver_->open_blas(); });
@@ -56,14 +74,19 @@ class Gpu final : public Memory {
 
  private:
   /// Throws in the child of a fork, where the driver's threads are gone.
+  void require_owner() const;
   std::unique_lock<std::mutex> turn() const;
-  void empty_pool() const;
+
+  // These are for the thread that has the driver.
+  std::int64_t empty_pool() const;
+  void* new_block(std::int64_t size) const;
 
   std::unique_ptr<Driver> driver_;
   pid_t owner_;
   mutable OptionalLibrary<Blas> blas_;
   mutable function::Memo<std::string, std::shared_ptr<void>> kernels_;
   mutable std::mutex driver_mutex_;
+  mutable std::mutex blas_mutex_;  ///< In its place, for a library that compiles.
   /// Never held while the device is waited for, so that freeing an array is quick.
   mutable std::mutex pool_mutex_;
   mutable std::map<std::int64_t, std::vector<void*>> pool_;

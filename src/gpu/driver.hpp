@@ -31,13 +31,16 @@ struct Blas {
   /// False if it has queued nothing, since the sizes are past its limits.
   std::function<bool(const Gemm&)> multiply;
   bool takes_tables = false;
+  /// It compiles kernels as it needs them, and may be called beside the driver's own functions.
+  bool compiles = false;
   /// Matrices without gaps between their columns must begin their block and follow one another.
   /// CLBlast's kernel for large products assumes so, whatever offset and step it is given.
   bool misplaces_packed = false;
 };
 
-/// A vendor's interface to one device, with one queue that runs in order. Calls come one at a time.
-/// Failures are BackendError, or MemoryError if the device has no room.
+/// A vendor's interface to one device, with one queue that runs in order. Calls come one at a time,
+/// but for `compile`. Failures are BackendError, or MemoryError if the device has no room; a call
+/// that throws that has queued nothing, and may be made again.
 class Driver {
  public:
   virtual ~Driver() = default;
@@ -48,7 +51,7 @@ class Driver {
   virtual void read(Address from, void* to, std::int64_t bytes) = 0;
   virtual void write(const void* from, Address to, std::int64_t bytes) = 0;
 
-  /// The kernel named "run" in the source.
+  /// The kernel named "run" in the source. Any thread may call this at any time.
   virtual std::shared_ptr<void> compile(const std::string& source) = 0;
   /// Its parameters are the blocks, of which any may be null, and then a struct of the words.
   virtual void launch(void* kernel, std::span<void* const> blocks,

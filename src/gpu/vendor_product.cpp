@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/counters.hpp"
 #include "gpu/matrices.hpp"
 
 namespace corewise::detail::gpu {
@@ -122,10 +121,7 @@ bool multiply_as_laid_out(const Gpu& gpu, const Array& c, Update update, const A
                   .c = described(2),
                   .alpha = update == Update::subtract ? -1.0 : 1.0,
                   .beta = update == Update::assign ? 0.0 : 1.0};
-  const bool is_queued =
-      gpu.with_driver([&](Driver& /*driver*/) { return gpu.blas()->multiply(gemm); });
-  totals.launches += is_queued ? 1 : 0;
-  return is_queued;
+  return gpu.multiply(gemm);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Stands in for libcuda and NVRTC, against NVIDIA's own headers. It compiles kernels for the CPU
 // and runs them there; a real CUBIN it accepts, and runs nothing. It works in the folder FOLDER,
-// which holds on_cpu.hpp, and leaves every source there.
+// which holds on_cpu.hpp, and leaves every source there. The variables DOUBLE_VERSION,
+// DOUBLE_ARCHITECTURE and DOUBLE_MEMORY make it another driver or GPU.
 
 #include <cuda.h>
 #include <dlfcn.h>
@@ -10,6 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstdio>
@@ -37,9 +41,21 @@ namespace {
 
 using cuda_double::calls;
 using cuda_double::contexts;
+using cuda_double::is_starved;
 
 constexpr std::size_t capacity = 256 << 20;
 constexpr int devices = 2;
+constexpr std::array architectures{70, 80, 90};
+
+std::atomic<bool> is_compiler_held = false;
+std::atomic<int> waiting_compilers = 0;
+
+int setting(const char* name, int usual) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? std::stoi(value) : usual;
+}
+
+std::size_t total_bytes() { return setting("DOUBLE_MEMORY", 4 * capacity); }
 
 CUresult in_context(auto work) {
   if (contexts.size() != 1) return CUDA_ERROR_INVALID_CONTEXT;
@@ -75,14 +91,33 @@ extern "C" const char* recent_calls() {
   return given.c_str();
 }
 
+extern "C" void starve(const char* function) { cuda_double::starved = function; }
+
+extern "C" std::size_t allocated_bytes() {
+  std::size_t bytes = 0;
+  for (const auto& [first, block] : cuda_double::blocks) bytes += block.bytes;
+  return bytes;
+}
+
+/// While it is held, compiling waits. Returns how many threads do so.
+extern "C" int hold_compiler(bool is_held) {
+  is_compiler_held = is_held;
+  is_compiler_held.notify_all();
+  return waiting_compilers;
+}
+
 // NOLINTBEGIN(readability-identifier-naming)
 CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
 CUresult cuGetErrorString(CUresult, const char** to) { return give(to, "refused by the double"); }
-CUresult cuDriverGetVersion(int* to) { return give(to, CUDA_VERSION); }
+CUresult cuDriverGetVersion(int* to) { return give(to, setting("DOUBLE_VERSION", CUDA_VERSION)); }
 CUresult cuDeviceGet(CUdevice* to, int ordinal) {
   return ordinal < devices ? give(to, ordinal) : CUDA_ERROR_INVALID_DEVICE;
 }
-CUresult cuDeviceTotalMem(std::size_t* to, CUdevice) { return give(to, 4 * capacity); }
+CUresult cuDeviceTotalMem(std::size_t* to, CUdevice) { return give(to, total_bytes()); }
+CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
+  *total = total_bytes();
+  return in_context([&] { *free = cuda_double::starved.empty() ? *total - allocated_bytes() : 0; });
+}
 CUresult cuDevicePrimaryCtxRetain(CUcontext* to, CUdevice device) {
   return give(to, std::bit_cast<CUcontext>(std::intptr_t{device} + 1));
 }
@@ -120,7 +155,9 @@ CUresult cuDeviceGetName(char* to, int room, CUdevice) {
 }
 
 CUresult cuDeviceGetAttribute(int* to, CUdevice_attribute which, CUdevice) {
-  return give(to, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0);
+  const int architecture = setting("DOUBLE_ARCHITECTURE", 90);
+  return give(to, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? architecture / 10
+                                                                        : architecture % 10);
 }
 
 CUresult cuMemAlloc(CUdeviceptr* to, std::size_t bytes) {
@@ -136,6 +173,7 @@ CUresult cuMemAlloc(CUdeviceptr* to, std::size_t bytes) {
 
 CUresult cuMemFree(CUdeviceptr block) {
   return in_context([&] {
+    cuda_double::starved.clear();
     cuda_double::blocks.erase(std::bit_cast<char*>(block));
     std::free(std::bit_cast<void*>(block));
   });
@@ -156,6 +194,7 @@ CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, std::size_t bytes) {
 }
 
 CUresult cuModuleLoadData(CUmodule* to, const void* image) {
+  if (is_starved("cuModuleLoadData")) return CUDA_ERROR_OUT_OF_MEMORY;
   if (std::memcmp(image, ELFMAG, SELFMAG) == 0) {
     return static_cast<const Elf64_Ehdr*>(image)->e_machine == EM_CUDA ? give(to, CUmodule{})
                                                                        : CUDA_ERROR_INVALID_IMAGE;
@@ -173,6 +212,7 @@ CUresult cuModuleGetFunction(CUfunction* to, CUmodule module, const char* name) 
 CUresult cuLaunchKernel(CUfunction kernel, unsigned groups, unsigned groups_y, unsigned groups_z,
                         unsigned size, unsigned size_y, unsigned size_z, unsigned, CUstream,
                         void** parameters, void**) {
+  if (is_starved("cuLaunchKernel")) return CUDA_ERROR_OUT_OF_MEMORY;
   if (groups == 0 || size > 1024 || groups_y * groups_z * size_y * size_z != 1)
     return CUDA_ERROR_INVALID_VALUE;
   return in_context([&] {
@@ -183,6 +223,16 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned groups, unsigned groups_y, u
 
 nvrtcResult nvrtcVersion(int* major, int* minor) {
   *major = *minor = 0;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetNumSupportedArchs(int* to) {
+  *to = architectures.size();
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetSupportedArchs(int* to) {
+  std::ranges::copy(architectures, to);
   return NVRTC_SUCCESS;
 }
 
@@ -204,6 +254,9 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
 }
 
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int, const char* const*) {
+  ++waiting_compilers;
+  is_compiler_held.wait(true);
+  --waiting_compilers;
   return succeeds(
              {"c++", "-w", "-fPIC", "-shared", stem(program) + ".cpp", "-o", stem(program) + ".so"})
              ? NVRTC_SUCCESS

@@ -73,6 +73,10 @@ void with_real_work(cudaDataType type, const std::string& name, int64_t order, i
 template <class T>
 cusolverStatus_t potrf_batched(cublasFillMode_t triangle, int n, T** a, int lda, int* info,
                                int count) {
+  if (is_starved("potrfBatched")) {
+    std::memset(a[0], 0xff, sizeof(T));  // It had begun.
+    return CUSOLVER_STATUS_ALLOC_FAILED;
+  }
   return serve_solver("potrfBatched", count, info, [&] {
     require_table(a, count, n, n, lda);
     for (int i = 0; i < count; ++i) {

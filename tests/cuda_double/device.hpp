@@ -23,6 +23,11 @@ inline thread_local std::vector<int> contexts;
 /// A line for each call that a test may want to know of.
 inline std::string calls;
 
+/// The function that finds no memory, until some is freed.
+inline std::string starved;
+
+inline bool is_starved(const char* function) { return starved == function; }
+
 /// The device on which all those bytes lie, or -1.
 inline int device_holding(const void* address, std::size_t bytes = 1) {
   const auto* first = static_cast<const char*>(address);

@@ -75,9 +75,9 @@ void fortran(cudaDataType type, const std::string& name, const auto&... argument
 }
 
 template <class Status, class Handle>
-Status create(Handle* to, Status without_context) {
+Status create(Handle* to, Status not_started) {
   *to = reinterpret_cast<Handle>(&calls);
-  return contexts.size() == 1 ? Status{} : without_context;
+  return contexts.size() == 1 && !is_starved("create") ? Status{} : not_started;
 }
 
 template <class T>

@@ -48,19 +48,23 @@ def compile_with_nvrtc(source, architecture):
     return log.value.decode()
 
 
-def kernels_of(double, *arguments):
-    """The sources that Python, run with these arguments, has the double compile."""
-    for source in double.glob("*.cu"):
-        source.unlink()
-    settings = {
+def all_on(double):
+    """The settings that put the double in place of the toolkit too."""
+    return {
         "LD_LIBRARY_PATH": str(double),
         **{f"COREWISE_{name}": "libcuda.so.1" for name in ("NVRTC", "CUBLAS", "CUSOLVER")},
         "COREWISE_CACHE_SIZE": "0",
         "BACKENDS": "cuda",
     }
+
+
+def kernels_of(double, *arguments):
+    """The sources that Python, run with these arguments, has the double compile."""
+    for source in double.glob("*.cu"):
+        source.unlink()
     done = subprocess.run(
         [sys.executable, "-B", *arguments],
-        env=os.environ | settings,
+        env=os.environ | all_on(double),
         capture_output=True,
         text=True,
     )
@@ -129,6 +133,110 @@ def test_the_wheels_libraries_have_all_that_we_call(double):
 def test_without_nvrtc_the_reason_names_the_extra(double):
     script = " import corewise; print(corewise.backends()['cuda'])"
     assert "corewise[cuda]" in child(script, LD_LIBRARY_PATH=double, COREWISE_NVRTC="/none")
+
+
+WHY_NOT = " import corewise as c; print(c.backends()['cuda'].reason, c.Device('auto') == 'cuda')"
+
+
+@pytest.mark.parametrize(
+    ("settings", "reason"),
+    [
+        ({"DOUBLE_VERSION": 11080}, r"for CUDA 11\.8; install one for CUDA 12"),
+        (
+            {"DOUBLE_VERSION": 12040, "COREWISE_NVRTC": "/none"},
+            r"for CUDA 12\.4; install corewise\[cuda12\]",
+        ),
+        (
+            {"DOUBLE_VERSION": 12040, "COREWISE_NVRTC": WHEELS / "lib/libnvrtc.so.13"},
+            r"for CUDA 12\.4, and cannot load what NVRTC 13",
+        ),
+        ({"DOUBLE_ARCHITECTURE": 35}, r"NVRTC 13\S+ cannot compile for this GPU, which is sm_35"),
+        ({"DOUBLE_ARCHITECTURE": 990}, "sm_990; install a later NVRTC"),
+    ],
+    ids=["old driver", "no wheels for 12", "NVRTC past the driver", "old GPU", "new GPU"],
+)
+def test_what_cannot_run_is_unavailable_and_auto_passes_it_by(double, settings, reason):
+    assert re.search(reason + ".* False$", child(WHY_NOT, LD_LIBRARY_PATH=double, **settings))
+
+
+@pytest.mark.parametrize("version", [12040, 13000])
+def test_the_wheels_of_cuda_12_are_found(double, tmp_path, version):
+    """By a driver of that release, and by a later one for a GPU that NVRTC 13 has dropped."""
+    for package, file in [
+        ("cuda_nvrtc", "libnvrtc.so.12"),
+        ("cublas", "libcublas.so.12"),
+        ("cusolver", "libcusolver.so.11"),
+    ]:
+        (folder := tmp_path / "nvidia" / package / "lib").mkdir(parents=True)
+        (folder / file).symlink_to(double / "libcuda.so.1")
+    script = f"""
+        import sys
+        sys.path.insert(0, {str(tmp_path)!r})
+        import numpy, corewise.cuda as np
+        from test_cuda_exchange import recent_calls
+        np.linalg.solve_triangular(*np.asarray([numpy.eye(120)] * 2))
+        print(recent_calls())
+    """
+    settings = {"DOUBLE_VERSION": version, "DOUBLE_ARCHITECTURE": 70, "COREWISE_CACHE_SIZE": 0}
+    assert child(script, LD_LIBRARY_PATH=double, **settings) == "['trsm 1']\n"
+
+
+@pytest.mark.parametrize(
+    "function", ["cuLaunchKernel", "cuModuleLoadData", "create", "potrfBatched"]
+)
+def test_wherever_memory_runs_out_the_pool_is_freed(double, function):
+    script = f"""
+        import ctypes, numpy, pytest, corewise.cuda as np
+        starve = ctypes.CDLL("libcuda.so.1").starve
+        a = np.asarray([4 * numpy.eye(120)] * 2)
+        for work in (lambda: a @ a, lambda: np.linalg.cholesky(a), lambda: a + a):
+            np.empty(12345)
+            starve(b"{function}")
+            print(work()[0, 0, 0].item())
+        np.free_cached_memory("cuda")
+        starve(b"cuLaunchKernel")
+        with pytest.raises(MemoryError, match="no memory left to launch"):
+            a + a
+    """
+    assert child(script, **all_on(double)).split() == ["16.0", "2.0", "8.0"]
+
+
+def test_freed_memory_goes_back_to_the_driver(double):
+    script = """
+        import ctypes, corewise.cuda as np
+        allocated = ctypes.CDLL("libcuda.so.1").allocated_bytes
+        kept = np.empty(1 << 10, "u1")
+        np.empty(1 << 20, "u1")
+        print(allocated() >> 10, np.free_cached_memory("cuda") >> 10, allocated() >> 10)
+    """
+    assert child(script, **all_on(double)) == "1025 1024 1\n"
+
+
+def test_size_classes_leave_no_memory_out_of_reach(double):
+    script = """
+        import corewise.cuda as np
+        print(np.empty(1_099_999, "u1").size)
+        print(sum(x.size for x in [np.empty(1 << 19, "u1"), np.empty(575_712, "u1")]))
+    """
+    assert child(script, **all_on(double), DOUBLE_MEMORY=1_100_000) == "1099999\n1100000\n"
+
+
+def test_the_device_works_while_another_thread_compiles(double):
+    script = """
+        import ctypes, faulthandler, threading, time, corewise.cuda as np
+        faulthandler.dump_traceback_later(120, exit=True)
+        hold = ctypes.CDLL("libcuda.so.1").hold_compiler
+        x = np.asarray([1.0, 2.0])
+        x + x
+        hold(True)
+        (compiling := threading.Thread(target=np.sin, args=[x])).start()
+        while hold(True) == 0:
+            time.sleep(0.01)
+        print((x + x).tolist())
+        hold(False)
+        compiling.join()
+    """
+    assert child(script, **all_on(double)) == "[2.0, 4.0]\n"
 
 
 @pytest.mark.skipif(corewise.backends()["cuda"].available, reason="there is a GPU")

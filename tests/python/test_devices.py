@@ -333,6 +333,14 @@ def test_running_out_of_memory_spoils_nothing(np):
     assert x.tolist() == [1, 2]
 
 
+def test_cached_memory_can_be_given_back(np):
+    x = np.asarray([1.0, 2.0])
+    np.empty(1 << 20, "uint8")
+    assert corewise.free_cached_memory(x.device) >= 1 << 20
+    assert np.free_cached_memory(x.device.name) == corewise.free_cached_memory("native") == 0
+    assert x.tolist() == [1, 2]
+
+
 def test_use_after_a_fork_is_an_error(np):
     script = f"""
         import os, {np.__name__} as np

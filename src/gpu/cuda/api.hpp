@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "gpu/shared_library.hpp"
@@ -33,6 +34,7 @@ using Long = std::int64_t;
   X(get_name, cuDeviceGetName, Status, char*, int, int)                                       \
   X(get_attribute, cuDeviceGetAttribute, Status, int*, unsigned, int)                         \
   X(get_memory, cuDeviceTotalMem_v2, Status, Size*, int)                                      \
+  X(get_free_memory, cuMemGetInfo_v2, Status, Size*, Size*)                                   \
   X(retain_context, cuDevicePrimaryCtxRetain, Status, Handle*, int)                           \
   X(push_context, cuCtxPushCurrent_v2, Status, Handle)                                        \
   X(pop_context, cuCtxPopCurrent_v2, Status, Handle*)                                         \
@@ -53,6 +55,8 @@ using Long = std::int64_t;
 
 #define COREWISE_NVRTC_FUNCTIONS(X)                                             \
   X(get_version, nvrtcVersion, Status, int*, int*)                              \
+  X(count_architectures, nvrtcGetNumSupportedArchs, Status, int*)               \
+  X(get_architectures, nvrtcGetSupportedArchs, Status, int*)                    \
   X(create, nvrtcCreateProgram, Status, Handle*, const char*, const char*, int, \
     const char* const*, const char* const*)                                     \
   X(destroy, nvrtcDestroyProgram, Status, Handle*)                              \
@@ -72,9 +76,18 @@ struct NvrtcFunctions {
   COREWISE_NVRTC_FUNCTIONS(COREWISE_POINTER)
 };
 
-/// A library of the toolkit, for a driver of that major release. It is the one that the variable
-/// `setting` names, else that of NVIDIA's wheels, else the system's. Its file's number lags the
-/// release by `lag`.
-SharedLibrary open_library(std::string_view stem, const char* setting, int release, int lag = 0);
+/// Which releases of the toolkit may serve.
+struct Toolkit {
+  int driver_version;  ///< As the driver gives it: 12040 for CUDA 12.4.
+  int release;         ///< The latest major one.
+
+  /// The library that the variable `setting` names, else that of NVIDIA's wheels, else the
+  /// system's. Its file's number lags the release by `lag`.
+  SharedLibrary open(std::string_view stem, const char* setting, int lag = 0) const;
+  /// "the driver is for CUDA 12.4".
+  std::string describe_driver() const;
+};
+
+inline constexpr int earliest_release = 12;
 
 }  // namespace corewise::detail::gpu::cu

@@ -53,7 +53,7 @@ bool Cuda::prefers_blas(std::int64_t m, std::int64_t n, std::int64_t k) const {
 
 Cublas* Cuda::cublas() const {
   return cublas_.get([&] {
-    const SharedLibrary library = open_library("cublas", "COREWISE_CUBLAS", release_number());
+    const SharedLibrary library = nvrtc_.toolkit().open("cublas", "COREWISE_CUBLAS");
     Cublas functions{};
     COREWISE_CUBLAS_FUNCTIONS(COREWISE_FIND)
     COREWISE_CUBLAS_FAMILIES(COREWISE_FIND_FAMILY)
@@ -66,7 +66,8 @@ void Cuda::call_cublas(std::string_view routine, const std::function<Status(cons
   Cublas& library = *cublas();
   if (library.handle == nullptr) {
     Handle made = nullptr;
-    check_cublas(library.create(&made), "start");
+    const Status status = library.create(&made);
+    check_cublas(status != 0 && is_nearly_full() ? blas_out_of_memory : status, "start");
     library.handle = made;
   }
   check_cublas(call(library), text("run ", routine));

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -38,7 +39,7 @@ Backend open(int ordinal) {
 Cuda::Cuda(int ordinal)
     : cu_(open_driver()),
       device_(find_device(ordinal)),
-      nvrtc_(release_number(), 10 * attribute(major_version) + attribute(minor_version)) {
+      nvrtc_(driver_version(), 10 * attribute(major_version) + attribute(minor_version)) {
   std::array<char, 256> title{};
   check(cu_.get_name(title.data(), title.size() - 1, device_), "name the device");
   Size bytes = 0;
@@ -108,7 +109,11 @@ void Cuda::launch(void* kernel, std::span<void* const> blocks, std::span<const s
 
 /// The context takes memory on the device, so merely listing the back ends makes none.
 std::unique_ptr<void, Cuda::Leave> Cuda::enter() {
-  if (context_ == nullptr) check(cu_.retain_context(&context_, device_), "make a context");
+  if (const std::scoped_lock lock(context_mutex_); context_ == nullptr) {
+    Handle made = nullptr;
+    check(cu_.retain_context(&made, device_), "make a context");
+    context_ = made;
+  }
   check(cu_.push_context(context_), "enter its context");
   return {context_, {cu_.pop_context}};
 }
@@ -145,10 +150,17 @@ int Cuda::find_device(int ordinal) const {
   return device;
 }
 
-int Cuda::release_number() const {
+int Cuda::driver_version() const {
   int version = 0;
   check(cu_.get_version(&version), "tell its version");
-  return version / 1000;
+  return version;
+}
+
+bool Cuda::is_nearly_full() const {
+  constexpr Size enough_to_start = Size{1} << 30;
+  Size free = 0;
+  Size total = 0;
+  return cu_.get_free_memory(&free, &total) == 0 && free < enough_to_start;
 }
 
 int Cuda::attribute(unsigned which) const {

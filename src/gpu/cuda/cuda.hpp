@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -65,13 +66,16 @@ class Cuda final : public Driver {
  private:
   void unload(Handle module) const;
   int find_device(int ordinal) const;
-  int release_number() const;
+  int driver_version() const;
+  /// A library that has no room to start may give any error, so this tells. It wants the context.
+  bool is_nearly_full() const;
   int attribute(unsigned which) const;
   void check(Status status, std::string_view attempt) const;
 
   Functions cu_;
   int device_;
   Nvrtc nvrtc_;
+  std::mutex context_mutex_;  ///< For making it, since `compile` comes from any thread.
   Handle context_ = nullptr;
   Handle event_ = nullptr;
   mutable OptionalLibrary<Cublas> cublas_;

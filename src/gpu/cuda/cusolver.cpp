@@ -16,8 +16,7 @@ void check_cusolver(Status status, std::string_view attempt) {
 
 Cusolver* Cuda::cusolver() const {
   return cusolver_.get([&] {
-    const SharedLibrary library =
-        open_library("cusolver", "COREWISE_CUSOLVER", release_number(), 1);
+    const SharedLibrary library = nvrtc_.toolkit().open("cusolver", "COREWISE_CUSOLVER", 1);
     Cusolver functions{};
     COREWISE_CUSOLVER_FUNCTIONS(COREWISE_FIND)
     COREWISE_CUSOLVER_FAMILIES(COREWISE_FIND_FAMILY)
@@ -32,7 +31,8 @@ void Cuda::call_cusolver(std::string_view routine,
   const auto make = [&](Handle& handle, Status (*create)(Handle*)) {
     if (handle != nullptr) return;
     Handle made = nullptr;
-    check_cusolver(create(&made), "start");
+    const Status status = create(&made);
+    check_cusolver(status != 0 && is_nearly_full() ? solver_out_of_memory : status, "start");
     handle = made;
   };
   make(library.handle, library.create);

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <corewise/backends.hpp>
 #include <string>
 #include <string_view>
@@ -10,29 +12,39 @@
 namespace corewise::detail {
 namespace {
 
-std::string& offered_cuda_folder() {
-  static std::string folder;
-  return folder;
+std::vector<std::string>& offered_cuda_folders() {
+  static std::vector<std::string> folders;
+  return folders;
 }
 
 }  // namespace
 
-void offer_cuda(std::string folder) { offered_cuda_folder() = std::move(folder); }
+void offer_cuda(std::string folder) { offered_cuda_folders().push_back(std::move(folder)); }
 
-gpu::SharedLibrary gpu::cu::open_library(std::string_view stem, const char* setting, int release,
-                                         int lag) {
-  const std::string remedy = text("install corewise[cuda], or name the library in ", setting);
+std::string gpu::cu::Toolkit::describe_driver() const {
+  return text("the driver is for CUDA ", driver_version / 1000, '.', driver_version % 1000 / 10);
+}
+
+gpu::SharedLibrary gpu::cu::Toolkit::open(std::string_view stem, const char* setting,
+                                          int lag) const {
+  if (release < earliest_release)
+    throw BackendError(text(describe_driver(), "; install one for CUDA 12 or later"));
+  const std::string remedy =
+      text(describe_driver(), "; install corewise[", release == 12 ? "cuda12" : "cuda",
+           "], or name the library in ", setting);
   if (const auto chosen = environment(setting); !chosen.empty())
     return {{std::string(chosen)}, remedy};
   // A driver runs what was made for its own release or an earlier one.
   std::vector<std::string> paths;
-  for (int major = release; major >= 12; --major) {
+  for (int major = release; major >= earliest_release; --major) {
     const std::string file = text("lib", stem, ".so.", major - lag);
-    if (!offered_cuda_folder().empty()) paths.push_back(text(offered_cuda_folder(), '/', file));
+    for (const std::string& folder : offered_cuda_folders()) {
+      if (std::string path = text(folder, '/', file); access(path.c_str(), F_OK) == 0)
+        paths.push_back(std::move(path));
+    }
     paths.push_back(file);
     paths.push_back("/usr/local/cuda/lib64/" + file);
   }
-  if (paths.empty()) throw BackendError(text("wants a driver for CUDA 12 or later, got ", release));
   return {paths, remedy};
 }
 

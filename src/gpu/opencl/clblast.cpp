@@ -60,7 +60,7 @@ Blas open_clblast(Handle queue) {
     if (status != 0) fail<BackendError>("opencl", "CLBlast cannot multiply: error ", status);
     return true;
   };
-  return {.multiply = multiply, .misplaces_packed = true};
+  return {.multiply = multiply, .compiles = true, .misplaces_packed = true};
 }
 
 }  // namespace corewise::detail::gpu::cl
