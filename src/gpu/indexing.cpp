@@ -3,6 +3,7 @@
 #include <limits>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "gpu/dialect.hpp"
 #include "gpu/methods.hpp"
@@ -21,6 +22,65 @@ std::string finding_offset(std::size_t rank) {
              ");\n  offset += index * a.o[0].core[", axis, "];\n");
   }
   return statements;
+}
+
+/// The ufunc that joins two values into one with the effect of both, or nothing.
+std::string_view joining(std::string_view function, DType target, DType value) {
+  // Wrapping and rounding to the target's dtype may wait for the end of a sum, but not of a
+  // maximum.
+  const bool is_alike = target == value;
+  const bool is_akin = kind(target) == kind(value) || (is_integer(target) && is_integer(value));
+  if (function == "add" || function == "subtract") return is_akin ? "add" : "";
+  return is_alike && builtin(function).fold.reorderable ? function : "";
+}
+
+/// Where an aligned block of 32, 1024 or more of the sorted values all name one element, this
+/// leaves their total in the first.
+void join_blocks(const Array& offsets, const Array& values, std::string_view ufunc) {
+  const DType dtype = values.dtype();
+  for (std::int64_t step = 1; 32 * step <= values.size(); step *= 32) {
+    launch({.loop = {},
+            .operands = {offsets, values},
+            .functions = function_of("combine", ufunc, {dtype, dtype, dtype}),
+            .body = R"(
+  const idx step = PARAMETER(0), first = thread * 32 * step, end = first + 32 * step;
+  if (AT(0, 0, first, 0).v[0] != AT(0, 0, end - 1, 0).v[0]) return;
+  E1 total = AT(1, 0, first, 0);
+  for (idx i = first + step; i < end; i += step) {
+    const E1 next = AT(1, 0, i, 0);
+    combine(total.v, next.v, total.v);
+  }
+  AT(1, 0, first, 0) = total;
+)",
+            .parameters = step,
+            .threads_for_item = values.size() / (32 * step)});
+  }
+}
+
+/// The first thread of each run of equal offsets applies the run's values. With PARAMETER(1) it
+/// steps over whole blocks. With PARAMETER(2) only the last value matters, and its thread acts.
+constexpr std::string_view apply_runs = R"(
+  const idx offset = AT(0, 0, thread, 0).v[0], neighbour = PARAMETER(2) ? thread + 1 : thread - 1;
+#define IS_IN_RUN(i) ((i) >= 0 && (i) < SIZE(0) && AT(0, 0, i, 0).v[0] == offset)
+  if (offset == PARAMETER(0) || IS_IN_RUN(neighbour)) return;
+  E2 element = *(GLOBAL E2*)(b2 + offset);
+  for (idx i = thread, step; IS_IN_RUN(i); i += step) {
+    const E1 value = AT(1, 0, i, 0);
+    change(element.v, value.v, element.v);
+    for (step = 1; PARAMETER(1) && (i & (32 * step - 1)) == 0 && IS_IN_RUN(i + 32 * step - 1);) step *= 32;
+  }
+  *(GLOBAL E2*)(b2 + offset) = element;
+)";
+
+/// `values[order]`, for positions that are known to be in range.
+Array in_order(const Array& values, const Array& order) {
+  const Array sorted = backend(order.device()).empty(order.shape(), values.dtype());
+  launch(
+      {.loop = {},
+       .operands = {order, values, sorted},
+       .body = "\n  *(GLOBAL E1*)&AT(2, 0, thread, 0) = AT(1, 0, AT(0, 0, thread, 0).v[0], 0);\n",
+       .threads_for_item = order.size()});
+  return sorted;
 }
 
 }  // namespace
@@ -53,8 +113,8 @@ Array gather(const Task& task) {
   return operands.back();
 }
 
-/// The items are sorted by the element that they name, so that one thread can apply all of an
-/// element's in their order.
+/// The items are sorted by the element that they name, so that the result does not depend on how
+/// threads are scheduled. Up to 31 values for one element are applied in their order, as by NumPy.
 Array scatter(const Task& task) {
   const Array& target = task.operands.back();
   const std::size_t rank = target.shape().size() - task.loop.size();
@@ -73,7 +133,9 @@ Array scatter(const Task& task) {
       where(task.mask.defined() ? failed | ~task.mask : failed, left_out, offsets).reshape(-1);
   const Array order = argsort(named);
   const bool has_value = task.operands.size() == rank + 2;
-  const Array values = broadcast_to(has_value ? task[rank] : offsets, task.loop).reshape(-1);
+  const Array runs = in_order(named, order);
+  const Array values =
+      has_value ? in_order(broadcast_to(task[rank], task.loop).reshape(-1), order) : runs;
   const std::string_view function = task.primitive().function;
   const auto changed = [&](std::span<const kernel::Number> x) {
     if (!has_value) return kernel::apply_ufunc(function, {x[0]});
@@ -81,21 +143,15 @@ Array scatter(const Task& task) {
                ? x[1]
                : kernel::apply_ufunc(function, {kernel::convert(x[0], x[1].dtype()), x[1]});
   };
+  const std::string_view join =
+      has_value && !function.empty() ? joining(function, target.dtype(), values.dtype()) : "";
+  if (!join.empty()) join_blocks(runs, values, join);
   launch({.loop = {},
-          .operands = {take(named, order), order, values, view_of(target, {}, {})},
+          .operands = {runs, values, view_of(target, {}, {})},
           .functions = function_of("change", function,
                                    {target.dtype(), values.dtype(), target.dtype()}, changed),
-          .body = R"(
-  const idx offset = AT(0, 0, thread, 0).v[0];
-  if (offset == PARAMETER(0) || (thread > 0 && AT(0, 0, thread - 1, 0).v[0] == offset)) return;
-  E3 element = *(GLOBAL E3*)(b3 + offset);
-  for (idx i = thread; i < SIZE(0) && AT(0, 0, i, 0).v[0] == offset; ++i) {
-    const E2 value = AT(2, 0, AT(1, 0, i, 0).v[0], 0);
-    change(element.v, value.v, element.v);
-  }
-  *(GLOBAL E3*)(b3 + offset) = element;
-)",
-          .parameters = left_out,
+          .body = apply_runs,
+          .parameters = {left_out, join.empty() ? 0 : 1, function.empty() ? 1 : 0},
           .threads_for_item = named.size()});
   return failed;
 }

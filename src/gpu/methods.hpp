@@ -73,6 +73,12 @@ struct Scaled {
 
 Array through_host(const Task& task);
 
+/// Than the elements of one item, in which case neighbouring threads should take neighbouring
+/// items.
+bool items_lie_closer(const Array& x, const Dims& loop);
+/// Room for a value from each piece of each item, in the order in which the threads take them.
+Array results_of_pieces(const Array& x, const Dims& loop, std::int64_t pieces, DType dtype);
+
 /// Reduces the elements that the C function `element` makes of the inputs' cores.
 void reduce_into(const Array& out, const Dims& loop, Arrays inputs, const std::string& element,
                  std::string_view ufunc);

@@ -77,8 +77,7 @@ void add_location(std::string_view function, const Window& in, const Window& out
   position.write(0, {number(int64, 0)});
   loop(1, in.shape[0], [&](Index i) {
     const Number next = in.read(place_of(in, i));
-    const Value wins =
-        sorts_before(function == "maximum" ? "greater" : "less", next, best.read(0), true);
+    const Value wins = is_more_extreme(function, next, best.read(0));
     best.write(0, select(wins, next, best.read(0)));
     position.write(0, select(wins, Number{count(i, int64)}, position.read(0)));
   });
@@ -151,6 +150,10 @@ Value add_indexing(const Primitive& primitive, std::span<const Window> operands)
 }
 
 }  // namespace
+
+Value is_more_extreme(std::string_view function, Number a, Number b) {
+  return sorts_before(function == "maximum" ? "greater" : "less", a, b, true);
+}
 
 Number Window::read(Index at) const {
   if (local == none) return convert(number, computed);

@@ -56,4 +56,7 @@ Value add_program(const Program& program, std::span<const Window> operands);
 bool has_routine(std::string_view primitive);
 Value add_routine(const Primitive& primitive, std::span<const Window> operands, std::size_t inputs);
 
+/// Whether `argmax`, for "maximum", or `argmin` prefers a to an earlier b. A NaN beats any number.
+Value is_more_extreme(std::string_view function, Number a, Number b);
+
 }  // namespace corewise::detail::kernel
