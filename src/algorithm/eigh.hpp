@@ -24,28 +24,36 @@ auto make_reflector(Lanes& lanes, const auto& a, auto k, E& tau) {
   return reflection.beta;
 }
 
-/// Replaces the leading k×k block B by Hᴴ B H = B - v wᴴ - w vᴴ, where w = p - ½ τ (pᴴ v) v and
-/// p = τ B v.
+/// w = B v, for the leading k×k block B, of which the lower triangle is held, and v in row k.
 template <class E, class Lanes>
-void reflect_block(Lanes& lanes, const auto& a, auto k, const E& tau, const auto& w) {
-  using Real = typename Lanes::Real;
-  lanes.loop(0, k, [&](auto i) {
+void multiply_block(Lanes& lanes, const auto& a, auto k, const auto& w) {
+  // One pass over the triangle adds to many entries of w at once. Threads take a row each instead,
+  // and add the same terms in the same order.
+  lanes.for_each(0, k, [&](auto i) {
     const E v = a(k, i);
     E sum = v * real_part(a(i, i));
     lanes.loop(0, i, [&](auto j) {
       const E entry = a(i, j);
       sum = fma(entry, a(k, j), sum);
-      w(j) = fma(conjugate(entry), v, w(j));
+      if (!lanes.shares_rounds()) w(j) = fma(conjugate(entry), v, w(j));
     });
+    if (lanes.shares_rounds())
+      lanes.loop(i + 1, k, [&](auto j) { sum = fma(conjugate(a(j, i)), a(k, j), sum); });
     w(i) = sum;
   });
+}
+
+/// Replaces the leading k×k block B by Hᴴ B H = B - v wᴴ - w vᴴ, where w = p - ½ τ (pᴴ v) v and
+/// p = τ B v.
+template <class E, class Lanes>
+void reflect_block(Lanes& lanes, const auto& a, auto k, const E& tau, const auto& w) {
+  using Real = typename Lanes::Real;
+  multiply_block<E>(lanes, a, k, w);
+  lanes.for_each(0, k, [&](auto i) { w(i) = tau * w(i); });
   E overlap{Real(0)};
-  lanes.loop(0, k, [&](auto i) {
-    w(i) = tau * w(i);
-    overlap = fma(conjugate(w(i)), a(k, i), overlap);
-  });
+  lanes.loop(0, k, [&](auto i) { overlap = fma(conjugate(w(i)), a(k, i), overlap); });
   const E correction = tau * overlap * Real(0.5);
-  lanes.loop(0, k, [&](auto i) { w(i) = fnma(correction, a(k, i), w(i)); });
+  lanes.for_each(0, k, [&](auto i) { w(i) = fnma(correction, a(k, i), w(i)); });
   lanes.for_each(0, k, [&](auto i) {
     const E v = a(k, i);
     const E wi = w(i);
@@ -142,13 +150,13 @@ struct Eigh {
     if (is_complex<E>) lanes.for_each(0, n, [&](auto i) { a(i, i) = E{real_part(a(i, i))}; });
     const auto triangle = [](auto row) { return row + 1; };
     const Real scale = power_of_two(scale_to_one<E>(lanes, n, triangle, a, failed));
-    lanes.loop(0, n, [&](auto i) { e(i) = Real(0); });
+    lanes.for_each(0, n, [&](auto i) { e(i) = Real(0); });
     lanes.loop_down(first_reflected, n, [&](auto k) {
       e(k - 1) = make_reflector(lanes, a, k, taus(k));
       reflect_block(lanes, a, k, E(taus(k)), work);
     });
     if (!is_complex<E> && lanes.extent(0, 0) > 1) e(0) = real_part(a(1, 0));
-    lanes.loop(0, n, [&](auto i) { d(i) = real_part(a(i, i)); });
+    lanes.for_each(0, n, [&](auto i) { d(i) = real_part(a(i, i)); });
 
     if (vectors) set_identity<Real>(lanes, n, n, z);
     failed = failed | diagonalize(lanes, n, d, e, [&](auto i, const Real& c, const Real& s) {
@@ -163,7 +171,7 @@ struct Eigh {
     sort_ascending(lanes, n, d, [&](auto i, auto k, const auto& chosen) {
       if (vectors) lanes.for_each(0, n, [&](auto j) { swap_where(chosen, z(i, j), z(k, j)); });
     });
-    lanes.loop(0, n, [&](auto i) { d(i) = d(i) * scale; });
+    lanes.for_each(0, n, [&](auto i) { d(i) = d(i) * scale; });
     lanes.store(1, d);
 
     if (vectors) {

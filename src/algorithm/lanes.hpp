@@ -28,6 +28,7 @@
 //   lanes.loop(begin, end, body)     body(i) for begin <= i < end; loop_down in reverse
 //   lanes.for_each(begin, end, body) the same, where no round touches what another one writes, so
 //                                    that the threads of a GPU can share them out
+//   lanes.shares_rounds()            whether they do: a plain fact
 //   lanes.for_strips(begin, end, body)
 //                                    body(first, count) on pieces of the range, as independent, and
 //                                    so short that a local vector of `count` stays in registers

@@ -37,8 +37,8 @@ auto decompose_bidiagonal(Lanes& lanes, auto n, const auto& a, const auto& d, co
                           bool vectors, const auto& u, const auto& w) {
   using Real = typename Lanes::Real;
   e(0) = e(n) = Real(0);
-  lanes.loop(0, n, [&](auto i) { d(i) = real_part(a(i, i)); });
-  lanes.loop(1, n, [&](auto i) { e(i) = real_part(a(i - 1, i)); });
+  lanes.for_each(0, n, [&](auto i) { d(i) = real_part(a(i, i)); });
+  lanes.for_each(1, n, [&](auto i) { e(i) = real_part(a(i - 1, i)); });
   if (vectors) set_identity<Real>(lanes, n, n, u);
   if (vectors) set_identity<Real>(lanes, n, n, w);
 
@@ -69,7 +69,7 @@ auto decompose_bidiagonal(Lanes& lanes, auto n, const auto& a, const auto& d, co
       swap_where(chosen, w(i, j), w(k, j));
     });
   });
-  lanes.loop(0, n, [&](auto i) { d(i) = -d(i); });
+  lanes.for_each(0, n, [&](auto i) { d(i) = -d(i); });
   return stuck;
 }
 
@@ -121,7 +121,7 @@ struct Svd {
       bidiagonalize<E>(lanes, m, n, a, left_taus, right_taus);
       failed = failed | decompose_bidiagonal(lanes, n, a, d, e, vectors, inner_u, inner_w);
       fault(0) = select(failed, Real(1), Real(0));
-      lanes.loop(0, n, [&](auto i) { s(i) = d(i) * power_of_two(power(0)); });
+      lanes.for_each(0, n, [&](auto i) { s(i) = d(i) * power_of_two(power(0)); });
       if (!forming) return;
 
       set_identity<E>(lanes, m, kept, u);

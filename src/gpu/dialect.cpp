@@ -92,8 +92,9 @@ kernel::Program for_device(const kernel::Program& program) {
   return kernel::simplify(program, program.is_cooperative ? 0 : 1200);
 }
 
-std::string statements_of(const kernel::Program& program) {
-  kernel::Emitted emitted = kernel::emit(program, {.spellings = spellings});
+std::string statements_of(const kernel::Program& program, std::vector<bool> is_placed) {
+  kernel::Emitted emitted =
+      kernel::emit(program, {.spellings = spellings, .is_placed = std::move(is_placed)});
   if (!emitted.calls.empty())
     fail<BackendError>(emitted.calls[0].function, "a device has no such function");
   return std::move(emitted.statements);

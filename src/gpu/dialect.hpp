@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/dtypes.hpp"
 #include "kernel/formulas.hpp"
@@ -17,7 +18,7 @@ extern const std::string_view shared_prelude;
 
 /// Simplified, with as much unrolled as compiles quickly.
 kernel::Program for_device(const kernel::Program& program);
-std::string statements_of(const kernel::Program& program);
+std::string statements_of(const kernel::Program& program, std::vector<bool> is_placed = {});
 
 /// A C function of a pointer to each operand's element.
 std::string function_of(std::string_view name, const kernel::Program& program);

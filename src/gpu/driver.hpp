@@ -69,10 +69,11 @@ class Driver {
   std::int64_t memory_bytes = 0;
   std::int64_t largest_block_bytes = 0;
   std::int64_t local_bytes = 48 << 10;  ///< For one group. CUDA allows no more without asking.
+  std::int64_t argument_bytes = 1024;   ///< Of a kernel. Any OpenCL device takes so many.
   bool has_float64 = false;
   bool has_addresses = false;  ///< Its handles of blocks are addresses on the device.
   /// Defines the types and BITS of kernel/emit.hpp; half_to_float and float_to_half; and KERNEL,
-  /// FUNCTION, GLOBAL, LOCAL, BARRIER, GROUP and THREAD_IN_GROUP.
+  /// FUNCTION, GLOBAL, LOCAL, BARRIER, HIGH_PRODUCT, GROUP and THREAD_IN_GROUP.
   std::string_view prelude;
 };
 

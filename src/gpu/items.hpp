@@ -9,6 +9,7 @@
 
 #include "gpu/driver.hpp"
 #include "gpu/launch.hpp"
+#include "gpu/teams.hpp"
 
 namespace corewise::detail::gpu {
 
@@ -17,7 +18,7 @@ class ItemKernel {
  public:
   /// Each gives nothing if there is no program for the request, or an item does not fit.
   static std::optional<ItemKernel> in_threads(const Request& request, const Driver& driver);
-  static std::optional<ItemKernel> in_groups(const Request& request, const Driver& driver);
+  static std::optional<ItemKernel> in_teams(const Request& request, const Driver& driver);
 
   /// For the operands of a call, and its mask. Returns which items failed, if any can.
   Array run(const Dims& loop, Arrays operands) const;
@@ -26,15 +27,22 @@ class ItemKernel {
   std::string body;
 
  private:
+  ItemKernel(const Request& request, const kernel::Program& program);
+  ItemKernel(const Request& request, const kernel::Program& program, const Teams& teams);
+
   std::size_t operands_ = 0;
   bool can_fail_ = false;
-  std::int64_t threads_for_item_ = 1;
-  std::int64_t group_size_ = 64;
+  std::int64_t group_size_ = 0;
+  std::int64_t items_for_group_ = 0;
+  std::int64_t workspace_bytes_ = 0;  ///< For each group.
 };
 
 Accepted on_items(const Request& request, const ItemKernel& kernel, const Driver& driver);
 
-/// The order up to which every routine has a kernel of these two kinds.
-inline constexpr std::int64_t order_of_items = 32;
+/// Whether the routine cannot be cut down to products: `eigh`, `svd` and `lstsq`.
+bool iterates(const Request& request);
+
+/// The order up to which those have a kernel for each item.
+inline constexpr std::int64_t order_of_items = 128;
 
 }  // namespace corewise::detail::gpu

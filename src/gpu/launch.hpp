@@ -20,7 +20,7 @@ using Arrays = std::vector<Array>;
 ///   NTH(k, item, n)     the n-th element of a core that has the shape of the first operand's
 ///   SIZE(axis)          that shape
 ///   NUMBER(k)           for a plain number in host memory, a pointer to its bytes
-/// and `items`, `thread`, GROUP_SIZE and PARAMETER(i).
+/// and `items`, `thread`, GROUPS, GROUP_SIZE and PARAMETER(i).
 struct Launch {
   Dims loop;
   /// With the loop's axes, of extent 1 where they are broadcast, and then the core's.
@@ -30,6 +30,8 @@ struct Launch {
   Dims parameters = {};
   std::int64_t threads_for_item = 1;  ///< A body without a BARRIER runs on none past the last.
   std::int64_t group_size = 64;       ///< At most 256.
+  /// If given, so many whole groups run, and the body shares the items out among them.
+  std::int64_t groups = 0;
 };
 
 void launch(const Launch& launch);

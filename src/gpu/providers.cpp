@@ -26,8 +26,8 @@ const std::map<std::string_view, Described>& methods() {
   static const auto& all = *new std::map<std::string_view, Described>{
       {"iota", {count_up, "counting"}},
       {"reduce", {gpu::reduce, "in passes of 32 elements for a thread"}},
-      {"locate", {locate, "two reductions"}},
-      {"scan", {scan, "in pieces, and then their ends"}},
+      {"locate", {locate, "in passes of 32 elements for a thread"}},
+      {"scan", {scan, "in pieces, after their totals"}},
       {"sort", {merge_sort, "merges by bisection"}},
       {"argsort", {merge_sort, "merges by bisection"}},
       {"search", {search, "bisection"}},
@@ -57,9 +57,26 @@ bool is_empty_routine(const Request& request) {
          kernel::has_routine(request.primitive.name) && request.primitive.name != "matmul";
 }
 
+/// Whether a team would iterate for milliseconds on each matrix.
+bool takes_long(const Request& request) {
+  return iterates(request) && std::ranges::min(request.geometry.layouts[0].core_shape) > 32;
+}
+
+/// One team would work and the rest of the device stand idle.
+bool is_lone_and_long(const Request& request) {
+  return takes_long(request) && element_count(request.geometry.loop_shape) == 1;
+}
+
 Answer in_groups(const Request& request, const Gpu& gpu) {
-  const std::optional<ItemKernel> kernel = ItemKernel::in_groups(request, gpu.driver());
+  if (is_lone_and_long(request)) return {};
+  const std::optional<ItemKernel> kernel = ItemKernel::in_teams(request, gpu.driver());
   return kernel ? on_items(request, *kernel, gpu.driver()) : Answer{};
+}
+
+/// A vendor's solver takes a stack of large `eigh` at once, but `svd` only a matrix at a time.
+Answer in_groups_before_solver(const Request& request, const Gpu& gpu) {
+  return takes_long(request) && request.primitive.name.starts_with("eig") ? Answer{}
+                                                                          : in_groups(request, gpu);
 }
 
 Answer in_threads(const Request& request, const Gpu& gpu) {
@@ -80,7 +97,8 @@ Answer in_blas(const Request& request, const Gpu& gpu) {
 Answer over_stack(const Request& request, const Gpu& gpu) {
   if (request.user_loop != nullptr) return Declined{"a gufunc of plain C++ runs only on the host"};
   if (const Method method = by_square_svd(request)) {
-    if (std::ranges::min(request.geometry.layouts[0].core_shape) > order_of_items) return {};
+    const std::int64_t order = std::ranges::min(request.geometry.layouts[0].core_shape);
+    if (order > order_of_items || is_lone_and_long(request)) return {};
     return by_method(request, method, gpu.driver(), "by way of a square SVD");
   }
   const auto found = methods().find(request.primitive.name);
@@ -111,10 +129,14 @@ Provider provider(std::string name, const Gpu& gpu, Answer (*prepare)(const Requ
 Backend backend_on(std::unique_ptr<Driver> driver,
                    Answer (*in_solver)(const Request&, const Gpu&)) {
   const Gpu& gpu = *new Gpu(std::move(driver));  // Arrays may outlive any static.
-  std::vector<Provider> providers{provider("groups", gpu, in_groups),
-                                  provider("threads", gpu, in_threads),
-                                  provider("library", gpu, in_blas)};
-  if (in_solver != nullptr) providers.push_back(provider("library", gpu, in_solver));
+  std::vector<Provider> providers{
+      provider("threads", gpu, in_threads),
+      provider("groups", gpu, in_solver != nullptr ? in_groups_before_solver : in_groups),
+      provider("library", gpu, in_blas)};
+  if (in_solver != nullptr) {
+    providers.push_back(provider("library", gpu, in_solver));
+    providers.push_back(provider("groups", gpu, in_groups));
+  }
   providers.push_back(provider("stack", gpu, over_stack));
   providers.push_back(provider("host", gpu, on_host));
   return {.details = gpu.driver().name, .memory = &gpu, .providers = std::move(providers)};

@@ -40,6 +40,7 @@ Staging::Staging(std::span<const Layout> layouts, std::size_t inputs, std::int64
     (k < inputs ? inputs_ : outputs_).push_back(core);
     (k < inputs ? input_bytes : output_bytes) += core.pitch() * itemsize(core.dtype);
   }
+  own_bytes_ = input_bytes + output_bytes;
   // Outputs take the place of the inputs. A smaller group leaves room for more of them at a time.
   const std::int64_t bytes = std::max(input_bytes, output_bytes);
   group_size_ = 64 * bytes <= local_bytes / 2 ? 64 : 32;
@@ -58,12 +59,14 @@ std::string Staging::moves(std::span<const Core> cores, std::string_view side,
   for (const Core& core : cores) {
     const std::string staged = text("stage.", side, ".of", core.k);
     const std::string_view type = kernel::type_name(core.dtype);
-    lines += text(
-        "#pragma unroll\n  for (int j = 0; j < ", core.reals, "; ++j) {\n",
-        "    const u32 e = j * GROUP_SIZE + THREAD_IN_GROUP, row = e / ", core.reals, ", i = e % ",
-        core.reals, ";\n", "    const i64 owner = GROUP * GROUP_SIZE + row;\n    ", statement, '(',
-        "own", core.k, "[j], ", staged, "[THREAD_IN_GROUP][j], ", staged, "[row][i], *(GLOBAL ",
-        type, "*)(START(", core.k, ", owner) + PLACE", core.k, '(', type, ", i)));\n  }\n");
+    lines +=
+        text("#pragma unroll\n  for (int j = 0; j < ", core.reals, "; ++j) {\n",
+             "    const u32 e = j * GROUP_SIZE + THREAD_IN_GROUP, row = e / ", core.reals,
+             ", i = e % ", core.reals, ";\n",
+             "    const i64 owner = GROUP * GROUP_SIZE + row, held = min(owner, items - 1);\n    ",
+             statement, '(', "own", core.k, "[j], ", staged, "[THREAD_IN_GROUP][j], ", staged,
+             "[row][i], *(GLOBAL ", type, "*)(START(", core.k, ", held) + PLACE", core.k, '(', type,
+             ", i)));\n  }\n");
   }
   return lines;
 }
@@ -82,7 +85,7 @@ std::string Staging::loads() const {
   };
   const std::string stage = text("  LOCAL union { struct {", members(inputs_), " } in; struct {",
                                  members(outputs_), " } out; } stage;\n");
-  return text(R"(#define FETCH(own, own_staged, staged, far) if (owner < items) staged = far
+  return text(R"(#define FETCH(own, own_staged, staged, far) staged = far
 #define TAKE(own, own_staged, staged, far) own = own_staged
 #define GIVE(own, own_staged, staged, far) own_staged = own
 #define DELIVER(own, own_staged, staged, far) if (WANTED(owner)) far = staged

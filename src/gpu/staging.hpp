@@ -28,6 +28,7 @@ class Staging {
   bool is_empty() const { return inputs_.empty() && outputs_.empty(); }
   bool holds(std::size_t k) const;
   std::int64_t group_size() const { return group_size_; }
+  std::int64_t own_bytes() const { return own_bytes_; }  ///< Of a thread's arrays `ownk`.
 
   /// The statements before the item's own, and those after.
   std::string loads() const;
@@ -49,6 +50,7 @@ class Staging {
   std::vector<Core> inputs_;
   std::vector<Core> outputs_;
   std::int64_t group_size_ = 64;
+  std::int64_t own_bytes_ = 0;
 };
 
 }  // namespace corewise::detail::gpu

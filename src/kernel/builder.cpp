@@ -157,6 +157,10 @@ Index offset(Index base, std::int64_t scale, Index index) {
   return {constant, Builder::current().compute(sum).id};
 }
 
+Index as_index(Value whole) {
+  return {0, Builder::current().compute({.op = Op::index, .arguments = {whole}}).id};
+}
+
 Value from_bits(DType dtype, std::int64_t bits) {
   const std::int64_t spare = 64 - (8 * itemsize(dtype));
   // Signed integers are kept extended, so that a cast between integers only has to cut.

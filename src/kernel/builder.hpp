@@ -97,6 +97,8 @@ void leave_unless_any(Value condition);
 
 /// `base + scale * index`.
 Index offset(Index base, std::int64_t scale, Index index);
+/// For a cooperative program, where an index may differ by item.
+Index as_index(Value whole);
 inline Index operator+(Index a, Index b) { return offset(a, 1, b); }
 inline Index operator-(Index a, Index b) { return offset(a, -1, b); }
 

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "core/text.hpp"
+#include "kernel/cooperation.hpp"
 
 namespace corewise::detail::kernel {
 namespace {
@@ -124,10 +125,8 @@ class Emitter {
 
   Emitted run() && {
     for (Id id = 0; const Local& local : program_.locals) {
-      if (!program_.is_external(id) && local.size != 0) {
-        line(text(common_[id] ? "LOCAL " : "", type_name(local.dtype), " l", id, '[',
-                  local.size * dialect_.groups, "];"));
-      }
+      if (!program_.is_external(id) && !is_placed(id) && local.size != 0)
+        line(text(type_name(local.dtype), " l", id, '[', local.size * dialect_.groups, "];"));
       ++id;
     }
     print(program_.body);
@@ -138,6 +137,10 @@ class Emitter {
  private:
   void line(const std::string& statement) {
     emitted_.statements.append(2 * depth_, ' ').append(statement) += '\n';
+  }
+
+  bool is_placed(Id local) const {
+    return !dialect_.is_placed.empty() && dialect_.is_placed[local];
   }
 
   std::string name(Value value, int group) const {
@@ -162,6 +165,7 @@ class Emitter {
       const std::string_view type = type_name(program_.locals[step.local].dtype);
       return text("OPERAND(", type, ", ", step.local, ", ", at, ", ", group, ')');
     }
+    if (is_placed(step.local)) return text("PLACED(l", step.local, ", ", at, ')');
     if (dialect_.groups == 1) return text('l', step.local, '[', at, ']');
     return text('l', step.local, '[', at, " * ", dialect_.groups, " + ", group, ']');
   }
@@ -228,31 +232,68 @@ class Emitter {
     const std::string counter = spelled({0, step.result.id});
     line(text("for (idx ", counter, " = ", spelled(step.first), "; ", counter, " < ",
               spelled(step.second), "; ++", counter, ") {"));
-    print(step.body);
+    print_rounds(step);
     const double round = unpolled_steps(step.body);
     if (step.op == Op::repeat && most_rounds(step) * round > longest_unpolled)
       line(text("  POLL(", static_cast<std::int64_t>(round), ");"));
     line("}");
   }
 
+  /// Whether all threads of a team run what is being printed.
+  bool is_in_step() const { return program_.is_cooperative && !is_spreading_; }
+
+  void barrier_if(bool is_needed) {
+    if (!is_needed) return;
+    line("BARRIER;");
+    unfenced_ = {};
+  }
+
+  void wait_before(const Instruction& step) {
+    const Accesses next(std::span(&step, 1), program_, common_);
+    barrier_if(unfenced_.conflicts_with(next));
+    if (step.op != Op::loop && step.op != Op::repeat) unfenced_.add(next);
+  }
+
+  void print_rounds(const Instruction& loop) {
+    const Accesses before = unfenced_;
+    print(loop.body);
+    if (!is_in_step()) return;
+    // A round must wait for the one before it. Later steps must allow for a loop that ends early.
+    ++depth_;
+    barrier_if(unfenced_.conflicts_with(Accesses(loop.body, program_, common_)));
+    --depth_;
+    unfenced_.add(before);
+    if (loop.op == Op::repeat) unfenced_.add(Accesses(loop.body, program_, common_));
+  }
+
   void print_spread(const Instruction& step) {
     const std::string counter = spelled({0, step.result.id});
-    line("BARRIER;");
-    line(text("for (idx ", counter, " = ", spelled(step.first), " + THREAD_IN_GROUP; ", counter,
-              " < ", spelled(step.second), "; ", counter, " += GROUP_SIZE) {"));
+    line(text("for (idx ", counter, " = ", spelled(step.first), " + THREAD_IN_TEAM; ", counter,
+              " < ", spelled(step.second), "; ", counter, " += TEAM_SIZE) {"));
     is_spreading_ = true;
     print(step.body);
     is_spreading_ = false;
     line("}");
-    line("BARRIER;");
+  }
+
+  /// A team that is not wanted must leave the outputs alone.
+  bool is_guarded(Id local) const {
+    return program_.is_cooperative && local >= program_.inputs && program_.is_external(local);
+  }
+
+  void print_read(const Instruction& step) {
+    define(step.result, [&](int group) {
+      return is_guarded(step.local) ? text("is_wanted ? ", element(step, group), " : 0")
+                                    : element(step, group);
+    });
   }
 
   void print_write(const Instruction& step) {
-    // All threads write the same value, so they need only wait until none wants the old one.
-    const bool is_common = common_[step.local] || program_.is_external(step.local);
-    if (program_.is_cooperative && is_common && !is_spreading_) line("BARRIER;");
+    const bool is_for_one = is_in_step() && (common_[step.local] || is_guarded(step.local));
     for (int group = 0; group < dialect_.groups; ++group) {
-      line(text(element(step, group), " = ", name(step.arguments[0], group), ';'));
+      line(text(is_guarded(step.local) ? "if (is_wanted) " : "",
+                is_for_one ? "if (THREAD_IN_TEAM == 0) " : "", element(step, group), " = ",
+                name(step.arguments[0], group), ';'));
     }
   }
 
@@ -274,26 +315,35 @@ class Emitter {
         line(text("const idx k", step.result.id, " = ", spelled(step.first), " + ", step.immediate,
                   " * ", spelled(step.second), ';'));
         break;
-      case Op::read: define(step.result, [&](int group) { return element(step, group); }); break;
+      case Op::index:
+        line(text("const idx k", step.result.id, " = (idx)", name(step.arguments[0], 0), ';'));
+        break;
+      case Op::read: print_read(step); break;
       case Op::write: print_write(step); break;
       case Op::spread: print_spread(step); break;
       case Op::loop:
       case Op::repeat: print_loop(step); break;
       case Op::leave:
-        line(text("if (!ANY(", all_groups(step.arguments[0], " | "), ")) break;"));
+        line(program_.is_cooperative
+                 ? text("LEAVE_UNLESS(", name(step.arguments[0], 0), ");")
+                 : text("if (!ANY(", all_groups(step.arguments[0], " | "), ")) break;"));
         break;
     }
   }
 
   void print(const Block& block) {
     ++depth_;
-    for (const Instruction& step : block) print(step);
+    for (const Instruction& step : block) {
+      if (is_in_step()) wait_before(step);
+      print(step);
+    }
     --depth_;
   }
 
   const Program& program_;
   const Dialect& dialect_;
   std::vector<bool> common_;
+  Accesses unfenced_;  ///< Since the last barrier.
   Emitted emitted_;
   bool is_spreading_ = false;
   std::size_t depth_ = 1;

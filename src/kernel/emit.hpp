@@ -11,7 +11,8 @@
 //   SELECT(T, I, flag, a, b)         where I is the signed integer as wide as T
 //   OPERAND(T, local, index, group)  an element of an external local
 //   POLL(steps)                      counts the work of a long loop, which may be interrupted here
-//   LOCAL, BARRIER, THREAD_IN_GROUP, GROUP_SIZE
+//   PLACED(array, index)             an element of a local that `Dialect::is_placed` marks
+//   BARRIER, THREAD_IN_TEAM, TEAM_SIZE, LEAVE_UNLESS(flag), and the variable `is_wanted`
 //                                    only for a cooperative program
 //   CALL(number, result, a, b)       only if `Emitted::calls` may have entries
 
@@ -40,6 +41,9 @@ struct Dialect {
   std::span<const Spelling> spellings;  ///< Beyond those that all dialects share.
   /// Each statement is printed so many times, for independent items whose work then overlaps.
   int groups = 1;
+  /// For each local, whether the caller declares it, as `l` and its number. The common ones must
+  /// be.
+  std::vector<bool> is_placed = {};
 };
 
 struct Emitted {

@@ -52,27 +52,6 @@ std::int64_t length_of(const Program& program) {
   return length;
 }
 
-std::vector<bool> common_locals(const Program& program) {
-  const auto count_uses = [&](const Block& block) {
-    std::vector<int> uses(program.locals.size());
-    for_each_instruction(block, [&](const Instruction& step) {
-      if (step.local != none) ++uses[step.local];
-    });
-    return uses;
-  };
-  const std::vector<int> everywhere = count_uses(program.body);
-  std::vector<bool> common(program.locals.size());
-  for_each_instruction(program.body, [&](const Instruction& loop) {
-    if (loop.op != Op::spread) return;
-    const std::vector<int> inside = count_uses(loop.body);
-    for_each_instruction(loop.body, [&](const Instruction& step) {
-      if (step.op == Op::write && inside[step.local] < everywhere[step.local])
-        common[step.local] = true;
-    });
-  });
-  return common;
-}
-
 bool may_take_negative_power(const Program& program) {
   std::vector<bool> is_natural(program.ids);
   bool found = false;

@@ -41,10 +41,11 @@ enum class Op : std::uint8_t {
   cast,      ///< As `astype`.
   bitcast,   ///< The same bits.
   offset,    ///< The index `first + immediate * second`.
+  index,     ///< The argument, a whole number, as an index. Only in a cooperative program.
   read,      ///< Element `first` of `local`.
   write,     ///< Puts the argument there.
   loop,      ///< Runs `body` with the index `result` going from `first` to short of `second`.
-  spread,    ///< A loop whose rounds the threads of a group share out, in a cooperative program.
+  spread,    ///< A loop whose rounds the threads of a team share out, in a cooperative program.
   repeat,    ///< A loop that is never unrolled, and that `leave` may end.
   leave,     ///< Ends the `repeat` around it, unless the argument holds in some lane.
 };
@@ -85,7 +86,7 @@ struct Program {
   Id inputs = 0;
   Id operands = 0;
   bool can_fail = false;
-  /// A group of threads runs one item. Outside a `spread` they all compute the same.
+  /// A team of threads runs one item. Outside a `spread` they all compute the same.
   bool is_cooperative = false;
   Block body;
   Id ids = 0;  ///< How many values and indices there are.
@@ -107,10 +108,6 @@ std::string fingerprint(const Program& program);
 
 /// How many instructions it is written in.
 std::int64_t length_of(const Program& program);
-
-/// For each local, whether the threads of a cooperative program must hold it in common: some round
-/// of a `spread` writes what is used outside that loop. Each has its own copy of the others.
-std::vector<bool> common_locals(const Program& program);
 
 /// Whether it raises a signed integer to a power that may be negative, which is an error.
 bool may_take_negative_power(const Program& program);

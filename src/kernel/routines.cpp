@@ -166,6 +166,7 @@ class Control {
     loop(0, end - begin, [&](Index done) { body(end - 1 - done); });
   }
 
+  static bool shares_rounds() { return is_cooperative(); }
   static void for_each(Index begin, Index end, LoopBody body) { spread(begin, end, body); }
 
   /// A strip's length must be a constant, since locals are sized by it. Its sums are independent,
@@ -278,7 +279,13 @@ class Tracer : public Control {
   [[gnu::noinline]] static Real real(Index i) { return Real(Cell(count(i, dtype_of<T>))); }
 
   static void for_held(const Real& value, Index begin, Index end, const auto& body) {
-    loop(begin, end, [&](Index i) { body(i, value == real(i)); });
+    if (!is_cooperative()) {
+      loop(begin, end, [&](Index i) { body(i, value == real(i)); });
+      return;
+    }
+    // Teams keep step, so one whose value is out of range goes through the motions on the last.
+    const Mask is_held = (value > real(begin - 1)) & (value < real(end));
+    body(as_index(select(is_held, value, real(end - 1)).cell.get()), is_held);
   }
 
   template <class E>

@@ -80,6 +80,7 @@ class Replayer {
       case Op::offset:
         indices_[step.result.id] = offset(first, step.immediate, translated(step.second));
         break;
+      case Op::index: indices_[step.result.id] = as_index(x[0]); break;
       case Op::read: give(replay_read(step.local, first)); break;
       case Op::write: replay_write(step.local, first, x[0]); break;
       case Op::leave: leave_unless_any(x[0]); break;

@@ -24,6 +24,11 @@ static void __syncthreads() {
   swapcontext(&threads[threadIdx.x], &scheduler);
 }
 
+static void __syncwarp() { __syncthreads(); }
+
+static unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return static_cast<unsigned __int128>(a) * b >> 64;
+}
 static long long min(long long a, long long b) { return a < b ? a : b; }
 static float half_to_float(unsigned short x) { return __builtin_bit_cast(_Float16, x); }
 static unsigned short float_to_half(double x) {

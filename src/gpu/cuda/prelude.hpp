@@ -14,7 +14,8 @@ typedef u16 f16; typedef float f32; typedef double f64;
 #define FUNCTION static __device__ inline
 #define GLOBAL
 #define LOCAL __shared__
-#define BARRIER __syncthreads()
+#define BARRIER (GROUP_SIZE <= 32 ? __syncwarp() : __syncthreads())
+#define HIGH_PRODUCT(a, b) __umul64hi(a, b)
 #define GROUP ((i64)blockIdx.x)
 #define THREAD_IN_GROUP ((int)threadIdx.x)
 template <class To, class From> FUNCTION To bits_as(From x) { To y; memcpy(&y, &x, sizeof y); return y; }

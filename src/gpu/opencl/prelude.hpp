@@ -14,6 +14,7 @@ typedef int i32; typedef uint u32; typedef long i64; typedef ulong u64; typedef 
 #define GLOBAL __global
 #define LOCAL __local
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define HIGH_PRODUCT(a, b) mul_hi(a, b)
 #define GROUP ((i64)get_group_id(0))
 #define THREAD_IN_GROUP ((int)get_local_id(0))
 #define BITS(T, x) as_##T(x)

@@ -91,6 +91,7 @@ class Lanes {
     }
   }
 
+  static constexpr bool shares_rounds() { return false; }
   static void for_each(std::int64_t begin, auto end, const auto& body) { loop(begin, end, body); }
 
   /// Plain numbers take the whole range, since the compiler vectorises along it instead.
