@@ -51,7 +51,7 @@ std::atomic<bool> is_compiler_held = false;
 std::atomic<int> waiting_compilers = 0;
 
 int setting(const char* name, int usual) {
-  const char* const value = std::getenv(name);
+  const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): none sets it
   return value != nullptr ? std::stoi(value) : usual;
 }
 
