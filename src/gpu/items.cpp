@@ -58,7 +58,8 @@ bool suits_threads(const Request& request) {
     return !request.has_alternative || !kernel::may_take_negative_power(*request.program);
   if (name == "map" || name == "copy") return true;
   if (!is_routine(request)) return false;
-  std::int64_t bytes = 0;
+  // An iteration keeps about one more matrix.
+  std::int64_t bytes = iterates(request) ? largest_core(request) * itemsize(request.dtypes[0]) : 0;
   for (std::size_t i = 0; i < request.geometry.operands(); ++i)
     bytes += element_count(request.geometry.layouts[i].core_shape) * itemsize(request.dtypes[i]);
   return bytes <= tuning().thread_bytes;
@@ -163,6 +164,7 @@ ItemKernel::ItemKernel(const Request& request, const kernel::Program& program)
 ItemKernel::ItemKernel(const Request& request, const kernel::Program& program, const Teams& teams)
     : ItemKernel(request, program) {
   const std::vector<Layout> layouts = layouts_of(request, program);
+  has_teams_ = true;
   group_size_ = Teams::group_size;
   items_for_group_ = Teams::group_size / teams.size();
   workspace_bytes_ = teams.workspace_bytes();
@@ -235,7 +237,8 @@ Array ItemKernel::run(const Dims& loop, Arrays operands) const {
           .operands = std::move(operands),
           .body = body,
           .group_size = group_size_,
-          .groups = groups});
+          .groups = groups,
+          .spares_registers = has_teams_});
   return failed;
 }
 

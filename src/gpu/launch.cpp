@@ -101,7 +101,8 @@ std::string assemble(const Launch& launch, const Layouts& layouts, bool in_memor
   }
   // Where groups are whole, every thread stays for the barriers.
   const bool has_spare_threads = launch.body.find("BARRIER") == std::string_view::npos;
-  return text(source, launch.functions, "KERNEL void run(", parameters,
+  return text(source, launch.functions, "KERNEL void ",
+              launch.spares_registers ? "ROOM_FOR(16) " : "", "run(", parameters,
               in_memory
                   ? "GLOBAL const Arguments* given, i64 unused) {\n  const Arguments a = *given;\n"
                   : "const Arguments a) {\n",

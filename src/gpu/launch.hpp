@@ -32,6 +32,7 @@ struct Launch {
   std::int64_t group_size = 64;       ///< At most 256.
   /// If given, so many whole groups run, and the body shares the items out among them.
   std::int64_t groups = 0;
+  bool spares_registers = false;  ///< It leaves enough for 16 groups on a multiprocessor.
 };
 
 void launch(const Launch& launch);

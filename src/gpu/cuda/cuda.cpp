@@ -47,6 +47,7 @@ Cuda::Cuda(int ordinal)
   backend = device_name("cuda", ordinal);
   name = title.data();
   blas_name = "cuBLAS";
+  argument_bytes = 4096;
   memory_bytes = largest_block_bytes = static_cast<std::int64_t>(bytes);
   has_float64 = has_addresses = true;
   prelude = cuda_prelude;

@@ -10,6 +10,7 @@ inline constexpr std::string_view opencl_prelude = R"(
 typedef char i8; typedef uchar u8; typedef short i16; typedef ushort u16; typedef ushort f16;
 typedef int i32; typedef uint u32; typedef long i64; typedef ulong u64; typedef float f32;
 #define KERNEL __kernel
+#define ROOM_FOR(groups)
 #define FUNCTION static inline
 #define GLOBAL __global
 #define LOCAL __local
