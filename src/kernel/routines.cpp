@@ -236,8 +236,9 @@ class Control {
     const Window& given = operands_[operand];
     const Window own = window_on(operand, place, parts, access);
     const std::vector<Local>& locals = Builder::current().program().locals;
-    if (access.read_only && !access.transposed && given.shape.size() == 2 && given.local != none &&
-        given.stored == own.stored && given.computed == own.stored &&
+    // A team does better to fetch an operand once, with neighbouring threads on neighbouring words.
+    if (access.read_only && !is_cooperative() && !access.transposed && given.shape.size() == 2 &&
+        given.local != none && given.stored == own.stored && given.computed == own.stored &&
         locals[given.local].dtype == locals[own.local].dtype) {
       place = {.local = given.local,
                .pitch = given.strides[0],
