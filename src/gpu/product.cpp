@@ -41,6 +41,23 @@ constexpr std::string_view tiled = R"(
   }
 )";
 
+/// A thread for each entry of the result.
+constexpr std::string_view by_entries = R"(
+  const idx m = SIZE(0), n = PARAMETER(0), item = thread / (m * n), i = thread / n % m, j = thread % n;
+  E0 sum = {{0}};
+  for (idx k = 0; k < SIZE(1); ++k) {
+    const E0 x = AT(0, item, i, k);
+    const E1 y = AT(1, item, k, j);
+    add_product(sum.v, x.v, y.v, sum.v);
+  }
+  E2 entry = AT(2, item, i, j);
+  update(entry.v, sum.v, entry.v);
+  AT(2, item, i, j) = entry;
+)";
+
+/// Up to here one thread's sum costs less than the further launches of a reduction.
+constexpr std::int64_t deepest_for_thread = 128;
+
 kernel::Number sum_with_product(std::span<const kernel::Number> x) {
   if (kind(x[0].dtype()) == 'f') return {kernel::applied("fma", {x[1].re, x[2].re, x[0].re})};
   return kernel::apply_ufunc("add", {x[0], kernel::apply_ufunc("multiply", {x[1], x[2]})});
@@ -56,8 +73,9 @@ void multiply(const Array& c, Update update, const Array& a, const Array& b) {
   if (suits_blas(gpu_of(c.device()).driver(), dtype, m, n, depth) &&
       multiply_by_blas(c, update, a, b))
     return;
-  if (depth > 0 && (m * n <= 64 || m == 1 || n == 1)) {
-    // Most of a tile would be idle, so each entry is a reduction of its own.
+  // Most of a tile would be idle, so each entry is a sum of its own.
+  const bool is_thin = m * n <= 64 || m == 1 || n == 1;
+  if (is_thin && depth > (update == Update::assign ? 0 : deepest_for_thread)) {
     const Array sums = update == Update::assign ? c : empty_like(c);
     reduce_into(sums, c.shape(), {expand_dims(a, -2), expand_dims(b.mT(), -3)},
                 function_of("element", "multiply", {dtype, dtype, dtype}), "add");
@@ -75,9 +93,9 @@ void multiply(const Array& c, Update update, const Array& a, const Array& b) {
        .operands = {a, b, c},
        .functions = function_of("add_product", "", {dtype, dtype, dtype, dtype}, sum_with_product) +
                     function_of("update", how, {dtype, dtype, dtype}, updated),
-       .body = tiled,
+       .body = is_thin ? by_entries : tiled,
        .parameters = n,
-       .threads_for_item = 64 * ceil_div(m, 32) * ceil_div(n, 32)});
+       .threads_for_item = is_thin ? m * n : 64 * ceil_div(m, 32) * ceil_div(n, 32)});
 }
 
 Array product(const Task& task) {

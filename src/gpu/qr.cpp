@@ -1,13 +1,19 @@
-// Householder QR by halving, with Q kept as I - V T Vᴴ so that all but one column's work is
+// Householder QR by halving, with Q kept as I - V T Vᴴ so that all but a panel's work is
 // products.
 
 #include <algorithm>
 #include <cstdint>
 
 #include "gpu/matrices.hpp"
+#include "gpu/panels.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
+
+/// One group would crawl down a matrix so tall, so the whole device takes a column at a time.
+bool is_slender(const Array& a) {
+  return a.shape(-2) > std::max<std::int64_t>(8192, 64 * a.shape(-1));
+}
 
 /// Overwrites x with Qᴴ x.
 void reflect(const Array& v, const Array& t, const Array& x) {
@@ -27,16 +33,16 @@ void find_reflector(const Array& a, const Array& v, const Array& tau) {
 }
 
 /// Of a matrix that is not wide. v and t start as zeros, and R is left in the upper triangle.
-void factor_qr(const Array& a, const Array& v, const Array& t) {
-  if (a.shape(-1) == 1) {
-    find_reflector(a, v, t);
+void factor_qr(const Array& a, const Array& v, const Array& t, bool by_columns) {
+  if (a.shape(-1) <= (by_columns ? 1 : panel_width)) {
+    (by_columns ? find_reflector : factor_qr_panel)(a, v, t);
     return;
   }
   const Slice head{0, first_half(a.shape(-1))};
   const Slice tail{first_half(a.shape(-1))};
-  factor_qr(part(a, {}, head), part(v, {}, head), part(t, head, head));
+  factor_qr(part(a, {}, head), part(v, {}, head), part(t, head, head), by_columns);
   reflect(part(v, {}, head), part(t, head, head), part(a, {}, tail));
-  factor_qr(part(a, tail, tail), part(v, tail, tail), part(t, tail, tail));
+  factor_qr(part(a, tail, tail), part(v, tail, tail), part(t, tail, tail), by_columns);
   const Array overlap = matmul(adjoint(part(v, tail, head)), part(v, tail, tail));
   multiply(part(t, head, tail), Update::subtract, matmul(part(t, head, head), overlap),
            part(t, tail, tail));
@@ -50,7 +56,7 @@ Array qr(const Task& task) {
   const std::int64_t k = std::min(m, a.shape(-1));
   const Array v = zeros_like(part(a, {}, {0, k}));
   const Array t = zeros_like(part(a, {0, k}, {0, k}));
-  factor_qr(part(a, {}, {0, k}), v, t);
+  factor_qr(part(a, {}, {0, k}), v, t, is_slender(a));
   reflect(v, t, part(a, {}, {k}));
   if (task.primitive().variant.raw) {
     copyto(task[1], triu(a).mT());

@@ -3,18 +3,17 @@
 
 #include <cstdint>
 
-#include "gpu/dialect.hpp"
+#include "gpu/arithmetic.hpp"
 #include "gpu/matrices.hpp"
+#include "gpu/panels.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
 
-constexpr std::int64_t smallest_block = 16;
-
 /// Overwrites x with a⁻¹ x.
 void solve_triangle(const Array& a, bool lower, bool unit_diagonal, const Array& x) {
   const std::int64_t n = a.shape(-1);
-  if (n > smallest_block) {
+  if (n > panel_width) {
     const Slice first = lower ? Slice{0, first_half(n)} : Slice{first_half(n)};
     const Slice second = lower ? Slice{first_half(n)} : Slice{0, first_half(n)};
     solve_triangle(part(a, first, first), lower, unit_diagonal, part(x, first));
@@ -22,27 +21,17 @@ void solve_triangle(const Array& a, bool lower, bool unit_diagonal, const Array&
     solve_triangle(part(a, second, second), lower, unit_diagonal, part(x, second));
     return;
   }
-  const DType dtype = x.dtype();
-  const DTypes binary{dtype, dtype, dtype};
   launch({.loop = loop_of(x),
           .operands = {x, a},
-          .functions = function_of("times", "multiply", binary) +
-                       function_of("less", "subtract", binary) +
-                       function_of("over", "divide", binary),
+          .functions = arithmetic_of(x.dtype()),
           .body = R"(
   const idx n = SIZE(0), item = thread / SIZE(1), column = thread % SIZE(1);
   for (idx done = 0; done < n; ++done) {
     const idx i = PARAMETER(0) ? done : n - 1 - done;
-    E0 rest = AT(0, item, i, column);
-    for (idx k = PARAMETER(0) ? 0 : i + 1; k < (PARAMETER(0) ? i : n); ++k) {
-      const E1 factor = AT(1, item, i, k);
-      E0 term = AT(0, item, k, column);
-      times(factor.v, term.v, term.v);
-      less(rest.v, term.v, rest.v);
-    }
-    const E1 pivot = AT(1, item, i, i);
-    if (!PARAMETER(1)) over(rest.v, pivot.v, rest.v);
-    AT(0, item, i, column) = rest;
+    E0 rest = ENTRY(0, i, column);
+    for (idx k = PARAMETER(0) ? 0 : i + 1; k < (PARAMETER(0) ? i : n); ++k)
+      rest = minus(rest, times(ENTRY(1, i, k), ENTRY(0, k, column)));
+    ENTRY(0, i, column) = PARAMETER(1) ? rest : over(rest, ENTRY(1, i, i));
   }
 )",
           .parameters = {lower ? 1 : 0, unit_diagonal ? 1 : 0},
@@ -67,41 +56,34 @@ void exchange_rows(const Array& x, const Array& pivots, bool undoing = false) {
           .threads_for_item = x.shape(-1)});
 }
 
-/// In the lower triangle. A failure leaves NaN on the diagonal.
-void factor_cholesky(const Array& a) {
-  const std::int64_t n = a.shape(-1);
-  if (n <= smallest_block) {
-    linalg::cholesky(a, Options{.out = a, .errors = Errors::nan});
+/// The columns from `first` to `end`, as `factor_cholesky_panel`.
+void factor_cholesky(const Array& a, std::int64_t first, std::int64_t end) {
+  if (end - first <= panel_width) {
+    factor_cholesky_panel(a, first, end);
     return;
   }
-  const Slice head{0, first_half(n)};
-  const Slice tail{first_half(n)};
-  const Array below = part(a, tail, head);
-  factor_cholesky(part(a, head, head));
-  solve_triangle(adjoint(part(a, head, head)).mT(), true, false, below.mT());
-  multiply(part(a, tail, tail), Update::subtract, below, adjoint(below));
-  factor_cholesky(part(a, tail, tail));
+  const std::int64_t middle = first + first_half(end - first);
+  const Slice head{first, middle};
+  const Slice tail{middle, end};
+  factor_cholesky(a, first, middle);
+  multiply(part(a, {middle}, tail), Update::subtract, part(a, {middle}, head),
+           adjoint(part(a, tail, head)));
+  factor_cholesky(a, middle, end);
 }
 
-/// Of a matrix that is not wide. A zero pivot spoils nothing, and a NaN is chosen.
-void factor_lu(const Array& a, const Array& pivots) {
-  if (a.shape(-1) == 1) {
-    copyto(pivots, argmax(abs(a), -2));
-    exchange_rows(a, pivots);
-    const Array pivot = part(a, {0, 1});
-    part(a, {1}) /= where(pivot == 0, 1, pivot);
+/// The columns from `first` to `end` of a matrix that is not wide, as `factor_lu_panel`.
+void factor_lu(const Array& a, const Array& pivots, std::int64_t first, std::int64_t end) {
+  if (end - first <= panel_width) {
+    factor_lu_panel(a, pivots, first, end);
     return;
   }
-  const std::int64_t half = first_half(a.shape(-1));
-  const Slice head{0, half};
-  const Slice tail{half};
-  factor_lu(part(a, {}, head), pivots[{ellipsis, head}]);
-  exchange_rows(part(a, {}, tail), pivots[{ellipsis, head}]);
+  const std::int64_t middle = first + first_half(end - first);
+  const Slice head{first, middle};
+  const Slice tail{middle, end};
+  factor_lu(a, pivots, first, middle);
   solve_triangle(part(a, head, head), true, true, part(a, head, tail));
-  multiply(part(a, tail, tail), Update::subtract, part(a, tail, head), part(a, head, tail));
-  factor_lu(part(a, tail, tail), pivots[{ellipsis, tail}]);
-  exchange_rows(part(a, tail, head), pivots[{ellipsis, tail}]);
-  pivots[{ellipsis, tail}] += half;
+  multiply(part(a, {middle}, tail), Update::subtract, part(a, {middle}, head), part(a, head, tail));
+  factor_lu(a, pivots, middle, end);
 }
 
 void substitute(const Array& lu, bool transposed, const Array& pivots, const Array& x) {
@@ -111,7 +93,26 @@ void substitute(const Array& lu, bool transposed, const Array& pivots, const Arr
   if (transposed) exchange_rows(x, pivots, true);
 }
 
-Array has_zero_pivot(const Array& a) { return any(linalg::diagonal(a) == 0, {.axis = -1}); }
+enum class Flaw : std::uint8_t { zero, nan, zero_without_nan };
+
+/// Which matrices have it on their diagonal.
+Array find_on_diagonal(const Array& a, Flaw flaw) {
+  const Array found = empty_beside(a, loop_of(a), bool_);
+  launch({.loop = loop_of(a),
+          .operands = {a, found},
+          .functions = arithmetic_of(a.dtype()),
+          .body = R"(
+  const idx item = thread;
+  int any_zero = 0, any_nan = 0;
+  for (idx i = 0; i < SIZE(0); ++i) {
+    any_zero |= is_zero(ENTRY(0, i, i));
+    any_nan |= has_nan(ENTRY(0, i, i));
+  }
+  AT(1, item, 0, 0).v[0] = any_nan && PARAMETER(0) ? PARAMETER(1) : any_zero && !PARAMETER(1);
+)",
+          .parameters = {flaw != Flaw::zero ? 1 : 0, flaw == Flaw::nan ? 1 : 0}});
+  return found;
+}
 
 Array given_factor(const Task& task) {
   const Variant variant = task.primitive().variant;
@@ -131,24 +132,29 @@ Array solve_triangular(const Task& task) {
   } else {
     solve_triangle(a, variant.upper == variant.transposed, variant.unit_diagonal, task[2]);
   }
-  return variant.unit_diagonal ? Array{} : has_zero_pivot(a);
+  return variant.unit_diagonal ? Array{} : find_on_diagonal(a, Flaw::zero);
 }
 
 /// U is the transpose of the L of the transpose.
 Array cholesky(const Task& task) {
   const bool upper = task.primitive().variant.upper;
   const Array l = (upper ? task[0].mT() : task[0]).copy();
-  factor_cholesky(l);
-  copyto(upper ? task[1].mT() : task[1], tril(l));
-  return any(isnan(linalg::diagonal(l)), {.axis = -1});
+  factor_cholesky(l, 0, l.shape(-1));
+  copyto(upper ? task[1].mT() : task[1], l);
+  return find_on_diagonal(l, Flaw::nan);
 }
 
 /// A broadcast matrix is factored once.
 Array lu_factor(const Task& task) {
+  if (task[0].shape() == task[1].shape() && task[1].c_contiguous()) {
+    copyto(task[1], task[0]);
+    factor_lu(task[1], task[2], 0, task[1].shape(-1));
+    return {};
+  }
   const Array lu = task[0].copy();
   const Array pivots =
       task.beside().empty(splice(lu.shape(), lu.ndim() - 2, 1, {}), task[2].dtype());
-  factor_lu(lu, pivots);
+  factor_lu(lu, pivots, 0, lu.shape(-1));
   copyto(task[1], lu);
   copyto(task[2], pivots);
   return {};
@@ -157,7 +163,7 @@ Array lu_factor(const Task& task) {
 Array lu_solve(const Task& task) {
   copyto(task[3], task[2]);
   substitute(given_factor(task), task.primitive().variant.transposed, task[1], task[3]);
-  return has_zero_pivot(task[0]) |
+  return find_on_diagonal(task[0], Flaw::zero) |
          any((task[1] < 0) | (task[1] >= task[0].shape(-1)), {.axis = -1});
 }
 
@@ -166,23 +172,35 @@ Array solve(const Task& task) {
   const Array& x = task.operands.back();
   copyto(x, task.operands.size() == 3 ? task[1] : task.beside().eye(x.shape(-1), x.dtype()));
   substitute(lu, false, pivots, x);
-  return has_zero_pivot(lu) & ~any(isnan(linalg::diagonal(lu)), {.axis = -1});
+  return find_on_diagonal(lu, Flaw::zero_without_nan);
 }
 
 Array det(const Task& task) {
   const auto [lu, pivots] = linalg::lu_factor(task[0]);
-  const Array entries = where(pivots == task.beside().arange(lu.shape(-1)), linalg::diagonal(lu),
-                              -linalg::diagonal(lu));
-  const Array direction = sign(prod(sign(entries), {.axis = -1}));
-  const Array logarithm = sum(log(abs(entries)), {.axis = -1});
-  if (task.operands.size() == 3) {
-    copyto(task[1], direction);
-    copyto(task[2], logarithm);
-    return {};
+  const bool is_slogdet = task.operands.size() == 3;
+  // The plain product is the more accurate, unless a part of it left the range. The logarithms are
+  // summed as by Kahan.
+  launch({.loop = task.loop,
+          .operands = {lu, pivots, task[1], task.operands.back()},
+          .functions = arithmetic_of(lu.dtype()),
+          .body = R"(
+  const idx item = thread;
+  E0 plain = from_real(1), turn = plain;
+  Real logarithm = 0, lost = 0;
+  for (idx i = 0; i < SIZE(0); ++i) {
+    const E0 entry = AT(1, item, i, 0).v[0] == i ? ENTRY(0, i, i) : minus(from_real(0), ENTRY(0, i, i));
+    plain = times(plain, entry);
+    turn = times(turn, direction(entry));
+    const Real term = log(magnitude(entry)) - lost, total = logarithm + term;
+    lost = isfinite(total) ? (total - logarithm) - term : 0;
+    logarithm = total;
   }
-  // The plain product is the more accurate, unless a part of it left the range.
-  const Array plain = prod(entries, {.axis = -1});
-  copyto(task[1], where(isfinite(plain) & (plain != 0), plain, direction * exp(logarithm)));
+  turn = direction(turn);
+  const int is_in_range = isfinite(magnitude(plain)) && !is_zero(plain);
+  ENTRY(2, 0, 0) = PARAMETER(0) ? turn : is_in_range ? plain : times(turn, from_real(exp(logarithm)));
+  if (PARAMETER(0)) AT(3, item, 0, 0).v[0] = logarithm;
+)",
+          .parameters = is_slogdet ? 1 : 0});
   return {};
 }
 
