@@ -30,7 +30,9 @@ using Size = std::size_t;
   X(rounds_correctly, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, 0x80) \
   X(read_write, CL_MEM_READ_WRITE, 1)                            \
   X(build_log, CL_PROGRAM_BUILD_LOG, 0x1183)                     \
-  X(allocation_failure, CL_MEM_OBJECT_ALLOCATION_FAILURE, -4)
+  X(allocation_failure, CL_MEM_OBJECT_ALLOCATION_FAILURE, -4)    \
+  X(out_of_resources, CL_OUT_OF_RESOURCES, -5)                   \
+  X(out_of_host_memory, CL_OUT_OF_HOST_MEMORY, -6)
 
 #define COREWISE_CL_FUNCTIONS(X)                                                                   \
   X(get_platforms, clGetPlatformIDs, Status, Word, Handle*, Word*)                                 \
@@ -81,6 +83,11 @@ struct alignas(2 * sizeof(T)) Two {
 
 COREWISE_CL_CONSTANTS(COREWISE_CONSTANT)
 COREWISE_CLBLAST_CONSTANTS(COREWISE_CONSTANT)
+
+/// A driver may put off an allocation until an enqueue, and then report any of these.
+inline bool is_out_of_memory(Status status) {
+  return status == allocation_failure || status == out_of_resources || status == out_of_host_memory;
+}
 
 struct Functions {
   COREWISE_CL_FUNCTIONS(COREWISE_POINTER)

@@ -55,8 +55,8 @@ Blas open_clblast(Handle queue) {
       case complex64: status = enqueue<float, Two<float>>(functions.cgemm, gemm, queue); break;
       default: status = enqueue<double, Two<double>>(functions.zgemm, gemm, queue);
     }
-    if (status == allocation_failure)
-      fail<MemoryError>("opencl", "CLBlast has no memory left for a product");
+    if (is_out_of_memory(status))
+      fail<MemoryError>("opencl", "CLBlast has no memory left for a product: error ", status);
     if (status != 0) fail<BackendError>("opencl", "CLBlast cannot multiply: error ", status);
     return true;
   };

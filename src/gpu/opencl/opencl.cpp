@@ -1,5 +1,6 @@
 // The driver for OpenCL. Its loader is opened when the back end is first needed.
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -76,7 +77,9 @@ class OpenCl final : public Driver {
     const bool rounds = (bits_of(device_, single_features) & rounds_correctly) != 0;
     const std::string options = text("-w", has_float64 ? " -DHAS_FLOAT64" : "",
                                      rounds ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
-    if (cl_.build_program(program.get(), 1, &device_, options.c_str(), nullptr, nullptr) != 0) {
+    status = cl_.build_program(program.get(), 1, &device_, options.c_str(), nullptr, nullptr);
+    if (is_out_of_memory(status)) check(status, "compile a kernel");
+    if (status != 0) {
       const auto ask = [&](Size size, void* to, Size* needed) {
         cl_.get_build_info(program.get(), device_, build_log, size, to, needed);
       };
@@ -99,7 +102,9 @@ class OpenCl final : public Driver {
     const Size together = group_size;
     check(cl_.enqueue_kernel(queue_, kernel, 1, nullptr, &threads, &together, 0, nullptr, nullptr),
           "launch a kernel");
-    check(cl_.flush(queue_), "launch a kernel");
+    // Never a MemoryError: the kernel is queued, and a second attempt would run it twice.
+    if (const Status status = cl_.flush(queue_); status != 0)
+      fail<BackendError>("opencl", name, " cannot start a queued kernel: error ", status);
     finish_at_exit();
   }
 
@@ -168,16 +173,26 @@ class OpenCl final : public Driver {
   void finish_at_exit() {
     if (std::exchange(has_launched_, true)) return;
     cl_.finish(queue_);
-    const auto finish = [](int /*status*/, void* driver) {
+    on_exit(
+        [](int /*status*/, void* driver) { static_cast<OpenCl*>(driver)->finish_on_new_thread(); },
+        this);
+  }
+
+  /// The thread that exits has already destroyed its thread-locals, and the driver's with them.
+  void finish_on_new_thread() {
+    const auto finish = [](void* driver) -> void* {
       const auto& self = *static_cast<const OpenCl*>(driver);
-      if (getpid() == self.owner_) self.cl_.finish(self.queue_);
+      self.cl_.finish(self.queue_);
+      return nullptr;
     };
-    on_exit(finish, this);
+    pthread_t thread{};
+    if (getpid() == owner_ && pthread_create(&thread, nullptr, finish, this) == 0)
+      pthread_join(thread, nullptr);
   }
 
   void check(Status status, std::string_view attempt) const {
-    if (status == allocation_failure)
-      fail<MemoryError>("opencl", name, " has no memory left to ", attempt);
+    if (is_out_of_memory(status))
+      fail<MemoryError>("opencl", name, " has no memory left to ", attempt, ": error ", status);
     if (status != 0) fail<BackendError>("opencl", name, " cannot ", attempt, ": error ", status);
   }
 
