@@ -139,6 +139,7 @@ struct Backend {
   const Memory* memory = nullptr;
   std::vector<Provider> providers = {};  ///< The first to accept wins.
   bool automatic = false;                ///< Whether "auto" may choose it.
+  bool has_float64 = true;               ///< If not, functions that give float32 also work in it.
 
   // The registry sets these.
   std::string name = {};

@@ -21,6 +21,15 @@ inline Array as_array(const Input& input, Device device) {
                                   : backend(device).full({}, input.scalar());
 }
 
+/// For the steps of a function that are more precise than its result.
+inline DType widest_real(Device device) { return device.backend().has_float64 ? float64 : float32; }
+
+/// As `as_array`, for a real number that only steers a function, as a tolerance does.
+inline Array as_setting(const Input& input, Device device) {
+  if (input.array() != nullptr || device.backend().has_float64) return as_array(input, device);
+  return backend(device).full({}, input.scalar(), float32);
+}
+
 inline DType as_inexact(DType dtype) { return is_inexact(dtype) ? dtype : float64; }
 
 /// A new row-major array where `x` lies, and traced if that is.

@@ -43,6 +43,31 @@ Array counting(std::string_view function, Device device, std::int64_t count) {
                          {.out = allocate(function, device, count, int64)});
 }
 
+/// Whether the device has to make a result of this dtype without float64.
+bool lacks_float64_for(Device device, DType dtype) {
+  return !device.backend().has_float64 && detail::is_inexact(dtype) &&
+         detail::real_dtype(dtype) != float64;
+}
+
+/// `first + step * counts` in float32. It is summed in fixed point, since in float32 the counts
+/// would be rounded, and so would the small terms of a progression that passes zero.
+Array float32_progression(const Array& counts, double first, double step) {
+  const double last = first + (step * static_cast<double>(counts.size() - 1));
+  if (counts.size() < 2 || !std::isfinite(last)) return (counts.astype(float32) *= step) += first;
+  int exponent = 0;
+  std::frexp(std::max(std::abs(first), std::abs(last)), &exponent);
+  constexpr int bits = 61;
+  const auto fixed = [&](double x) -> std::int64_t {
+    return std::llround(std::ldexp(x, bits - exponent));
+  };
+  const Array values = ((counts * fixed(step)) += fixed(first)).astype(float32);
+  // In two halves, each of which float32 can hold.
+  const int shift = std::clamp(exponent - bits, -250, 250);
+  (values *= std::ldexp(1.0, shift / 2)) *= std::ldexp(1.0, shift - (shift / 2));
+  values[0] = first;
+  return values;
+}
+
 __int128_t exact_integer(const Scalar& number) {
   if (number.dtype() == uint64) return number.as<std::uint64_t>();
   return number.as<std::int64_t>();
@@ -115,10 +140,12 @@ Array Namespace::arange(Scalar start, Scalar stop, Scalar step, std::optional<DT
     // A quotient that underflows still leaves room for the first value.
     const bool any = distance != 0 && (distance > 0) == (by > 0);
     const double length = std::ceil(distance / by);
+    const Array counts = counted(any && length == 0 ? 1 : length);
     // The step is what it adds to the start, as in NumPy.
-    const Array values =
-        counted(any && length == 0 ? 1 : length) * (length > 1 ? (first + by) - first : 0.0);
-    return asarray(values += first, dtype.value_or(float64));
+    const double added = length > 1 ? (first + by) - first : 0.0;
+    if (dtype && lacks_float64_for(device_, *dtype))
+      return asarray(float32_progression(counts, first, added), *dtype);
+    return asarray((counts * added) += first, dtype.value_or(float64));
   }
   // Exactly, since doubles cannot tell large integers apart.
   const __int128_t first = exact_integer(start);
@@ -137,12 +164,21 @@ Array Namespace::linspace(Scalar start, Scalar stop, std::int64_t count,
   const auto steps = static_cast<double>(count) - (options.endpoint ? 1 : 0);
   using Complex = std::complex<double>;
   const Complex step = steps > 0 ? (stop.as<Complex>() - start.as<Complex>()) / steps : 0;
-  const Array values = counting("linspace", device_, count) *
-                       (computed == float64 ? Scalar(step.real()) : Scalar(step));
-  values += start;
+  const DType dtype = options.dtype.value_or(computed);
+  const Array counts = counting("linspace", device_, count);
+  Array values;
+  if (!lacks_float64_for(device_, dtype)) {
+    values = counts * (computed == float64 ? Scalar(step.real()) : Scalar(step));
+    values += start;
+  } else if (computed == float64) {
+    values = float32_progression(counts, start.as<double>(), step.real());
+  } else {
+    values = empty(count, complex64);
+    copyto(real(values), float32_progression(counts, start.as<Complex>().real(), step.real()));
+    copyto(imag(values), float32_progression(counts, start.as<Complex>().imag(), step.imag()));
+  }
   if (count > 0) values[0] = start;
   if (count > 1 && options.endpoint) values[-1] = stop;
-  const DType dtype = options.dtype.value_or(computed);
   return asarray(detail::is_integer(dtype) ? floor(values) : values, dtype);
 }
 

@@ -31,7 +31,7 @@ Array adjoint(const Array& a) { return detail::is_complex(a.dtype()) ? conj(a).m
 /// Which of the singular values of `a` are above the cutoff.
 Array significant(const Array& a, const Array& values, const Cutoff& cutoff) {
   const auto each = [&](const Input& tolerance) {
-    return detail::as_array(tolerance, a.device())[{ellipsis, newaxis}];
+    return detail::as_setting(tolerance, a.device())[{ellipsis, newaxis}];
   };
   if (cutoff.atol && !cutoff.rtol) return values > each(*cutoff.atol);
   const double usual =

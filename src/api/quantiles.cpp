@@ -82,7 +82,7 @@ Array between(const Array& low, const Array& high, const Array& t) {
 
 Array quantile_of(std::string_view function, const Array& x, const Input& q, const Axes& axis,
                   bool keepdims, Nans nans) {
-  const Array fractions = as_array(q, x.device());
+  const Array fractions = as_setting(q, x.device());
   if (is_complex(result_type({x, q})) || x.dtype() == bool_) {
     fail<TypeError>(function, "wants real numbers, got ", x.dtype(), " and ", fractions.dtype());
   }
@@ -94,11 +94,16 @@ Array quantile_of(std::string_view function, const Array& x, const Input& q, con
   const Dims shape = splice(ranking.shape(), 0, 0, fractions.shape());
   if (ranking.is_empty()) return backend(x.device()).full(shape, nan, dtype);
 
-  const Array place = multiply(fractions.astype(float64).reshape(-1), ranking.last());
-  const Array below = floor(place).astype(int64);
+  const DType wide = widest_real(x.device());
+  const Array shares = fractions.astype(wide).reshape(-1);
+  const Array place = multiply(shares, ranking.last(), {.dtype = wide});
+  const Array whole = floor(place);
+  Array below = whole.astype(int64);
+  // float32 rounds a last rank past 2²⁴.
+  if (wide == float32) below = where(shares == 1, ranking.last(), minimum(below, ranking.last()));
   const Array values = between(asarray(ranking.at(below), dtype),
                                asarray(ranking.at(minimum(below + 1, ranking.last())), dtype),
-                               (place - below).astype(dtype));
+                               (place - whole).astype(dtype));
   return moveaxis(ranking.spoiled(values), -1, 0).copy().reshape(shape);
 }
 

@@ -42,6 +42,19 @@ Dims shape_for(std::string_view function, const Array& a, const Array& b,
   return size.value_or(own);
 }
 
+/// The leading bits of each `random_fraction`, as an integer, which takes no float64.
+Array leading_bits(const Array& counters, std::uint64_t seed, int bits) {
+  return execute(builtin("random_up_to"), {counters, seed, (std::uint64_t{1} << bits) - 1});
+}
+
+/// Box and Muller's -2 log(1 - u) in float32, from the 53 bits of u, so that both tails keep their
+/// precision.
+Array float32_squared_radius(const Array& bits) {
+  const Array u = bits.astype(float32) *= 0x1p-53;
+  const Array rest = ((std::uint64_t{1} << 53) - bits).astype(float32) *= 0x1p-53;
+  return where(u < 0.5, log1p(-u), log(rest)) *= -2;
+}
+
 }  // namespace
 
 Generator default_rng(Device device, std::optional<std::uint64_t> seed) {
@@ -63,8 +76,10 @@ Array Generator::next_counters(std::string_view function, const Dims& size) {
 
 Array Generator::random(const Dims& size, DType dtype) {
   check_precision("random", dtype);
-  const Array fractions =
-      execute(builtin("random_fraction"), {next_counters("random", size), seed_});
+  const Array counters = next_counters("random", size);
+  if (dtype == float32 && !device_.backend().has_float64)
+    return leading_bits(counters, seed_, 24).astype(float32) *= 0x1p-24;
+  const Array fractions = execute(builtin("random_fraction"), {counters, seed_});
   // Rounding to nearest could give 1.
   return dtype == float64 ? fractions : floor(fractions *= 0x1p24).astype(float32) *= 0x1p-24;
 }
@@ -83,11 +98,15 @@ Array Generator::standard_normal(const Dims& size, DType dtype) {
   check_precision("standard_normal", dtype);
   detail::check_shape("standard_normal", size, float64);
   const std::int64_t count = detail::element_count(size);
-  const Array pairs = random({detail::ceil_div(count, 2), 2});
+  const Dims shape{detail::ceil_div(count, 2), 2};
+  const bool in_float32 = dtype == float32 && !device_.backend().has_float64;
+  const Array bits = in_float32 ? leading_bits(next_counters("random", shape), seed_, 53) : Array{};
+  const Array pairs = in_float32 ? bits.astype(float32) *= 0x1p-53 : random(shape);
   const Array first = pairs[{Slice{}, 0}];
   const Array second = pairs[{Slice{}, 1}];
-  const Array radius = 1 - first;
-  sqrt(log(radius, {.out = radius}) *= -2, {.out = radius});
+  const Array radius = in_float32 ? float32_squared_radius(bits[{Slice{}, 0}]) : 1 - first;
+  if (!in_float32) log(radius, {.out = radius}) *= -2;
+  sqrt(radius, {.out = radius});
   const Array angle = second * (2 * pi);
   multiply(radius, cos(angle), {.out = first});
   multiply(radius, sin(angle, {.out = angle}), {.out = second});
@@ -126,6 +145,9 @@ Array Generator::integers(const Input& low, const Input& high, const std::option
   return asarray(view_as(draws += offset, int64), dtype);
 }
 
-Array Generator::permutation(std::int64_t count) { return argsort(random(count)); }
+Array Generator::permutation(std::int64_t count) {
+  if (device_.backend().has_float64) return argsort(random(count));
+  return argsort(leading_bits(next_counters("random", count), seed_, 53));
+}
 
 }  // namespace corewise::random

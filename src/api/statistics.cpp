@@ -32,9 +32,9 @@ Array average(std::string_view function, const Array& x, DType dtype, const Redu
         static_cast<double>(detail::element_count(pick(x.shape(), axes))) - correction;
     return divide(total, count > 0 ? count : nan, into);
   }
-  const Array count =
-      sum(broadcast_to(options.where, x.shape()), {.axis = axes, .keepdims = options.keepdims}) -
-      correction;
+  const Array count = subtract(
+      sum(broadcast_to(options.where, x.shape()), {.axis = axes, .keepdims = options.keepdims}),
+      correction, {.dtype = detail::widest_real(x.device())});
   return divide(total, where(count > 0, count, nan), into);
 }
 

@@ -139,7 +139,10 @@ Backend backend_on(std::unique_ptr<Driver> driver,
   }
   providers.push_back(provider("stack", gpu, over_stack));
   providers.push_back(provider("host", gpu, on_host));
-  return {.details = gpu.driver().name, .memory = &gpu, .providers = std::move(providers)};
+  return {.details = gpu.driver().name,
+          .memory = &gpu,
+          .providers = std::move(providers),
+          .has_float64 = gpu.driver().has_float64};
 }
 
 }  // namespace corewise::detail::gpu
