@@ -59,6 +59,20 @@ nb::object borrow_capsule(nb::handle capsule) {
   throw nb::buffer_error("from_dlpack: wants an unused capsule of DLPack 0 or 1");
 }
 
+/// Sets the flag that tells a consumer that the memory is its own. A legacy capsule has no flags.
+void mark_copied(nb::handle capsule) {
+  struct VersionedHead {
+    std::uint32_t major, minor;
+    void* context;
+    void (*deleter)(void*);
+    std::uint64_t flags;
+  };
+  constexpr const char* name = "dltensor_versioned";
+  constexpr std::uint64_t is_copied = 2;
+  if (PyCapsule_IsValid(capsule.ptr(), name) == 0) return;
+  static_cast<VersionedHead*>(PyCapsule_GetPointer(capsule.ptr(), name))->flags |= is_copied;
+}
+
 }  // namespace
 
 void bind_exchange(nb::module_& module) {
@@ -79,6 +93,7 @@ void bind_exchange(nb::module_& module) {
                                          std::bit_cast<cuda::Stream>(stream)));
       });
   module.def("borrow_capsule", borrow_capsule);
+  module.def("mark_copied", mark_copied);
 }
 
 }  // namespace corewise::python

@@ -34,11 +34,14 @@ def to_dlpack(
 ) -> Any:
     """A capsule over memory on the host or on cuda. `dl_device=(1, 0)` copies any to the host."""
     kind, ordinal = dlpack_device(x)
-    to_host = dl_device == (_CPU, 0) and copy is not False
-    if kind == _CPU or to_host:
+    if kind == _CPU:
         return numpy.asarray(x.to_device("native")).__dlpack__(
             stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
         )
+    if dl_device == (_CPU, 0) and copy is not False:
+        capsule = to_dlpack(x.to_device("native"), stream=stream, max_version=max_version)
+        _core.mark_copied(capsule)
+        return capsule
     if kind != _CUDA or dl_device not in (None, (kind, ordinal)):
         raise BufferError(f"__dlpack__: cannot share this array on {x.device}; use to_device")
     if stream is not None and (stream == 0 or stream < -1):
@@ -48,7 +51,10 @@ def to_dlpack(
         raise BufferError("__dlpack__: a read-only array needs a max_version of at least (1, 0)")
     if stream not in (None, -1, _DEFAULT_STREAM):
         _core.lend(x, stream)
-    return _core.lend_tensor(x, ordinal).__dlpack__(max_version=max_version)
+    capsule = _core.lend_tensor(x, ordinal).__dlpack__(max_version=max_version)
+    if copy:
+        _core.mark_copied(capsule)
+    return capsule
 
 
 def from_foreign_dlpack(x: Any, device: DeviceLike, copy: bool | None) -> ndarray:
