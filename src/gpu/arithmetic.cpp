@@ -11,7 +11,7 @@ namespace corewise::detail::gpu {
 namespace {
 
 constexpr std::string_view by_value = R"(
-#define ENTRY(k, i, j) (*(GLOBAL E0*)&AT(k, item, i, j))
+#define CELL(k, i, j) (*(GLOBAL E0*)&AT(k, item, i, j))
 #define BY_VALUE(name) FUNCTION E0 name(E0 x, E0 y) { E0 z; name##_into(x.v, y.v, z.v); return z; }
 BY_VALUE(plus) BY_VALUE(minus) BY_VALUE(times) BY_VALUE(over)
 FUNCTION E0 direction(E0 x) { E0 z; direction_into(x.v, z.v); return z; }

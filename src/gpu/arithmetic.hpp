@@ -9,7 +9,7 @@ namespace corewise::detail::gpu {
 /// `Launch::functions` that let one body serve real and complex matrices. `dtype` is that of E0.
 ///
 ///   Real                            the type of its parts
-///   ENTRY(k, i, j)                  AT for `item`, as an E0
+///   CELL(k, i, j)                   AT for `item`, as an E0
 ///   plus, minus, times, over        of two E0
 ///   conjugate, direction            of one; the latter is `sign`
 ///   magnitude, taxicab              |x|, and |re| + |im|

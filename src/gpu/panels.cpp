@@ -34,7 +34,7 @@ constexpr std::string_view lu_of_panel = R"(
     Real heaviest = -1;
     idx candidate = j;
     for (idx i = j + t; i < m; i += GROUP_SIZE) {
-      const Real weight = taxicab(ENTRY(0, i, j));
+      const Real weight = taxicab(CELL(0, i, j));
       if (outweighs(weight, heaviest)) { heaviest = weight; candidate = i; }
     }
     weights[t] = heaviest;
@@ -51,18 +51,18 @@ constexpr std::string_view lu_of_panel = R"(
     const idx chosen = candidates[0];
     if (t == 0) AT(1, item, j, 0).v[0] = chosen;
     for (idx k = t; k < SIZE(1) && chosen != j; k += GROUP_SIZE) {
-      const E0 displaced = ENTRY(0, j, k);
-      ENTRY(0, j, k) = ENTRY(0, chosen, k);
-      ENTRY(0, chosen, k) = displaced;
+      const E0 displaced = CELL(0, j, k);
+      CELL(0, j, k) = CELL(0, chosen, k);
+      CELL(0, chosen, k) = displaced;
     }
     BARRIER;
-    const E0 pivot = ENTRY(0, j, j);
+    const E0 pivot = CELL(0, j, j);
     for (idx i = j + 1 + t; i < m && !is_zero(pivot); i += GROUP_SIZE)
-      ENTRY(0, i, j) = over(ENTRY(0, i, j), pivot);
+      CELL(0, i, j) = over(CELL(0, i, j), pivot);
     BARRIER;
     SHARE_OUT(j + 1, j + 1, end - j - 1);
     for (idx i = row; i < m; i += down)
-      ENTRY(0, i, column) = minus(ENTRY(0, i, column), times(ENTRY(0, i, j), ENTRY(0, j, column)));
+      CELL(0, i, column) = minus(CELL(0, i, column), times(CELL(0, i, j), CELL(0, j, column)));
     BARRIER;
   }
 )";
@@ -71,15 +71,15 @@ constexpr std::string_view cholesky_of_panel = R"(
   const idx item = GROUP, m = SIZE(0), end = PARAMETER(1);
   const int t = THREAD_IN_GROUP;
   for (idx j = PARAMETER(0); j < end; ++j) {
-    const Real square = ENTRY(0, j, j).v[0];
+    const Real square = CELL(0, j, j).v[0];
     const E0 root = from_real(sqrt(square > 0 ? square : (Real)-1));
     BARRIER;
     for (idx i = t; i < m; i += GROUP_SIZE)
-      ENTRY(0, i, j) = i < j ? from_real(0) : i == j ? root : over(ENTRY(0, i, j), root);
+      CELL(0, i, j) = i < j ? from_real(0) : i == j ? root : over(CELL(0, i, j), root);
     BARRIER;
     SHARE_OUT(j + 1, j + 1, end - j - 1);
     for (idx i = row; i < m; i += down)
-      ENTRY(0, i, column) = minus(ENTRY(0, i, column), times(ENTRY(0, i, j), conjugate(ENTRY(0, column, j))));
+      CELL(0, i, column) = minus(CELL(0, i, column), times(CELL(0, i, j), conjugate(CELL(0, column, j))));
     BARRIER;
   }
 )";
@@ -92,9 +92,9 @@ constexpr std::string_view qr_of_panel = R"(
   LOCAL Real lengths[GROUP_SIZE];
   LOCAL E0 products[GROUP_SIZE];
   for (int j = 0; j < n; ++j) {
-    const E0 alpha = ENTRY(0, j, j);
+    const E0 alpha = CELL(0, j, j);
     Real own_length = 0;
-    for (idx i = j + 1 + t; i < m; i += GROUP_SIZE) own_length = hypot(own_length, magnitude(ENTRY(0, i, j)));
+    for (idx i = j + 1 + t; i < m; i += GROUP_SIZE) own_length = hypot(own_length, magnitude(CELL(0, i, j)));
     lengths[t] = own_length;
     BARRIER;
     for (int gap = GROUP_SIZE / 2; gap > 0; gap /= 2) {
@@ -104,25 +104,27 @@ constexpr std::string_view qr_of_panel = R"(
     const int is_done = lengths[0] == 0 && is_zero(minus(alpha, conjugate(alpha)));
     const E0 beta = from_real(is_done ? alpha.v[0] : -copysign(hypot(magnitude(alpha), lengths[0]), alpha.v[0]));
     const E0 tau = is_done ? from_real(0) : over(minus(beta, alpha), beta);
-    for (idx i = j + 1 + t; i < m && !is_done; i += GROUP_SIZE)
-      ENTRY(1, i, j) = over(ENTRY(0, i, j), minus(alpha, beta));
-    if (t == 0) { ENTRY(0, j, j) = beta; ENTRY(1, j, j) = from_real(1); ENTRY(2, j, j) = tau; }
+    for (idx i = j + 1 + t; i < m && !is_done; i += GROUP_SIZE) {
+      CELL(1, i, j) = over(CELL(0, i, j), minus(alpha, beta));
+      CELL(0, i, j) = from_real(0);
+    }
+    if (t == 0) { CELL(0, j, j) = beta; CELL(1, j, j) = from_real(1); CELL(2, j, j) = tau; }
     BARRIER;
     SHARE_OUT(j, 0, n);
     E0 sum = from_real(0);
     for (idx i = row; i < m; i += down)
-      sum = plus(sum, times(conjugate(ENTRY(1, i, j)), column > j ? ENTRY(0, i, column) : ENTRY(1, i, column)));
+      sum = plus(sum, times(conjugate(CELL(1, i, j)), column > j ? CELL(0, i, column) : CELL(1, i, column)));
     products[t] = sum;
     BARRIER;
     for (int k = 1; k < down && t < n; ++k) products[t] = plus(products[t], products[t + k * n]);
     BARRIER;
     const E0 share = times(conjugate(tau), products[column]);
     for (idx i = row; i < m && column > j && !is_done; i += down)
-      ENTRY(0, i, column) = minus(ENTRY(0, i, column), times(ENTRY(1, i, j), share));
+      CELL(0, i, column) = minus(CELL(0, i, column), times(CELL(1, i, j), share));
     if (t < j) {
       E0 overlap = from_real(0);
-      for (int k = t; k < j; ++k) overlap = minus(overlap, times(ENTRY(2, t, k), conjugate(products[k])));
-      ENTRY(2, t, j) = times(overlap, tau);
+      for (int k = t; k < j; ++k) overlap = minus(overlap, times(CELL(2, t, k), conjugate(products[k])));
+      CELL(2, t, j) = times(overlap, tau);
     }
     BARRIER;
   }

@@ -17,7 +17,7 @@ void factor_lu_panel(const Array& a, const Array& pivots, std::int64_t first, st
 /// Likewise, with zeros above the diagonal. A failure leaves NaN on it.
 void factor_cholesky_panel(const Array& a, std::int64_t first, std::int64_t end);
 
-/// All of `a`, as I - V T Vᴴ times its upper triangle. v and t start as zeros.
+/// Overwrites all of `a` with R, where Q is I - V T Vᴴ. v and t start as zeros.
 void factor_qr_panel(const Array& a, const Array& v, const Array& t);
 
 }  // namespace corewise::detail::gpu

@@ -29,10 +29,11 @@ void find_reflector(const Array& a, const Array& v, const Array& tau) {
   copyto(tau, where(is_done, 0, (beta - alpha) / beta));
   divide(part(a, {1}), where(is_done, 1, alpha - beta), {.out = part(v, {1})});
   part(v, {0, 1}) = 1;
+  part(a, {1}) = 0;
   copyto(alpha, beta);
 }
 
-/// Of a matrix that is not wide. v and t start as zeros, and R is left in the upper triangle.
+/// Of a matrix that is not wide. v and t start as zeros, and `a` is overwritten with R.
 void factor_qr(const Array& a, const Array& v, const Array& t, bool by_columns) {
   if (a.shape(-1) <= (by_columns ? 1 : panel_width)) {
     (by_columns ? find_reflector : factor_qr_panel)(a, v, t);
@@ -59,13 +60,13 @@ Array qr(const Task& task) {
   factor_qr(part(a, {}, {0, k}), v, t, is_slender(a));
   reflect(v, t, part(a, {}, {k}));
   if (task.primitive().variant.raw) {
-    copyto(task[1], triu(a).mT());
+    copyto(task[1], a.mT());
     part(task[1], {0, k}) += tril(v, -1).mT();
     copyto(task[2], linalg::diagonal(t));
     return {};
   }
   const Array& r = task.operands.back();
-  copyto(r, triu(part(a, {0, r.shape(-2)})));
+  copyto(r, part(a, {0, r.shape(-2)}));
   if (task.operands.size() == 2) return {};
   const Array& q = task[1];
   copyto(q, task.beside().eye(m, q.shape(-1), 0, q.dtype()));

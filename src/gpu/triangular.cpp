@@ -28,10 +28,10 @@ void solve_triangle(const Array& a, bool lower, bool unit_diagonal, const Array&
   const idx n = SIZE(0), item = thread / SIZE(1), column = thread % SIZE(1);
   for (idx done = 0; done < n; ++done) {
     const idx i = PARAMETER(0) ? done : n - 1 - done;
-    E0 rest = ENTRY(0, i, column);
+    E0 rest = CELL(0, i, column);
     for (idx k = PARAMETER(0) ? 0 : i + 1; k < (PARAMETER(0) ? i : n); ++k)
-      rest = minus(rest, times(ENTRY(1, i, k), ENTRY(0, k, column)));
-    ENTRY(0, i, column) = PARAMETER(1) ? rest : over(rest, ENTRY(1, i, i));
+      rest = minus(rest, times(CELL(1, i, k), CELL(0, k, column)));
+    CELL(0, i, column) = PARAMETER(1) ? rest : over(rest, CELL(1, i, i));
   }
 )",
           .parameters = {lower ? 1 : 0, unit_diagonal ? 1 : 0},
@@ -105,8 +105,8 @@ Array find_on_diagonal(const Array& a, Flaw flaw) {
   const idx item = thread;
   int any_zero = 0, any_nan = 0;
   for (idx i = 0; i < SIZE(0); ++i) {
-    any_zero |= is_zero(ENTRY(0, i, i));
-    any_nan |= has_nan(ENTRY(0, i, i));
+    any_zero |= is_zero(CELL(0, i, i));
+    any_nan |= has_nan(CELL(0, i, i));
   }
   AT(1, item, 0, 0).v[0] = any_nan && PARAMETER(0) ? PARAMETER(1) : any_zero && !PARAMETER(1);
 )",
@@ -188,7 +188,7 @@ Array det(const Task& task) {
   E0 plain = from_real(1), turn = plain;
   Real logarithm = 0, lost = 0;
   for (idx i = 0; i < SIZE(0); ++i) {
-    const E0 entry = AT(1, item, i, 0).v[0] == i ? ENTRY(0, i, i) : minus(from_real(0), ENTRY(0, i, i));
+    const E0 entry = AT(1, item, i, 0).v[0] == i ? CELL(0, i, i) : minus(from_real(0), CELL(0, i, i));
     plain = times(plain, entry);
     turn = times(turn, direction(entry));
     const Real term = log(magnitude(entry)) - lost, total = logarithm + term;
@@ -197,7 +197,7 @@ Array det(const Task& task) {
   }
   turn = direction(turn);
   const int is_in_range = isfinite(magnitude(plain)) && !is_zero(plain);
-  ENTRY(2, 0, 0) = PARAMETER(0) ? turn : is_in_range ? plain : times(turn, from_real(exp(logarithm)));
+  CELL(2, 0, 0) = PARAMETER(0) ? turn : is_in_range ? plain : times(turn, from_real(exp(logarithm)));
   if (PARAMETER(0)) AT(3, item, 0, 0).v[0] = logarithm;
 )",
           .parameters = is_slogdet ? 1 : 0});
