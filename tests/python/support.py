@@ -1,6 +1,7 @@
 """Runs one piece of code under NumPy and under Corewise, and strategies for its operands."""
 
 import contextlib
+import ctypes
 import os
 import subprocess
 import sys
@@ -116,6 +117,13 @@ def child(script, **variables):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def is_marked_as_copied(capsule):
+    """DLPack's flag, from a versioned capsule."""
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    tensor = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    return bool(ctypes.c_uint64.from_address(tensor + 24).value & 2)
 
 
 def on_host(x):

@@ -7,7 +7,7 @@ import weakref
 
 import numpy
 import pytest
-from support import assert_same, child, counting
+from support import assert_same, child, counting, is_marked_as_copied
 
 import corewise
 import corewise.cuda as np
@@ -158,3 +158,8 @@ def test_a_second_device_has_its_own_memory():
     assert (first.to_device("cuda:1") + second).tolist() == [4, 6]
     with pytest.raises(ValueError, match="got cuda and cuda:1; move one with to_device"):
         first + second
+
+
+@pytest.mark.parametrize("copy", [None, False, True])
+def test_dlpack_says_when_it_has_copied(copy):
+    assert is_marked_as_copied(np.ones(2).__dlpack__(max_version=(1, 0), copy=copy)) == bool(copy)

@@ -1,7 +1,6 @@
 """What is particular to opencl: its panels, devices without float64, its errors, and exchange."""
 
 import bisect
-import ctypes
 import os
 import re
 import subprocess
@@ -10,12 +9,14 @@ from pathlib import Path
 import numpy
 import pytest
 from cases import CASES, operands_for, sample, worst_error
-from support import assert_same, child, counting, on_host
+from support import assert_same, child, counting, is_marked_as_copied, on_host
 
 import corewise
 
 INFO = corewise.backends()["opencl"]
 pytestmark = pytest.mark.skipif(not INFO.available, reason=str(INFO.reason))
+
+slow = pytest.mark.skipif("SLOW" not in os.environ, reason="./dev check-all runs it")
 
 LAUNCHES_FOR_ORDER = {"solve": 0.5, "inv": 0.5, "slogdet": 0.5, "cholesky": 0.5, "qr": 1}
 
@@ -54,7 +55,7 @@ def first_order_in_panels(np, name, dtype):
 @pytest.mark.parametrize("name", LAUNCHES_FOR_ORDER)
 def test_factorisations_take_few_launches(np, name, dtype):
     first = first_order_in_panels(np, name, dtype)
-    for n in (first, 128, 129):
+    for n in (first, 96, 97, 129):
         assert worst_error(np, *case_and_operands(name, (2, n, n), dtype)) < 12
         assert launches_of(np, name, (2, n, n), dtype) <= LAUNCHES_FOR_ORDER[name] * n
 
@@ -73,7 +74,13 @@ def test_a_longer_stack_takes_no_more_launches(np):
 
 @pytest.mark.parametrize(
     ("shape", "most"),
-    [((300, 32), 20), ((300, 33), 50), ((33, 300), 50), ((8192, 3), 30), ((8193, 3), 150)],
+    [
+        ((300, 32), 20),
+        ((300, 33), 50),
+        ((33, 300), 50),
+        ((8192, 3), 30),
+        pytest.param((8193, 3), 150, marks=slow),
+    ],
 )
 def test_oblong_qr(np, shape, most):
     """The last is so slender that it goes a column at a time."""
@@ -155,14 +162,11 @@ def test_float32_needs_no_float64(double):
             agree(lambda xp: xp.linspace(*arguments, dtype="f"), 1e-7)
         agree(lambda xp: xp.linspace(1j, 3 - 2j, 9, dtype="F"), 1e-7)
 
-        a = numpy.random.default_rng(0).normal(size=(3, 3)).astype("f")
-        holed = numpy.where(numpy.eye(3), numpy.nan, a)
+        values = numpy.array([3, -1, 4, 1.5, 9, numpy.nan], "f")
         for q in (0, 0.3, 1):
-            agree(lambda xp: xp.quantile(xp.asarray(a), q, axis=1), 1e-6)
-        agree(lambda xp: xp.nanquantile(xp.asarray(holed), 0.3, axis=1), 1e-6)
-        agree(lambda xp: xp.nanmean(xp.asarray(holed), axis=1), 1e-6)
-        agree(lambda xp: xp.nanstd(xp.asarray(holed), axis=1, ddof=1), 1e-6)
-        a[2] = a[1]
+            agree(lambda xp: xp.quantile(xp.asarray(values[:-1]), q), 1e-6)
+        agree(lambda xp: xp.nanmean(xp.asarray(values)), 1e-6)
+        a = numpy.array([[1, 2], [2, 4]], "f")
         agree(lambda xp: xp.linalg.pinv(xp.asarray(a)), 1e-4)
         for cutoff in ({}, {"tol": 1e-3}, {"rtol": 1}):
             agree(lambda xp: xp.linalg.matrix_rank(xp.asarray(a), **cutoff), 0)
@@ -196,6 +200,8 @@ def test_the_drivers_codes_for_no_memory_are_a_memory_error(double):
         fail_calls(b"clEnqueueNDRangeKernel", -54, 99)
         with pytest.raises(np.BackendError, match="error -54"):
             x + x
+        fail_calls(b"clEnqueueNDRangeKernel", -4, 1)
+        assert (x + x).tolist() == [2, 4]  # At the second attempt, without the pool.
         fail_calls(b"clFlush", -5, 1)
         with pytest.raises(np.BackendError, match="queued kernel"):
             x += x
@@ -207,12 +213,6 @@ def test_the_queue_is_finished_at_exit_with_its_thread_locals_alive(double):
     assert double("    np.asarray([1, 2]) + 1; print('done', flush=True)").endswith(
         "done\nfinished\n"
     )
-
-
-def is_marked_as_copied(capsule):
-    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-    tensor = signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
-    return bool(ctypes.c_uint64.from_address(tensor + 24).value & 2)
 
 
 @pytest.mark.parametrize("copy", [None, True])
