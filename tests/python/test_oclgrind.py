@@ -43,6 +43,7 @@ KINDS = {
     "real groups": "run_cases(np, (2, 10, 10), 'float64')",
     "complex groups": "run_cases(np, (2, 9, 9), 'complex64')",
     "oblong groups": "run_cases(np, (2, 14, 6), 'float32')",
+    "workspace": "run_cases(np, (2, 47, 47), 'complex128', '^eigh|svdvals')",
     "real panels": f"run_cases(np, (1, 66, 66), 'float64', '{FACTORISATIONS}')",
     "complex panels": f"run_cases(np, (2, 47, 47), 'complex128', '{FACTORISATIONS}')",
     "tall panels": "run_cases(np, (2, 500, 9), 'float64', '^qr$|lstsq')",
