@@ -65,7 +65,7 @@ def trial(size: str, value: int | None, items: int) -> dict[str, float]:
 def main() -> None:
     settings = [(size, value) for size, (values, _) in TRIALS.items() for value in [None, *values]]
     with ThreadPoolExecutor(os.cpu_count()) as pool:  # It fills the cache of kernels.
-        list(pool.map(lambda setting: trial(*setting, 1), settings))
+        list(pool.map(lambda setting: trial(setting[0], setting[1], 1), settings))
     chosen = []
     for size, (values, _) in TRIALS.items():
         usual = trial(size, None, ITEMS)

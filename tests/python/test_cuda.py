@@ -1,7 +1,6 @@
 """CUDA without a GPU: our driver against a double, and its kernels against the real NVRTC."""
 
-import ctypes
-import importlib.util
+import json
 import os
 import re
 import shutil
@@ -9,14 +8,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy
 import pytest
+from kernel_resources import WHEELS, compile_with_nvrtc
 from support import child
 
 import corewise
 
 ROOT = Path(__file__).parents[2]
-ON_THE_DOUBLE = "devices", "cuda_exchange", "cuda_libraries"
-WHEELS = Path(importlib.util.find_spec("nvidia.cu13").submodule_search_locations[0])
+ON_THE_DOUBLE = "devices", "device_kernels", "cuda_exchange", "cuda_libraries"
 
 
 @pytest.fixture(scope="module")
@@ -30,22 +30,6 @@ def double(tmp_path_factory):
     command += [*(f"-I{path}" for path in includes), *ROOT.glob("tests/cuda_double/*.cpp")]
     subprocess.run([*command, "-o", folder / "libcuda.so.1"], check=True)
     return folder
-
-
-def compile_with_nvrtc(source, architecture):
-    """What the assembler says of the CUBIN."""
-    nvrtc, program = ctypes.CDLL(WHEELS / "lib/libnvrtc.so.13"), ctypes.c_void_p()
-    nvrtc.nvrtcCreateProgram(
-        ctypes.byref(program), source.read_bytes(), b"kernel.cu", 0, None, None
-    )
-    options = [b"-arch=sm_%d" % architecture, b"--fmad=false", b"-w", b"-Xptxas=-v", b"--no-cache"]
-    status = nvrtc.nvrtcCompileProgram(program, len(options), (ctypes.c_char_p * 5)(*options))
-    size = ctypes.c_size_t()
-    nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
-    nvrtc.nvrtcGetProgramLog(program, log := ctypes.create_string_buffer(size.value))
-    nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
-    assert status == 0, log.value.decode()
-    return log.value.decode()
 
 
 def all_on(double):
@@ -86,25 +70,45 @@ def test_kernels_are_right_on_the_double_and_compile_for_gpus(double, chosen):
     assert len(sources) > 10
     for source in sources:
         # The matrix methods use many a single ufunc, and the other half has compiled them all.
-        body = source.read_text().partition("KERNEL void run")[2]
-        if chosen.startswith("not") and "OPERAND" in body and "for (" not in body:
+        if chosen.startswith("not") and "fetched" in source.read_text():
             continue
         for architecture in (80, 90):
-            assert f"'run' for 'sm_{architecture}'" in compile_with_nvrtc(source, architecture)
+            log = compile_with_nvrtc(source.read_bytes(), architecture)
+            assert f"'run' for 'sm_{architecture}'" in log
+            assert all(int(size) <= 4096 for size in re.findall(r"(\d+) bytes stack", log))
 
 
-def test_small_matrices_stay_in_registers(double):
-    script = """if True:
-        import numpy, corewise.cuda as np
-        for n in (3, 4):
-            a, la = np.asarray([numpy.eye(n)] * 2), np.linalg
-            la.solve(a, a[..., :1]), la.inv(a), la.cholesky(a), la.eigh(a), la.svd(a)
-    """
-    sources = kernels_of(double, "-c", script)
-    assert len(sources) >= 10
-    for source in sources:
-        spills = re.findall(r"(\d+) bytes spill", compile_with_nvrtc(source, 90))
-        assert set(spills) == {"0"}
+SURVEYS = [
+    ("^(solve|inv|cholesky|eigh|svd|matmul)$", "4,8", "float64"),
+    ("^svd$", "32", "float64,complex128"),
+]
+if "SLOW" in os.environ:
+    SURVEYS = [
+        (".", "2,3,4,5,6,7,8,9,10,11,12,16,24,32,64,128", dtype)
+        for dtype in ("float32", "float64", "complex64", "complex128")
+    ]
+
+
+@pytest.mark.parametrize("survey", SURVEYS, ids=" ".join)
+def test_kernels_suit_the_hardware(double, survey):
+    script = ROOT / "tests/python/kernel_resources.py"
+    settings = {
+        "LD_LIBRARY_PATH": str(double),
+        "COREWISE_CUBLAS": "/no",
+        "COREWISE_CUSOLVER": "/no",
+    }
+    lines = subprocess.check_output(
+        [sys.executable, "-B", script, *survey], env=os.environ | settings
+    )
+    kernels = [json.loads(line) for line in lines.splitlines()]
+    assert len(kernels) >= 2
+    for kernel in kernels:
+        assert kernel["stack"] <= 4096, kernel
+        if kernel["teams"]:
+            matrix_bytes = kernel["order"] ** 2 * numpy.dtype(kernel["dtype"]).itemsize
+            assert kernel["warps"] >= 16 or matrix_bytes > 11 << 10, kernel
+        else:
+            assert kernel["spills"] == 0, kernel
 
 
 def test_the_wheels_nvrtc_is_found_and_its_cubins_are_cached(double, tmp_path):

@@ -124,6 +124,19 @@ def test_stacks_of_svd_stay_in_one_kernel_to_order_128(np, n, count):
     assert ("groups runs it" in np.explain(np.linalg.svd, stack)) == (n == 128)
 
 
+@pytest.mark.skipif("SLOW" not in os.environ, reason="it wants PoCL's optimiser")
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_the_largest_iterations(np, dtype):
+    run_cases(np, (3, 128, 128), dtype, "^svd$|eigh|lstsq")
+    launches = []
+    for count in (2, 9):
+        a = np.ones((count, 128, 128), dtype)
+        with counting() as spent:
+            np.linalg.svd(a, errors="nan")
+        launches.append(spent["launches"])
+    assert launches == [1, 1]
+
+
 def test_a_traced_function_with_large_arrays_keeps_them_off_the_stack(np):
     """With SLOW, there are more items than the groups take at once."""
     smooth = np.gufunc("(n)->()")(lambda x: np.cumsum(x[0] + np.arange(400.0)).max())
@@ -147,4 +160,6 @@ def test_tuning_moves_a_handover_and_refuses_a_mistake(np):
     """
     assert "groups runs it" in child(script, COREWISE_GPU_TUNING="thread_bytes=8,factor_order=3")
     for mistake in ("threads=8", "thread_bytes", "thread_bytes=-1"):
-        assert re.search(f"group_bytes.*got \"{mistake}\"", child(script, COREWISE_GPU_TUNING=mistake))
+        assert re.search(
+            f'group_bytes.*got "{mistake}"', child(script, COREWISE_GPU_TUNING=mistake)
+        )

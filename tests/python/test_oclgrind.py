@@ -35,6 +35,12 @@ KINDS = {
     "sort": "agree(lambda np, x, i: (np.argsort(i, stable=True), np.searchsorted(np.sort(i), i)))",
     "gather": "agree(lambda np, x, i: (x[x > 7], x[i], x[i, i], np.nonzero(x)[1]))",
     "scatter": "agree(lambda np, x, i: (np.add.at(x, (i, i), i), x.__setitem__(i, 1), x)[-1])",
+    "long runs": "agree(lambda np, x, i: (np.add.at(x[0], (x > 0).ravel() * 1, x.ravel()), x)[-1])",
+    "many arguments": "np.gufunc('(),' * 29 + '()->()')(lambda *x: sum(x))(*np.ones((30, 9))).tolist()",
+    "large arrays": "np.gufunc('()->()')(lambda x: np.cumsum(x + np.arange(400.0)).max())"
+    "(np.ones(40)).tolist()",
+    "failing teams": "np.linalg.cholesky(np.ones((3, 10, 10)), errors='nan').tolist()",
+    "products in teams": "(np.ones((65, 6, 6)) @ np.ones((65, 6, 6))).tolist()",
     "product": "agree(lambda np, x, i: (x @ x.T, x.reshape(-1, 4, 7) @ x[:7, :3], x @ x[0]))",
     "random": "np.random.default_rng(0).standard_normal(99).tolist()",
     "traced": "np.gufunc('(n,n),(n)->(n)')(lambda a, v: np.tanh(a @ v))"
@@ -43,7 +49,7 @@ KINDS = {
     "real groups": "run_cases(np, (2, 10, 10), 'float64')",
     "complex groups": "run_cases(np, (2, 9, 9), 'complex64')",
     "oblong groups": "run_cases(np, (2, 14, 6), 'float32')",
-    "workspace": "run_cases(np, (2, 47, 47), 'complex128', '^eigh|svdvals')",
+    "workspace": "run_cases(np, (2, 47, 47), 'complex128', '^eigh|^svd$')",
     "real panels": f"run_cases(np, (1, 66, 66), 'float64', '{FACTORISATIONS}')",
     "complex panels": f"run_cases(np, (2, 47, 47), 'complex128', '{FACTORISATIONS}')",
     "tall panels": "run_cases(np, (2, 500, 9), 'float64', '^qr$|lstsq')",
