@@ -72,7 +72,7 @@ def kalman_update(np: Any, x: Any, P: Any, z: Any, H: Any, R: Any) -> Any:
     return (x + (K @ (z[..., None] - H @ x[..., None]))[..., 0], P - K @ HP)[0]
 
 
-def seconds(function: Callable[..., Any], given: list[Any]) -> dict[str, float]:
+def seconds(function: Callable[..., Any], given: list[Any], calls: int = CALLS) -> dict[str, float]:
     """For each library that can run it. Results are compared with NumPy's on the first items."""
     wanted = function(numpy, *(x[:100] for x in given))
     timers = {}
@@ -80,7 +80,7 @@ def seconds(function: Callable[..., Any], given: list[Any]) -> dict[str, float]:
         call = functools.partial(function, library.np, *map(library.upload, given))
         try:
             got = library.download(call()[:100])
-        except RuntimeError as error:
+        except (RuntimeError, MemoryError) as error:
             if library.np is ours:
                 raise
             print(f"{name} has failed: {error}", file=sys.stderr)
@@ -88,12 +88,12 @@ def seconds(function: Callable[..., Any], given: list[Any]) -> dict[str, float]:
         numpy.testing.assert_allclose(got, wanted, 1e-8, 1e-8, err_msg=name)
 
         def run(call: Callable[[], Any] = call) -> None:
-            result = [call() for _ in range(CALLS)][-1]
+            result = [call() for _ in range(calls)][-1]
             float(result[(0,) * result.ndim])
 
         timers[name] = timeit.Timer(run)
     return {
-        name: t / CALLS for name, t in zip(timers, best_times([*timers.values()], 2), strict=True)
+        name: t / calls for name, t in zip(timers, best_times([*timers.values()], 2), strict=True)
     }
 
 
@@ -115,7 +115,7 @@ def main() -> None:
         a = a + a.mT + 2 * n * numpy.eye(n)
         for name in ("solve", "inv", "cholesky", "eigh", "svd", "matmul"):
             given = {"solve": [a, a[..., :1].copy()], "matmul": [a, a.copy()]}.get(name, [a])
-            times = seconds(routine(name), given)
+            times = seconds(routine(name), given, 1 if name in ("eigh", "svd") else CALLS)
             target = {"eigh": 10, "svd": 10, "matmul": 0.9}.get(name, 3) if n <= 4 else 0.9
             moved = sum(x.nbytes for x in given) + given[-1].nbytes
             share = (

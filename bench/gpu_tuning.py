@@ -3,6 +3,7 @@
 Usage: gpu_tuning.py [BACKEND [ITEMS]]    As for gpu.py.
 """
 
+import functools
 import json
 import os
 import statistics
@@ -31,6 +32,12 @@ TRIALS = {
 WORTHWHILE = 0.95  # A smaller gain may be noise.
 
 
+def wait_for(routine: Any, given: list[Any]) -> None:
+    result = routine(*given)
+    first = result[0] if isinstance(result, tuple) else result
+    assert numpy.isfinite(float(first[(0,) * first.ndim]))
+
+
 def milliseconds(size: str, items: int) -> dict[str, float]:
     """Of the routines that this size moves, with the setting of this process."""
     np: Any = corewise.backend(BACKEND)
@@ -40,12 +47,7 @@ def milliseconds(size: str, items: int) -> dict[str, float]:
             a = np.random.default_rng(0).random((max(items * 16 // n**2, 64), n, n))
             a = a + a.mT + 2 * n * np.eye(n)
             given = {"solve": [a, a[..., :1].copy()], "matmul": [a, a.copy()]}.get(name, [a])
-
-            def run(routine: Any = getattr(np.linalg, name), given: Any = given) -> None:
-                result = routine(*given)
-                first = result[0] if isinstance(result, tuple) else result
-                assert numpy.isfinite(float(first[(0,) * first.ndim]))
-
+            run = functools.partial(wait_for, getattr(np.linalg, name), given)
             run()
             times[f"`{name}` {n}"] = 1e3 * best_times([timeit.Timer(run)], 2)[0]
     return times

@@ -200,6 +200,15 @@ def worst_error(xp, case, operands, unit=1):
     return numpy.max(case.check(*wide)) / numpy.finfo(operands[0].dtype).eps
 
 
+def run_cases(np, shape, dtype, chosen=""):
+    rng = numpy.random.default_rng(0)
+    for case in CASES:
+        if re.search(chosen, case.name) and (shape[-2] == shape[-1] or not case.square):
+            operands = operands_for(case, sample(rng, shape, dtype), rng)
+            operands[1:] = [sample(rng, (*shape[:-1], 2), dtype) for _ in operands[1:]]
+            assert worst_error(np, case, operands) < 12, case.name
+
+
 def products_of_views(np, a, b):
     """Each operand at an offset, broadcast and with gaps between items, in both memory orders."""
     results = []

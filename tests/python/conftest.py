@@ -57,6 +57,14 @@ def xp(request):
         yield corewise.backend("disk" if request.param == "tiny" else request.param)
 
 
+@pytest.fixture(params=os.environ.get("BACKENDS", "opencl,cuda").split(","))
+def np(request):
+    """The namespace of each kind of device."""
+    if not (info := corewise.backends()[request.param]).available:
+        pytest.skip(info.reason)
+    return corewise.backend(request.param)
+
+
 @pytest.fixture
 def small_budget_and_own_folder(tmp_path):
     disk = corewise.backend("disk")

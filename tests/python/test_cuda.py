@@ -1,5 +1,6 @@
 """CUDA without a GPU: our driver against a double, and its kernels against the real NVRTC."""
 
+import importlib
 import json
 import os
 import re

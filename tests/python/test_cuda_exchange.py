@@ -127,12 +127,11 @@ def test_a_stack_is_one_call_of_the_library():
     assert recent_calls() == ["strided 6", "strided 6", "tables 6", "strided 6", "syev 3"]
     with counting() as moved:
         np.linalg.solve(large[0, 0], large[0, 0]), np.linalg.cholesky(large[0, 0])
-        np.linalg.svd(large[0, :2])
+        np.linalg.svd(large[0, 0]), np.linalg.svd(large[0, :2])
     assert [call for call in recent_calls() if "strided" not in call] == [
         "getrf 1",
         "getrs 1",
         "potrf 1",
-        "gesvd 1",
         "gesvd 1",
     ]
     assert moved["bytes_from_device"] < 64

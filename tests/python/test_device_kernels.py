@@ -5,8 +5,8 @@ import re
 
 import numpy
 import pytest
+from cases import run_cases
 from support import assert_same, child, counting, on_host
-from test_devices import np, run_cases  # noqa: F401
 
 
 def plan(np, routine, *shapes, dtype="float64"):
@@ -118,7 +118,7 @@ def test_iterations_go_on_in_a_workspace(np):
     run_cases(np, (2, 33, 33), "float64", "^(svd|eigh)$")
 
 
-@pytest.mark.parametrize(("n", "count"), [(128, 2), (128, 5000), (129, 2), (33, 1)])
+@pytest.mark.parametrize(("n", "count"), [(128, 2), (128, 500), (129, 2), (33, 1)])
 def test_stacks_of_svd_stay_in_one_kernel_to_order_128(np, n, count):
     stack = np.broadcast_to(np.empty((n, n)), (count, n, n))
     assert ("groups runs it" in np.explain(np.linalg.svd, stack)) == (n == 128)

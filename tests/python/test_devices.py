@@ -11,26 +11,10 @@ import re
 
 import numpy
 import pytest
-from cases import CASES, errors_on_views, operands_for, products_of_views, sample, worst_error
+from cases import errors_on_views, products_of_views, run_cases, sample
 from support import assert_same, child, counting, on_host, scattered, twin
 
 import corewise
-
-
-@pytest.fixture(params=os.environ.get("BACKENDS", "opencl,cuda").split(","))
-def np(request):
-    if not (info := corewise.backends()[request.param]).available:
-        pytest.skip(info.reason)
-    return corewise.backend(request.param)
-
-
-def run_cases(np, shape, dtype, chosen=""):
-    rng = numpy.random.default_rng(0)
-    for case in CASES:
-        if re.search(chosen, case.name) and (shape[-2] == shape[-1] or not case.square):
-            operands = operands_for(case, sample(rng, shape, dtype), rng)
-            operands[1:] = [sample(rng, (*shape[:-1], 2), dtype) for _ in operands[1:]]
-            assert worst_error(np, case, operands) < 12, case.name
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ pytestmark = [
 START = """
 import numpy, corewise, corewise.opencl as np
 from support import assert_same, twin
-from test_devices import run_cases
+from cases import run_cases
 
 def agree(body):
     rng = numpy.random.default_rng(0)
@@ -36,7 +36,8 @@ KINDS = {
     "gather": "agree(lambda np, x, i: (x[x > 7], x[i], x[i, i], np.nonzero(x)[1]))",
     "scatter": "agree(lambda np, x, i: (np.add.at(x, (i, i), i), x.__setitem__(i, 1), x)[-1])",
     "long runs": "agree(lambda np, x, i: (np.add.at(x[0], (x > 0).ravel() * 1, x.ravel()), x)[-1])",
-    "many arguments": "np.gufunc('(),' * 29 + '()->()')(lambda *x: sum(x))(*np.ones((30, 9))).tolist()",
+    "many arguments": "np.gufunc('(),' * 29 + '()->()')(lambda *x: sum(x))"
+    "(*np.ones((30, 9))).tolist()",
     "large arrays": "np.gufunc('()->()')(lambda x: np.cumsum(x + np.arange(400.0)).max())"
     "(np.ones(40)).tolist()",
     "failing teams": "np.linalg.cholesky(np.ones((3, 10, 10)), errors='nan').tolist()",
