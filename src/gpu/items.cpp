@@ -106,13 +106,14 @@ std::vector<Layout> layouts_of(const Request& request, const kernel::Program& pr
   return layouts;
 }
 
-/// Defines OPERAND for `item`, and WANTED(item). The operands for which `is_held(k)` are in `ownk`.
+/// Defines OPERAND for `item`, IS_CHOSEN and WANTED. The operands for which `is_held(k)` are in
+/// `ownk`.
 std::string operand_macros(const Request& request, std::span<const Layout> layouts,
                            const std::function<bool(std::size_t)>& is_held) {
   std::string lines = text(
-      "\n#undef OPERAND\n#define OPERAND(T, k, i, group) AT##k(T, i)\n#define WANTED(item) ((item) "
-      "< items",
-      request.geometry.masked ? text(" && *START(", layouts.size(), ", item))\n") : ")\n");
+      "\n#undef OPERAND\n#define OPERAND(T, k, i, group) AT##k(T, i)\n#define IS_CHOSEN(item) ",
+      request.geometry.masked ? text("*START(", layouts.size(), ", item)") : "1",
+      "\n#define WANTED(item) ((item) < items && IS_CHOSEN(item))\n");
   // A routine's cores are small, and a GPU multiplies narrow integers several times as fast.
   if (request.primitive.name != "program") lines += "#define idx i32\n";
   for (std::size_t k = 0; k < layouts.size(); ++k) {

@@ -35,8 +35,10 @@ Staging::Staging(std::span<const Layout> layouts, std::size_t inputs, std::int64
     const bool is_broadcast =
         std::ranges::all_of(layout.loop_strides, [](std::int64_t step) { return step == 0; });
     if (elements <= 1 || elements > local_bytes || is_broadcast) continue;
+    const bool is_packed = layout.loop_strides == Dims{elements * itemsize(layout.dtype)} &&
+                           is_row_major(layout.core_shape, layout.core_strides, layout.dtype);
     const Core core{k, kernel::storage_dtype(layout.dtype),
-                    elements * kernel::parts_of(layout.dtype)};
+                    elements * kernel::parts_of(layout.dtype), is_packed};
     (k < inputs ? inputs_ : outputs_).push_back(core);
     (k < inputs ? input_bytes : output_bytes) += core.pitch() * itemsize(core.dtype);
   }
@@ -51,22 +53,38 @@ bool Staging::holds(std::size_t k) const {
   return std::ranges::count(inputs_, k, &Core::k) + std::ranges::count(outputs_, k, &Core::k) != 0;
 }
 
-/// Applies one of the macros of `loads` to each real of each core. It gets that real of this
-/// thread's item and its place in the stage, then the place and the real that this thread moves.
-std::string Staging::moves(std::span<const Core> cores, std::string_view side,
-                           std::string_view statement) {
+/// Between a thread's row of the stage and its `ownk`.
+std::string Staging::own_moves(std::span<const Core> cores, bool inward) {
   std::string lines;
   for (const Core& core : cores) {
-    const std::string staged = text("stage.", side, ".of", core.k);
+    const std::string staged =
+        text("stage.", inward ? "in" : "out", ".of", core.k, "[THREAD_IN_GROUP][j]");
+    const std::string own = text("own", core.k, "[j]");
+    lines += text("#pragma unroll\n  for (int j = 0; j < ", core.reals, "; ++j) ",
+                  inward ? own : staged, " = ", inward ? staged : own, ";\n");
+  }
+  return lines;
+}
+
+/// Between the stage and global memory. Scattered reals each take registers for their address, so
+/// only a few of those move at a time.
+std::string Staging::far_moves(std::span<const Core> cores, bool inward) {
+  std::string lines;
+  for (const Core& core : cores) {
     const std::string_view type = kernel::type_name(core.dtype);
-    lines +=
-        text("#pragma unroll\n  for (int j = 0; j < ", core.reals, "; ++j) {\n",
-             "    const u32 e = j * GROUP_SIZE + THREAD_IN_GROUP, row = e / ", core.reals,
-             ", i = e % ", core.reals, ";\n",
-             "    const i64 owner = GROUP * GROUP_SIZE + row, held = min(owner, items - 1);\n    ",
-             statement, '(', "own", core.k, "[j], ", staged, "[THREAD_IN_GROUP][j], ", staged,
-             "[row][i], *(GLOBAL ", type, "*)(START(", core.k, ", held) + PLACE", core.k, '(', type,
-             ", i)));\n  }\n");
+    const std::string staged = text("stage.", inward ? "in" : "out", ".of", core.k, "[row][i]");
+    const std::string far = core.is_packed
+                                ? text("((GLOBAL ", type, "*)START(", core.k,
+                                       ", first) + THREAD_IN_GROUP)[j * GROUP_SIZE]")
+                                : text("*(GLOBAL ", type, "*)(START(", core.k,
+                                       ", first + row) + PLACE", core.k, '(', type, ", i))");
+    lines += text(core.is_packed ? "#pragma unroll" : "#pragma unroll 8",
+                  "\n  for (int j = 0; j < ", core.reals, "; ++j) {\n",
+                  "    const u32 e = j * GROUP_SIZE + THREAD_IN_GROUP, row = e / ", core.reals,
+                  ", i = e % ", core.reals, ";\n    if (e < rows * ", core.reals,
+                  inward ? text(") ", staged, " = ", far)
+                         : text(" && IS_CHOSEN(first + row)) ", far, " = ", staged),
+                  ";\n  }\n");
   }
   return lines;
 }
@@ -85,19 +103,15 @@ std::string Staging::loads() const {
   };
   const std::string stage = text("  LOCAL union { struct {", members(inputs_), " } in; struct {",
                                  members(outputs_), " } out; } stage;\n");
-  return text(R"(#define FETCH(own, own_staged, staged, far) staged = far
-#define TAKE(own, own_staged, staged, far) own = own_staged
-#define GIVE(own, own_staged, staged, far) own_staged = own
-#define DELIVER(own, own_staged, staged, far) if (WANTED(owner)) far = staged
-)",
-              stage, own, moves(inputs_, "in", "FETCH"), "  BARRIER;\n",
-              moves(inputs_, "in", "TAKE"));
+  return text(stage, own, "  const i64 first = GROUP * GROUP_SIZE;\n",
+              "  const u32 rows = min(items - first, (i64)GROUP_SIZE);\n", far_moves(inputs_, true),
+              "  BARRIER;\n", own_moves(inputs_, true));
 }
 
 std::string Staging::stores() const {
   if (outputs_.empty()) return {};
-  return text("  BARRIER;\n", moves(outputs_, "out", "GIVE"), "  BARRIER;\n",
-              moves(outputs_, "out", "DELIVER"));
+  return text("  BARRIER;\n", own_moves(outputs_, false), "  BARRIER;\n",
+              far_moves(outputs_, false));
 }
 
 }  // namespace corewise::detail::gpu

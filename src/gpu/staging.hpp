@@ -18,7 +18,7 @@ std::string offset_in_core(std::size_t k, const Layout& layout);
 /// memory.
 ///
 /// Each thread has its item's core as the array `ownk`. The code wants PLACEk(T, i), which is
-/// `offset_in_core`, and WANTED(item).
+/// `offset_in_core`, and IS_CHOSEN(item), which is the mask.
 class Staging {
  public:
   Staging() = default;
@@ -39,13 +39,14 @@ class Staging {
     std::size_t k;
     DType dtype;
     std::int64_t reals;
+    bool is_packed;  ///< The items' reals all follow one another.
 
     /// Odd, so that the threads' cores begin in different banks.
     std::int64_t pitch() const { return reals | 1; }
   };
 
-  static std::string moves(std::span<const Core> cores, std::string_view side,
-                           std::string_view statement);
+  static std::string own_moves(std::span<const Core> cores, bool inward);
+  static std::string far_moves(std::span<const Core> cores, bool inward);
 
   std::vector<Core> inputs_;
   std::vector<Core> outputs_;
