@@ -34,10 +34,17 @@ constexpr std::string_view scan_pieces = R"(
     to[t] = (GLOBAL u8*)&AT(1, item, first + done, 0) - b1;
     last[t] = min(SIZE(0) - first - done, (idx)width) - 1;
     BARRIER;
-#pragma unroll 8
-    for (int j = 0; j < width; ++j) {
-      const int row = ROW(j), column = COLUMN(j);
-      if (column <= last[row]) tile[row][column] = *(GLOBAL E0*)(b0 + from[row] + column * a.o[0].core[0]);
+    for (int batch = 0; batch < width; batch += 16) {
+      E0 held[16];  // All are asked for before any is waited for.
+#pragma unroll
+      for (int k = 0; k < 16; ++k) {
+        const int j = (batch + k) & (width - 1), row = ROW(j), column = COLUMN(j) < last[row] ? COLUMN(j) : last[row];
+        held[k] = *(GLOBAL E0*)(b0 + from[row] + column * a.o[0].core[0]);
+      }
+#pragma unroll
+      for (int k = 0; k < 16; ++k) {
+        if (batch + k < width) tile[ROW(batch + k)][COLUMN(batch + k)] = held[k];
+      }
     }
     BARRIER;
     for (int j = 0; j <= last[t]; ++j) {
