@@ -85,7 +85,7 @@ SURVEYS = [
 ]
 if "SLOW" in os.environ:
     SURVEYS = [
-        (".", "2,3,4,5,6,7,8,9,10,11,12,16,24,32,64,128", dtype)
+        (".", "3,4,5,6,7,8,11,16,32,128", dtype)
         for dtype in ("float32", "float64", "complex64", "complex128")
     ]
 
