@@ -1,6 +1,7 @@
 // Which kernel or method serves which request.
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
