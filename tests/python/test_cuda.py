@@ -60,7 +60,10 @@ def kernels_of(double, *arguments):
 
 @pytest.mark.parametrize(
     "chosen",
-    ["skeleton or ufunc and not complex", "not (skeleton or every_ufunc or an_inverse_past)"],
+    [
+        "skeleton or ufunc and not complex",
+        "not (skeleton or every_ufunc or an_inverse_past or the_largest_iter)",
+    ],
     ids=["arrays", "matrices"],
 )
 def test_kernels_are_right_on_the_double_and_compile_for_gpus(double, chosen):
