@@ -73,7 +73,8 @@ class Driver {
   bool has_float64 = false;
   bool has_addresses = false;  ///< Its handles of blocks are addresses on the device.
   /// Defines the types and BITS of kernel/emit.hpp; half_to_float and float_to_half; and KERNEL,
-  /// ROOM_FOR, FUNCTION, GLOBAL, LOCAL, BARRIER, HIGH_PRODUCT, GROUP and THREAD_IN_GROUP.
+  /// ROOM_FOR, PER_THREAD, FUNCTION, GLOBAL, LOCAL, BARRIER, HIGH_PRODUCT, GROUP and
+  /// THREAD_IN_GROUP.
   std::string_view prelude;
 };
 

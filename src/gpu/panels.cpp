@@ -27,7 +27,7 @@ FUNCTION int outweighs(Real x, Real y) { return x > y || (x != x && y == y); }
 
 constexpr std::string_view lu_of_panel = R"(
   const idx item = GROUP, m = SIZE(0), end = PARAMETER(1);
-  const int t = THREAD_IN_GROUP;
+  PER_THREAD int t = THREAD_IN_GROUP;
   LOCAL Real weights[GROUP_SIZE];
   LOCAL idx candidates[GROUP_SIZE];
   for (idx j = PARAMETER(0); j < end; ++j) {
@@ -69,7 +69,7 @@ constexpr std::string_view lu_of_panel = R"(
 
 constexpr std::string_view cholesky_of_panel = R"(
   const idx item = GROUP, m = SIZE(0), end = PARAMETER(1);
-  const int t = THREAD_IN_GROUP;
+  PER_THREAD int t = THREAD_IN_GROUP;
   for (idx j = PARAMETER(0); j < end; ++j) {
     const Real square = CELL(0, j, j).v[0];
     const E0 root = from_real(sqrt(square > 0 ? square : (Real)-1));
@@ -88,7 +88,8 @@ constexpr std::string_view cholesky_of_panel = R"(
 /// and those with the earlier columns of V give a column of T, as in larft.
 constexpr std::string_view qr_of_panel = R"(
   const idx item = GROUP, m = SIZE(0);
-  const int t = THREAD_IN_GROUP, n = SIZE(1);
+  const int n = SIZE(1);
+  PER_THREAD int t = THREAD_IN_GROUP;
   LOCAL Real lengths[GROUP_SIZE];
   LOCAL E0 products[GROUP_SIZE];
   for (int j = 0; j < n; ++j) {

@@ -18,7 +18,8 @@ constexpr std::int64_t group_size = 64;
 /// totals, or with ONLY_TOTALS each piece's last. Operand 2 has the total before each later piece.
 constexpr std::string_view scan_pieces = R"(
   const idx length = PARAMETER(0), pieces = PARAMETER(1), all = items * pieces;
-  const int across = PARAMETER(2), shift = PARAMETER(3), width = 1 << shift, t = THREAD_IN_GROUP;
+  const int across = PARAMETER(2), shift = PARAMETER(3), width = 1 << shift;
+  PER_THREAD int t = THREAD_IN_GROUP;
   const idx own = min(thread, all - 1), item = across ? own % items : own / pieces;
   const idx piece = across ? own / items : own % pieces, first = piece * length;
   LOCAL E0 tile[GROUP_SIZE][256 / (sizeof(E0) < 8 ? 8 : sizeof(E0)) + 1];

@@ -104,8 +104,8 @@ std::string Staging::loads() const {
   const std::string stage = text("  LOCAL union { struct {", members(inputs_), " } in; struct {",
                                  members(outputs_), " } out; } stage;\n");
   return text(stage, own, "  const i64 first = GROUP * GROUP_SIZE;\n",
-              "  const u32 rows = min(items - first, (i64)GROUP_SIZE);\n", far_moves(inputs_, true),
-              "  BARRIER;\n", own_moves(inputs_, true));
+              "  PER_THREAD u32 rows = min(items - first, (i64)GROUP_SIZE);\n",
+              far_moves(inputs_, true), "  BARRIER;\n", own_moves(inputs_, true));
 }
 
 std::string Staging::stores() const {

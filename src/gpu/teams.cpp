@@ -24,8 +24,9 @@ using kernel::Id;
 constexpr std::string_view team_macros = R"(
 #define TEAM_SIZE (GROUP_SIZE / TEAMS)
 #define TEAM (THREAD_IN_GROUP % TEAMS)
-#define THREAD_IN_TEAM (THREAD_IN_GROUP / TEAMS)
+#define THREAD_IN_TEAM member
 #define PLACED(array, i) array[(i) * TEAMS + TEAM]
+  PER_THREAD int member = THREAD_IN_GROUP / TEAMS;
 )";
 
 /// All of a group's threads must reach each barrier, so its teams leave a loop together.
@@ -116,7 +117,7 @@ std::string Teams::body(const std::string& operand_macros, std::size_t workspace
       goes_on ? "  for (i64 first = GROUP * TEAMS; first < items; first += GROUPS * TEAMS) {\n"
               : "  {\n  const i64 first = GROUP * TEAMS;\n",
       "  const i64 item = min(first + TEAM, items - 1);", operand_macros,
-      "  const u8 is_wanted = WANTED(first + TEAM);\n",
+      "  PER_THREAD u8 is_wanted = WANTED(first + TEAM);\n",
       is_together ? statements : text("  if (is_wanted) {\n", statements, "  }\n"),
       is_together && goes_on ? "  BARRIER;\n" : "", "  }\n");
 }

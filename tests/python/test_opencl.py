@@ -245,3 +245,14 @@ def test_an_array_goes_through_a_dask_worker(np, tmp_path, monkeypatch):
         assert inverses.device == "opencl"
         numpy.testing.assert_allclose(on_host(inverses), numpy.linalg.inv(a), atol=1e-12)
         assert min(client.run(launches).values()) >= before + 4
+
+
+def test_teams_are_right_under_pocls_optimiser():
+    """The other tests turn it off. PoCL 3.1 gets this kernel wrong without PER_THREAD."""
+    script = """
+        import corewise.opencl as np
+        from cases import run_cases
+        run_cases(np, (2, 32, 32), "complex64", "^svd$")
+        print("right")
+    """
+    assert child(script, POCL_EXTRA_BUILD_FLAGS="", POCL_WORK_GROUP_METHOD="auto") == "right\n"

@@ -11,6 +11,13 @@ typedef char i8; typedef uchar u8; typedef short i16; typedef ushort u16; typede
 typedef int i32; typedef uint u32; typedef long i64; typedef ulong u64; typedef float f32;
 #define KERNEL __kernel
 #define ROOM_FOR(groups)
+// PoCL 3.1 gives wrong results where its optimiser sees one test of a thread's place on both sides
+// of a barrier. So there it must read such values afresh.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define PER_THREAD volatile
+#else
+#define PER_THREAD const
+#endif
 #define FUNCTION static inline
 #define GLOBAL __global
 #define LOCAL __local
