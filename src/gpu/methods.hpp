@@ -55,6 +55,11 @@ Array solve(const Task& task);  ///< And `inv`.
 Array det(const Task& task);    ///< And `slogdet`.
 Array qr(const Task& task);
 
+enum class Flaw : std::uint8_t { zero, nan, zero_without_nan };
+
+/// Which matrices have it on their diagonal.
+Array find_on_diagonal(const Array& a, Flaw flaw);
+
 // By way of the SVD of a square matrix, which must have a kernel of its own.
 Array oblong_svd(const Task& task);
 Array lstsq(const Task& task);

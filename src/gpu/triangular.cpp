@@ -93,9 +93,14 @@ void substitute(const Array& lu, bool transposed, const Array& pivots, const Arr
   if (transposed) exchange_rows(x, pivots, true);
 }
 
-enum class Flaw : std::uint8_t { zero, nan, zero_without_nan };
+Array given_factor(const Task& task) {
+  const Variant variant = task.primitive().variant;
+  const Array a = variant.conjugate ? adjoint(task[0]).mT() : task[0];
+  return variant.transposed ? a.mT() : a;
+}
 
-/// Which matrices have it on their diagonal.
+}  // namespace
+
 Array find_on_diagonal(const Array& a, Flaw flaw) {
   const Array found = empty_beside(a, loop_of(a), bool_);
   launch({.loop = loop_of(a),
@@ -113,14 +118,6 @@ Array find_on_diagonal(const Array& a, Flaw flaw) {
           .parameters = {flaw != Flaw::zero ? 1 : 0, flaw == Flaw::nan ? 1 : 0}});
   return found;
 }
-
-Array given_factor(const Task& task) {
-  const Variant variant = task.primitive().variant;
-  const Array a = variant.conjugate ? adjoint(task[0]).mT() : task[0];
-  return variant.transposed ? a.mT() : a;
-}
-
-}  // namespace
 
 Array solve_triangular(const Task& task) {
   const Variant variant = task.primitive().variant;

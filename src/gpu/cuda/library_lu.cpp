@@ -149,7 +149,7 @@ Array lu_solve_by_getrs(const Task& task) {
   copyto(task[3], x);
   // As unsigned numbers, the negative ones are too large as well.
   const Array is_stray = asarray(task[1], uint64) >= task[0].shape(-1);
-  return has_zero_diagonal(task[0]) | any(is_stray, {.axis = -1});
+  return find_on_diagonal(task[0], Flaw::zero) | any(is_stray, {.axis = -1});
 }
 
 Array solve_by_getrs(const Task& task) {
@@ -159,7 +159,7 @@ Array solve_by_getrs(const Task& task) {
   task.operands.size() == 3 ? copyto(x, task[1]) : set_identity(x);
   getrs(factors, as_it_is, x);
   copyto(out, x);
-  return has_zero_diagonal(factors.lu, true);
+  return find_on_diagonal(factors.lu, Flaw::zero_without_nan);
 }
 
 Array det_by_getrf(const Task& task) {

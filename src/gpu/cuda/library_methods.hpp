@@ -22,7 +22,4 @@ Array svd_by_gesvd(const Task& task);  ///< Of square matrices.
 /// if its items share one a.
 void trsm(const Array& a, Choice triangle, Choice form, Choice diagonal_kind, const Array& x);
 
-/// Which matrices have a zero on the diagonal. With `unless_nan`, a NaN there excuses it.
-Array has_zero_diagonal(const Array& a, bool unless_nan = false);
-
 }  // namespace corewise::detail::gpu::cu

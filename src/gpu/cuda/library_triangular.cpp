@@ -86,24 +86,6 @@ void trsm(const Array& a, Choice triangle, Choice form, Choice diagonal_kind, co
   }
 }
 
-Array has_zero_diagonal(const Array& a, bool unless_nan) {
-  const Array flags = numbers_for(a, bool_);
-  launch({.loop = loop_of(a),
-          .operands = {a, flags},
-          .functions = text(element_functions),
-          .body = R"(
-  bool has_zero = false, has_nan = false;
-  for (idx i = 0; i < SIZE(0); ++i) {
-    const E0 entry = AT(0, thread, i, i);
-    has_zero |= entry.v[0] == 0 && entry.v[PARTS - 1] == 0;
-    has_nan |= isnan(entry.v[0]) || isnan(entry.v[PARTS - 1]);
-  }
-  AT(1, thread, 0, 0).v[0] = has_zero && !(has_nan && PARAMETER(0));
-)",
-          .parameters = unless_nan ? 1 : 0});
-  return flags;
-}
-
 Array solve_triangular_by_trsm(const Task& task) {
   const Variant variant = task.primitive().variant;
   const Array a = packed_copy(task[0]);
@@ -118,7 +100,7 @@ Array solve_triangular_by_trsm(const Task& task) {
          variant.unit_diagonal ? unit_diagonal : stored_diagonal, x);
   }
   copyto(task[2], x);
-  return variant.unit_diagonal ? Array{} : has_zero_diagonal(a);
+  return variant.unit_diagonal ? Array{} : find_on_diagonal(a, Flaw::zero);
 }
 
 /// U is the transpose of the L of the transpose.
@@ -130,7 +112,7 @@ Array cholesky_by_potrf(const Task& task) {
   const Array info = potrf(l);
   copy_lower_triangle(upper ? task[1].mT() : task[1], l);
   // A NaN can pass for positive.
-  return (info != 0) | any(isnan(linalg::diagonal(l)), {.axis = -1});
+  return (info != 0) | find_on_diagonal(l, Flaw::nan);
 }
 
 }  // namespace corewise::detail::gpu::cu
