@@ -19,6 +19,10 @@ target_include_directories(corewise_algorithm INTERFACE . ${PROJECT_SOURCE_DIR}/
 target_compile_options(corewise_algorithm INTERFACE
                        -ffp-contract=off -fno-math-errno -fno-trapping-math)
 
+# The whole library with its internals visible, for their tests to link.
+add_library(corewise_objects INTERFACE)
+target_link_libraries(corewise_objects INTERFACE corewise_algorithm Threads::Threads ${CMAKE_DL_LIBS})
+
 function(corewise_layer name below)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_library(corewise_${name} OBJECT ${sources})
@@ -34,22 +38,27 @@ function(corewise_layer name below)
     # Merging the fields of a struct into one load stalls on the separate stores that made them.
     -fno-tree-slp-vectorize)
   target_sources(corewise PRIVATE $<TARGET_OBJECTS:corewise_${name}>)
+  target_sources(corewise_objects INTERFACE $<TARGET_OBJECTS:corewise_${name}>)
 endfunction()
 
 corewise_layer(core algorithm core/*.cpp)
-corewise_layer(kernel core kernel/*.cpp)
+corewise_layer(ir core ir/*.cpp)
 # Writing a program takes no time, and this file has every routine four times.
-set_source_files_properties(kernel/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+set_source_files_properties(ir/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS "-Os;-fno-sanitize=all")
-corewise_layer(backend kernel backend/*.cpp backend/native/*.cpp backend/blas/*.cpp)
-# Lets a loop that says so be vectorised although it sums.
-target_compile_options(corewise_backend PRIVATE -fopenmp-simd
-  $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
-corewise_layer(operation backend operation/*.cpp)
+corewise_layer(operation ir dispatch/*.cpp operation/*.cpp)
 corewise_layer(api operation api/*.cpp)
-corewise_layer(function api function/*.cpp)
-corewise_layer(disk function disk/*.cpp)
-corewise_layer(gpu function gpu/*.cpp gpu/cuda/*.cpp gpu/opencl/*.cpp)
+corewise_layer(function api function/*.cpp function/*/*.cpp)
+
+corewise_layer(backends function backends/*.cpp backends/common/*.cpp)
+corewise_layer(native backends backends/blas/*.cpp backends/native/*.cpp
+               backends/native/runtime/*.cpp backends/native/elementwise/*.cpp
+               backends/native/matrix/*.cpp backends/native/jit/*.cpp)
+# Lets a loop that says so be vectorised although it sums.
+target_compile_options(corewise_native PRIVATE -fopenmp-simd
+  $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
+corewise_layer(disk backends backends/disk/*.cpp backends/disk/*/*.cpp)
+corewise_layer(gpu backends backends/gpu/*.cpp backends/gpu/*/*.cpp)
 
 set(flags_sse2 -msse2 -mno-sse3)
 # GCC would copy a struct of vectors in halves, and loading a whole one then stalls on those stores.
@@ -64,9 +73,9 @@ else()
   message(FATAL_ERROR "Corewise builds for x86-64 and AArch64, not ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
 
-set_source_files_properties(backend/native/simd/routines.cpp backend/native/simd/elementwise.cpp
-                            backend/native/simd/elementary.cpp
-                            backend/native/simd/general_routines.cpp
+set_source_files_properties(backends/native/simd/routines.cpp backends/native/simd/elementwise.cpp
+                            backends/native/simd/elementary.cpp
+                            backends/native/simd/general_routines.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Last, and oldest first: of an inline function that several objects hold, such as one of the
@@ -75,7 +84,7 @@ foreach(isa IN LISTS isas)
   if(COREWISE_ISAS AND NOT isa IN_LIST COREWISE_ISAS)
     continue()
   endif()
-  corewise_layer(${isa} algorithm backend/native/simd/*.cpp)
+  corewise_layer(${isa} algorithm backends/native/simd/*.cpp)
   target_link_libraries(corewise_${isa} PRIVATE xsimd)
   target_compile_options(corewise_${isa} PRIVATE ${flags_${isa}} -Wno-psabi
     $<$<CXX_COMPILER_ID:GNU>:-ftree-vectorize -fvect-cost-model=dynamic
@@ -84,7 +93,7 @@ foreach(isa IN LISTS isas)
     $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
   target_compile_definitions(corewise_${isa} PRIVATE COREWISE_ISA=${isa} COREWISE_ISA_NAME="${isa}")
   string(TOUPPER ${isa} upper)
-  target_compile_definitions(corewise_backend PRIVATE COREWISE_WITH_${upper})
+  target_compile_definitions(corewise_native PRIVATE COREWISE_WITH_${upper})
   list(APPEND built_isas ${isa})
 endforeach()
 set(COREWISE_BUILT_ISAS ${built_isas} PARENT_SCOPE)

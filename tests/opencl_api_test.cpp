@@ -6,8 +6,8 @@
 #include <CL/cl.h>
 #include <clblast_c.h>
 
+#include "backends/gpu/opencl/api.hpp"
 #include "conventions.hpp"
-#include "gpu/opencl/api.hpp"
 
 namespace corewise::detail::gpu::cl {
 

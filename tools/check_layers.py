@@ -9,7 +9,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # From the bottom up, each with the public headers that it is the first to be allowed.
 LAYERS = {
-    "algorithm": {"dtype.hpp", "view.hpp", "primitive.hpp"},
+    "table": {"dtype.hpp", "primitive.hpp"},
+    "algorithm": {"view.hpp"},
     "core": {
         "array.hpp",
         "dims.hpp",
@@ -21,12 +22,22 @@ LAYERS = {
         "detail/long_call.hpp",
         "extension.hpp",
     },
-    "kernel": set(),
-    "backend": {"backends.hpp", "detail/items.hpp"},
+    "ir": set(),
+    "dispatch": {"backends.hpp", "detail/items.hpp"},
     "operation": {"gufunc.hpp", "define.hpp", "reduction.hpp"},
 }
 # These may include any public header.
-ORDER = [*LAYERS, "api", "function", "disk", "gpu"]
+ORDER = [*LAYERS, "api", "function", "bodies", "backends"]
+
+# For each folder of backends/: the highest layer that it may include, and what else of backends/.
+BACKENDS = {
+    "common": ("function", ()),
+    "native": ("dispatch", ("common/",)),
+    "blas": ("dispatch", ("native/",)),  # It is native with other kernels for large matrices.
+    "disk": ("function", ("common/", "native/runtime/host_memory.hpp")),  # For its budget.
+    "gpu": ("function", ("common/",)),
+    "builtin.cpp": ("dispatch", ("",)),
+}
 
 
 def layer_of(header: str) -> str | None:
@@ -46,18 +57,14 @@ def fault(path: Path, header: str) -> str | None:
         return None
     if path.parts[0] != "src":
         return None if header.startswith("corewise/") else "only src/ may include from src/"
-    own = path.parts[1]
-    if ORDER.index(layer) > ORDER.index(own):
-        return f"{own} lies below {layer}"
-    private_to = Path("src", header).parent
-    is_private = header.startswith("backend/") and len(private_to.parts) > 2
-    if path.is_relative_to("src/backend/blas") and private_to == Path("src/backend/native"):
-        return None  # It is native with other kernels for large matrices.
-    if own == "disk" and header == "backend/native/host_memory.hpp":
-        return None  # Its budget is one of host memory.
-    if is_private and not path.is_relative_to(private_to) and path.name != "registry.cpp":
-        return f"only {private_to}/ may include it"
-    return None
+    own = highest = path.parts[1]
+    if own == "backends":
+        own = path.parts[2]
+        highest, siblings = BACKENDS[own]
+        if layer == "backends":
+            is_allowed = header.removeprefix("backends/").startswith((f"{own}/", *siblings))
+            return None if is_allowed else "that is another back end's"
+    return f"{own} may not see {layer}" if ORDER.index(layer) > ORDER.index(highest) else None
 
 
 def faults() -> Iterator[str]:

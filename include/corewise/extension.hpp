@@ -16,7 +16,7 @@
 #include <variant>
 #include <vector>
 
-namespace corewise::detail::kernel {
+namespace corewise::detail::ir {
 struct Program;
 }
 
@@ -91,7 +91,7 @@ struct Request {
   bool threaded = true;                         ///< False if items must not run concurrently.
   /// For the primitive "program"; and for a "reduce" whose elements it makes from all the inputs.
   /// It is the library's own, so pass such a request on to native's providers, or decline it.
-  std::shared_ptr<const detail::kernel::Program> program = {};
+  std::shared_ptr<const detail::ir::Program> program = {};
   /// If all providers decline, it runs as other operations. So they may decline what is only slow.
   bool has_alternative = false;
 };

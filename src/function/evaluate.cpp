@@ -16,9 +16,9 @@
 #include <vector>
 
 #include "api/compose.hpp"
+#include "core/memo.hpp"
 #include "function/expression.hpp"
-#include "function/memo.hpp"
-#include "function/tracer.hpp"
+#include "function/tracing/tracer.hpp"
 #include "operation/promotion.hpp"
 
 namespace corewise {
@@ -215,7 +215,7 @@ class Evaluation {
 
 Array evaluate(std::string_view text, const std::map<std::string, Input, std::less<>>& names) {
   using detail::function::Evaluation;
-  static auto& parsed = *new detail::function::Memo<std::string, Evaluation>;
+  static auto& parsed = *new detail::Memo<std::string, Evaluation>;
   return (*parsed.get(std::string(text), [&] { return std::make_shared<const Evaluation>(text); }))(
       names);
 }

@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "api/compose.hpp"
-#include "function/chain.hpp"
-#include "function/memo.hpp"
-#include "function/replay.hpp"
+#include "core/memo.hpp"
+#include "function/running/chain.hpp"
+#include "function/running/replay.hpp"
 #include "function/tidy.hpp"
-#include "function/tracer.hpp"
+#include "function/tracing/tracer.hpp"
 #include "operation/promotion.hpp"
 
 namespace corewise::detail {

@@ -11,12 +11,12 @@
 #include <vector>
 
 #include "api/compose.hpp"
-#include "function/chain.hpp"
-#include "function/lower.hpp"
-#include "function/memo.hpp"
-#include "function/stack_kernel.hpp"
+#include "core/memo.hpp"
+#include "function/running/chain.hpp"
+#include "function/running/lower.hpp"
+#include "function/running/stack_kernel.hpp"
 #include "function/tidy.hpp"
-#include "function/tracer.hpp"
+#include "function/tracing/tracer.hpp"
 #include "operation/binding.hpp"
 #include "operation/promotion.hpp"
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "function/ranges.hpp"
+#include "function/tracing/ranges.hpp"
 #include "operation/operation.hpp"
 
 namespace corewise::detail::function {

@@ -12,8 +12,8 @@
 #include <string_view>
 #include <vector>
 
-#include "backend/backend.hpp"
 #include "core/dtypes.hpp"
+#include "dispatch/backend.hpp"
 #include "operation/signature.hpp"
 
 namespace corewise::detail {
@@ -71,7 +71,7 @@ struct Operation {
 
   /// A traced gufunc has no loops. This gives the operation that serves a call.
   std::function<std::shared_ptr<const Operation>(const Arguments&)> specialize = {};
-  std::shared_ptr<const kernel::Program> program = {};
+  std::shared_ptr<const ir::Program> program = {};
   /// If it has no program, or a back end declines that: a kernel that only calls other operations.
   std::function<Accepted(const Backend&)> compose = {};
 

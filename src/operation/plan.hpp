@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "backend/backend.hpp"
 #include "core/shape.hpp"
+#include "dispatch/backend.hpp"
 #include "operation/operation.hpp"
 
 namespace corewise::detail {

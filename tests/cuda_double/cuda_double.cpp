@@ -25,9 +25,9 @@
 #include <utility>
 #include <vector>
 
+#include "backends/gpu/cuda/api.hpp"
 #include "conventions.hpp"
 #include "device.hpp"
-#include "gpu/cuda/api.hpp"
 
 namespace corewise::detail::gpu::cu {
 

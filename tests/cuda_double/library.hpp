@@ -15,9 +15,9 @@
 #include <type_traits>
 #include <vector>
 
+#include "backends/gpu/cuda/library_api.hpp"
 #include "conventions.hpp"
 #include "device.hpp"
-#include "gpu/cuda/library_api.hpp"
 
 #define SAME_FAMILY(...) COREWISE_EACH_MEMBER(SAME_CALL, __VA_ARGS__)
 

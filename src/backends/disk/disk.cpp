@@ -1,0 +1,164 @@
+// The disk back end: a memory of blocks, and one provider that has every primitive of the back end
+// which computes its tiles.
+
+#include "backends/disk/disk.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <variant>
+
+#include "api/operands.hpp"
+#include "backends/disk/job.hpp"
+#include "backends/disk/rules/rules.hpp"
+#include "backends/disk/settings.hpp"
+#include "backends/disk/storage/file_block.hpp"
+#include "function/trace.hpp"
+#include "operation/recorder.hpp"
+
+namespace corewise::detail::disk {
+namespace {
+
+class DiskMemory final : public Memory {
+ public:
+  bool is_host() const override { return false; }
+
+  Sharing sharing(void* a, void* b) const override {
+    const std::optional<Block::Storage> x = static_cast<Block*>(a)->storage();
+    const std::optional<Block::Storage> y = x ? static_cast<Block*>(b)->storage() : std::nullopt;
+    if (!x || !y) return Sharing::none;
+    if (x->identity.empty() || y->identity.empty()) return Sharing::unknown;
+    if (x->identity != y->identity) return Sharing::none;
+    return x->shape == y->shape ? Sharing::same_bytes : Sharing::unknown;
+  }
+
+  Buffer allocate(std::int64_t bytes) const override {
+    return std::static_pointer_cast<Block>(std::make_shared<FileBlock>(bytes));
+  }
+
+  Buffer adopt(void* /*block*/, std::shared_ptr<const void> /*owner*/) const override {
+    fail<ValueError>("wrap", "disk has no addresses; use disk.open");
+  }
+
+  void read(Address from, void* to, std::int64_t bytes) const override {
+    move(from, to, bytes, false);
+  }
+  void write(const void* from, Address to, std::int64_t bytes) const override {
+    move(to, const_cast<void*>(from), bytes, true);
+  }
+
+ private:
+  static void move(Address place, void* host, std::int64_t bytes, bool writing) {
+    if (bytes == 0) return;
+    Block& block = *static_cast<Block*>(place.block);
+    const Unrecorded unrecorded;
+    std::optional<LongCall> long_call;
+    if (!block.pin()) long_call.emplace();
+    block.move({place.offset, static_cast<std::byte*>(host), uint8, writing, bytes, 1, 1});
+  }
+};
+
+class DiskKernel final : public Kernel {
+ public:
+  DiskKernel(const Request& request, Device device, std::shared_ptr<const Kernel> direct)
+      : operation_(function::operation_for(request)),
+        rule_(rule_for(request.primitive, request.geometry)),
+        appetite_(request),
+        device_(device),
+        direct_(std::move(direct)) {}
+
+  void run(const Call& call) const override {
+    const bool fits = appetite_.total() <= static_cast<double>(room());
+    if (fits && run_in_cache(call)) return;
+    const Job job(operation_.name);
+    Task task{operation_,    appetite_,    call.geometry.loop_shape, {}, {},
+              call.in_place, call.failures};
+    for (std::size_t i = 0; i < call.addresses.size(); ++i) {
+      const Array operand = operand_of(call, i, Device("disk").backend());
+      (i < call.geometry.operands() ? task.operands.emplace_back() : task.mask) = operand;
+      if (i >= task.inputs() && i < call.geometry.operands()) block_of(operand).prepare_to_change();
+    }
+    choose(task, fits);
+  }
+
+  std::string describe() const {
+    const std::string_view name = operation_.primitive.name;
+    const bool is_cut = name == "reduce" || name == "scan" || name == "locate" ||
+                        name == "search" || name == "gather" || name == "scatter";
+    if (is_cut || appetite_.total() <= static_cast<double>(room()))
+      return "in tiles, unless all is in the cache";
+    if (rule_ != nullptr) return "each item in tiles, by a rule for cores that do not fit";
+    return text("it will fail, since one item needs ",
+                static_cast<std::int64_t>(std::min(appetite_.total(), 9e18)), " bytes");
+  }
+
+ private:
+  /// False unless all of the operands are there.
+  bool run_in_cache(const Call& call) const {
+    if (device_ != corewise::disk::get_tile_device() || !device_.backend().memory->is_host())
+      return false;
+    SmallVector<Buffer, 4> pins;
+    SmallVector<Address, 4> addresses;
+    for (std::size_t i = 0; const Address& address : call.addresses) {
+      addresses.push_back(address);
+      if (call.geometry.layouts[i++].on_host) continue;
+      pins.push_back(static_cast<Block*>(address.block)->pin());
+      if (!pins.back()) return false;
+      addresses.back().block = pins.back().get();
+    }
+    direct_->run({call.geometry, addresses, call.in_place, call.failures});
+    return true;
+  }
+
+  void choose(const Task& task, bool fits) const {
+    const std::string_view name = operation_.primitive.name;
+    const bool is_plain = !task.mask.defined();
+    // Reading all of a source pays only if it is small, and much of it is wanted.
+    const auto is_sparse = [&] {
+      return task.operands[0].nbytes() > std::min(room() / 4, 64 * element_count(task.loop_shape));
+    };
+    if (name == "scatter") return scatter_elements(task);
+    if (name == "gather" && is_plain && is_sparse()) return gather_elements(task);
+    if (name == "reduce" && is_plain) return stream_reduction(task);
+    if (name == "scan" && is_plain) return stream_scan(task);
+    if (name == "locate" && is_plain) return stream_location(task);
+    if (name == "search" && is_plain && !fits) return search_in_pieces(task);
+    if (rule_ != nullptr && !fits) return apply_to_each_item(task, rule_);
+    stream_items(task);
+  }
+
+  Operation operation_;
+  ItemRule rule_;
+  Appetite appetite_;
+  Device device_;
+  std::shared_ptr<const Kernel> direct_;  ///< That device's own, for the same request.
+};
+
+Answer prepare(const Request& request) {
+  const Device device = corewise::disk::get_tile_device();
+  for (const Provider& provider : device.backend().providers) {
+    Answer answer = provider.prepare(request);
+    auto* const accepted = std::get_if<Accepted>(&answer);
+    if (accepted == nullptr) continue;
+    const auto kernel = std::make_shared<DiskKernel>(request, device, accepted->kernel);
+    accepted->description = text(kernel->describe(), ", on ", device.name(), " by ", provider.name,
+                                 ": ", accepted->description);
+    accepted->kernel = kernel;
+    return answer;
+  }
+  return Declined{text(device.name(), ", which computes the tiles, has no kernel for it")};
+}
+
+}  // namespace
+
+Backend open() {
+  return {
+      .details = text("files, with tiles computed on ", corewise::disk::get_tile_device().name()),
+      .memory = new DiskMemory,
+      .providers = {{"tiles", prepare}}};
+}
+
+}  // namespace corewise::detail::disk

@@ -1,0 +1,124 @@
+#include "backends/gpu/programs/teams.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/runtime/tuning.hpp"
+#include "core/shape.hpp"
+#include "core/text.hpp"
+#include "ir/cooperation.hpp"
+#include "ir/emit.hpp"
+
+namespace corewise::detail::gpu {
+namespace {
+
+using ir::Id;
+
+constexpr std::string_view team_macros = R"(
+#define TEAM_SIZE (GROUP_SIZE / TEAMS)
+#define TEAM (THREAD_IN_GROUP % TEAMS)
+#define THREAD_IN_TEAM member
+#define PLACED(array, i) array[(i) * TEAMS + TEAM]
+  PER_THREAD int member = THREAD_IN_GROUP / TEAMS;
+)";
+
+/// All of a group's threads must reach each barrier, so its teams leave a loop together.
+constexpr std::string_view voting = R"(  LOCAL flag votes[TEAMS];
+#define LEAVE_UNLESS(wanted) { \
+  if (THREAD_IN_TEAM == 0) votes[TEAM] = wanted; \
+  BARRIER; \
+  flag any_wants = 0; \
+  for (int team = 0; team < TEAMS; ++team) any_wants |= votes[team]; \
+  BARRIER; \
+  if (!any_wants) break; }
+)";
+constexpr std::int64_t room_for_votes = 4 * Teams::group_size;
+
+/// Adds up roughly how often each local is used, as if every loop had 16 rounds.
+void weigh_uses(const ir::Block& block, double weight, std::vector<double>& uses) {
+  for (const ir::Instruction& step : block) {
+    if (step.local != ir::none) uses[step.local] += weight;
+    weigh_uses(step.body, 16 * weight, uses);
+  }
+}
+
+}  // namespace
+
+Teams::Teams(const ir::Program& program, std::int64_t local_bytes)
+    : program_(program),
+      is_placed_(program.is_cooperative ? ir::common_locals(program)
+                                        : ir::indexed_locals(program)) {
+  std::vector<Id> arrays;
+  std::int64_t largest = 0;
+  for (Id local = 0; local < std::ssize(program.locals); ++local) {
+    is_placed_[local] = is_placed_[local] && !program.is_external(local);
+    if (!is_placed_[local]) continue;
+    arrays.push_back(local);
+    item_bytes_ += bytes_of(local);
+    largest = std::max(largest, bytes_of(local));
+  }
+  // Each thread of a team repeats the scalar steps, so teams are as small as the memory allows.
+  std::int64_t room = std::min(tuning().group_bytes, local_bytes) - room_for_votes;
+  while (program.is_cooperative && count_ > 1 && count_ * item_bytes_ > room) count_ /= 2;
+  // One matrix and the vectors beside it are worth having fewer groups at a time.
+  if (const std::int64_t least = largest + (largest / 8);
+      program.is_cooperative && least + room_for_votes <= local_bytes) {
+    room = std::max(room, least);
+  }
+
+  std::vector<double> uses(program.locals.size());
+  weigh_uses(program.body, 1, uses);
+  std::ranges::stable_sort(arrays, std::greater{}, [&](Id local) {
+    return uses[local] / static_cast<double>(bytes_of(local));
+  });
+  for (const Id local : arrays) {
+    const std::int64_t bytes = count_ * bytes_of(local);
+    (bytes <= room ? in_local_memory_ : in_workspace_).push_back(local);
+    bytes <= room ? room -= bytes : workspace_bytes_ += bytes;
+  }
+}
+
+std::int64_t Teams::bytes_of(Id local) const {
+  return round_up(program_.locals[local].size * itemsize(program_.locals[local].dtype), 8);
+}
+
+std::string Teams::declarations(std::size_t workspace) const {
+  std::string lines;
+  for (const Id local : in_local_memory_) {
+    const auto [dtype, size] = program_.locals[local];
+    lines += text("  LOCAL ", ir::type_name(dtype), " l", local, '[', size, " * TEAMS];\n");
+  }
+  for (std::int64_t offset = 0; const Id local : in_workspace_) {
+    const std::string pointer = text("GLOBAL ", ir::type_name(program_.locals[local].dtype), '*');
+    lines += text("  ", pointer, " const l", local, " = (", pointer, ")(START(", workspace,
+                  ", 0) + GROUP * ", workspace_bytes_, " + ", offset, ");\n");
+    offset += count_ * bytes_of(local);
+  }
+  return lines;
+}
+
+std::string Teams::body(const std::string& operand_macros, std::size_t workspace) const {
+  const std::string statements = statements_of(program_, is_placed_);
+  const bool is_together = program_.is_cooperative;
+  const bool goes_on = workspace_bytes_ != 0;
+  // A team past the last item keeps step with the others, and writes no result.
+  return text(
+      "\n#define TEAMS ", count_, team_macros,
+      is_together && count_ > 1 ? voting : "#define LEAVE_UNLESS(wanted) if (!wanted) break\n",
+      declarations(workspace),
+      goes_on ? "  for (i64 first = GROUP * TEAMS; first < items; first += GROUPS * TEAMS) {\n"
+              : "  {\n  const i64 first = GROUP * TEAMS;\n",
+      "  const i64 item = min(first + TEAM, items - 1);", operand_macros,
+      "  PER_THREAD u8 is_wanted = WANTED(first + TEAM);\n",
+      is_together ? statements : text("  if (is_wanted) {\n", statements, "  }\n"),
+      is_together && goes_on ? "  BARRIER;\n" : "", "  }\n");
+}
+
+}  // namespace corewise::detail::gpu

@@ -1,0 +1,149 @@
+// Which kernel or method serves which request.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "backends/gpu/methods/methods.hpp"
+#include "backends/gpu/programs/items.hpp"
+#include "ir/primitives.hpp"
+
+namespace corewise::detail::gpu {
+namespace {
+
+struct Described {
+  Method method;
+  std::string_view description;
+};
+
+const std::map<std::string_view, Described>& methods() {
+  constexpr std::string_view halving = "by halving, down to products";
+  static const auto& all = *new std::map<std::string_view, Described>{
+      {"iota", {count_up, "counting"}},
+      {"reduce", {gpu::reduce, "in passes of 32 elements for a thread"}},
+      {"locate", {locate, "in passes of 32 elements for a thread"}},
+      {"scan", {scan, "in pieces, after their totals"}},
+      {"sort", {merge_sort, "merges by bisection"}},
+      {"argsort", {merge_sort, "merges by bisection"}},
+      {"search", {search, "bisection"}},
+      {"nonzero", {find_true, "a scan and bisection"}},
+      {"gather", {gather, "a thread for each element"}},
+      {"scatter", {scatter, "sorted by element"}},
+      {"matmul", {product, "tiles of 32×32, or a reduction for each entry"}},
+      {"add_product", {product, "tiles of 32×32"}},
+      {"subtract_product", {product, "tiles of 32×32"}},
+      {"solve_triangular", {solve_triangular, halving}},
+      {"cholesky", {cholesky, halving}},
+      {"lu_factor", {lu_factor, halving}},
+      {"lu_panel", {lu_factor, halving}},
+      {"lu_solve", {lu_solve, halving}},
+      {"solve", {solve, halving}},
+      {"inv", {solve, halving}},
+      {"det", {det, halving}},
+      {"slogdet", {det, halving}},
+      {"qr", {qr, halving}},
+  };
+  return all;
+}
+
+bool is_empty_routine(const Request& request) {
+  const Dims& core = request.geometry.layouts[0].core_shape;
+  return core.size() == 2 && element_count(core) == 0 && ir::has_routine(request.primitive.name) &&
+         request.primitive.name != "matmul";
+}
+
+/// Whether a team would iterate for milliseconds on each matrix.
+bool takes_long(const Request& request) {
+  return iterates(request) && std::ranges::min(request.geometry.layouts[0].core_shape) > 32;
+}
+
+/// One team would work and the rest of the device stand idle.
+bool is_lone_and_long(const Request& request) {
+  return takes_long(request) && element_count(request.geometry.loop_shape) == 1;
+}
+
+Answer in_groups(const Request& request, const Gpu& gpu) {
+  if (is_lone_and_long(request)) return {};
+  const std::optional<ItemKernel> kernel = ItemKernel::in_teams(request, gpu.driver());
+  return kernel ? on_items(request, *kernel, gpu.driver()) : Answer{};
+}
+
+/// A vendor's solver takes a stack of large `eigh` at once, but `svd` only a matrix at a time.
+Answer in_groups_before_solver(const Request& request, const Gpu& gpu) {
+  return takes_long(request) && request.primitive.name.starts_with("eig") ? Answer{}
+                                                                          : in_groups(request, gpu);
+}
+
+Answer in_threads(const Request& request, const Gpu& gpu) {
+  const std::optional<ItemKernel> kernel = ItemKernel::in_threads(request, gpu.driver());
+  return kernel ? on_items(request, *kernel, gpu.driver()) : Answer{};
+}
+
+Answer in_blas(const Request& request, const Gpu& gpu) {
+  const auto found = methods().find(request.primitive.name);
+  if (found == methods().end() || found->second.method != product) return {};
+  const Dims& a = request.geometry.layouts[0].core_shape;
+  const Dims& b = request.geometry.layouts[1].core_shape;
+  if (!suits_blas(gpu.driver(), request.dtypes[0], a[0], b[1], a[1])) return {};
+  if (gpu.blas() == nullptr) return Declined{gpu.why_no_blas()};
+  return by_method(request, product, gpu.driver(), text("one call of ", gpu.driver().blas_name));
+}
+
+Answer over_stack(const Request& request, const Gpu& gpu) {
+  if (request.user_loop != nullptr) return Declined{"a gufunc of plain C++ runs only on the host"};
+  if (const Method method = by_square_svd(request)) {
+    const std::int64_t order = std::ranges::min(request.geometry.layouts[0].core_shape);
+    if (order > order_of_items || is_lone_and_long(request)) return {};
+    return by_method(request, method, gpu.driver(), "by way of a square SVD");
+  }
+  const auto found = methods().find(request.primitive.name);
+  if (found == methods().end() || is_empty_routine(request)) return {};
+  return by_method(request, found->second.method, gpu.driver(), found->second.description);
+}
+
+Answer on_host(const Request& request, const Gpu& gpu) {
+  if (request.primitive.name != "eig" && !ir::has_routine(request.primitive.name)) return {};
+  return by_method(request, through_host, gpu.driver(), "copied to the host and back");
+}
+
+/// `prepare`, unless the device lacks a dtype of the request.
+Provider provider(std::string name, const Gpu& gpu, Answer (*prepare)(const Request&, const Gpu&)) {
+  return {std::move(name), [&gpu, prepare](const Request& request) -> Answer {
+            const auto is_double = [](DType dtype) { return real_dtype(dtype) == float64; };
+            const bool wants_double =
+                std::ranges::any_of(request.dtypes, is_double) ||
+                std::ranges::any_of(request.geometry.layouts, is_double, &Layout::dtype);
+            if (wants_double && !gpu.driver().has_float64)
+              return Declined{gpu.driver().name + " has no float64; use float32"};
+            return prepare(request, gpu);
+          }};
+}
+
+}  // namespace
+
+Backend backend_on(std::unique_ptr<Driver> driver,
+                   Answer (*in_solver)(const Request&, const Gpu&)) {
+  const Gpu& gpu = *new Gpu(std::move(driver));  // Arrays may outlive any static.
+  std::vector<Provider> providers{
+      provider("threads", gpu, in_threads),
+      provider("groups", gpu, in_solver != nullptr ? in_groups_before_solver : in_groups),
+      provider("library", gpu, in_blas)};
+  if (in_solver != nullptr) {
+    providers.push_back(provider("library", gpu, in_solver));
+    providers.push_back(provider("groups", gpu, in_groups));
+  }
+  providers.push_back(provider("stack", gpu, over_stack));
+  providers.push_back(provider("host", gpu, on_host));
+  return {.details = gpu.driver().name,
+          .memory = &gpu,
+          .providers = std::move(providers),
+          .has_float64 = gpu.driver().has_float64};
+}
+
+}  // namespace corewise::detail::gpu

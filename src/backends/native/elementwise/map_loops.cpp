@@ -1,0 +1,54 @@
+#include "backends/native/elementwise/map_loops.hpp"
+
+#include <array>
+#include <concepts>
+#include <corewise/errors.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "algorithm/elementary.hpp"
+#include "backends/native/instruction_set.hpp"
+#include "core/text.hpp"
+
+namespace corewise::detail::native {
+namespace {
+
+template <class Formula, class T, std::size_t... I>
+void one_by_one(const Run& run) {
+  const std::array in{reinterpret_cast<const T*>(run.operands[I].data)...};
+  T* out = reinterpret_cast<T*>(run.operands[sizeof...(I)].data);
+  for (std::int64_t i = 0; i < run.count; ++i) {
+    if constexpr (std::is_same_v<Formula, algorithm::Pow> && std::signed_integral<T>) {
+      if (in[1][i] < 0) {
+        fail<ValueError>("pow", "an integer needs an exponent of at least 0, got ", in[1][i]);
+      }
+    }
+    out[i] = Formula::apply(in[I][i]...);
+  }
+}
+
+LoopFunction from_c_library(std::string_view function, DType dtype) {
+  LoopFunction loop = nullptr;
+  algorithm::with_elementary(function, [&]<class Formula>(Formula) {
+    visit(dtype, [&]<class T>() {
+      if constexpr (requires(T x) { Formula::apply(x); }) loop = one_by_one<Formula, T, 0>;
+      if constexpr (requires(T x) { Formula::apply(x, x); }) loop = one_by_one<Formula, T, 0, 1>;
+    });
+  });
+  return loop;
+}
+
+}  // namespace
+
+Map find_map(std::string_view function, const DTypes& dtypes) {
+  if (const LoopFunction run = instruction_set().map(function, dtypes.data())) {
+    return {.run = run, .cost = function.starts_with("random") ? 4 : 0.7, .vectorised = true};
+  }
+  if (const LoopFunction run = instruction_set().elementary(function, dtypes[0])) {
+    return {.run = run, .cost = 4, .vectorised = true};
+  }
+  return {.run = from_c_library(function, dtypes[0]), .cost = 30};
+}
+
+}  // namespace corewise::detail::native

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "backends/native/jit/compiler.hpp"
+#include "backends/native/jit/vector_c.hpp"
+#include "backends/native/runtime/run.hpp"
+#include "ir/program.hpp"
+
+namespace corewise::detail::native {
+
+/// A program on this CPU: interpreted at first, and compiled once it is hot. Both ways do the same
+/// arithmetic, so it may change over at any moment.
+class Executable {
+ public:
+  /// Equal programs share one, and so their heat and their compiled code. `uniform` has a bit for
+  /// each input that will be the same for all items of a run.
+  static std::shared_ptr<Executable> of(const std::shared_ptr<const ir::Program>& program,
+                                        std::uint32_t uniform = 0);
+
+  Executable(std::shared_ptr<const ir::Program> program, std::uint32_t uniform);
+
+  /// Roughly, in nanoseconds for one item when interpreted.
+  double cost() const { return cost_; }
+  /// What the interpreter takes for a block, whatever its width.
+  double overhead() const { return overhead_; }
+  std::int64_t workspace_bytes() const {
+    return interpreted_->workspace_bytes / interpreted_->width;
+  }
+
+  /// To be told of each call before it runs. Only one that is hot by itself waits for the compiler.
+  void expect(double items);
+  /// Cores of more than two dimensions must be contiguous.
+  void run(const Run& run) const;
+
+  /// How a call of so many items would run, and why.
+  std::string describe(double items);
+  std::string source() const;
+
+ private:
+  static void stop_compilers();
+  const VectorC& write_source();
+  void find_or_compile(const VectorC& code);
+  void poll();
+
+  std::shared_ptr<const ir::Program> program_;
+  std::uint32_t uniform_;
+  std::unique_ptr<const LaneFunction> interpreted_;
+  double cost_;
+  double overhead_;
+  std::atomic<const LaneFunction*> current_;
+  std::atomic<bool> is_settled_ = false;  ///< It is compiled, or never will be.
+  std::atomic<double> heat_ = 0;
+
+  // Nobody ever waits for this lock, so a fork cannot leave a thread stuck on it.
+  std::mutex mutex_;
+  std::optional<VectorC> code_;
+  Compiler compiler_;
+  std::string key_;
+  std::shared_ptr<void> claim_;
+  std::chrono::steady_clock::time_point waits_until_;
+  std::optional<Compilation> compilation_;
+  std::unique_ptr<const LaneFunction> compiled_;
+  std::string history_;
+};
+
+}  // namespace corewise::detail::native

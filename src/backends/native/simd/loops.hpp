@@ -1,0 +1,46 @@
+#pragma once
+
+// Everything in this folder is compiled once for each instruction set, inside the namespace that
+// the build names in COREWISE_ISA.
+
+#include <cstdint>
+#include <string_view>
+
+#include "backends/native/instruction_set.hpp"
+
+// A kernel inlines all that it calls, except under sanitizers, where that takes ages to build.
+#ifdef COREWISE_SANITIZE
+#define COREWISE_KERNEL
+#else
+#define COREWISE_KERNEL [[gnu::flatten]]
+#endif
+
+namespace corewise::detail::native::COREWISE_ISA {
+
+#if defined(__AVX512F__)
+inline constexpr int vector_bytes = 64;
+#elif defined(__AVX2__)
+inline constexpr int vector_bytes = 32;
+#else
+inline constexpr int vector_bytes = 16;
+#endif
+
+// The members of InstructionSet.
+CastFunction cast(DType from, DType to);
+LoopFunction map(std::string_view function, const DType* dtypes);
+LoopFunction elementary(std::string_view function, DType dtype);
+FoldFunction fold(std::string_view function, DType dtype);
+FoldFunction widening_sum(DType dtype);
+LaneLoop in_lanes(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
+LaneLoop singly(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
+LaneLoop general_in_lanes(std::string_view primitive, DType dtype);
+LoopFunction tiled_product(DType dtype);
+LoopFunction dot_product(DType dtype);
+void run_in_lanes(const Run& run, const LaneFunction& function);
+
+/// What `map` gives for "random_fraction".
+void random_fractions(const Run& run);
+
+extern const InstructionSet loops;
+
+}  // namespace corewise::detail::native::COREWISE_ISA

@@ -1,0 +1,156 @@
+// Carries the operands of a program into lanes and back, a block at a time.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <new>
+
+#include "backends/native/jit/lane_function.hpp"
+#include "backends/native/simd/batch.hpp"
+#include "backends/native/simd/port.hpp"
+
+namespace corewise::detail::native::COREWISE_ISA {
+namespace {
+
+constexpr std::int64_t rounded_up(std::int64_t count, std::int64_t unit) {
+  return (count + unit - 1) / unit * unit;
+}
+
+/// One operand's way between its items and its place in a block. Ports only shuffle, so those for
+/// floats serve every dtype of their size.
+class Stage {
+ public:
+  static std::int64_t bytes_for(const Items& items, std::int64_t width) {
+    std::int64_t elements = 1;
+    for (std::size_t axis = 0; axis < items.rank; ++axis) elements *= items.shape[axis];
+    const std::int64_t moves = 2 * elements * std::int64_t{sizeof(Port<float>::Move)};
+    return rounded_up(elements * itemsize(items.dtype) * width, cache_line) +
+           rounded_up(moves, cache_line);
+  }
+
+  /// A core of more than two dimensions must be contiguous.
+  Stage(const Items& items, std::int64_t width, std::byte* room, Prefetcher& prefetcher)
+      : items_(items), width_(width), lanes_(room) {
+    for (std::size_t axis = 0; axis < items.rank; ++axis) elements_ *= items.shape[axis];
+    if (items.rank > 2) items_ = {items.data, items.step, items.dtype, 1, &elements_, &size_};
+    std::byte* const moves = room + rounded_up(elements_ * size_ * width, cache_line);
+    const int lanes = static_cast<int>(width);
+    if (real_size() == 4)
+      floats_.attach(items_, lanes, reinterpret_cast<Port<float>::Move*>(moves), prefetcher);
+    if (real_size() == 8)
+      doubles_.attach(items_, lanes, reinterpret_cast<Port<double>::Move*>(moves), prefetcher);
+  }
+
+  /// Items that are single reals side by side are in lanes already.
+  bool is_in_lanes() const { return elements_ * parts_ == 1 && items_.step == size_; }
+  std::byte* item(std::int64_t i) const { return items_.data + (i * items_.step); }
+  std::byte* lanes() const { return lanes_; }
+  bool is_broadcast() const { return items_.step == 0; }
+
+  /// Lanes from `count` to `filled` repeat the last item.
+  template <bool Loading>
+  void move(std::int64_t first, std::int64_t count, std::int64_t filled) {
+    const CoreMap core(items_, false);
+    const SlotLayout layout{.pitch = core.columns, .parts = parts_, .access = {}};
+    const auto through = [&]<class T>(Port<T>& port) {
+      port.use_lanes(static_cast<int>(filled));
+      port.template move<Loading>(first, count, reinterpret_cast<T*>(lanes_), layout);
+    };
+    switch (real_size()) {
+      case 8: through(doubles_); break;
+      case 4: through(floats_); break;
+      case 2: move_singly<Loading, 2>(core, first, count, filled); break;
+      default: move_singly<Loading, 1>(core, first, count, filled);
+    }
+  }
+
+ private:
+  std::int64_t real_size() const { return size_ / parts_; }
+
+  template <bool Loading, std::size_t Size>
+  void move_singly(const CoreMap& core, std::int64_t first, std::int64_t count,
+                   std::int64_t filled) const {
+    std::byte* slot = lanes_;
+    const std::int64_t step = items_.step;
+    for (std::int64_t i = 0; i < core.rows; ++i) {
+      for (std::int64_t j = 0; j < core.columns; ++j, slot += width_ * Size) {
+        std::byte* const home = item(first) + (i * core.row_stride) + (j * core.column_stride);
+        for (std::int64_t lane = 0; lane < (Loading ? filled : count); ++lane) {
+          std::byte* const element = home + ((lane < count ? lane : count - 1) * step);
+          std::memcpy(Loading ? slot + (lane * Size) : element,
+                      Loading ? element : slot + (lane * Size), Size);
+        }
+      }
+    }
+  }
+
+  Items items_;
+  std::int64_t width_;
+  std::byte* lanes_;
+  std::int64_t size_ = itemsize(items_.dtype);
+  int parts_ = kind(items_.dtype) == 'c' ? 2 : 1;
+  std::int64_t elements_ = 1;
+  Port<float> floats_;
+  Port<double> doubles_;
+};
+
+}  // namespace
+
+void run_in_lanes(const Run& run, const LaneFunction& function) {
+  const std::size_t operands = run.operand_count;
+  const std::int64_t width = function.width;
+  // A port stores its spare lanes over the last item, so they must compute that item too.
+  const std::int64_t granule = std::max<std::int64_t>(function.granule, Batch<float>::size);
+  const std::int64_t header =
+      rounded_up(operands * (sizeof(Stage) + sizeof(std::byte*)) + sizeof(std::byte*), cache_line);
+  std::int64_t bytes = header + rounded_up(width, cache_line) + function.workspace_bytes;
+  for (std::size_t i = 0; i < operands; ++i) bytes += Stage::bytes_for(run.operands[i], width);
+  const Scratch scratch(bytes);
+  auto* const stages = scratch.as<Stage>();
+  auto** const places = reinterpret_cast<std::byte**>(stages + operands);
+  std::byte* const status = places[operands] = scratch.as<std::byte>() + header;
+  std::byte* room = status + rounded_up(width, cache_line);
+
+  Prefetcher prefetcher;
+  const std::int64_t most = std::min(width, rounded_up(run.count, granule));
+  for (std::size_t i = 0; i < operands; ++i) {
+    Stage& stage = *new (stages + i) Stage(run.operands[i], width, room, prefetcher);
+    room += Stage::bytes_for(run.operands[i], width);
+    prefetcher.add(run.operands[i], width);
+    if (i < function.inputs && stage.is_broadcast()) stage.move<true>(0, 1, most);
+  }
+  function.prepare(room, most);
+
+  LaneBlock block{.operands = places,
+                  .workspace = room,
+                  .count = 0,
+                  .pause = [](void* own) { static_cast<Prefetcher*>(own)->pause(); },
+                  .prefetcher = &prefetcher};
+  for (std::int64_t first = 0; first < run.count; first += width) {
+    const std::int64_t count = std::min(width, run.count - first);
+    block.count = rounded_up(count, granule);
+    const auto is_staged = [&](std::size_t i) {
+      return count != block.count || !stages[i].is_in_lanes();
+    };
+    prefetcher.aim_at(first + width);
+    for (std::size_t i = 0; i < operands; ++i) {
+      places[i] = is_staged(i) ? stages[i].lanes() : stages[i].item(first);
+      if (i >= function.inputs || !is_staged(i) || stages[i].is_broadcast()) continue;
+      stages[i].move<true>(first, count, block.count);
+      prefetcher.pause();
+    }
+    function.run(block);
+    for (std::size_t i = function.inputs; i < operands; ++i) {
+      if (!is_staged(i)) continue;
+      prefetcher.pause();
+      stages[i].move<false>(first, count, count);
+    }
+    for (std::int64_t lane = 0; function.can_fail && lane < count; ++lane) {
+      if (status[lane] != std::byte{0}) run.report_failure(first + lane);
+    }
+  }
+}
+
+}  // namespace corewise::detail::native::COREWISE_ISA

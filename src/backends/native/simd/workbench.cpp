@@ -1,0 +1,90 @@
+#include "backends/native/simd/workbench.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+namespace corewise::detail::native::COREWISE_ISA {
+namespace {
+
+std::int64_t parts_of(const Items& items) { return kind(items.dtype) == 'c' ? 2 : 1; }
+
+std::int64_t reals_in(const Items& items) {
+  const CoreMap core(items, false);
+  return core.rows * core.columns * parts_of(items);
+}
+
+bool is_packed(const Items& items, bool transposed) {
+  const CoreMap core(items, transposed);
+  const std::int64_t size = itemsize(items.dtype);
+  return (core.columns == 1 || core.column_stride == size) &&
+         (core.rows == 1 || core.row_stride == core.columns * size) &&
+         items.step == core.rows * core.columns * size;
+}
+
+Packing packing_of(const Items& items) {
+  if (is_packed(items, false)) return Packing::rows;
+  return is_packed(items, true) ? Packing::columns : Packing::other;
+}
+
+/// Room for a local copy of each operand and more of the first, each with its padding and a few
+/// spare rows. Least squares keeps two factors that are no operands.
+std::int64_t slots_for(const Run& run, int width) {
+  const std::int64_t copies_of_first = run.operand_count > 3 ? 5 : 2;
+  std::int64_t slots = 0;
+  for (std::size_t i = 0; i < run.operand_count; ++i) {
+    const CoreMap core(run.operands[i], false);
+    const std::int64_t pitch = core.columns + (width == 1 && core.columns > 16 ? 48 : 2);
+    slots += (core.rows + 4) * pitch * parts_of(run.operands[i]) * (i == 0 ? copies_of_first : 1);
+  }
+  return slots;
+}
+
+template <class T>
+std::int64_t bytes_for_moves(const Run& run, int width) {
+  std::int64_t reals = 0;
+  for (std::size_t i = 0; width > 1 && i < run.operand_count; ++i)
+    reals += reals_in(run.operands[i]);
+  return reals * std::int64_t{sizeof(typename Port<T>::Move)};
+}
+
+}  // namespace
+
+template <class T>
+void Workbench<T>::allocate(int width) {
+  slots = slots_for(run, width);
+  const std::int64_t bytes =
+      (slots * width * std::int64_t{sizeof(T)}) + bytes_for_moves<T>(run, width);
+  workspace_ = scratch_.emplace(bytes).template as<T>();
+  if (width == 1) return;
+  Prefetcher& prefetcher = prefetcher_.emplace();
+  auto* moves = reinterpret_cast<typename Port<T>::Move*>(workspace_ + (slots * width));
+  for (std::size_t i = 0; i < run.operand_count; ++i) {
+    ports[i].attach(run.operands[i], width, moves, prefetcher);
+    moves += reals_in(run.operands[i]);
+    prefetcher.add(run.operands[i], width);
+    packing[i] = packing_of(run.operands[i]);
+  }
+}
+
+template <class T>
+void Workbench<T>::fail(std::int64_t item, std::size_t first_output) const {
+  run.report_failure(item);
+  for (std::size_t operand = first_output; operand < run.operand_count; ++operand) {
+    const Items& items = run.operands[operand];
+    const CoreMap core(items, false);
+    for (std::int64_t i = 0; i < core.rows; ++i) {
+      for (std::int64_t j = 0; j < core.columns; ++j) {
+        auto* element = reinterpret_cast<T*>(items.data + (item * items.step) +
+                                             (i * core.row_stride) + (j * core.column_stride));
+        for (std::int64_t part = 0; part < parts_of(items); ++part)
+          element[part] = std::numeric_limits<T>::quiet_NaN();
+      }
+    }
+  }
+}
+
+template class Workbench<float>;
+template class Workbench<double>;
+
+}  // namespace corewise::detail::native::COREWISE_ISA

@@ -1,0 +1,212 @@
+// From the trace of one item to a program: a local for each storage, and a nest of loops for each
+// step.
+
+#include "function/running/lower.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/shape.hpp"
+#include "core/text.hpp"
+#include "ir/primitives.hpp"
+
+namespace corewise::detail::function {
+namespace {
+
+using ir::Window;
+
+// Past these, whole-stack operations have the better kernels.
+constexpr std::int64_t largest_storage = 512;
+constexpr std::int64_t largest_order = 16;
+
+std::int64_t real_size(DType dtype) { return itemsize(real_dtype(dtype)); }
+
+std::string obstacle_in(const Trace& trace, const Step& step) {
+  for (const Place& place : step.places) {
+    if (place.is_number()) continue;
+    const Storage& storage = trace.storages[place.storage];
+    if (const std::int64_t size = storage.bytes / itemsize(storage.dtype); size > largest_storage) {
+      return text("an array has ", size, " elements, and at most ", largest_storage,
+                  " fit in lanes");
+    }
+    if (real_size(storage.dtype) != real_size(place.layout.dtype))
+      return "an array is viewed as a dtype of another size";
+  }
+  if (!step.operation || step.operation->program) return {};
+  const Operation& operation = *step.operation;
+  const Dims& core = step.places[0].layout.core_shape;
+  if (!ir::has_primitive(operation.primitive, operation.loops[0], core)) {
+    return text(operation.name, " of ", step.places[0].layout.dtype,
+                core.empty() ? "" : to_string(core), " has no form in lanes");
+  }
+  if (ir::has_routine(operation.primitive.name) && std::ranges::min(core) > largest_order) {
+    return text(operation.name, " has a matrix of shape ", core, ", and at most order ",
+                largest_order, " fits in lanes");
+  }
+  return {};
+}
+
+class Lowering {
+ public:
+  explicit Lowering(const Trace& trace) : trace_(trace), locals_(trace.storages.size(), ir::none) {
+    ir::Program& program = builder_.program();
+    for (std::size_t i = 0; i < trace.inputs; ++i) local_of(static_cast<StorageId>(i));
+    for (const Place& result : trace.results) local_of(result.storage);
+    program.inputs = static_cast<ir::Id>(trace.inputs);
+    program.operands = static_cast<ir::Id>(program.locals.size());
+    for_each_step(trace.steps,
+                  [&](const Step& step) { program.can_fail = program.can_fail || step.raises; });
+    status_ = ir::new_window(bool_, {});
+    status_.write(0, {ir::number(bool_, 0)});
+    for_each_step(trace.steps, [&](const Step& step) {
+      for (const Place& place : step.places) {
+        if (!place.is_number()) local_of(place.storage);
+      }
+    });
+    add(trace.steps);
+  }
+
+  ir::Program finish() && { return std::move(builder_.program()); }
+
+ private:
+  ir::Id local_of(StorageId id) {
+    if (locals_[id] != ir::none) return locals_[id];
+    const Storage& storage = trace_.storages[id];
+    const DType dtype = ir::storage_dtype(storage.dtype);
+    locals_[id] = ir::new_local(dtype, storage.bytes / itemsize(dtype));
+    if (storage.kind == Storage::Kind::constant) {
+      const std::byte* const bytes = address_of(storage.values.state()).host();
+      for (std::int64_t at = 0; at < storage.bytes; at += itemsize(dtype)) {
+        ir::write(locals_[id], at / itemsize(dtype), ir::constant(dtype, bytes + at).re);
+      }
+    }
+    return locals_[id];
+  }
+
+  static Dims in_reals(Dims strides, DType dtype) {
+    for (std::int64_t& stride : strides) stride /= real_size(dtype);
+    return strides;
+  }
+
+  Window window_on(const Place& place) const {
+    const Layout& layout = place.layout;
+    if (place.is_number()) return {.computed = layout.dtype, .number = constant_at(place)};
+    return {.local = locals_[place.storage],
+            .stored = layout.dtype,
+            .computed = layout.dtype,
+            .start = place.offset / real_size(layout.dtype),
+            .shape = layout.core_shape,
+            .strides = in_reals(layout.core_strides, layout.dtype)};
+  }
+
+  /// An input that the step overwrites, other than element by element, is read from a copy.
+  static void protect(const Step& step, const Place& input, Window& window) {
+    const auto spoils = [&](const Place& out) {
+      return out.storage == input.storage &&
+             !(out.offset == input.offset && out.layout.dtype == input.layout.dtype &&
+               out.layout.loop_strides == input.layout.loop_strides &&
+               step.operation->signature.dimensions.empty());
+    };
+    if (std::ranges::none_of(step.outputs(), spoils)) return;
+    const ir::Local original = ir::Builder::current().program().locals[window.local];
+    const ir::Id copy = ir::new_local(original.dtype, original.size);
+    ir::loop(0, original.size, [&](ir::Index i) { ir::write(copy, i, ir::read(window.local, i)); });
+    window.local = copy;
+  }
+
+  void add_call(const Step& step, std::vector<Window> windows) {
+    const Operation& operation = *step.operation;
+    const ir::Value wanted =
+        step.condition() ? windows.back().read(windows.back().start).re : ir::number(bool_, 1);
+    const ir::OnlyWhere only(wanted);
+    windows.resize(operation.operands());
+    for (std::size_t i = 0; i < windows.size(); ++i) {
+      windows[i].computed = operation.loops[0][i];
+      if (step.condition()) windows[i].mask = wanted;
+    }
+    const ir::Value failed =
+        operation.program ? ir::add_program(*operation.program, windows)
+                          : ir::add_primitive(operation.primitive, windows, operation.inputs());
+    if (step.raises) status_.write(0, {status_.read(0).re | (failed & wanted)});
+  }
+
+  void add(const std::vector<Step>& steps) {
+    for (const Step& step : steps) {
+      std::vector<Window> windows;
+      std::vector<Dims> strides;
+      std::vector<ir::Index> starts;
+      for (const Place& place : step.places) {
+        windows.push_back(window_on(place));
+        if (&place < step.outputs().data() || &place == step.condition())
+          protect(step, place, windows.back());
+        strides.push_back(in_reals(place.layout.loop_strides, place.layout.dtype));
+        starts.push_back(windows.back().start);
+      }
+      Dims shape = step.loop_shape;
+      collapse(shape, strides);
+      const auto for_each_item = [&](const auto& visit) {
+        ir::for_each_element(shape, strides, starts, [&](const std::vector<ir::Index>& places) {
+          for (std::size_t i = 0; i < places.size(); ++i) windows[i].start = places[i];
+          visit();
+        });
+      };
+      if (step.operation) {
+        for_each_item([&] { add_call(step, windows); });
+        continue;
+      }
+      ir::repeat(step.limit, [&](ir::Index /*round*/) {
+        if (step.condition()) {
+          const Window any = ir::new_window(bool_, {});
+          any.write(0, {ir::number(bool_, 0)});
+          for_each_item(
+              [&] { any.write(0, {any.read(0).re | windows[0].read(windows[0].start).re}); });
+          ir::leave_unless_any(any.read(0).re);
+        }
+        add(step.body);
+      });
+    }
+  }
+
+  const Trace& trace_;
+  ir::Builder builder_{{}};
+  std::vector<ir::Id> locals_;
+  Window status_;
+};
+
+}  // namespace
+
+std::string obstacle_to_lowering(const Trace& trace) {
+  std::string obstacle;
+  Failure::Kind failure = Failure::Kind::impossible;
+  for_each_step(trace.steps, [&](const Step& step) {
+    if (obstacle.empty()) obstacle = obstacle_in(trace, step);
+    if (!step.raises || !obstacle.empty()) return;
+    const Failure::Kind earlier = std::exchange(failure, step.operation->failure.kind);
+    if (earlier != failure && earlier != Failure::Kind::impossible)
+      obstacle = "both an index and a matrix could fail";
+  });
+  for (std::size_t i = 0; obstacle.empty() && i < trace.inputs; ++i) {
+    const Place input{.storage = static_cast<StorageId>(i),
+                      .layout = {.dtype = trace.storages[i].dtype}};
+    obstacle = obstacle_in(trace, {.places = {input}});
+  }
+  return obstacle;
+}
+
+std::shared_ptr<const ir::Program> lower(const Trace& trace) {
+  return std::make_shared<const ir::Program>(Lowering(trace).finish());
+}
+
+ir::Number constant_at(const Place& number) {
+  std::array<double, 2> element;
+  number.number.store(number.layout.dtype, &element);
+  return ir::constant(number.layout.dtype, &element);
+}
+
+}  // namespace corewise::detail::function

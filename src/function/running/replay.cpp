@@ -1,0 +1,148 @@
+#include "function/running/replay.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "api/compose.hpp"
+#include "core/long_call.hpp"
+
+namespace corewise::detail::function {
+
+Replay::Replay(const Trace& trace, const Backend& backend, Dims stack)
+    : trace_(trace), backend_(backend), stack_(std::move(stack)), items_(trace.storages.size()) {}
+
+void Replay::allocate(StorageId storage, const Dims& shape) {
+  const Array bytes =
+      backend(Device(backend_))
+          .empty(splice(shape, shape.size(), 0, trace_.storages[storage].bytes), uint8);
+  ArrayState items = bytes.state();
+  items.shape = shape;
+  items.strides = splice(items.strides, shape.size(), 1, {});
+  items_[storage] = make_array(std::move(items));
+}
+
+Array Replay::view(const Place& place, const Dims& loop_shape) const {
+  ArrayState state = items_[place.storage].state();
+  state.backend = &backend_;
+  state.dtype = place.layout.dtype;
+  state.offset += place.offset;
+  state.shape.append(loop_shape);
+  state.shape.append(place.layout.core_shape);
+  state.strides.append(place.layout.loop_strides);
+  state.strides.append(place.layout.core_strides);
+  return make_array(std::move(state));
+}
+
+/// What depends only on broadcast arguments is computed once. A storage that is written twice can
+/// widen after it was read, so this repeats until none does.
+void Replay::find_shapes() {
+  for (const Array& items : items_)
+    shapes_.push_back(items.defined() ? items.shape() : Dims::filled(stack_.size(), 1));
+  for (bool widened = !stack_.empty(); std::exchange(widened, false);) {
+    for_each_step(trace_.steps, [&](const Step& step) {
+      Dims joint = step.is_guarded && mask_.defined() ? stack_ : Dims::filled(stack_.size(), 1);
+      for (const Place& place : step.places) {
+        if (!place.is_number()) joint = broadcast_shapes(joint, shapes_[place.storage]);
+      }
+      for (const Place& output : step.outputs())
+        widened = std::exchange(shapes_[output.storage], joint) != joint || widened;
+    });
+  }
+}
+
+void Replay::provide(const Step& step) {
+  for (const Place& place : step.places) {
+    if (place.is_number() || items_[place.storage].defined()) continue;
+    const Storage& storage = trace_.storages[place.storage];
+    if (storage.kind == Storage::Kind::temporary) {
+      allocate(place.storage, shapes_[place.storage]);
+    } else {
+      const Array& values = storage.values;
+      const Array flat =
+          view_of(values, values.size(), itemsize(values.dtype())).to_device(Device(backend_));
+      ArrayState items = flat.state();
+      items.shape = items.strides = shapes_[place.storage];
+      items_[place.storage] = make_array(std::move(items));
+    }
+  }
+}
+
+/// Where a step is to run: its own mask or condition, and for a guarded one the stack's mask too.
+/// Undefined for everywhere.
+Array Replay::wanted(const Step& step) const {
+  Array own = step.condition() != nullptr ? view(*step.condition(), step.loop_shape) : Array{};
+  if (!step.is_guarded || !mask_.defined()) return own;
+  const Array items = with_unit_axes(mask_, 0, step.loop_shape.size());
+  return own.defined() ? own & items : items;
+}
+
+void Replay::call(const Step& step) {
+  std::vector<Input> inputs;
+  for (const Place& place : step.inputs())
+    inputs.push_back(place.is_number() ? Input(place.number) : view(place, step.loop_shape));
+  Options options{.casting = Casting::unsafe, .errors = step.raises ? errors_ : Errors::nan};
+  for (const Place& place : step.outputs()) {
+    Dims shape = step.loop_shape;  // The output of a scatter is broadcast.
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (place.layout.loop_strides[axis] == 0) shape[axis] = 1;
+    }
+    options.out.push_back(view(place, shape));
+  }
+  options.where = wanted(step);
+  std::vector<Array> results(options.out.size());
+  try {
+    execute(*step.operation, inputs, options, results);
+  } catch (const LinAlgError& error) {
+    if (!failed_.defined()) throw;
+    const Dims& shape = shapes_[step.outputs()[0].storage];
+    for (const Dims& index : error.indices) {
+      std::vector<Index> items;
+      for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        items.push_back(shape[axis] == 1 ? Index(Slice{}) : index[axis]);
+      failed_[items] = true;
+    }
+  }
+}
+
+void Replay::run_step(const Step& step) {
+  provide(step);
+  if (step.operation) {
+    call(step);
+    return;
+  }
+  const LongCall long_call;
+  for (std::int64_t round = 0; round < (is_explaining() ? 1 : step.limit); ++round) {
+    if (step.condition() != nullptr && !is_explaining() && !any(wanted(step))) break;
+    LongCall::poll();
+    for (const Step& inner : step.body) run_step(inner);
+  }
+}
+
+void Replay::run(Errors errors, const Array& mask, const Array& failed) {
+  errors_ = errors;
+  mask_ = mask;
+  failed_ = failed;
+  find_shapes();
+  // A storage is freed after the last step that uses it.
+  std::vector<const Step*> last_user(items_.size());
+  for (const Step& step : trace_.steps) {
+    const auto note = [&](StorageId storage) { last_user[storage] = &step; };
+    for_each_read(step, note);
+    for_each_write(step, note);
+  }
+  for (const Place& result : trace_.results) last_user[result.storage] = nullptr;
+  for (const Step& step : trace_.steps) {
+    run_step(step);
+    const auto release = [&](StorageId storage) {
+      if (last_user[storage] == &step) items_[storage] = Array{};
+    };
+    for_each_read(step, release);
+    for_each_write(step, release);
+  }
+  provide({.places = trace_.results});
+}
+
+}  // namespace corewise::detail::function

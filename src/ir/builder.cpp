@@ -1,0 +1,227 @@
+#include "ir/builder.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <corewise/scalar.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/dtypes.hpp"
+
+namespace corewise::detail::ir {
+namespace {
+
+thread_local Builder* innermost_builder = nullptr;
+
+bool is_test(std::string_view function) {
+  return function.ends_with("equal") || function == "less" || function == "greater" ||
+         function.starts_with("is") || function == "signbit";
+}
+
+bool equals(Value value, double constant) {
+  const std::optional<std::int64_t> bits = Builder::current().bits_of(value);
+  return bits && bits == Builder::current().bits_of(number(value.dtype, constant));
+}
+
+/// Small powers as products, which are within 2 ULP and many times faster.
+std::optional<Value> simplified_power(Value x, Value exponent) {
+  if (equals(exponent, 1)) return x;
+  if (equals(exponent, 2)) return x * x;
+  if (equals(exponent, 3)) return x * x * x;
+  if (equals(exponent, 4)) return (x * x) * (x * x);
+  if (kind(x.dtype) == 'f' && equals(exponent, -1)) return number(x.dtype, 1) / x;
+  return std::nullopt;
+}
+
+/// What constants settle, whatever the other arguments hold: so x * 0 stays, since x may be NaN.
+std::optional<Value> simplified(std::string_view function, std::span<const Value> x) {
+  const auto bits = [&](std::size_t i) { return Builder::current().bits_of(x[i]); };
+  if (function == "where" && bits(0)) return x[bits(0) != 0 ? 1 : 2];
+  if (function == "where" && x[1].id == x[2].id) return x[1];
+  if (function == "pow") return simplified_power(x[0], x[1]);
+  if (function == "equal" && kind(x[0].dtype) != 'f' && bits(0) && bits(1)) {
+    return number(bool_, bits(0) == bits(1) ? 1 : 0);
+  }
+  const bool is_logic = x[0].dtype == bool_;
+  if (function == "bitwise_invert" && is_logic && bits(0))
+    return number(bool_, bits(0) == 0 ? 1 : 0);
+  for (std::size_t i = 0; x.size() > 1 && i < 2; ++i) {
+    if (!bits(i)) continue;
+    const Value other = x[1 - i];
+    if (function == "multiply" && equals(x[i], 1)) return other;
+    if (function == "fma" && equals(x[i], 1)) return x[2] + other;
+    if (function == "bitwise_and" && is_logic) return bits(i) != 0 ? other : x[i];
+    if (function == "bitwise_or" && is_logic) return bits(i) != 0 ? x[i] : other;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Builder::Builder(Program start)
+    : program_(std::move(start)), outer_(std::exchange(innermost_builder, this)) {}
+
+Builder::~Builder() { innermost_builder = outer_; }
+
+Builder& Builder::current() { return *innermost_builder; }
+
+std::optional<std::int64_t> Builder::bits_of(Value value) const { return origins_[value.id].bits; }
+
+Value Builder::add(Instruction instruction) {
+  if (instruction.op != Op::write && instruction.op != Op::leave) {
+    instruction.result.id = program_.ids++;
+    Origin& origin = origins_.emplace_back();
+    if (instruction.op == Op::constant) origin.bits = instruction.immediate;
+    if (instruction.op == Op::cast) origin.cast_from = instruction.arguments[0];
+  }
+  return block_->emplace_back(std::move(instruction)).result;
+}
+
+Value Builder::compute(Instruction instruction) {
+  std::array<Id, 3> ids{none, none, none};
+  std::ranges::transform(instruction.arguments, ids.begin(), &Value::id);
+  const bool commutes = instruction.function == "add" || instruction.function == "multiply" ||
+                        instruction.function == "fma" || instruction.function == "fnma";
+  if (commutes && ids[0] > ids[1]) std::swap(ids[0], ids[1]);
+  const auto [entry, is_new] = computed_.try_emplace(
+      {instruction.op, instruction.result.dtype, ids[0], ids[1], ids[2], instruction.first,
+       instruction.second, instruction.immediate, instruction.function});
+  if (is_new) {
+    entry->second = add(std::move(instruction));
+    history_.push_back(entry);
+  }
+  return entry->second;
+}
+
+void Builder::add_loop(Op op, Index begin, Index end, LoopBody body) {
+  const Id counter = add({.op = op, .first = begin, .second = end}).id;
+  Block* const outer = std::exchange(block_, &block_->back().body);
+  const std::size_t known = history_.size();
+  const bool was_spreading = std::exchange(is_spreading_, is_spreading_ || op == Op::spread);
+  body(Index(0, counter));
+  is_spreading_ = was_spreading;
+  for (; history_.size() > known; history_.pop_back()) computed_.erase(history_.back());
+  block_ = outer;
+}
+
+Id new_local(DType dtype, std::int64_t size) {
+  std::vector<Local>& locals = Builder::current().program().locals;
+  locals.push_back({dtype, size});
+  return static_cast<Id>(locals.size() - 1);
+}
+
+Value read(Id local, Index at) {
+  const DType dtype = Builder::current().program().locals[local].dtype;
+  return Builder::current().add(
+      {.op = Op::read, .result = {.dtype = dtype}, .local = local, .first = at});
+}
+
+void write(Id local, Index at, Value value) {
+  Builder::current().add({.op = Op::write, .arguments = {value}, .local = local, .first = at});
+}
+
+void loop(Index begin, Index end, LoopBody body) {
+  if (begin.id != end.id || end.constant - begin.constant > 1) {
+    Builder::current().add_loop(Op::loop, begin, end, body);
+  } else if (end.constant > begin.constant) {
+    body(begin);
+  }
+}
+
+void spread(Index begin, Index end, LoopBody body) {
+  Builder& builder = Builder::current();
+  builder.can_spread() ? builder.add_loop(Op::spread, begin, end, body) : loop(begin, end, body);
+}
+
+void repeat(Index limit, LoopBody body) { Builder::current().add_loop(Op::repeat, 0, limit, body); }
+
+void leave_unless_any(Value condition) {
+  if (const Value wanted = Builder::current().wanted; wanted.defined())
+    condition = condition & wanted;
+  Builder::current().add({.op = Op::leave, .arguments = {condition}});
+}
+
+Index offset(Index base, std::int64_t scale, Index index) {
+  const std::int64_t constant = base.constant + (scale * index.constant);
+  if (index.is_constant() || scale == 0) return {constant, base.id};
+  if (base.is_constant() && scale == 1) return {constant, index.id};
+  if (base.id == index.id && scale == -1) return constant;
+  const Instruction sum{
+      .op = Op::offset, .first = {0, base.id}, .second = {0, index.id}, .immediate = scale};
+  return {constant, Builder::current().compute(sum).id};
+}
+
+Index as_index(Value whole) {
+  return {0, Builder::current().compute({.op = Op::index, .arguments = {whole}}).id};
+}
+
+Value from_bits(DType dtype, std::int64_t bits) {
+  const std::int64_t spare = 64 - (8 * itemsize(dtype));
+  // Signed integers are kept extended, so that a cast between integers only has to cut.
+  const std::uint64_t top = static_cast<std::uint64_t>(bits) << spare;
+  bits = kind(dtype) == 'i' ? static_cast<std::int64_t>(top) >> spare
+                            : static_cast<std::int64_t>(top >> spare);
+  return Builder::current().compute(
+      {.op = Op::constant, .result = {.dtype = dtype}, .immediate = bits});
+}
+
+Value number(DType dtype, double value) {
+  if (is_integer(dtype)) return from_bits(dtype, static_cast<std::int64_t>(value));
+  std::int64_t bits = 0;
+  Scalar(value).store(dtype, &bits);
+  return from_bits(dtype, bits);
+}
+
+Value count(Index index, DType dtype) {
+  if (index.is_constant()) return number(dtype, static_cast<double>(index.constant));
+  return Builder::current().compute({.op = Op::count, .result = {.dtype = dtype}, .first = index});
+}
+
+Value cast(Value value, DType dtype) {
+  if (value.dtype == dtype) return value;
+  Builder& builder = Builder::current();
+  if (const std::optional<std::int64_t> bits = builder.bits_of(value)) {
+    if (kind(value.dtype) != 'f' && kind(dtype) != 'f') {
+      return from_bits(dtype, dtype == bool_ ? std::int64_t{*bits != 0} : *bits);
+    }
+    if (value.dtype == float16 && dtype == float32) {
+      return number(dtype, std::bit_cast<Half>(static_cast<std::uint16_t>(*bits)));
+    }
+  }
+  // Back ends convert float16 only from floats, and only to float32.
+  if (value.dtype == float16 && dtype != float32) return cast(cast(value, float32), dtype);
+  if (dtype == float16 && kind(value.dtype) != 'f') return cast(cast(value, float64), dtype);
+  const Value source = builder.source_of(value);
+  if (source.defined() && source.dtype == bool_ && dtype == bool_) return source;
+  return builder.compute({.op = Op::cast, .result = {.dtype = dtype}, .arguments = {value}});
+}
+
+Value bitcast(Value value, DType dtype) {
+  if (value.dtype == dtype) return value;
+  if (const auto bits = Builder::current().bits_of(value)) return from_bits(dtype, *bits);
+  return Builder::current().compute(
+      {.op = Op::bitcast, .result = {.dtype = dtype}, .arguments = {value}});
+}
+
+Value applied(std::string_view function, std::span<const Value> arguments) {
+  if (const std::optional<Value> known = simplified(function, arguments)) return *known;
+  Builder& builder = Builder::current();
+  std::vector<Value> given(arguments.begin(), arguments.end());
+  // Of all functions only this one raises an error, which it does for a negative exponent.
+  if (function == "pow" && kind(given[1].dtype) == 'i' && builder.wanted.defined() &&
+      builder.bits_of(given[1]).value_or(-1) < 0) {
+    given[1] = select(builder.wanted, given[1], like(given[1], 0));
+  }
+  return builder.compute({.op = Op::apply,
+                          .result = {.dtype = is_test(function) ? bool_ : arguments.back().dtype},
+                          .function = function,
+                          .arguments = std::move(given)});
+}
+
+}  // namespace corewise::detail::ir

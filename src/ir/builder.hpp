@@ -1,0 +1,137 @@
+#pragma once
+
+// Writing a program. While a Builder lives, the functions below add to it on this thread, so that
+// formulas read as formulas. A computation that is already there is reused, not added again.
+
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "ir/program.hpp"
+
+namespace corewise::detail::ir {
+
+/// A borrowed `void(Index)`. The routines have hundreds, and std::function is slow to compile.
+class LoopBody {
+ public:
+  template <class F>
+  LoopBody(const F& body)
+      : body_(&body), call_([](const void* f, Index i) { (*static_cast<const F*>(f))(i); }) {}
+  void operator()(Index i) const { call_(body_, i); }
+
+ private:
+  const void* body_;
+  void (*call_)(const void*, Index);
+};
+
+class Builder {
+ public:
+  /// Continues a program that has its operands and no body yet.
+  explicit Builder(Program start);
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+  ~Builder();
+
+  static Builder& current();
+
+  Program& program() { return program_; }
+  bool can_spread() const { return program_.is_cooperative && !is_spreading_; }
+  /// Computations so far, not counting writes.
+  std::int64_t computations() const { return program_.ids; }
+  std::optional<std::int64_t> bits_of(Value value) const;
+  /// What `value` is a cast of, or nothing.
+  Value source_of(Value value) const { return origins_[value.id].cast_from; }
+
+  /// An instruction that only gives a result.
+  Value compute(Instruction instruction);
+  /// Any other but a loop.
+  Value add(Instruction instruction);
+  void add_loop(Op op, Index begin, Index end, LoopBody body);
+
+  Value wanted;  ///< That of the present OnlyWhere, if there is one.
+
+ private:
+  using Key = std::tuple<Op, DType, Id, Id, Id, Index, Index, std::int64_t, std::string_view>;
+
+  struct Origin {
+    std::optional<std::int64_t> bits;
+    Value cast_from;
+  };
+
+  Program program_;
+  Block* block_ = &program_.body;
+  std::vector<Origin> origins_;
+  std::map<Key, Value> computed_;
+  std::vector<std::map<Key, Value>::iterator> history_;  ///< To forget a loop's at its end.
+  bool is_spreading_ = false;
+  Builder* outer_;
+};
+
+/// While it lives, lanes in which `wanted` is false keep no loop going and raise no error.
+class OnlyWhere {
+ public:
+  explicit OnlyWhere(Value wanted) : outer_(std::exchange(Builder::current().wanted, wanted)) {}
+  OnlyWhere(const OnlyWhere&) = delete;
+  OnlyWhere& operator=(const OnlyWhere&) = delete;
+  ~OnlyWhere() { Builder::current().wanted = outer_; }
+
+ private:
+  Value outer_;
+};
+
+Id new_local(DType dtype, std::int64_t size);
+Value read(Id local, Index at);
+void write(Id local, Index at, Value value);
+
+void loop(Index begin, Index end, LoopBody body);
+/// For independent rounds. A plain loop, unless the program is cooperative and in no other spread.
+void spread(Index begin, Index end, LoopBody body);
+void repeat(Index limit, LoopBody body);
+void leave_unless_any(Value condition);
+
+/// `base + scale * index`.
+Index offset(Index base, std::int64_t scale, Index index);
+/// For a cooperative program, where an index may differ by item.
+Index as_index(Value whole);
+inline Index operator+(Index a, Index b) { return offset(a, 1, b); }
+inline Index operator-(Index a, Index b) { return offset(a, -1, b); }
+
+Value from_bits(DType dtype, std::int64_t bits);
+Value number(DType dtype, double value);
+Value count(Index index, DType dtype);
+Value cast(Value value, DType dtype);
+Value bitcast(Value value, DType dtype);
+
+/// The result has the dtype of the last argument, or is bool if the function is a test.
+/// `function` must outlive the program, as a literal does.
+Value applied(std::string_view function, std::span<const Value> arguments);
+inline Value applied(std::string_view function, std::initializer_list<Value> arguments) {
+  return applied(function, std::span(arguments));
+}
+
+// clang-format off
+inline Value operator+(Value a, Value b) { return applied("add", {a, b}); }
+inline Value operator-(Value a, Value b) { return applied("subtract", {a, b}); }
+inline Value operator*(Value a, Value b) { return applied("multiply", {a, b}); }
+inline Value operator/(Value a, Value b) { return applied("divide", {a, b}); }
+inline Value operator-(Value a) { return applied("negative", {a}); }
+inline Value operator==(Value a, Value b) { return applied("equal", {a, b}); }
+inline Value operator<(Value a, Value b) { return applied("less", {a, b}); }
+inline Value operator<=(Value a, Value b) { return applied("less_equal", {a, b}); }
+inline Value operator>(Value a, Value b) { return b < a; }
+inline Value operator&(Value a, Value b) { return applied("bitwise_and", {a, b}); }
+inline Value operator|(Value a, Value b) { return applied("bitwise_or", {a, b}); }
+inline Value operator!(Value a) { return applied("bitwise_invert", {a}); }
+inline Value like(Value a, double constant) { return number(a.dtype, constant); }
+inline Value abs(Value a) { return applied("abs", {a}); }
+inline Value is_nan(Value a) { return applied("isnan", {a}); }
+inline Value select(Value condition, Value a, Value b) { return applied("where", {condition, a, b}); }
+// clang-format on
+
+}  // namespace corewise::detail::ir

@@ -1,0 +1,364 @@
+#include "ir/emit.hpp"
+
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/text.hpp"
+#include "ir/cooperation.hpp"
+
+namespace corewise::detail::ir {
+namespace {
+
+// Integers wrap, so their arithmetic is unsigned.
+// clang-format off
+constexpr auto shared_spellings = std::to_array<Spelling>({
+    {"add", "f", "$0 + $1"},
+    {"subtract", "f", "$0 - $1"},
+    {"multiply", "f", "$0 * $1"},
+    {"divide", "f", "$0 / $1"},
+    {"negative", "f", "-$0"},
+    {"add", "iu", "CONVERT($T, CONVERT($U, $0) + CONVERT($U, $1))"},
+    {"subtract", "iu", "CONVERT($T, CONVERT($U, $0) - CONVERT($U, $1))"},
+    {"multiply", "iu", "CONVERT($T, CONVERT($U, $0) * CONVERT($U, $1))"},
+    {"negative", "iu", "CONVERT($T, -CONVERT($U, $0))"},
+    {"abs", "i", "SELECT($T, $I, TEST($0 < SPLAT($T, 0)), CONVERT($T, -CONVERT($U, $0)), $0)"},
+    {"abs", "u", "$0"},
+    {"sign", "iuf", "SELECT($T, $I, TEST($0 > SPLAT($T, 0)), SPLAT($T, 1), SELECT($T, $I, TEST($0 < SPLAT($T, 0)), SPLAT($T, -1), $0 + SPLAT($T, 0)))"},
+    {"maximum", "iuf", "SELECT($T, $I, TEST($0 != $0) | TEST($1 <= $0), $0, $1)"},
+    {"minimum", "iuf", "SELECT($T, $I, TEST($0 != $0) | TEST($0 <= $1), $0, $1)"},
+    {"fmax", "iuf", "SELECT($T, $I, TEST($1 != $1) | TEST($1 <= $0), $0, $1)"},
+    {"fmin", "iuf", "SELECT($T, $I, TEST($1 != $1) | TEST($0 <= $1), $0, $1)"},
+    {"where", "biufh", "SELECT($T, $I, $0, $1, $2)"},
+    {"equal", "iuf", "TEST($0 == $1)"},
+    {"not_equal", "iuf", "TEST($0 != $1)"},
+    {"less", "iuf", "TEST($0 < $1)"},
+    {"less_equal", "iuf", "TEST($0 <= $1)"},
+    {"greater", "iuf", "TEST($0 > $1)"},
+    {"greater_equal", "iuf", "TEST($0 >= $1)"},
+    {"isnan", "f", "TEST($0 != $0)"},
+    {"isinf", "f", "TEST($0 == $0) & TEST($0 - $0 != SPLAT($A, 0))"},
+    {"isfinite", "f", "TEST($0 - $0 == SPLAT($A, 0))"},
+    {"bitwise_and", "biu", "$0 & $1"},
+    {"bitwise_or", "biu", "$0 | $1"},
+    {"bitwise_xor", "biu", "$0 ^ $1"},
+    {"bitwise_invert", "b", "NOT($0)"},
+    {"bitwise_invert", "iu", "~$0"},
+    {"bitwise_left_shift", "iu", "SELECT($T, $I, TEST(CONVERT($U, $1) < SPLAT($U, $N)), CONVERT($T, CONVERT($U, $0) << (CONVERT($U, $1) & SPLAT($U, $N - 1))), SPLAT($T, 0))"},
+    {"bitwise_right_shift", "u", "SELECT($T, $I, TEST($1 < SPLAT($T, $N)), $0 >> ($1 & SPLAT($T, $N - 1)), SPLAT($T, 0))"},
+    {"bitwise_right_shift", "i", "$0 >> SELECT($T, $I, TEST(CONVERT($U, $1) < SPLAT($U, $N)), $1, SPLAT($T, $N - 1))"},
+    {"to_bool", "iuf", "TEST($0 != SPLAT($A, 0))"},
+    {"to_integer", "b", "CONVERT($T, $0) & SPLAT($T, 1)"},
+    {"to_integer", "iu", "CONVERT($T, $0)"},
+    {"to_float", "b", "CONVERT($T, $0 & SPLAT(flag, 1))"},
+    {"to_float", "iuf", "CONVERT($T, $0)"},
+    {"bitcast", "iufh", "BITS($T, $0)"},
+});
+// clang-format on
+
+char kind_letter(DType dtype) { return dtype == float16 ? 'h' : kind(dtype); }
+
+std::string_view function_of(const Instruction& step) {
+  if (step.op == Op::apply) return step.function;
+  if (step.op == Op::bitcast) return "bitcast";
+  switch (kind_letter(step.result.dtype)) {
+    case 'b': return "to_bool";
+    case 'h': return "to_half";
+    case 'f': return "to_float";
+    default: return "to_integer";
+  }
+}
+
+std::string digits(auto number, auto format) {
+  std::array<char, 32> buffer{};
+  return {buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number, format).ptr};
+}
+
+std::string literal(DType dtype, std::int64_t bits) {
+  const std::string_view type = type_name(dtype);
+  const auto single = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  const auto twice = std::bit_cast<double>(bits);
+  constexpr auto scientific = std::chars_format::scientific;
+  if (dtype == float32 && std::isfinite(single))
+    return text("SPLAT(f32, ", digits(single, scientific), "f)");
+  if (dtype == float64 && std::isfinite(twice))
+    return text("SPLAT(f64, ", digits(twice, scientific), ')');
+  if (dtype == bool_) return text("SPLAT(flag, ", -bits, ')');
+  const std::string whole = std::in_range<std::int32_t>(bits)
+                                ? text(bits)
+                                : text("0x", digits(static_cast<std::uint64_t>(bits), 16), "UL");
+  if (kind_letter(dtype) != 'f') return text("SPLAT(", type, ", ", whole, ')');
+  return text("BITS(", type, ", SPLAT(u", 8 * itemsize(dtype), ", ", whole, "))");
+}
+
+/// A loop that cannot take more steps than this is spared a POLL, which may cost it registers.
+constexpr double longest_unpolled = 1 << 20;
+
+double most_rounds(const Instruction& loop) {
+  constexpr double largest_order = 32;  // Only the loops of matrix routines have other bounds.
+  return loop.first.id == loop.second.id
+             ? static_cast<double>(loop.second.constant - loop.first.constant)
+             : largest_order;
+}
+
+double unpolled_steps(const Block& block) {
+  double steps = 1;
+  for (const Instruction& step : block) {
+    const double own = step.is_loop() ? most_rounds(step) * unpolled_steps(step.body) : 1;
+    steps += step.op == Op::repeat && own > longest_unpolled ? 1 : own;
+  }
+  return steps;
+}
+
+class Emitter {
+ public:
+  Emitter(const Program& program, const Dialect& dialect)
+      : program_(program), dialect_(dialect), common_(common_locals(program)) {}
+
+  Emitted run() && {
+    for (Id id = 0; const Local& local : program_.locals) {
+      if (!program_.is_external(id) && !is_placed(id) && local.size != 0)
+        line(text(type_name(local.dtype), " l", id, '[', local.size * dialect_.groups, "];"));
+      ++id;
+    }
+    print(program_.body);
+    emitted_.unpolled_steps = static_cast<std::int64_t>(unpolled_steps(program_.body));
+    return std::move(emitted_);
+  }
+
+ private:
+  void line(const std::string& statement) {
+    emitted_.statements.append(2 * depth_, ' ').append(statement) += '\n';
+  }
+
+  bool is_placed(Id local) const {
+    return !dialect_.is_placed.empty() && dialect_.is_placed[local];
+  }
+
+  std::string name(Value value, int group) const {
+    return dialect_.groups == 1 ? text('v', value.id) : text('v', value.id, '_', group);
+  }
+
+  std::string all_groups(Value value, std::string_view between) const {
+    std::string list = name(value, 0);
+    for (int group = 1; group < dialect_.groups; ++group) list += text(between, name(value, group));
+    return list;
+  }
+
+  static std::string spelled(Index index) {
+    if (index.is_constant()) return text(index.constant);
+    return index.constant == 0 ? text('k', index.id)
+                               : text("(k", index.id, " + ", index.constant, ')');
+  }
+
+  std::string element(const Instruction& step, int group) const {
+    const std::string at = spelled(step.first);
+    if (program_.is_external(step.local)) {
+      const std::string_view type = type_name(program_.locals[step.local].dtype);
+      return text("OPERAND(", type, ", ", step.local, ", ", at, ", ", group, ')');
+    }
+    if (is_placed(step.local)) return text("PLACED(l", step.local, ", ", at, ')');
+    if (dialect_.groups == 1) return text('l', step.local, '[', at, ']');
+    return text('l', step.local, '[', at, " * ", dialect_.groups, " + ", group, ']');
+  }
+
+  const Spelling* spelling_of(const Instruction& step) const {
+    const char letter = kind_letter(step.arguments.back().dtype);
+    for (const auto table : {dialect_.spellings, std::span<const Spelling>(shared_spellings)}) {
+      for (const Spelling& spelling : table) {
+        if (spelling.function == function_of(step) &&
+            spelling.kinds.find(letter) != std::string_view::npos) {
+          return &spelling;
+        }
+      }
+    }
+    return nullptr;
+  }
+
+  std::string filled(std::string_view pattern, const Instruction& step, int group) const {
+    const DType last = step.arguments.back().dtype;
+    const std::int64_t bits = 8 * itemsize(last);
+    std::string result;
+    for (std::size_t i = 0; i < pattern.size(); ++i) {
+      if (pattern[i] != '$') {
+        result += pattern[i];
+        continue;
+      }
+      switch (pattern[++i]) {
+        case 'T': result += type_name(step.result.dtype); break;
+        case 'A': result += type_name(last); break;
+        case 'I': result += last == bool_ ? "flag" : text('i', bits); break;
+        case 'U': result += text('u', bits); break;
+        case 'N': result += text(bits); break;
+        default: result += name(step.arguments[pattern[i] - '0'], group);
+      }
+    }
+    return result;
+  }
+
+  void define(Value result, const auto& expression) {
+    for (int group = 0; group < dialect_.groups; ++group) {
+      line(text("const ", type_name(result.dtype), ' ', name(result, group), " = ",
+                expression(group), ';'));
+    }
+  }
+
+  void print_function(const Instruction& step) {
+    if (const Spelling* spelling = spelling_of(step)) {
+      define(step.result, [&](int group) { return filled(spelling->pattern, step, group); });
+      return;
+    }
+    const auto as_array = [&](Value value) {
+      return text("((", type_name(value.dtype), "[]){", all_groups(value, ", "), "})");
+    };
+    line(text(type_name(step.result.dtype), " r", step.result.id, '[', dialect_.groups, "];"));
+    line(text("CALL(", emitted_.calls.size(), ", r", step.result.id, ", ",
+              as_array(step.arguments[0]), ", ",
+              step.arguments.size() > 1 ? as_array(step.arguments[1]) : "0", ");  // ",
+              function_of(step)));
+    emitted_.calls.push_back(step);
+    define(step.result, [&](int group) { return text('r', step.result.id, '[', group, ']'); });
+  }
+
+  void print_loop(const Instruction& step) {
+    const std::string counter = spelled({0, step.result.id});
+    line(text("for (idx ", counter, " = ", spelled(step.first), "; ", counter, " < ",
+              spelled(step.second), "; ++", counter, ") {"));
+    print_rounds(step);
+    const double round = unpolled_steps(step.body);
+    if (step.op == Op::repeat && most_rounds(step) * round > longest_unpolled)
+      line(text("  POLL(", static_cast<std::int64_t>(round), ");"));
+    line("}");
+  }
+
+  /// Whether all threads of a team run what is being printed.
+  bool is_in_step() const { return program_.is_cooperative && !is_spreading_; }
+
+  void barrier_if(bool is_needed) {
+    if (!is_needed) return;
+    line("BARRIER;");
+    unfenced_ = {};
+  }
+
+  void wait_before(const Instruction& step) {
+    const Accesses next(std::span(&step, 1), program_, common_);
+    barrier_if(unfenced_.conflicts_with(next));
+    if (step.op != Op::loop && step.op != Op::repeat) unfenced_.add(next);
+  }
+
+  void print_rounds(const Instruction& loop) {
+    const Accesses before = unfenced_;
+    print(loop.body);
+    if (!is_in_step()) return;
+    // A round must wait for the one before it. Later steps must allow for a loop that ends early.
+    ++depth_;
+    barrier_if(unfenced_.conflicts_with(Accesses(loop.body, program_, common_)));
+    --depth_;
+    unfenced_.add(before);
+    if (loop.op == Op::repeat) unfenced_.add(Accesses(loop.body, program_, common_));
+  }
+
+  void print_spread(const Instruction& step) {
+    const std::string counter = spelled({0, step.result.id});
+    line(text("for (idx ", counter, " = ", spelled(step.first), " + THREAD_IN_TEAM; ", counter,
+              " < ", spelled(step.second), "; ", counter, " += TEAM_SIZE) {"));
+    is_spreading_ = true;
+    print(step.body);
+    is_spreading_ = false;
+    line("}");
+  }
+
+  /// A team that is not wanted must leave the outputs alone.
+  bool is_guarded(Id local) const {
+    return program_.is_cooperative && local >= program_.inputs && program_.is_external(local);
+  }
+
+  void print_read(const Instruction& step) {
+    define(step.result, [&](int group) {
+      return is_guarded(step.local) ? text("is_wanted ? ", element(step, group), " : 0")
+                                    : element(step, group);
+    });
+  }
+
+  void print_write(const Instruction& step) {
+    const bool is_for_one = is_in_step() && (common_[step.local] || is_guarded(step.local));
+    for (int group = 0; group < dialect_.groups; ++group) {
+      line(text(is_guarded(step.local) ? "if (is_wanted) " : "",
+                is_for_one ? "if (THREAD_IN_TEAM == 0) " : "", element(step, group), " = ",
+                name(step.arguments[0], group), ';'));
+    }
+  }
+
+  void print(const Instruction& step) {
+    const DType dtype = step.result.dtype;
+    switch (step.op) {
+      case Op::constant:
+        define(step.result, [&](int) { return literal(dtype, step.immediate); });
+        break;
+      case Op::count:
+        define(step.result, [&](int) {
+          return text("SPLAT(", type_name(dtype), ", ", spelled(step.first), ')');
+        });
+        break;
+      case Op::apply:
+      case Op::cast:
+      case Op::bitcast: print_function(step); break;
+      case Op::offset:
+        line(text("const idx k", step.result.id, " = ", spelled(step.first), " + ", step.immediate,
+                  " * ", spelled(step.second), ';'));
+        break;
+      case Op::index:
+        line(text("const idx k", step.result.id, " = (idx)", name(step.arguments[0], 0), ';'));
+        break;
+      case Op::read: print_read(step); break;
+      case Op::write: print_write(step); break;
+      case Op::spread: print_spread(step); break;
+      case Op::loop:
+      case Op::repeat: print_loop(step); break;
+      case Op::leave:
+        line(program_.is_cooperative
+                 ? text("LEAVE_UNLESS(", name(step.arguments[0], 0), ");")
+                 : text("if (!ANY(", all_groups(step.arguments[0], " | "), ")) break;"));
+        break;
+    }
+  }
+
+  void print(const Block& block) {
+    ++depth_;
+    for (const Instruction& step : block) {
+      if (is_in_step()) wait_before(step);
+      print(step);
+    }
+    --depth_;
+  }
+
+  const Program& program_;
+  const Dialect& dialect_;
+  std::vector<bool> common_;
+  Accesses unfenced_;  ///< Since the last barrier.
+  Emitted emitted_;
+  bool is_spreading_ = false;
+  std::size_t depth_ = 1;
+};
+
+}  // namespace
+
+Emitted emit(const Program& program, const Dialect& dialect) {
+  return Emitter(program, dialect).run();
+}
+
+std::string_view type_name(DType dtype) {
+  static constexpr std::array names{"flag", "i8",  "u8",  "i16", "u16", "i32",
+                                    "u32",  "i64", "u64", "f16", "f32", "f64"};
+  return names.at(static_cast<std::size_t>(dtype));
+}
+
+}  // namespace corewise::detail::ir

@@ -1,0 +1,60 @@
+#pragma once
+
+// Prints a program as statements in a dialect of C. Nothing is printed but the tables' own text
+// and numbers, so no name that a user chose can reach a compiler.
+//
+// Whoever wraps the statements defines these:
+//   flag, i8 to u64, f16, f32, f64   a value of that dtype; f16 is only stored
+//   idx                              an index
+//   SPLAT(T, constant), CONVERT(T, x), BITS(T, x)
+//   TEST(comparison)                 as a flag; NOT(flag); ANY(flag), over the lanes
+//   SELECT(T, I, flag, a, b)         where I is the signed integer as wide as T
+//   OPERAND(T, local, index, group)  an element of an external local
+//   POLL(steps)                      counts the work of a long loop, which may be interrupted here
+//   PLACED(array, index)             an element of a local that `Dialect::is_placed` marks
+//   BARRIER, THREAD_IN_TEAM, TEAM_SIZE, LEAVE_UNLESS(flag), and the variable `is_wanted`
+//                                    only for a cooperative program
+//   CALL(number, result, a, b)       only if `Emitted::calls` may have entries
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/program.hpp"
+
+namespace corewise::detail::ir {
+
+/// How a function is written for last arguments of some kinds: "biuf", and 'h' for float16.
+/// Casts are "to_bool", "to_integer", "to_half" and "to_float".
+///
+/// In the pattern, $0 to $2 are the arguments and $T is the result's type. $A is the last
+/// argument's, $I and $U are the integers as wide as that, and $N is that width in bits.
+struct Spelling {
+  std::string_view function;
+  std::string_view kinds;
+  std::string_view pattern;
+};
+
+struct Dialect {
+  std::span<const Spelling> spellings;  ///< Beyond those that all dialects share.
+  /// Each statement is printed so many times, for independent items whose work then overlaps.
+  int groups = 1;
+  /// For each local, whether the caller declares it, as `l` and its number. The common ones must
+  /// be.
+  std::vector<bool> is_placed = {};
+};
+
+struct Emitted {
+  std::string statements;
+  std::int64_t unpolled_steps = 0;  ///< The most that they can take which no POLL counts.
+  /// What has no spelling. CALL gets a place in this list, and arrays with a value for each group.
+  std::vector<Instruction> calls;
+};
+
+Emitted emit(const Program& program, const Dialect& dialect);
+
+std::string_view type_name(DType dtype);
+
+}  // namespace corewise::detail::ir

@@ -1,0 +1,62 @@
+#pragma once
+
+// The primitives on the cores of one item, as IR.
+
+#include <corewise/dims.hpp>
+#include <corewise/primitive.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "ir/formulas.hpp"
+
+namespace corewise::detail::ir {
+
+/// An operand's core: a strided view of a local. Places in it count the local's own elements.
+struct Window {
+  Id local = none;
+  DType stored = bool_;
+  DType computed = bool_;  ///< What reading gives, and what writing rounds to first.
+  Index start = {};
+  Dims shape = {};
+  Dims strides = {};
+  Number number = {};  ///< What a window without a local holds.
+  Value mask = {};     ///< If defined, the lanes in which writing takes effect.
+
+  Number read(Index at) const;
+  void write(Index at, Number value) const;
+};
+
+/// All of a new local, row-major.
+Window new_window(DType dtype, const Dims& shape);
+
+/// Calls `body(places)` in a nest of loops over `shape`, with a place for each of `strides`.
+void for_each_element(std::span<const std::int64_t> shape, std::span<const Dims> strides,
+                      const std::vector<Index>& starts,
+                      const std::function<void(const std::vector<Index>&)>& body);
+
+/// For windows of the same shape.
+void copy(const Window& from, const Window& to);
+
+/// Whether `add_primitive` takes it, given the dtypes to compute in and the first core's shape.
+bool has_primitive(const Primitive& primitive, std::span<const DType> dtypes, const Dims& shape);
+
+/// Adds the primitive to the program being built. Returns whether the item failed. Outputs must
+/// not overlap inputs, but for a map.
+Value add_primitive(const Primitive& primitive, std::span<const Window> operands,
+                    std::size_t inputs);
+
+/// The same for a program, whose operands these are.
+Value add_program(const Program& program, std::span<const Window> operands);
+
+/// The part of those for the matrix routines of algorithm/.
+bool has_routine(std::string_view primitive);
+Value add_routine(const Primitive& primitive, std::span<const Window> operands, std::size_t inputs);
+
+/// Whether `argmax`, for "maximum", or `argmin` prefers a to an earlier b. A NaN beats any number.
+Value is_more_extreme(std::string_view function, Number a, Number b);
+
+}  // namespace corewise::detail::ir

@@ -1,0 +1,118 @@
+#pragma once
+
+// The kernel IR: a typed, scalar program for one item. Whoever runs it gives each item a lane or a
+// thread. Values differ by lane and are assigned once; indices are the same in all lanes; and all
+// that changes lives in local arrays. Complex numbers are pairs of reals before they get here.
+
+#include <compare>
+#include <corewise/dtype.hpp>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace corewise::detail::ir {
+
+using Id = std::int32_t;
+inline constexpr Id none = -1;
+
+struct Value {
+  Id id = none;
+  DType dtype = bool_;
+
+  bool defined() const { return id != none; }
+};
+
+/// A constant, plus the index that the instruction `id` makes if there is one.
+struct Index {
+  Index(std::int64_t constant = 0, Id id = none) : constant(constant), id(id) {}
+
+  bool is_constant() const { return id == none; }
+  friend auto operator<=>(const Index&, const Index&) = default;
+
+  std::int64_t constant;
+  Id id;
+};
+
+enum class Op : std::uint8_t {
+  constant,  ///< The value whose bits are `immediate`.
+  count,     ///< The index `first` as a value.
+  apply,     ///< `function` of the arguments: a ufunc on reals, "fma" or "fnma".
+  cast,      ///< As `astype`.
+  bitcast,   ///< The same bits.
+  offset,    ///< The index `first + immediate * second`.
+  index,     ///< The argument, a whole number, as an index. Only in a cooperative program.
+  read,      ///< Element `first` of `local`.
+  write,     ///< Puts the argument there.
+  loop,      ///< Runs `body` with the index `result` going from `first` to short of `second`.
+  spread,    ///< A loop whose rounds the threads of a team share out, in a cooperative program.
+  repeat,    ///< A loop that is never unrolled, and that `leave` may end.
+  leave,     ///< Ends the `repeat` around it, unless the argument holds in some lane.
+};
+
+struct Instruction {
+  Op op;
+  Value result = {};
+  std::string_view function = {};
+  std::vector<Value> arguments = {};
+  Id local = none;
+  Index first = {};
+  Index second = {};
+  std::int64_t immediate = 0;
+  std::vector<Instruction> body = {};
+
+  bool is_loop() const { return op == Op::loop || op == Op::spread || op == Op::repeat; }
+};
+
+using Block = std::vector<Instruction>;
+
+struct Local {
+  DType dtype;
+  std::int64_t size;
+};
+
+/// What holds an array's elements: reals for complex numbers, and bytes for bool.
+constexpr DType storage_dtype(DType dtype) {
+  if (kind(dtype) == 'c') return dtype == complex64 ? float32 : float64;
+  return dtype == bool_ ? uint8 : dtype;
+}
+
+constexpr std::int64_t parts_of(DType dtype) { return kind(dtype) == 'c' ? 2 : 1; }
+
+struct Program {
+  /// The first are the operands' cores, row-major: inputs, which are never written, then outputs.
+  /// If `can_fail`, one more output follows: a byte that is not zero for an item that failed.
+  std::vector<Local> locals;
+  Id inputs = 0;
+  Id operands = 0;
+  bool can_fail = false;
+  /// A team of threads runs one item. Outside a `spread` they all compute the same.
+  bool is_cooperative = false;
+  Block body;
+  Id ids = 0;  ///< How many values and indices there are.
+
+  /// Whether the local belongs to whoever runs the program.
+  bool is_external(Id local) const { return local < operands + (can_fail ? 1 : 0); }
+};
+
+/// Calls `visit(instruction)` on all of them in order, a loop before its body.
+void for_each_instruction(const Block& block, const auto& visit) {
+  for (const Instruction& instruction : block) {
+    visit(instruction);
+    for_each_instruction(instruction.body, visit);
+  }
+}
+
+/// Bytes that are equal for equal programs and no others.
+std::string fingerprint(const Program& program);
+
+/// How many instructions it is written in.
+std::int64_t length_of(const Program& program);
+
+/// Whether it raises a signed integer to a power that may be negative, which is an error.
+bool may_take_negative_power(const Program& program);
+
+/// Roughly how many arithmetic operations one item takes.
+double work_of(const Program& program);
+
+}  // namespace corewise::detail::ir
