@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import functools
-import importlib
 import importlib.util
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-from corewise import _core
+from corewise import _core, _hooks
 from corewise._core import Device
 
 __all__ = [
@@ -63,14 +61,7 @@ def backends() -> dict[str, BackendInfo]:
 
 def backend(name: Device | str) -> ModuleType:
     """The namespace of a back end chosen at run time. "auto" is the best one available."""
-    return _namespace(Device(name).name)
-
-
-@functools.cache
-def _namespace(name: str) -> ModuleType:
-    if name in ("native", "blas", "disk", "cuda", "opencl"):
-        return importlib.import_module(f"corewise.{name}")
-    return cast(ModuleType, importlib.import_module("corewise._namespace").for_plugin(name))
+    return _hooks.namespace(Device(name).name)
 
 
 @contextlib.contextmanager

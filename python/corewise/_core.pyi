@@ -1,10 +1,18 @@
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
+import numpy
+import numpy.typing
+from numpy.typing import ArrayLike
+
+# The extension makes instances of this subclass of `Array`, which `set_ndarray_class` gives it.
 from corewise._ndarray import ndarray
-from corewise._typing import ArrayLike, DeviceLike, DType, DTypeLike
 
 __version__: str
+
+DeviceLike: TypeAlias = Device | str | None
+DType: TypeAlias = numpy.dtype[Any]
+DTypeLike: TypeAlias = numpy.typing.DTypeLike | None
 
 _T = TypeVar("_T")
 _Array = Callable[..., ndarray]
@@ -126,8 +134,8 @@ class Array:
 def backends() -> dict[str, tuple[bool, str, str]]: ...
 def call_on(device: Device, function: Callable[..., _T], args: Any, kwargs: Any, /) -> _T: ...
 def holds_opaque(value: object, /) -> bool: ...
-def lend(x: ndarray, stream: int, /) -> int: ...
-def lend_tensor(x: ndarray, ordinal: int, /) -> Any: ...
+def lend(x: Array, stream: int, /) -> int: ...
+def lend_tensor(x: Array, ordinal: int, /) -> Any: ...
 def borrow(
     owner: object,
     address: int,

@@ -8,10 +8,10 @@ from typing import IO, TYPE_CHECKING, Any, Literal
 import numpy
 
 from corewise import _core, _exchange
-from corewise._support import as_array, diagonal_offset
+from corewise._ndarray import as_array, ndarray
+from corewise._support import diagonal_offset
 
 if TYPE_CHECKING:
-    from corewise._ndarray import ndarray
     from corewise._typing import (
         ArrayLike,
         DeviceLike,

@@ -13,12 +13,11 @@ from corewise._creation import linspace, zeros
 from corewise._dtypes import finfo
 from corewise._manipulation import broadcast_to, flip, ravel
 from corewise._math import dot, tensordot
+from corewise._ndarray import as_array, ndarray
 from corewise._searching import searchsorted, where
-from corewise._support import as_array
 from corewise._ufuncs import _named
 
 if TYPE_CHECKING:
-    from corewise._ndarray import ndarray
     from corewise._typing import ArrayLike, Axes, DTypeLike, Integer, Number
 
 __all__ = [

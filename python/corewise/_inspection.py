@@ -11,6 +11,8 @@ from corewise._dtypes import isdtype
 if TYPE_CHECKING:
     from corewise._typing import DeviceLike, DType
 
+__array_api_version__ = "2025.12"
+
 _STANDARD_DTYPES = (
     "bool",
     "int8",

@@ -6,11 +6,10 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast, overload
 
-from corewise._support import as_array
+from corewise._ndarray import as_array, ndarray
 from corewise._ufunc import builtin, registered, ufunc
 
 if TYPE_CHECKING:
-    from corewise._ndarray import ndarray
     from corewise._typing import ArrayLike
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])

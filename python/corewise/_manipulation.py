@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 import numpy
 
 from corewise import _core
-from corewise._support import as_array, deliver, diagonal_offset
+from corewise._ndarray import as_array, as_positions, ndarray
+from corewise._support import deliver, diagonal_offset
 
 if TYPE_CHECKING:
-    from corewise._ndarray import ndarray
     from corewise._typing import (
         ArrayLike,
         Axes,
@@ -80,26 +80,16 @@ def size(a: ArrayLike, axis: Integer | None = None) -> int:
     return as_array(a).size if axis is None else as_array(a).shape[axis]
 
 
-def _is_column_wise(function: str, x: ndarray, order: Order) -> bool:
-    """Whether that order reads `x` with the first index changing fastest."""
-    if order not in ("C", "F", "A"):
-        raise ValueError(f"{function}: order must be one of C, F, A, got {order!r}")
-    return order == "F" or (order == "A" and x.flags.f_contiguous and not x.flags.c_contiguous)
-
-
 def reshape(a: ArrayLike, shape: Shape, order: Order = "C", *, copy: bool | None = None) -> ndarray:
     """A view if the strides allow one, else a copy; `copy` insists. One extent may be -1."""
-    if order != "C" and _is_column_wise("reshape", x := as_array(a), order):
-        return _core.reshape(x.T, numpy.atleast_1d(cast("Any", shape))[::-1], copy).T
+    if order != "C":
+        return as_array(a).reshape(shape, order=order, copy=copy)
     return _core.reshape(a, shape, copy)
 
 
 def ravel(a: ArrayLike, order: Order = "C") -> ndarray:
     """The elements as one contiguous vector, copied only if need be."""
-    x = as_array(a)
-    if order == "K":
-        return _core.ravel(transpose(x, sorted(range(x.ndim), key=lambda i: -abs(x.strides[i]))))
-    return _core.ravel(x.T if _is_column_wise("ravel", x, order) else x)
+    return as_array(a).ravel(order)
 
 
 def transpose(a: ArrayLike, axes: Axes = None) -> ndarray:
@@ -287,10 +277,7 @@ def take(
     a: ArrayLike, indices: ArrayLike, axis: Integer | None = None, out: ndarray | None = None
 ) -> ndarray:
     """A copy of the slices at those indices along an axis, by default of the flattened array."""
-    positions = as_array(indices)
-    if positions.size == 0 or positions.dtype == bool:
-        positions = positions.astype(int)
-    return deliver("take", _core.take(a, positions, axis), out)
+    return deliver("take", _core.take(a, as_positions(indices), axis), out)
 
 
 def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: Integer | None = -1) -> ndarray:

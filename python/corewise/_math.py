@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from corewise import _core, _ufuncs
-from corewise._support import deliver, diagonal_offset
+from corewise._support import clip_bounds, deliver, diagonal_offset
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
@@ -56,11 +56,7 @@ def clip(
     a_max: ArrayLike | None = None,
 ) -> ndarray:
     """The elements held within the bounds. NaN stays, and a bound may be None."""
-    for name, bound, synonym in (("min", min, a_min), ("max", max, a_max)):
-        if bound is not None and synonym is not None:
-            raise ValueError(f"clip: takes {name} or a_{name}, got both")
-    result = _core.clip(a, min if a_min is None else a_min, max if a_max is None else a_max)
-    return deliver("clip", result, out)
+    return deliver("clip", _core.clip(a, *clip_bounds(min, max, a_min, a_max)), out)
 
 
 def round(a: ArrayLike, decimals: Integer = 0, out: ndarray | None = None) -> ndarray:

@@ -9,7 +9,7 @@ from typing import Any
 
 from corewise import _api, _backends, _core
 from corewise._functions import WITH_HOME
-from corewise._inspection import __array_namespace_info__
+from corewise._inspection import __array_api_version__, __array_namespace_info__
 from corewise._ufunc import ufunc
 
 
@@ -65,8 +65,9 @@ def populate(module_name: str, backend: str, own: Iterable[str] = ()) -> None:
 def for_plugin(backend: str) -> ModuleType:
     """The namespace of a back end that was registered from outside, and so has no module."""
     namespace = ModuleType(f"corewise._plugin_{backend}", f"All of Corewise, on {backend}.")
-    for name in ("__array_api_version__", "__version__"):
-        setattr(namespace, name, getattr(sys.modules["corewise"], name))
+    vars(namespace).update(
+        __array_api_version__=__array_api_version__, __version__=_core.__version__
+    )
     sys.modules[namespace.__name__] = namespace
     populate(namespace.__name__, backend)
     return namespace

@@ -6,12 +6,12 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from corewise import _core
+from corewise._ndarray import as_array, ndarray
 from corewise._searching import where
-from corewise._support import as_array, by_numpy
+from corewise._statistics import by_numpy
 from corewise._ufuncs import _named
 
 if TYPE_CHECKING:
-    from corewise._ndarray import ndarray
     from corewise._typing import ArrayLike, Axes, DTypeLike, Integer
 
 __all__ = [

@@ -1,34 +1,44 @@
-"""The array class. Its attributes, operators and indexing are in the extension."""
+"""The array class. Its attributes, operators and indexing are in the extension.
+
+Every function's module imports this one, so the methods call the extension and not the functions.
+"""
 
 from __future__ import annotations
 
 import dataclasses
 import functools
-import importlib
 import math
 import operator
 from collections.abc import Callable, Iterator
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import numpy
 
-from corewise import (
-    _backends,
-    _core,
-    _exchange,
-    _manipulation,
-    _math,
-    _protocols,
-    _searching,
-    _statistics,
-    _ufuncs,
+from corewise import _backends, _core, _hooks, _lending, _protocols
+from corewise._support import (
+    check_sort_kind,
+    clip_bounds,
+    correction_of,
+    deliver,
+    diagonal_offset,
+    written,
 )
 
 if TYPE_CHECKING:
-    from corewise._typing import ArrayLike, Casting, DeviceLike, DTypeLike, Integer, Order
+    from corewise._typing import (
+        ArrayLike,
+        Axes,
+        Casting,
+        DeviceLike,
+        DTypeLike,
+        Integer,
+        Number,
+        Order,
+    )
 
 _API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+_conjugate = _core.Gufunc(_core.operation("conj"), None)
 
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
@@ -64,33 +74,6 @@ class ndarray(_core.Array):
     __slots__ = ()
     __module__ = "corewise"
     __array_priority__ = 1.0  # Of mixed chunks, Dask gives the type that ranks highest.
-
-    sum = _statistics.sum
-    prod = _statistics.prod
-    max = _statistics.max
-    min = _statistics.min
-    all = _statistics.all
-    any = _statistics.any
-    mean = _statistics.mean
-    var = _statistics.var
-    std = _statistics.std
-    cumsum = _statistics.cumsum
-    cumprod = _statistics.cumprod
-    argmax = _searching.argmax
-    argmin = _searching.argmin
-    argsort = _searching.argsort
-    nonzero = _searching.nonzero
-    searchsorted = _beside_self(_searching.searchsorted)
-    ravel = _manipulation.ravel
-    squeeze = _manipulation.squeeze
-    swapaxes = _manipulation.swapaxes
-    diagonal = _manipulation.diagonal
-    repeat = _beside_self(_manipulation.repeat)
-    take = _beside_self(_manipulation.take)
-    clip = _beside_self(_math.clip)
-    round = _math.round
-    dot = _beside_self(_math.dot)
-    trace = _math.trace
 
     @property
     def itemsize(self) -> int:
@@ -146,7 +129,7 @@ class ndarray(_core.Array):
             return self
         if self._is_traced_number:
             return self.real - 1j * self.imag
-        return cast("ndarray", _ufuncs._named["conj"](self))
+        return cast("ndarray", _conjugate(self))
 
     conjugate = conj
 
@@ -176,7 +159,10 @@ class ndarray(_core.Array):
 
     def reshape(self, *shape: Any, order: Order = "C", copy: bool | None = None) -> ndarray:
         """As the function, with the shape as a tuple or as separate extents."""
-        return _manipulation.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
+        extents = shape[0] if len(shape) == 1 else shape
+        if order != "C" and _is_column_wise("reshape", self, order):
+            return _core.reshape(self.T, numpy.atleast_1d(extents)[::-1], copy).T
+        return _core.reshape(self, extents, copy)
 
     def transpose(self, *axes: Any) -> ndarray:
         """As the function, with the axes as a tuple or one by one."""
@@ -194,7 +180,8 @@ class ndarray(_core.Array):
         self, axis: Integer = -1, kind: str | None = None, *, stable: bool | None = None
     ) -> None:
         """Sorts in place."""
-        self[...] = _searching.sort(self, operator.index(axis), kind, stable=stable)
+        check_sort_kind("sort", kind, stable)
+        self[...] = _core.sort(self, operator.index(axis), False)
 
     def to_device(self, device: DeviceLike, /, *, stream: None = None) -> ndarray:
         """The same values on another back end; shared, not copied, if both use one memory."""
@@ -263,7 +250,7 @@ class ndarray(_core.Array):
         return map(self.__getitem__, range(len(self)))
 
     def __contains__(self, value: ArrayLike) -> bool:
-        return bool(_statistics.any(self == value))
+        return bool(as_array(self == value).any())
 
     def __delitem__(self, key: Any) -> None:
         raise ValueError("the elements of an array cannot be deleted")
@@ -271,10 +258,8 @@ class ndarray(_core.Array):
     def __divmod__(self, other: ArrayLike) -> tuple[ndarray, ndarray]:
         return self // other, self % other
 
-    def __rdivmod__(self, other: ArrayLike) -> tuple[ndarray, ndarray]:
-        if self._is_traced_number:  # Operators keep it a number.
-            return self.__rfloordiv__(other), self.__rmod__(other)
-        return _math.divmod(other, self)
+    def __rdivmod__(self, other: Any) -> tuple[ndarray, ndarray]:
+        return other // self, other % self
 
     def __copy__(self) -> ndarray:
         return self[()] if self._is_scalar else self.copy("K")
@@ -292,16 +277,16 @@ class ndarray(_core.Array):
         return super().__sizeof__() + min(self.size, math.prod(extents)) * self.itemsize
 
     def __dask_tokenize__(self) -> object:
-        return importlib.import_module("corewise.dask").token_of(self)
+        return _hooks.dask().token_of(self)
 
     def __array__(
         self, dtype: DTypeLike = None, copy: bool | None = None
     ) -> numpy.typing.NDArray[Any]:
         return numpy.asarray(memoryview(self), dtype, copy=copy)
 
-    __dlpack__ = _exchange.to_dlpack
-    __dlpack_device__ = _exchange.dlpack_device
-    __cuda_array_interface__ = property(_exchange.cuda_interface)
+    __dlpack__ = _lending.to_dlpack
+    __dlpack_device__ = _lending.dlpack_device
+    __cuda_array_interface__ = property(_lending.cuda_interface)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in _API_VERSIONS:
@@ -312,6 +297,251 @@ class ndarray(_core.Array):
 
     __array_ufunc__ = _protocols.array_ufunc
     __array_function__ = _protocols.array_function
+
+    # These are functions too, whose first parameter is `a`.
+
+    def sum(
+        a,
+        axis: Axes = None,
+        dtype: DTypeLike = None,
+        out: ndarray | None = None,
+        keepdims: bool = False,
+        initial: Number | None = None,
+        where: ArrayLike = True,
+    ) -> ndarray:
+        """As the function `sum`."""
+        return written(_core.sum(a, (axis, dtype, out, keepdims, initial, where)), out)
+
+    def prod(
+        a,
+        axis: Axes = None,
+        dtype: DTypeLike = None,
+        out: ndarray | None = None,
+        keepdims: bool = False,
+        initial: Number | None = None,
+        where: ArrayLike = True,
+    ) -> ndarray:
+        """As the function `prod`."""
+        return written(_core.prod(a, (axis, dtype, out, keepdims, initial, where)), out)
+
+    def max(
+        a,
+        axis: Axes = None,
+        out: ndarray | None = None,
+        keepdims: bool = False,
+        initial: Number | None = None,
+        where: ArrayLike = True,
+    ) -> ndarray:
+        """As the function `max`."""
+        return written(_core.max(a, (axis, None, out, keepdims, initial, where)), out)
+
+    def min(
+        a,
+        axis: Axes = None,
+        out: ndarray | None = None,
+        keepdims: bool = False,
+        initial: Number | None = None,
+        where: ArrayLike = True,
+    ) -> ndarray:
+        """As the function `min`."""
+        return written(_core.min(a, (axis, None, out, keepdims, initial, where)), out)
+
+    def all(
+        a,
+        axis: Axes = None,
+        out: ndarray | None = None,
+        keepdims: bool = False,
+        *,
+        where: ArrayLike = True,
+    ) -> ndarray:
+        """As the function `all`."""
+        return written(_core.all(a, (axis, None, out, keepdims, None, where)), out)
+
+    def any(
+        a,
+        axis: Axes = None,
+        out: ndarray | None = None,
+        keepdims: bool = False,
+        *,
+        where: ArrayLike = True,
+    ) -> ndarray:
+        """As the function `any`."""
+        return written(_core.any(a, (axis, None, out, keepdims, None, where)), out)
+
+    def mean(
+        a,
+        axis: Axes = None,
+        dtype: DTypeLike = None,
+        out: ndarray | None = None,
+        keepdims: bool = False,
+        *,
+        where: ArrayLike = True,
+    ) -> ndarray:
+        """As the function `mean`."""
+        return written(_core.mean(a, (axis, dtype, out, keepdims, None, where)), out)
+
+    def var(
+        a,
+        axis: Axes = None,
+        dtype: DTypeLike = None,
+        out: ndarray | None = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+        *,
+        where: ArrayLike = True,
+        correction: float | None = None,
+    ) -> ndarray:
+        """As the function `var`."""
+        options = (axis, dtype, out, keepdims, None, where)
+        return written(_core.var(a, options, correction_of("var", ddof, correction)), out)
+
+    def std(
+        a,
+        axis: Axes = None,
+        dtype: DTypeLike = None,
+        out: ndarray | None = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+        *,
+        where: ArrayLike = True,
+        correction: float | None = None,
+    ) -> ndarray:
+        """As the function `std`."""
+        options = (axis, dtype, out, keepdims, None, where)
+        return written(_core.std(a, options, correction_of("std", ddof, correction)), out)
+
+    def cumsum(
+        a, axis: Integer | None = None, dtype: DTypeLike = None, out: ndarray | None = None
+    ) -> ndarray:
+        """As the function `cumsum`."""
+        return written(_core.cumsum(a, (axis, dtype, out, False)), out)
+
+    def cumprod(
+        a, axis: Integer | None = None, dtype: DTypeLike = None, out: ndarray | None = None
+    ) -> ndarray:
+        """As the function `cumprod`."""
+        return written(_core.cumprod(a, (axis, dtype, out, False)), out)
+
+    def argmax(
+        a, axis: Integer | None = None, out: ndarray | None = None, *, keepdims: bool = False
+    ) -> ndarray:
+        """As the function `argmax`."""
+        return deliver("argmax", _core.argmax(a, axis, keepdims), out)
+
+    def argmin(
+        a, axis: Integer | None = None, out: ndarray | None = None, *, keepdims: bool = False
+    ) -> ndarray:
+        """As the function `argmin`."""
+        return deliver("argmin", _core.argmin(a, axis, keepdims), out)
+
+    def argsort(
+        a,
+        axis: Integer | None = -1,
+        kind: str | None = None,
+        *,
+        stable: bool | None = None,
+        descending: bool = False,
+    ) -> ndarray:
+        """As the function `argsort`."""
+        check_sort_kind("argsort", kind, stable)
+        if axis is None:
+            a, axis = _core.ravel(a), 0
+        return _core.argsort(a, axis, descending)
+
+    def nonzero(a) -> tuple[ndarray, ...]:
+        """As the function `nonzero`."""
+        return _core.nonzero(a)
+
+    @_beside_self
+    def searchsorted(
+        a, v: ArrayLike, side: Literal["left", "right"] = "left", sorter: ArrayLike | None = None
+    ) -> ndarray:
+        """As the function `searchsorted`."""
+        return _core.searchsorted(a, v, side, sorter)
+
+    def ravel(a, order: Order = "C") -> ndarray:
+        """As the function `ravel`."""
+        if order == "K":
+            return _core.ravel(a.transpose(sorted(range(a.ndim), key=lambda i: -abs(a.strides[i]))))
+        return _core.ravel(a.T if _is_column_wise("ravel", a, order) else a)
+
+    def squeeze(a, axis: Axes = None) -> ndarray:
+        """As the function `squeeze`."""
+        return _core.squeeze(a, axis)
+
+    def swapaxes(a, axis1: Integer, axis2: Integer) -> ndarray:
+        """As the function `swapaxes`."""
+        return _core.swapaxes(a, axis1, axis2)
+
+    def diagonal(a, offset: Integer = 0, axis1: Integer = 0, axis2: Integer = 1) -> ndarray:
+        """As the function `diagonal`."""
+        return _core.diagonal(a, diagonal_offset(offset), axis1, axis2)
+
+    @_beside_self
+    def repeat(a, repeats: ArrayLike, axis: Integer | None = None) -> ndarray:
+        """As the function `repeat`."""
+        return _core.repeat(a, repeats, axis)
+
+    @_beside_self
+    def take(
+        a, indices: ArrayLike, axis: Integer | None = None, out: ndarray | None = None
+    ) -> ndarray:
+        """As the function `take`."""
+        return deliver("take", _core.take(a, as_positions(indices), axis), out)
+
+    @_beside_self
+    def clip(
+        a,
+        min: ArrayLike | None = None,
+        max: ArrayLike | None = None,
+        out: ndarray | None = None,
+        *,
+        a_min: ArrayLike | None = None,
+        a_max: ArrayLike | None = None,
+    ) -> ndarray:
+        """As the function `clip`."""
+        return deliver("clip", _core.clip(a, *clip_bounds(min, max, a_min, a_max)), out)
+
+    def round(a, decimals: Integer = 0, out: ndarray | None = None) -> ndarray:
+        """As the function `round`."""
+        return deliver("round", _core.round(a, decimals), out)
+
+    @_beside_self
+    def dot(a, b: ArrayLike, out: ndarray | None = None) -> ndarray:
+        """As the function `dot`."""
+        return deliver("dot", _core.dot(a, b), out)
+
+    def trace(
+        a,
+        offset: Integer = 0,
+        axis1: Integer = 0,
+        axis2: Integer = 1,
+        dtype: DTypeLike = None,
+        out: ndarray | None = None,
+    ) -> ndarray:
+        """As the function `trace`."""
+        return deliver("trace", _core.trace(a, diagonal_offset(offset), axis1, axis2, dtype), out)
+
+
+def as_array(value: ArrayLike) -> ndarray:
+    """Ours as it is, and anything else on the default back end."""
+    if isinstance(value, _core.Array):
+        # A view of a traced number is an array, with a dtype of its own.
+        return cast("ndarray", value[...] if value._is_traced_number else value)
+    return _core.adopt(value, None, True)
+
+
+def as_positions(indices: ArrayLike) -> ndarray:
+    """For `take`, to which an empty list and bool are integers."""
+    x = as_array(indices)
+    return x.astype(int) if x.size == 0 or x.dtype == bool else x
+
+
+def _is_column_wise(function: str, x: ndarray, order: Order) -> bool:
+    """Whether that order reads `x` with the first index changing fastest."""
+    if order not in ("C", "F", "A"):
+        raise ValueError(f"{function}: order must be one of C, F, A, got {order!r}")
+    return order == "F" or (order == "A" and x.flags.f_contiguous and not x.flags.c_contiguous)
 
 
 def _unpickle(elements: numpy.typing.NDArray[Any], device: str, is_scalar: bool) -> ndarray:

@@ -9,20 +9,17 @@ from __future__ import annotations
 import inspect
 import operator
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy
 
 from corewise import _backends, _core
 from corewise._support import dask_support
 
-if TYPE_CHECKING:
-    from corewise._ndarray import ndarray
-
 _SUBMODULES = {"numpy": "", "numpy.linalg": "linalg.", "numpy.lib.stride_tricks": ""}
 
 
-def _counterpart(array: ndarray, function: Any) -> Any:
+def _counterpart(array: _core.Array, function: Any) -> Any:
     """Ours of that name on the array's back end, or None."""
     prefix = _SUBMODULES.get(getattr(function, "__module__", ""))
     if prefix is None:
@@ -55,7 +52,7 @@ def _in_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[
     return originals.get(id(result), result) if "out" in kwargs else result
 
 
-def array_ufunc(self: ndarray, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
+def array_ufunc(self: _core.Array, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
     others: list[Any] = [
         *filter(_core.overrides_ufuncs, (*inputs, *kwargs.get("out", ()), kwargs.get("where")))
     ]
@@ -79,7 +76,7 @@ def _takes(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str
 
 
 def array_function(
-    self: ndarray,
+    self: _core.Array,
     function: Any,
     types: Collection[type],
     args: tuple[Any, ...],

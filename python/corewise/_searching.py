@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
 from corewise import _core
-from corewise._support import as_array, deliver
+from corewise._ndarray import as_array, ndarray
+from corewise._support import check_sort_kind, deliver
 
 if TYPE_CHECKING:
-    from corewise._ndarray import ndarray
     from corewise._typing import (
         ArrayLike,
         Integer,
@@ -33,18 +33,6 @@ __all__ = [
 ]
 
 
-def _check_kind(function: str, kind: str | None, stable: bool | None) -> None:
-    if kind is None:
-        return
-    letter = kind[:1].lower() if isinstance(kind, str) else ""
-    if letter not in ("q", "h", "m", "s"):
-        raise ValueError(
-            f"{function}: kind must be quicksort, heapsort, mergesort or stable, got {kind!r}"
-        )
-    if stable is not None and stable != (letter in "ms"):
-        raise ValueError(f"{function}: takes kind or stable, got {kind!r} and {stable}")
-
-
 def sort(
     a: ArrayLike,
     axis: Integer | None = -1,
@@ -54,7 +42,7 @@ def sort(
     descending: bool = False,
 ) -> ndarray:
     """A sorted copy. Every sort is stable, whatever `kind` and `stable` say."""
-    _check_kind("sort", kind, stable)
+    check_sort_kind("sort", kind, stable)
     if axis is None:
         a, axis = _core.ravel(a), 0
     return _core.sort(a, axis, descending)
@@ -69,7 +57,7 @@ def argsort(
     descending: bool = False,
 ) -> ndarray:
     """The positions that would sort `a`, equal elements keeping their order."""
-    _check_kind("argsort", kind, stable)
+    check_sort_kind("argsort", kind, stable)
     if axis is None:
         a, axis = _core.ravel(a), 0
     return _core.argsort(a, axis, descending)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy
 
 from corewise import _core
-from corewise._support import as_array, by_numpy, deliver, written
+from corewise._ndarray import as_array, ndarray
+from corewise._support import correction_of, deliver, written
 
 if TYPE_CHECKING:
-    from corewise._ndarray import ndarray
     from corewise._typing import (
         ArrayLike,
         Axes,
@@ -137,14 +139,6 @@ def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) ->
     return _core.count_nonzero(a, (axis, None, None, keepdims, None, True))
 
 
-def _correction(function: str, ddof: float, correction: float | None) -> float:
-    if correction is None:
-        return ddof
-    if ddof not in (0, correction):
-        raise ValueError(f"{function}: takes ddof or correction, got {ddof} and {correction}")
-    return correction
-
-
 def var(
     a: ArrayLike,
     axis: Axes = None,
@@ -158,7 +152,7 @@ def var(
 ) -> ndarray:
     """The variance, dividing by the number of elements less `ddof` or `correction`."""
     options = (axis, dtype, out, keepdims, None, where)
-    return written(_core.var(a, options, _correction("var", ddof, correction)), out)
+    return written(_core.var(a, options, correction_of("var", ddof, correction)), out)
 
 
 def std(
@@ -174,7 +168,7 @@ def std(
 ) -> ndarray:
     """The square root of `var`."""
     options = (axis, dtype, out, keepdims, None, where)
-    return written(_core.std(a, options, _correction("std", ddof, correction)), out)
+    return written(_core.std(a, options, correction_of("std", ddof, correction)), out)
 
 
 def median(
@@ -186,6 +180,14 @@ def median(
 ) -> ndarray:
     """The middle element, or the mean of the two. The input is never overwritten."""
     return deliver("median", _core.median(a, axis, keepdims), out)
+
+
+def by_numpy(function: str, a: ArrayLike, b: ArrayLike, *args: Any, **kwargs: Any) -> ndarray:
+    """NumPy's function of that name, on two arrays in host memory. A number `b` stays weak."""
+    x = as_array(a)
+    y = b if type(b) in (int, float) else numpy.asarray(b)
+    result = getattr(numpy, function)(numpy.asarray(x), y, *args, **kwargs)
+    return _core.adopt(result, x.device, True)
 
 
 def quantile(

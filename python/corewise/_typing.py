@@ -6,15 +6,14 @@ from typing import Any, Literal, SupportsIndex, TypeAlias
 import numpy
 import numpy.typing
 
-from corewise._core import Device
-from corewise._ndarray import ndarray
+from corewise import _core
 
 ArrayLike: TypeAlias = numpy.typing.ArrayLike
-DType: TypeAlias = numpy.dtype[Any]
-DTypeLike: TypeAlias = numpy.typing.DTypeLike | None
-DeviceLike: TypeAlias = Device | str | None
+DType: TypeAlias = _core.DType
+DTypeLike: TypeAlias = _core.DTypeLike
+DeviceLike: TypeAlias = _core.DeviceLike
 Integer: TypeAlias = SupportsIndex
-Number: TypeAlias = complex | numpy.number[Any] | ndarray
+Number: TypeAlias = complex | numpy.number[Any] | _core.Array
 Shape: TypeAlias = Integer | Sequence[Integer]
 Axes: TypeAlias = Shape | None
 Order: TypeAlias = Literal["C", "F", "A", "K"]

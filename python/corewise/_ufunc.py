@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy
 
 from corewise import _core
-from corewise._support import as_array, dask_support, written
+from corewise._ndarray import as_array, ndarray
+from corewise._support import dask_support, written
 
 if TYPE_CHECKING:
-    from corewise._ndarray import ndarray
     from corewise._typing import ArrayLike, Axes, DTypeLike, Integer, Number
 
 _KEYWORDS = {

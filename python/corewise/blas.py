@@ -1,11 +1,11 @@
 """All of Corewise, making its arrays on the back end that gives large matrices to BLAS."""
 
-from corewise import (
+from corewise import _namespace
+from corewise._api import *  # noqa: F403
+from corewise._core import __version__ as __version__
+from corewise._inspection import (
     __array_api_version__ as __array_api_version__,
     __array_namespace_info__ as __array_namespace_info__,
-    __version__ as __version__,
-    _namespace,
 )
-from corewise._api import *  # noqa: F403
 
 _namespace.populate(__name__, "blas")

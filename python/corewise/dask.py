@@ -14,7 +14,11 @@ from typing import Any
 import numpy
 from numpy.lib.array_utils import normalize_axis_tuple
 
-import corewise
+from corewise._backends import explain
+from corewise._creation import asarray, empty, zeros
+from corewise._manipulation import atleast_1d, broadcast_to
+from corewise._ndarray import ndarray
+from corewise._ufunc import ufunc
 
 try:
     import dask
@@ -32,15 +36,13 @@ _da: Any = dask.array
 _LARGEST_JOINED_CORE = 1 << 30  # In bytes.
 
 
-def _to_numpy(x: corewise.ndarray, **_: Any) -> Any:
+def _to_numpy(x: ndarray, **_: Any) -> Any:
     return numpy.asarray(x.to_device("native"))
 
 
-_da.register_chunk_type(corewise.ndarray)
-to_numpy_dispatch.register(corewise.ndarray, _to_numpy)
-percentile_lookup.register(
-    corewise.ndarray, lambda x, *rest: percentile_lookup(_to_numpy(x), *rest)
-)
+_da.register_chunk_type(ndarray)
+to_numpy_dispatch.register(ndarray, _to_numpy)
+percentile_lookup.register(ndarray, lambda x, *rest: percentile_lookup(_to_numpy(x), *rest))
 
 
 def has_all(kinds: Iterable[type]) -> bool:
@@ -58,9 +60,9 @@ def array_function(
     return _da.empty(0).__array_function__(function, types, args, kwargs)
 
 
-def token_of(x: corewise.ndarray) -> object:
+def token_of(x: ndarray) -> object:
     """By value, and a slab at a time, since the array may be larger than memory."""
-    rows = corewise.atleast_1d(x)
+    rows = atleast_1d(x)
     step = max(1, (64 << 20) * len(rows) // max(rows.nbytes, 1))
     slabs = (_to_numpy(rows[i : i + step]) for i in range(0, len(rows), step))
     values = [tokenize(numpy.ascontiguousarray(slab)) for slab in slabs]
@@ -70,7 +72,7 @@ def token_of(x: corewise.ndarray) -> object:
 class _Call:
     """A gufunc on Dask's arrays: where each operand has its core, and the lazy outputs."""
 
-    def __init__(self, gufunc: corewise.ufunc, inputs: Iterable[Any], keywords: dict[str, Any]):
+    def __init__(self, gufunc: ufunc, inputs: Iterable[Any], keywords: dict[str, Any]):
         self.gufunc, self.keywords = gufunc, dict(keywords)
         # Python's numbers stay as they are, and so stay weak.
         self.operands = [x if type(x) in (bool, int, float, complex) else _lazy(x) for x in inputs]
@@ -118,20 +120,20 @@ class _Call:
         loop = "auto" if size * math.prod(x.chunksize) > _LARGEST_JOINED_CORE else None
         return x.rechunk({axis: -1 if axis in core else loop for axis in range(x.ndim)})
 
-    def _samples(self) -> tuple[corewise.ndarray, ...]:
+    def _samples(self) -> tuple[ndarray, ...]:
         """Outputs for one item, of which only the shapes and dtypes hold. Nothing is computed."""
         arrays = [x._meta for x in self.operands if isinstance(x, _da.Array)]
-        device = next((x.device for x in arrays if isinstance(x, corewise.ndarray)), None)
+        device = next((x.device for x in arrays if isinstance(x, ndarray)), None)
 
         def sample(x: Any, core: tuple[int, ...]) -> Any:
             if not isinstance(x, _da.Array):
                 return x
             shape = [n if axis in core else 1 for axis, n in enumerate(x.shape)]
-            return corewise.broadcast_to(corewise.zeros((), x.dtype, device=device), shape)
+            return broadcast_to(zeros((), x.dtype, device=device), shape)
 
         operands = list(map(sample, self.operands, self.cores))
         results: list[Any] = []
-        corewise.explain(lambda: results.extend(_on_chunks(self.gufunc, self.keywords, *operands)))
+        explain(lambda: results.extend(_on_chunks(self.gufunc, self.keywords, *operands)))
         return tuple(results)
 
     def outputs(self) -> list[Any]:
@@ -159,7 +161,7 @@ class _Call:
                 _da.blockwise(
                     *(operator.getitem, labels, joint, loop, i, None),
                     new_axes={labels[axis]: sample.shape[axis] for axis in core},
-                    meta=corewise.empty((0,) * sample.ndim, sample.dtype, device=sample.device),
+                    meta=empty((0,) * sample.ndim, sample.dtype, device=sample.device),
                     token=f"{name}-output",
                 )
             )
@@ -169,7 +171,7 @@ class _Call:
 def _lazy(x: Any) -> Any:
     if isinstance(x, _da.Array):
         return x
-    return _da.from_array(x if isinstance(x, corewise.ndarray) else numpy.asarray(x), chunks=-1)
+    return _da.from_array(x if isinstance(x, ndarray) else numpy.asarray(x), chunks=-1)
 
 
 def _labels(ndim: int, core: tuple[int, ...], rank: int, prefix: str) -> tuple[str, ...]:
@@ -178,7 +180,7 @@ def _labels(ndim: int, core: tuple[int, ...], rank: int, prefix: str) -> tuple[s
     return tuple(f"{prefix}.{axis}" if axis in core else str(next(loop)) for axis in range(ndim))
 
 
-def _on_chunks(gufunc: corewise.ufunc, keywords: dict[str, Any], *chunks: Any) -> tuple[Any, ...]:
+def _on_chunks(gufunc: ufunc, keywords: dict[str, Any], *chunks: Any) -> tuple[Any, ...]:
     """After the inputs comes the mask, if there is one."""
 
     def bare(chunk: Any) -> Any:  # Dask puts a chunk in a list for each axis of its core.
@@ -190,22 +192,22 @@ def _on_chunks(gufunc: corewise.ufunc, keywords: dict[str, Any], *chunks: Any) -
     return results if isinstance(results, tuple) else (results,)
 
 
-def apply(gufunc: corewise.ufunc, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+def apply(gufunc: ufunc, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     """The lazy outputs of a call."""
     if "out" in keywords:
         raise TypeError(f"{gufunc.__name__}: on Dask's arrays it is lazy, and so takes no out")
     if len(inputs) != gufunc.nin:
         raise TypeError(f"{gufunc.__name__}: takes {gufunc.nin} inputs, got {len(inputs)}")
     call = _Call(gufunc, inputs, keywords)
-    is_product = type(gufunc) is corewise.ufunc and gufunc.__name__ == "matmul" and not keywords
+    is_product = type(gufunc) is ufunc and gufunc.__name__ == "matmul" and not keywords
     if is_product and any(map(call.has_chunked_core, (0, 1))):
         return _da.matmul(*map(Backend.to_backend, map(_lazy, call.operands)))
     outputs = call.outputs()
     return outputs[0] if gufunc.nout == 1 else tuple(outputs)
 
 
-def _adopt(x: Any, **_: Any) -> corewise.ndarray:
-    return corewise.asarray(x)
+def _adopt(x: Any, **_: Any) -> ndarray:
+    return asarray(x)
 
 
 class _RandomState:
@@ -214,9 +216,9 @@ class _RandomState:
     def __init__(self, seed: Any = None) -> None:
         self._state = numpy.random.RandomState(seed)
 
-    def __getattr__(self, name: str) -> Callable[..., corewise.ndarray]:
+    def __getattr__(self, name: str) -> Callable[..., ndarray]:
         draw = getattr(self._state, name)
-        return lambda *args, **kwargs: corewise.asarray(draw(*args, **kwargs))
+        return lambda *args, **kwargs: asarray(draw(*args, **kwargs))
 
 
 class _Seeds(numpy.random.PCG64):
@@ -226,7 +228,7 @@ class _Seeds(numpy.random.PCG64):
 def _creating(name: str, keyword: str) -> Any:
     def create(*args: Any, **kwargs: Any) -> Any:
         if kwargs.get(keyword) is None:
-            kwargs[keyword] = corewise.empty(())
+            kwargs[keyword] = empty(())
         with dask.config.set({"array.backend": "numpy"}):
             return getattr(_da, name)(*args, **kwargs)
 
@@ -245,12 +247,12 @@ class Backend(ArrayBackendEntrypoint):  # type: ignore[misc]
     arange = _creating("arange", "like")
 
     @classmethod
-    def to_backend_dispatch(cls) -> Callable[..., corewise.ndarray]:
+    def to_backend_dispatch(cls) -> Callable[..., ndarray]:
         return _adopt
 
     @classmethod
     def to_backend(cls, data: Any, **kwargs: Any) -> Any:
-        if isinstance(data._meta, corewise.ndarray):
+        if isinstance(data._meta, ndarray):
             return data
         return data.map_blocks(_adopt, meta=_adopt(data._meta), **kwargs)
 

@@ -1,13 +1,12 @@
 """All of Corewise, making its arrays on disk, and computing them within a budget of memory."""
 
-from corewise import (
+from corewise import _disk, _namespace
+from corewise._api import *  # noqa: F403
+from corewise._core import __version__ as __version__
+from corewise._disk import *  # noqa: F403
+from corewise._inspection import (
     __array_api_version__ as __array_api_version__,
     __array_namespace_info__ as __array_namespace_info__,
-    __version__ as __version__,
-    _disk,
-    _namespace,
 )
-from corewise._api import *  # noqa: F403
-from corewise._disk import *  # noqa: F403
 
 _namespace.populate(__name__, "disk", _disk.__all__)

@@ -13,10 +13,9 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy
 
 from corewise import _core
-from corewise._support import as_array
+from corewise._ndarray import as_array, ndarray
 
 if TYPE_CHECKING:
-    from corewise._ndarray import ndarray
     from corewise._typing import (
         ArrayLike,
         DeviceLike,
