@@ -4,8 +4,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 
 set(cases ${CMAKE_CURRENT_BINARY_DIR}/numpy_cases)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp numpy/*.cpp)
-# The library does not export this one, which its test points at a folder.
-add_executable(corewise_tests ${sources} ${PROJECT_SOURCE_DIR}/src/core/cpu_quota.cpp)
+add_executable(corewise_tests ${sources})
 target_include_directories(corewise_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(corewise_tests PRIVATE corewise::corewise GTest::gtest Threads::Threads)
 target_compile_definitions(corewise_tests PRIVATE NUMPY_CASES="${cases}"
@@ -18,6 +17,16 @@ endif()
 # The tests take longer to optimise than to run; only the reference arithmetic is worth it.
 target_compile_options(corewise_tests PRIVATE -O0)
 set_source_files_properties(linalg_test.cpp decompositions_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+# Tests of what the library does not export.
+file(GLOB sources CONFIGURE_DEPENDS internal/*.cpp)
+add_executable(corewise_internal_tests ${sources})
+target_include_directories(corewise_internal_tests PRIVATE .)
+target_link_libraries(corewise_internal_tests PRIVATE corewise_objects GTest::gtest GTest::gtest_main)
+target_compile_options(corewise_internal_tests PRIVATE -O0)
+add_dependencies(corewise_tests corewise_internal_tests)
+add_test(NAME internal COMMAND corewise_internal_tests --gtest_brief=1)
+set_tests_properties(internal PROPERTIES ENVIRONMENT "OCL_ICD_VENDORS=/none;COREWISE_COMPILER=none")
 
 add_test(NAME numpy_cases COMMAND ${Python_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/numpy/write_cases.py ${cases})
 set_tests_properties(numpy_cases PROPERTIES FIXTURES_SETUP cases)

@@ -14,6 +14,7 @@ using detail::as_array;
 using detail::builtin;
 using detail::execute;
 using detail::fail;
+using detail::UfuncId;
 
 void check_precision(std::string_view function, DType dtype) {
   if (dtype != float32 && dtype != float64)
@@ -44,7 +45,7 @@ Dims shape_for(std::string_view function, const Array& a, const Array& b,
 
 /// The leading bits of each `random_fraction`, as an integer, which takes no float64.
 Array leading_bits(const Array& counters, std::uint64_t seed, int bits) {
-  return execute(builtin("random_up_to"), {counters, seed, (std::uint64_t{1} << bits) - 1});
+  return execute(builtin(UfuncId::random_up_to), {counters, seed, (std::uint64_t{1} << bits) - 1});
 }
 
 /// Box and Muller's -2 log(1 - u) in float32, from the 53 bits of u, so that both tails keep their
@@ -79,7 +80,7 @@ Array Generator::random(const Dims& size, DType dtype) {
   const Array counters = next_counters("random", size);
   if (dtype == float32 && !device_.backend().has_float64)
     return leading_bits(counters, seed_, 24).astype(float32) *= 0x1p-24;
-  const Array fractions = execute(builtin("random_fraction"), {counters, seed_});
+  const Array fractions = execute(builtin(UfuncId::random_fraction), {counters, seed_});
   // Rounding to nearest could give 1.
   return dtype == float64 ? fractions : floor(fractions *= 0x1p24).astype(float32) *= 0x1p-24;
 }
@@ -141,7 +142,7 @@ Array Generator::integers(const Input& low, const Input& high, const std::option
   const Array offset = view_as(first, uint64);
   const Array last = view_as(end, uint64) - offset - excluded;
   const Array draws =
-      execute(builtin("random_up_to"), {next_counters("integers", shape), seed_, last});
+      execute(builtin(UfuncId::random_up_to), {next_counters("integers", shape), seed_, last});
   return asarray(view_as(draws += offset, int64), dtype);
 }
 

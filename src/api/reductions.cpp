@@ -8,6 +8,7 @@
 #include "operation/engine.hpp"
 #include "operation/families.hpp"
 #include "operation/promotion.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise {
 namespace detail {
@@ -24,7 +25,7 @@ struct Folding {
     if (asked) return *asked;
     if (ufunc.promotion == Promotion::logical) return bool_;
     if (out.defined()) return promote_types(x.dtype(), out.dtype());
-    if (ufunc.name == "add" || ufunc.name == "multiply") {
+    if (is_one_of(ufunc.computation.ufunc, UfuncId::add, UfuncId::multiply)) {
       return is_inexact(x.dtype()) ? x.dtype() : kind(x.dtype()) == 'u' ? uint64 : int64;
     }
     return ufunc.loops[choose_loop(ufunc, {{x, x}}, {})][0];
@@ -33,7 +34,7 @@ struct Folding {
   /// What stands for no elements. Cast from its own dtype, so that -1 means all bits.
   Array neutral(const Array& x, DType dtype, std::optional<Scalar> initial) const {
     if (initial) return backend(x.device()).full({}, *initial, dtype);
-    if (ufunc.fold.identity) return as_array(*ufunc.fold.identity, x.device()).astype(dtype);
+    if (ufunc.identity()) return as_array(*ufunc.identity(), x.device()).astype(dtype);
     return {};
   }
 
@@ -45,10 +46,11 @@ struct Folding {
       fail<ValueError>(name, "where of shape ", mask.shape(), " does not broadcast to ", x.shape());
     }
     // The reorderable ufuncs without an identity are those that a repeated element cannot sway.
-    const Array filler = neutral(x, dtype, ufunc.fold.identity ? std::nullopt : options.initial);
-    if (!filler.defined() || !ufunc.fold.reorderable) {
-      fail<ValueError>(name, ufunc.fold.reorderable ? "needs initial to take where"
-                                                    : "depends on the order, so it takes no where");
+    const Array filler = neutral(x, dtype, ufunc.identity() ? std::nullopt : options.initial);
+    if (!filler.defined() || !is_reorderable(ufunc.computation.ufunc)) {
+      fail<ValueError>(name, is_reorderable(ufunc.computation.ufunc)
+                                 ? "needs initial to take where"
+                                 : "depends on the order, so it takes no where");
     }
     return where(mask, x, filler, {.dtype = dtype, .casting = Casting::unsafe});
   }
@@ -91,7 +93,7 @@ struct Folding {
                          axes);
       }
       result = broadcast_to(start, shape).copy();
-    } else if (!ufunc.fold.reorderable) {
+    } else if (!is_reorderable(ufunc.computation.ufunc)) {
       result = in_order(x, axes, dtype, options).reshape(shape);
     } else {
       result = execute(reduction_of(name, ufunc, axes.size()), {x},
@@ -134,7 +136,8 @@ Folding folding_by(const Operation& ufunc, std::string_view method) {
     fail<ValueError>(ufunc.name, method, " needs the signature (),()->(), got ",
                      ufunc.signature.text);
   }
-  if (ufunc.primitive.name != "map") fail<TypeError>(ufunc.name, method, " needs a built-in ufunc");
+  if (ufunc.computation.id != PrimitiveId::map)
+    fail<TypeError>(ufunc.name, method, " needs a built-in ufunc");
   return {ufunc.name, ufunc};
 }
 
@@ -143,6 +146,7 @@ Folding folding_by(const Operation& ufunc, std::string_view method) {
 
 using detail::builtin;
 using detail::Folding;
+using detail::UfuncId;
 
 Array Gufunc::reduce(const Array& x, const ReduceOptions& options) const {
   return detail::folding_by(operation(), "reduce").reduce(x, options);
@@ -164,48 +168,49 @@ Array Gufunc::outer(const Array& a, const Array& b, const Options& options) cons
 }
 
 Array sum(const Array& x, const ReduceOptions& options) {
-  return Folding{"sum", builtin("add")}.reduce(x, options);
+  return Folding{"sum", builtin(UfuncId::add)}.reduce(x, options);
 }
 
 Array prod(const Array& x, const ReduceOptions& options) {
-  return Folding{"prod", builtin("multiply")}.reduce(x, options);
+  return Folding{"prod", builtin(UfuncId::multiply)}.reduce(x, options);
 }
 
 Array max(const Array& x, const ReduceOptions& options) {
-  return Folding{"max", builtin("maximum")}.reduce(x, options);
+  return Folding{"max", builtin(UfuncId::maximum)}.reduce(x, options);
 }
 
 Array min(const Array& x, const ReduceOptions& options) {
-  return Folding{"min", builtin("minimum")}.reduce(x, options);
+  return Folding{"min", builtin(UfuncId::minimum)}.reduce(x, options);
 }
 
 Array all(const Array& x, const ReduceOptions& options) {
-  return Folding{"all", builtin("logical_and")}.reduce(x, options);
+  return Folding{"all", builtin(UfuncId::logical_and)}.reduce(x, options);
 }
 
 Array any(const Array& x, const ReduceOptions& options) {
-  return Folding{"any", builtin("logical_or")}.reduce(x, options);
+  return Folding{"any", builtin(UfuncId::logical_or)}.reduce(x, options);
 }
 
 Array count_nonzero(const Array& x, const ReduceOptions& options) {
-  return Folding{"count_nonzero", builtin("add")}.reduce(asarray(x, bool_), options);
+  return Folding{"count_nonzero", builtin(UfuncId::add)}.reduce(asarray(x, bool_), options);
 }
 
 Array cumulative_sum(const Array& x, const ScanOptions& options) {
-  return Folding{"cumulative_sum", builtin("add")}.accumulate(x, options);
+  return Folding{"cumulative_sum", builtin(UfuncId::add)}.accumulate(x, options);
 }
 
 Array cumulative_prod(const Array& x, const ScanOptions& options) {
-  return Folding{"cumulative_prod", builtin("multiply")}.accumulate(x, options);
+  return Folding{"cumulative_prod", builtin(UfuncId::multiply)}.accumulate(x, options);
 }
 
 Array cumsum(const Array& x, const ScanOptions& options) {
-  return Folding{"cumsum", builtin("add")}.accumulate(options.axis ? x : x.reshape(-1), options);
+  return Folding{"cumsum", builtin(UfuncId::add)}.accumulate(options.axis ? x : x.reshape(-1),
+                                                             options);
 }
 
 Array cumprod(const Array& x, const ScanOptions& options) {
-  return Folding{"cumprod", builtin("multiply")}.accumulate(options.axis ? x : x.reshape(-1),
-                                                            options);
+  return Folding{"cumprod", builtin(UfuncId::multiply)}.accumulate(options.axis ? x : x.reshape(-1),
+                                                                   options);
 }
 
 }  // namespace corewise

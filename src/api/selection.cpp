@@ -14,6 +14,7 @@
 #include "operation/engine.hpp"
 #include "operation/families.hpp"
 #include "operation/promotion.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise {
 namespace detail {
@@ -257,7 +258,7 @@ void set_item(const Array& x, std::span<const Selector> selectors, const Input& 
 void Gufunc::at(const Array& x, const std::vector<Selector>& selectors,
                 const std::optional<Input>& value) const {
   const detail::Operation& ufunc = operation();
-  if (ufunc.primitive.name != "map")
+  if (ufunc.computation.id != detail::PrimitiveId::map)
     fail<TypeError>(name(), "at needs a built-in elementwise ufunc");
   if (nin() != (value ? 2 : 1)) {
     fail<ValueError>(name(), "at needs ", nin() == 1 ? "no value" : "a value");

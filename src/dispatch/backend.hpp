@@ -12,12 +12,17 @@
 
 #include "core/array_state.hpp"
 #include "core/dtypes.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail {
 
 inline Address address_of(const ArrayState& array) {
   return {.block = array.buffer.get(), .offset = array.offset};
 }
+
+inline PrimitiveId id_of(const Request& request) { return parsed(request.primitive).id; }
+inline UfuncId ufunc_of(const Request& request) { return parsed(request.primitive).ufunc; }
+inline Family family_of(const Request& request) { return row_of(id_of(request)).family; }
 
 struct Registration {
   std::string name;

@@ -56,8 +56,9 @@ Scalar number_in(const Array& array) {
 /// exponent. Integers are left to the tracer, which knows Python's rules for them.
 TermValue operate_on_literals(const Operation& ufunc, std::vector<Input> inputs) {
   const Scalar last = inputs.back().scalar();
+  const UfuncId id = ufunc.computation.ufunc;
   const bool is_fraction =
-      (ufunc.name == "divide" && last.as<bool>()) || (ufunc.name == "pow" && last.as<double>() < 0);
+      (id == UfuncId::divide && last.as<bool>()) || (id == UfuncId::pow && last.as<double>() < 0);
   Array result;
   if (is_inexact(result_type(inputs)) || is_fraction) {
     const Scalar first = inputs[0].scalar();
@@ -171,9 +172,10 @@ class Evaluation {
     for (const std::size_t argument : term.arguments) inputs.push_back(values[argument].input());
     if (term.name == "clip") return {clip(first.as_array(), inputs[1], inputs[2])};
     const Operation& gufunc = *gufunc_named(term.name);
+    const UfuncId id = gufunc.computation.ufunc;
     const bool is_operator = term.kind == Term::Kind::operation;
     const Typed operand = typed(inputs[0]);
-    if (is_operator && term.name == "bitwise_invert" && operand.weak && operand.dtype == bool_) {
+    if (is_operator && id == UfuncId::bitwise_invert && operand.weak && operand.dtype == bool_) {
       refuse_expression(text_, term.column,
                         "in Python ~ of a plain bool is -1 or -2; write logical_not");
     }
@@ -181,7 +183,7 @@ class Evaluation {
       return operate_on_literals(gufunc, inputs);
     // With a keyword, even an open signature, a call on numbers follows NumPy and not Python.
     Options options;
-    if (!is_operator && term.name != "abs" && term.name != "pow")
+    if (!is_operator && id != UfuncId::abs && id != UfuncId::pow)
       options.signature.resize(gufunc.operands());
     TermValue result;
     execute(gufunc, inputs, options, {&result.array, 1});

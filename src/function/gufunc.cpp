@@ -73,7 +73,7 @@ struct Specialized {
 };
 
 Failure failure_of(const Trace& trace) {
-  Failure joint;
+  Failure joint = never_fails;
   for_each_step(trace.steps, [&](const Step& step) {
     if (!step.raises) return;
     const Failure& own = step.operation->failure;
@@ -227,7 +227,7 @@ std::shared_ptr<const Operation> define_traced(std::string_view signature, Trace
   return std::make_shared<const Operation>(Operation{.name = std::move(options.name),
                                                      .signature = Signature(signature),
                                                      .loops = {},
-                                                     .primitive = {.name = "program"},
+                                                     .computation = {PrimitiveId::program},
                                                      .output_sizes = std::move(options.sizes),
                                                      .threaded = options.threaded,
                                                      .specialize = specialize});

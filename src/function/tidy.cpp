@@ -20,10 +20,11 @@ namespace {
 /// Equal for steps that put the same values at the same offsets of their outputs.
 std::string signature_of(const Trace& trace, const Step& step) {
   const Operation& operation = *step.operation;
-  const Variant variant = operation.primitive.variant;
-  std::string key = text(operation.primitive.name, ' ', operation.primitive.function, ' ',
-                         join(operation.loops[0]), step.loop_shape, step.raises,
-                         reinterpret_cast<std::uintptr_t>(operation.program.get()));
+  const Variant variant = operation.computation.variant;
+  std::string key =
+      text(operation.computation.row().name, ' ', row_of(operation.computation.ufunc).name, ' ',
+           join(operation.loops[0]), step.loop_shape, step.raises,
+           reinterpret_cast<std::uintptr_t>(operation.program.get()));
   key.append(reinterpret_cast<const char*>(&variant), sizeof variant);
   for (std::size_t i = 0; const Place& place : step.places) {
     const Layout& layout = place.layout;

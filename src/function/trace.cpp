@@ -24,10 +24,8 @@ Operation operation_on(std::span<const Place> operands, std::size_t inputs, cons
           .signature = Signature(signature),
           .loops = {dtypes},
           .promotion = Promotion::exact,
-          .primitive = model.primitive,
+          .computation = model.computation,
           .failure = model.failure,
-          .unordered = model.unordered,
-          .updates = model.updates,
           .threaded = model.threaded,
           .program = model.program,
           .compose = model.compose};
@@ -37,14 +35,14 @@ Operation operation_for(const Request& request) {
   std::vector<Place> places;
   for (std::size_t i = 0; i < request.geometry.operands(); ++i)
     places.push_back({.layout = request.geometry.layouts[i]});
-  const Primitive& primitive = request.primitive;
+  const Computation computation = parsed(request.primitive);
   const Operation model{
-      .name = std::string(primitive.name == "map" ? primitive.function : primitive.name),
+      .name = std::string(computation.id == PrimitiveId::map ? request.primitive.function
+                                                             : request.primitive.name),
       .signature = Signature("->()"),
       .loops = {},
-      .primitive = primitive,
+      .computation = computation,
       .failure = {.kind = Failure::Kind::linalg},
-      .unordered = primitive.name == "reduce",
       .threaded = request.threaded,
       .program = request.program};
   DTypes dtypes;

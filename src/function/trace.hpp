@@ -62,7 +62,9 @@ struct Step {
     return places.size() > operand_count() ? &places.back() : nullptr;
   }
   /// Whether what its outputs held before can still matter.
-  bool keeps_outputs() const { return operation && (operation->updates || condition() != nullptr); }
+  bool keeps_outputs() const {
+    return operation && (operation->updates() || condition() != nullptr);
+  }
 };
 
 struct Trace {

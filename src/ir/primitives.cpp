@@ -12,6 +12,7 @@
 #include "core/dtypes.hpp"
 #include "core/shape.hpp"
 #include "ir/simplify.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::ir {
 namespace {
@@ -122,8 +123,8 @@ void visit_indexed(const Window& core, std::span<const Window> indices, std::siz
 }
 
 /// Returns whether an index was out of range.
-Value add_indexing(const Primitive& primitive, std::span<const Window> operands) {
-  const bool gathers = primitive.name == "gather";
+Value add_indexing(const Computation& computation, std::span<const Window> operands) {
+  const bool gathers = computation.id == PrimitiveId::gather;
   const Window& core = gathers ? operands.front() : operands.back();
   const Window& plain = operands[operands.size() - (gathers ? 1 : 2)];
   const bool has_value = operands.size() == core.shape.size() + 2;
@@ -138,9 +139,10 @@ Value add_indexing(const Primitive& primitive, std::span<const Window> operands)
       element.write(0, select(chosen, old, element.read(0)));
       return;
     }
-    Number value = has_value ? plain.read(plain.start) : apply_ufunc(primitive.function, {old});
-    if (has_value && !primitive.function.empty()) {
-      value = apply_ufunc(primitive.function, {convert(old, value.dtype()), value});
+    Number value =
+        has_value ? plain.read(plain.start) : apply_ufunc(row_of(computation.ufunc).name, {old});
+    if (has_value && !row_of(computation.ufunc).name.empty()) {
+      value = apply_ufunc(row_of(computation.ufunc).name, {convert(old, value.dtype()), value});
     }
     core.write(place, select(chosen, convert(value, old.dtype()), old));
   };
@@ -219,29 +221,37 @@ void copy(const Window& from, const Window& to) {
   });
 }
 
-bool has_primitive(const Primitive& primitive, std::span<const DType> dtypes, const Dims& shape) {
-  const std::string_view name = primitive.name;
-  if (name == "map" || name == "copy" || name == "reduce" || name == "scan" || name == "scatter") {
-    return has_formula(primitive.function, dtypes[dtypes.size() - 2]) &&
-           (name != "scatter" || has_formula(primitive.function, dtypes.back()));
+bool has_primitive(const Computation& computation, std::span<const DType> dtypes,
+                   const Dims& shape) {
+  const PrimitiveId id = computation.id;
+  if (id == PrimitiveId::map || id == PrimitiveId::copy || id == PrimitiveId::reduce ||
+      id == PrimitiveId::scan || id == PrimitiveId::scatter) {
+    return has_formula(row_of(computation.ufunc).name, dtypes[dtypes.size() - 2]) &&
+           (id != PrimitiveId::scatter ||
+            has_formula(row_of(computation.ufunc).name, dtypes.back()));
   }
-  if (name == "sort" || name == "argsort")
+  if (id == PrimitiveId::sort || id == PrimitiveId::argsort)
     return !is_complex(dtypes[0]) && shape[0] <= longest_sorted;
-  if (name == "gather" || name == "locate") return true;
-  return has_routine(name) && is_inexact(dtypes[0]) && dtypes[0] != float16 &&
+  if (id == PrimitiveId::gather || id == PrimitiveId::locate) return true;
+  return has_routine(id) && is_inexact(dtypes[0]) && dtypes[0] != float16 &&
          element_count(shape) != 0;
 }
 
-Value add_primitive(const Primitive& primitive, std::span<const Window> operands,
+Value add_primitive(const Computation& computation, std::span<const Window> operands,
                     std::size_t inputs) {
-  const std::string_view name = primitive.name;
-  if (name == "gather" || name == "scatter") return add_indexing(primitive, operands);
-  if (has_routine(name)) return add_routine(primitive, operands, inputs);
-  if (name == "map" || name == "copy") add_map(primitive.function, operands);
-  if (name == "reduce") add_reduction(primitive.function, operands[0], operands[1]);
-  if (name == "scan") add_scan(primitive.function, operands[0], operands[1]);
-  if (name == "locate") add_location(primitive.function, operands[0], operands[1]);
-  if (name.ends_with("sort")) add_sort(operands[0], operands[1], name == "argsort");
+  const PrimitiveId id = computation.id;
+  if (id == PrimitiveId::gather || id == PrimitiveId::scatter)
+    return add_indexing(computation, operands);
+  if (has_routine(id)) return add_routine(computation, operands, inputs);
+  if (id == PrimitiveId::map || id == PrimitiveId::copy)
+    add_map(row_of(computation.ufunc).name, operands);
+  if (id == PrimitiveId::reduce)
+    add_reduction(row_of(computation.ufunc).name, operands[0], operands[1]);
+  if (id == PrimitiveId::scan) add_scan(row_of(computation.ufunc).name, operands[0], operands[1]);
+  if (id == PrimitiveId::locate)
+    add_location(row_of(computation.ufunc).name, operands[0], operands[1]);
+  if (is_one_of(id, PrimitiveId::sort, PrimitiveId::argsort))
+    add_sort(operands[0], operands[1], id == PrimitiveId::argsort);
   return number(bool_, 0);
 }
 

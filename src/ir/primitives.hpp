@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "ir/formulas.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::ir {
 
@@ -42,19 +43,21 @@ void for_each_element(std::span<const std::int64_t> shape, std::span<const Dims>
 void copy(const Window& from, const Window& to);
 
 /// Whether `add_primitive` takes it, given the dtypes to compute in and the first core's shape.
-bool has_primitive(const Primitive& primitive, std::span<const DType> dtypes, const Dims& shape);
+bool has_primitive(const Computation& computation, std::span<const DType> dtypes,
+                   const Dims& shape);
 
 /// Adds the primitive to the program being built. Returns whether the item failed. Outputs must
 /// not overlap inputs, but for a map.
-Value add_primitive(const Primitive& primitive, std::span<const Window> operands,
+Value add_primitive(const Computation& computation, std::span<const Window> operands,
                     std::size_t inputs);
 
 /// The same for a program, whose operands these are.
 Value add_program(const Program& program, std::span<const Window> operands);
 
 /// The part of those for the matrix routines of algorithm/.
-bool has_routine(std::string_view primitive);
-Value add_routine(const Primitive& primitive, std::span<const Window> operands, std::size_t inputs);
+bool has_routine(PrimitiveId primitive);
+Value add_routine(const Computation& computation, std::span<const Window> operands,
+                  std::size_t inputs);
 
 /// Whether `argmax`, for "maximum", or `argmin` prefers a to an earlier b. A NaN beats any number.
 Value is_more_extreme(std::string_view function, Number a, Number b);

@@ -14,6 +14,7 @@
 #include "core/shape.hpp"
 #include "ir/primitives.hpp"
 #include "ir/simplify.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::ir {
 namespace {
@@ -142,8 +143,8 @@ class Control {
  public:
   using Mask = Symbol<bool>;
 
-  Control(const Primitive& primitive, std::span<const Window> operands, std::size_t inputs)
-      : variant_(primitive.variant), operands_(operands), inputs_(inputs) {}
+  Control(const Computation& computation, std::span<const Window> operands, std::size_t inputs)
+      : variant_(computation.variant), operands_(operands), inputs_(inputs) {}
 
   Value failed() const { return failed_; }
 
@@ -309,35 +310,35 @@ class SymbolicLanes : public Control {
 };
 
 template <class T, class E>
-Value trace_routine(const Primitive& primitive, std::span<const Window> operands,
+Value trace_routine(const Computation& computation, std::span<const Window> operands,
                     std::size_t inputs) {
-  SymbolicLanes<T> lanes(primitive, operands, inputs);
-  algorithm::with_routine_of_order(primitive.name, [&]<class Routine>(Routine) {
+  SymbolicLanes<T> lanes(computation, operands, inputs);
+  algorithm::with_routine_of_order(computation.id, [&]<class Routine>(Routine) {
     Routine::template run<E>(lanes, lanes.index(lanes.extent(0, 1)));
   });
-  algorithm::with_general_routine(primitive.name,
+  algorithm::with_general_routine(computation.id,
                                   [&]<class Routine>(Routine) { Routine::template run<E>(lanes); });
   return lanes.failed();
 }
 
 }  // namespace
 
-bool has_routine(std::string_view primitive) {
+bool has_routine(PrimitiveId primitive) {
   bool found = false;
   algorithm::with_routine_of_order(primitive, [&](auto /*routine*/) { found = true; });
   algorithm::with_general_routine(primitive, [&](auto /*routine*/) { found = true; });
   return found;
 }
 
-Value add_routine(const Primitive& primitive, std::span<const Window> operands,
+Value add_routine(const Computation& computation, std::span<const Window> operands,
                   std::size_t inputs) {
   using algorithm::Complex;
   switch (operands[0].computed) {
-    case float32: return trace_routine<float, Symbol<float>>(primitive, operands, inputs);
-    case float64: return trace_routine<double, Symbol<double>>(primitive, operands, inputs);
+    case float32: return trace_routine<float, Symbol<float>>(computation, operands, inputs);
+    case float64: return trace_routine<double, Symbol<double>>(computation, operands, inputs);
     case complex64:
-      return trace_routine<float, Complex<Symbol<float>>>(primitive, operands, inputs);
-    default: return trace_routine<double, Complex<Symbol<double>>>(primitive, operands, inputs);
+      return trace_routine<float, Complex<Symbol<float>>>(computation, operands, inputs);
+    default: return trace_routine<double, Complex<Symbol<double>>>(computation, operands, inputs);
   }
 }
 

@@ -89,7 +89,7 @@ class Binder {
     const std::span cores(signature_.cores);
     if (options_.axis && !options_.axes.empty()) refuse<TypeError>("takes axis or axes, got both");
     // A reduction over no axes is the one operation without cores that takes them.
-    if (signature_.dimensions.empty() && !operation_.unordered &&
+    if (signature_.dimensions.empty() && !operation_.is_unordered() &&
         (options_.axis || !options_.axes.empty() || options_.keepdims)) {
       refuse<TypeError>("is elementwise, so it takes no axis, axes or keepdims");
     }
@@ -238,7 +238,7 @@ class Binder {
     const Dims core_shape = keeps_dims(operand) ? Dims::filled(core_rank(operand), 1)
                                                 : pick(binding_.sizes, present(operand));
     Bound& bound = binding_.operands[operand];
-    if (operation_.updates) return;
+    if (operation_.updates()) return;
     if (has_shape(operand)) {
       // As in NumPy, a gufunc's `out` may lack leading loop dimensions of size 1.
       Dims own = loop_shape_of(operand);

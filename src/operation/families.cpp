@@ -16,21 +16,19 @@
 namespace corewise::detail {
 namespace {
 
-constexpr Failure out_of_bounds{.kind = Failure::Kind::index, .cause = "an index is out of bounds"};
-
-/// The name, the primitive, its function and the rank.
-using MemberKey = std::tuple<std::string_view, std::string_view, std::string_view, std::size_t>;
+/// The name, the primitive, its ufunc and the rank.
+using MemberKey = std::tuple<std::string_view, PrimitiveId, UfuncId, std::size_t>;
 
 /// `describe` adds the signature's text and the loops, the first time that this thread asks.
-const Operation& member(std::string_view name, Primitive primitive, std::size_t rank,
+const Operation& member(std::string_view name, Computation computation, std::size_t rank,
                         const std::function<std::string(Operation&)>& describe) {
   auto& known = per_thread<std::map<MemberKey, Operation>>();
-  const MemberKey key(name, primitive.name, primitive.function, rank);
+  const MemberKey key(name, computation.id, computation.ufunc, rank);
   if (const auto found = known.find(key); found != known.end()) return found->second;
   Operation operation{.name = std::string(name),
                       .signature = Signature("->()"),
                       .loops = {},
-                      .primitive = primitive};
+                      .computation = computation};
   operation.signature = Signature(describe(operation));
   return known.emplace(key, std::move(operation)).first->second;
 }
@@ -61,15 +59,16 @@ void check_indexed_rank(std::string_view name, std::size_t rank) {
 }  // namespace
 
 const Operation& reduction_of(std::string_view name, const Operation& ufunc, std::size_t rank) {
-  return member(name, {"reduce", ufunc.primitive.function}, rank, [&](Operation& operation) {
-    for (const DType dtype : closed_dtypes(ufunc)) operation.loops.push_back({dtype, dtype});
-    operation.unordered = true;
-    return core_of_rank(rank) + "->()";
-  });
+  return member(name, {PrimitiveId::reduce, ufunc.computation.ufunc}, rank,
+                [&](Operation& operation) {
+                  for (const DType dtype : closed_dtypes(ufunc))
+                    operation.loops.push_back({dtype, dtype});
+                  return core_of_rank(rank) + "->()";
+                });
 }
 
 const Operation& scan_of(std::string_view name, const Operation& ufunc) {
-  return member(name, {"scan", ufunc.primitive.function}, 1, [&](Operation& operation) {
+  return member(name, {PrimitiveId::scan, ufunc.computation.ufunc}, 1, [&](Operation& operation) {
     for (const DType dtype : closed_dtypes(ufunc)) operation.loops.push_back({dtype, dtype});
     return "(n)->(n)";
   });
@@ -77,22 +76,21 @@ const Operation& scan_of(std::string_view name, const Operation& ufunc) {
 
 const Operation& gather_of(std::string_view name, std::size_t rank) {
   check_indexed_rank(name, rank);
-  return member(name, {"gather"}, rank, [&](Operation& operation) {
+  return member(name, {PrimitiveId::gather}, rank, [&](Operation& operation) {
     for (const DType dtype : all_dtypes) {
       DTypes& loop = operation.loops.emplace_back(DTypes::filled(rank + 2, int64));
       loop[0] = loop.back() = dtype;
     }
-    operation.failure = out_of_bounds;
     return text(core_of_rank(rank), ',', empty_cores(rank), "->()");
   });
 }
 
 const Operation& scatter_of(std::string_view name, std::size_t rank, const Operation* ufunc) {
   check_indexed_rank(name, rank);
-  const Primitive primitive{"scatter", ufunc != nullptr ? ufunc->primitive.function : ""};
-  return member(name, primitive, rank, [&](Operation& operation) {
+  const UfuncId applied = ufunc != nullptr ? ufunc->computation.ufunc : UfuncId::none;
+  return member(name, {PrimitiveId::scatter, applied}, rank, [&](Operation& operation) {
     const bool has_value = ufunc == nullptr || ufunc->inputs() == 2;
-    for (const DType computed : closed_dtypes(ufunc != nullptr ? *ufunc : builtin("copy"))) {
+    for (const DType computed : closed_dtypes(builtin(applied))) {
       for (const DType stored : all_dtypes) {
         if (stored != computed && !(ufunc != nullptr && has_value)) continue;
         DTypes& loop = operation.loops.emplace_back(DTypes::filled(rank, int64));
@@ -100,8 +98,6 @@ const Operation& scatter_of(std::string_view name, std::size_t rank, const Opera
         loop.push_back(stored);
       }
     }
-    operation.failure = out_of_bounds;
-    operation.updates = true;
     operation.threaded = false;
     return text(empty_cores(rank + (has_value ? 1 : 0)), "->", core_of_rank(rank));
   });

@@ -59,7 +59,7 @@ std::string_view Gufunc::signature() const {
   return defined_ ? signature_ : operation().signature.text;
 }
 std::string_view Gufunc::summary() const { return operation().summary; }
-std::optional<Scalar> Gufunc::identity() const { return operation().fold.identity; }
+std::optional<Scalar> Gufunc::identity() const { return operation().identity(); }
 std::size_t Gufunc::nin() const { return operation().inputs(); }
 std::size_t Gufunc::nout() const { return operation().operands() - operation().inputs(); }
 

@@ -4,7 +4,9 @@
 #include <corewise/errors.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,6 +21,19 @@ std::int64_t next_operation_id() {
   return ++last;
 }
 
+std::optional<Scalar> Operation::identity() const {
+  if (computation.id != PrimitiveId::map) return std::nullopt;
+  switch (row_of(computation.ufunc).reduces) {
+    case Reduces::from_zero: return 0;
+    case Reduces::from_one: return 1;
+    case Reduces::from_all_bits: return -1;
+    case Reduces::from_false: return false;
+    case Reduces::from_true: return true;
+    case Reduces::from_minus_infinity: return -std::numeric_limits<double>::infinity();
+    default: return std::nullopt;
+  }
+}
+
 std::string Operation::operand_name(std::size_t operand) const {
   return operand < inputs() ? text("input ", operand) : text("output ", operand - inputs());
 }
@@ -29,7 +44,7 @@ std::shared_ptr<const Operation> define(std::string_view signature,
   Operation operation{.name = std::move(options.name),
                       .signature = Signature(signature),
                       .loops = {},
-                      .primitive = {.name = "user"},
+                      .computation = {PrimitiveId::user},
                       .user_loops = std::move(loops),
                       .output_sizes = std::move(options.sizes),
                       .threaded = options.threaded};

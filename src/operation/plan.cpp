@@ -136,7 +136,7 @@ void simplify(const Operation& operation, Plan& plan) {
   for (const Layout& layout : geometry.layouts) strides.push_back(layout.loop_strides);
   simplify(geometry.loop_shape, strides, plan.loop_order);
   for (std::size_t i = 0; i < strides.size(); ++i) geometry.layouts[i].loop_strides = strides[i];
-  if (!operation.unordered) return;
+  if (!operation.is_unordered()) return;
 
   // The inputs that have a core all have the first one's.
   Dims shape = geometry.layouts[0].core_shape;
@@ -236,7 +236,7 @@ Plan outline(const Arguments& arguments) {
   }
 
   const Request request{
-      .primitive = operation.primitive,
+      .primitive = spelled(operation.computation),
       .dtypes = operation.loops[loop],
       .geometry = plan->geometry,
       .user_loop = operation.user_loops.empty() ? nullptr : &operation.user_loops[loop],

@@ -13,6 +13,7 @@
 #include "backends/native/matrix/cost.hpp"
 #include "backends/native/matrix/dense_routines.hpp"
 #include "backends/native/native.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::blas {
 namespace {
@@ -28,7 +29,7 @@ struct Vendor {
 /// Whether 32 bits hold every extent and leading dimension, and LAPACK's counts of working memory.
 bool fits_narrow_integers(const Request& request) {
   constexpr double most = std::numeric_limits<std::int32_t>::max();
-  const std::string_view name = request.primitive.name;
+  const PrimitiveId id = id_of(request);
   double longest = 0;
   for (const Layout& layout : request.geometry.layouts) {
     for (std::size_t axis = 0; axis < layout.core_shape.size(); ++axis) {
@@ -38,20 +39,20 @@ bool fits_narrow_integers(const Request& request) {
     }
   }
   const auto order = static_cast<double>(std::ranges::min(request.geometry.layouts[0].core_shape));
-  if (name == "svd" || name == "lstsq")
+  if (id == PrimitiveId::svd || id == PrimitiveId::lstsq)
     return ((8 * order * order) + ((order + 128) * longest)) < most;
-  if (name == "eigh") return (2 * order * order) + (256 * order) < most;
-  return (name == "qr" ? 128 * longest : longest + 128) < most;
+  if (id == PrimitiveId::eigh) return (2 * order * order) + (256 * order) < most;
+  return (id == PrimitiveId::qr ? 128 * longest : longest + 128) < most;
 }
 
 /// Up to these orders our own kernels were as fast as OpenBLAS, or faster.
 bool is_worth_a_call(const Request& request) {
-  const std::string_view name = request.primitive.name;
-  if (name == "matmul" || name.ends_with("_product")) return native::is_large_product(request);
+  const PrimitiveId id = id_of(request);
+  if (row_of(id).family == Family::product) return native::is_large_product(request);
   const Size order = std::ranges::min(request.geometry.layouts[0].core_shape);
-  if (name == "qr") return order > 192;
-  if (name == "eig" && !is_complex(request.dtypes[0])) return order > 160;
-  return order > (name == "eigvalsh" || name == "cholesky" ? 96 : 48);
+  if (id == PrimitiveId::qr) return order > 192;
+  if (id == PrimitiveId::eig && !is_complex(request.dtypes[0])) return order > 160;
+  return order > (id == PrimitiveId::eigvalsh || id == PrimitiveId::cholesky ? 96 : 48);
 }
 
 Answer prepare(const Vendor& vendor, const Request& request) {

@@ -18,6 +18,7 @@
 #include "backends/disk/storage/file_block.hpp"
 #include "function/trace.hpp"
 #include "operation/recorder.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::disk {
 namespace {
@@ -65,7 +66,7 @@ class DiskKernel final : public Kernel {
  public:
   DiskKernel(const Request& request, Device device, std::shared_ptr<const Kernel> direct)
       : operation_(function::operation_for(request)),
-        rule_(rule_for(request.primitive, request.geometry)),
+        rule_(rule_for(parsed(request.primitive), request.geometry)),
         appetite_(request),
         device_(device),
         direct_(std::move(direct)) {}
@@ -85,9 +86,10 @@ class DiskKernel final : public Kernel {
   }
 
   std::string describe() const {
-    const std::string_view name = operation_.primitive.name;
-    const bool is_cut = name == "reduce" || name == "scan" || name == "locate" ||
-                        name == "search" || name == "gather" || name == "scatter";
+    const PrimitiveId id = operation_.computation.id;
+    const bool is_cut =
+        row_of(id).family == Family::fold ||
+        is_one_of(id, PrimitiveId::search, PrimitiveId::gather, PrimitiveId::scatter);
     if (is_cut || appetite_.total() <= static_cast<double>(room()))
       return "in tiles, unless all is in the cache";
     if (rule_ != nullptr) return "each item in tiles, by a rule for cores that do not fit";
@@ -114,18 +116,18 @@ class DiskKernel final : public Kernel {
   }
 
   void choose(const Task& task, bool fits) const {
-    const std::string_view name = operation_.primitive.name;
+    const PrimitiveId id = operation_.computation.id;
     const bool is_plain = !task.mask.defined();
     // Reading all of a source pays only if it is small, and much of it is wanted.
     const auto is_sparse = [&] {
       return task.operands[0].nbytes() > std::min(room() / 4, 64 * element_count(task.loop_shape));
     };
-    if (name == "scatter") return scatter_elements(task);
-    if (name == "gather" && is_plain && is_sparse()) return gather_elements(task);
-    if (name == "reduce" && is_plain) return stream_reduction(task);
-    if (name == "scan" && is_plain) return stream_scan(task);
-    if (name == "locate" && is_plain) return stream_location(task);
-    if (name == "search" && is_plain && !fits) return search_in_pieces(task);
+    if (id == PrimitiveId::scatter) return scatter_elements(task);
+    if (id == PrimitiveId::gather && is_plain && is_sparse()) return gather_elements(task);
+    if (id == PrimitiveId::reduce && is_plain) return stream_reduction(task);
+    if (id == PrimitiveId::scan && is_plain) return stream_scan(task);
+    if (id == PrimitiveId::locate && is_plain) return stream_location(task);
+    if (id == PrimitiveId::search && is_plain && !fits) return search_in_pieces(task);
     if (rule_ != nullptr && !fits) return apply_to_each_item(task, rule_);
     stream_items(task);
   }

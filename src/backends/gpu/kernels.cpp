@@ -43,7 +43,7 @@ class OnItems final : public Kernel {
   OnItems(const Request& request, ItemKernel kernel, std::string backend)
       : kernel_(std::move(kernel)),
         backend_(std::move(backend)),
-        is_integer_power_(request.primitive.function == "pow" && kind(request.dtypes[0]) == 'i') {}
+        is_integer_power_(ufunc_of(request) == UfuncId::pow && kind(request.dtypes[0]) == 'i') {}
 
   void run(const Call& call) const override {
     const Device device(backend_);

@@ -13,6 +13,7 @@
 #include "backends/gpu/methods/methods.hpp"
 #include "backends/gpu/programs/items.hpp"
 #include "ir/primitives.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
@@ -22,40 +23,40 @@ struct Described {
   std::string_view description;
 };
 
-const std::map<std::string_view, Described>& methods() {
+const std::map<PrimitiveId, Described>& methods() {
   constexpr std::string_view halving = "by halving, down to products";
-  static const auto& all = *new std::map<std::string_view, Described>{
-      {"iota", {count_up, "counting"}},
-      {"reduce", {gpu::reduce, "in passes of 32 elements for a thread"}},
-      {"locate", {locate, "in passes of 32 elements for a thread"}},
-      {"scan", {scan, "in pieces, after their totals"}},
-      {"sort", {merge_sort, "merges by bisection"}},
-      {"argsort", {merge_sort, "merges by bisection"}},
-      {"search", {search, "bisection"}},
-      {"nonzero", {find_true, "a scan and bisection"}},
-      {"gather", {gather, "a thread for each element"}},
-      {"scatter", {scatter, "sorted by element"}},
-      {"matmul", {product, "tiles of 32×32, or a reduction for each entry"}},
-      {"add_product", {product, "tiles of 32×32"}},
-      {"subtract_product", {product, "tiles of 32×32"}},
-      {"solve_triangular", {solve_triangular, halving}},
-      {"cholesky", {cholesky, halving}},
-      {"lu_factor", {lu_factor, halving}},
-      {"lu_panel", {lu_factor, halving}},
-      {"lu_solve", {lu_solve, halving}},
-      {"solve", {solve, halving}},
-      {"inv", {solve, halving}},
-      {"det", {det, halving}},
-      {"slogdet", {det, halving}},
-      {"qr", {qr, halving}},
+  static const auto& all = *new std::map<PrimitiveId, Described>{
+      {PrimitiveId::iota, {count_up, "counting"}},
+      {PrimitiveId::reduce, {gpu::reduce, "in passes of 32 elements for a thread"}},
+      {PrimitiveId::locate, {locate, "in passes of 32 elements for a thread"}},
+      {PrimitiveId::scan, {scan, "in pieces, after their totals"}},
+      {PrimitiveId::sort, {merge_sort, "merges by bisection"}},
+      {PrimitiveId::argsort, {merge_sort, "merges by bisection"}},
+      {PrimitiveId::search, {search, "bisection"}},
+      {PrimitiveId::nonzero, {find_true, "a scan and bisection"}},
+      {PrimitiveId::gather, {gather, "a thread for each element"}},
+      {PrimitiveId::scatter, {scatter, "sorted by element"}},
+      {PrimitiveId::matmul, {product, "tiles of 32×32, or a reduction for each entry"}},
+      {PrimitiveId::add_product, {product, "tiles of 32×32"}},
+      {PrimitiveId::subtract_product, {product, "tiles of 32×32"}},
+      {PrimitiveId::solve_triangular, {solve_triangular, halving}},
+      {PrimitiveId::cholesky, {cholesky, halving}},
+      {PrimitiveId::lu_factor, {lu_factor, halving}},
+      {PrimitiveId::lu_panel, {lu_factor, halving}},
+      {PrimitiveId::lu_solve, {lu_solve, halving}},
+      {PrimitiveId::solve, {solve, halving}},
+      {PrimitiveId::inv, {solve, halving}},
+      {PrimitiveId::det, {det, halving}},
+      {PrimitiveId::slogdet, {det, halving}},
+      {PrimitiveId::qr, {qr, halving}},
   };
   return all;
 }
 
 bool is_empty_routine(const Request& request) {
   const Dims& core = request.geometry.layouts[0].core_shape;
-  return core.size() == 2 && element_count(core) == 0 && ir::has_routine(request.primitive.name) &&
-         request.primitive.name != "matmul";
+  return core.size() == 2 && element_count(core) == 0 && ir::has_routine(id_of(request)) &&
+         id_of(request) != PrimitiveId::matmul;
 }
 
 /// Whether a team would iterate for milliseconds on each matrix.
@@ -76,8 +77,10 @@ Answer in_groups(const Request& request, const Gpu& gpu) {
 
 /// A vendor's solver takes a stack of large `eigh` at once, but `svd` only a matrix at a time.
 Answer in_groups_before_solver(const Request& request, const Gpu& gpu) {
-  return takes_long(request) && request.primitive.name.starts_with("eig") ? Answer{}
-                                                                          : in_groups(request, gpu);
+  return takes_long(request) && is_one_of(id_of(request), PrimitiveId::eigh, PrimitiveId::eigvalsh,
+                                          PrimitiveId::eig)
+             ? Answer{}
+             : in_groups(request, gpu);
 }
 
 Answer in_threads(const Request& request, const Gpu& gpu) {
@@ -86,7 +89,7 @@ Answer in_threads(const Request& request, const Gpu& gpu) {
 }
 
 Answer in_blas(const Request& request, const Gpu& gpu) {
-  const auto found = methods().find(request.primitive.name);
+  const auto found = methods().find(id_of(request));
   if (found == methods().end() || found->second.method != product) return {};
   const Dims& a = request.geometry.layouts[0].core_shape;
   const Dims& b = request.geometry.layouts[1].core_shape;
@@ -102,13 +105,13 @@ Answer over_stack(const Request& request, const Gpu& gpu) {
     if (order > order_of_items || is_lone_and_long(request)) return {};
     return by_method(request, method, gpu.driver(), "by way of a square SVD");
   }
-  const auto found = methods().find(request.primitive.name);
+  const auto found = methods().find(id_of(request));
   if (found == methods().end() || is_empty_routine(request)) return {};
   return by_method(request, found->second.method, gpu.driver(), found->second.description);
 }
 
 Answer on_host(const Request& request, const Gpu& gpu) {
-  if (request.primitive.name != "eig" && !ir::has_routine(request.primitive.name)) return {};
+  if (id_of(request) != PrimitiveId::eig && !ir::has_routine(id_of(request))) return {};
   return by_method(request, through_host, gpu.driver(), "copied to the host and back");
 }
 

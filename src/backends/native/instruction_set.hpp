@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "backends/native/runtime/run.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native {
 
@@ -44,11 +45,11 @@ struct InstructionSet {
   FoldFunction (*widening_sum)(DType dtype);
   /// One matrix in each lane; `n` is the last extent of the first core, and `uniform` says that
   /// every extent of every core is `n` or 1.
-  LaneLoop (*in_lanes)(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
+  LaneLoop (*in_lanes)(PrimitiveId primitive, DType dtype, std::int64_t n, bool uniform);
   /// The same algorithms on one matrix at a time.
-  LaneLoop (*singly)(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
+  LaneLoop (*singly)(PrimitiveId primitive, DType dtype, std::int64_t n, bool uniform);
   /// As `in_lanes`, for the routines that have only that one form.
-  LaneLoop (*general_in_lanes)(std::string_view primitive, DType dtype);
+  LaneLoop (*general_in_lanes)(PrimitiveId primitive, DType dtype);
   /// Wants contiguous rows in the product, and for complex numbers in the left factor.
   LoopFunction (*tiled_product)(DType dtype);
   /// Wants contiguous rows in the left factor and contiguous columns in the right.

@@ -18,6 +18,7 @@
 #include "function/running/lower.hpp"
 #include "function/tidy.hpp"
 #include "ir/primitives.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::function {
 namespace {
@@ -29,8 +30,8 @@ constexpr std::size_t most_links = 1000;
 bool is_elementwise(const Step& step) {
   if (!step.operation || step.condition() != nullptr || step.is_guarded) return false;
   const Operation& operation = *step.operation;
-  return (operation.primitive.name == "map" || operation.primitive.name == "copy") &&
-         ir::has_primitive(operation.primitive, operation.loops[0], {});
+  return operation.computation.row().family == Family::elementwise &&
+         ir::has_primitive(operation.computation, operation.loops[0], {});
 }
 
 bool is_same_view(const Place& a, const Place& b) {
@@ -90,7 +91,7 @@ std::vector<Place> inputs_of(const std::deque<Step>& links, std::size_t outputs)
       for (const Place& place : link.inputs()) {
         // The kernel does better for knowing an exponent.
         const bool is_exponent =
-            link.operation->primitive.function == "pow" && &place == &link.places[1];
+            link.operation->computation.ufunc == UfuncId::pow && &place == &link.places[1];
         if (place.is_number() != numbers || made.contains(place.storage)) continue;
         if (numbers && (is_exponent || inputs.size() + outputs >= most_operands_with_numbers))
           continue;
@@ -127,13 +128,13 @@ std::shared_ptr<const ir::Program> program_of(const std::deque<Step>& links,
     std::vector<ir::Number> arguments;
     for (const Place& place : link.inputs()) {
       const bool is_exponent =
-          operation.primitive.function == "pow" && place.is_number() && arguments.size() == 1;
+          operation.computation.ufunc == UfuncId::pow && place.is_number() && arguments.size() == 1;
       arguments.push_back(ir::convert(is_exponent ? constant_at(place) : value_at(place),
                                       operation.loops[0][arguments.size()]));
     }
     const Place& out = link.places.back();
-    latest =
-        ir::convert(ir::apply_ufunc(operation.primitive.function, arguments), out.layout.dtype);
+    latest = ir::convert(ir::apply_ufunc(row_of(operation.computation.ufunc).name, arguments),
+                         out.layout.dtype);
     made[out.storage] = latest;
   }
   for (std::size_t i = inputs; i < places.size(); ++i) {
@@ -182,7 +183,7 @@ std::vector<Step> chained(const Trace& trace, const Usage& usage, const std::vec
 
 Chain::Chain(Step last) : last_(std::move(last)), shape_(last_.loop_shape) {
   if (is_elementwise(last_)) links_.push_back(last_);
-  if (!last_.operation || last_.operation->primitive.name != "reduce") return;
+  if (!last_.operation || last_.operation->computation.id != PrimitiveId::reduce) return;
   const DType dtype = last_.operation->loops[0][0];
   if (dtype == float16) return;  // It accumulates in another dtype.
 
@@ -271,7 +272,7 @@ Step Chain::finish() && {
   Operation operation = operation_on(places, inputs, dtypes, *last_.operation);
   operation.name = "fused(" + name + ")";
   operation.program = program;
-  if (!reduces_) operation.primitive = {.name = "program"};
+  if (!reduces_) operation.computation = {PrimitiveId::program};
   return {.operation = std::make_shared<const Operation>(std::move(operation)),
           .loop_shape = last_.loop_shape,
           .places = std::move(places)};

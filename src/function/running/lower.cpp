@@ -41,11 +41,11 @@ std::string obstacle_in(const Trace& trace, const Step& step) {
   if (!step.operation || step.operation->program) return {};
   const Operation& operation = *step.operation;
   const Dims& core = step.places[0].layout.core_shape;
-  if (!ir::has_primitive(operation.primitive, operation.loops[0], core)) {
+  if (!ir::has_primitive(operation.computation, operation.loops[0], core)) {
     return text(operation.name, " of ", step.places[0].layout.dtype,
                 core.empty() ? "" : to_string(core), " has no form in lanes");
   }
-  if (ir::has_routine(operation.primitive.name) && std::ranges::min(core) > largest_order) {
+  if (ir::has_routine(operation.computation.id) && std::ranges::min(core) > largest_order) {
     return text(operation.name, " has a matrix of shape ", core, ", and at most order ",
                 largest_order, " fits in lanes");
   }
@@ -132,7 +132,7 @@ class Lowering {
     }
     const ir::Value failed =
         operation.program ? ir::add_program(*operation.program, windows)
-                          : ir::add_primitive(operation.primitive, windows, operation.inputs());
+                          : ir::add_primitive(operation.computation, windows, operation.inputs());
     if (step.raises) status_.write(0, {status_.read(0).re | (failed & wanted)});
   }
 

@@ -13,6 +13,7 @@
 
 #include "api/compose.hpp"
 #include "operation/promotion.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::function {
 namespace {
@@ -136,11 +137,11 @@ void Numbers::refuse_large(const Operation& ufunc) const {
 
 Array Numbers::operate(const Arguments& call) {
   const Operation& ufunc = call.operation;
-  if (ufunc.primitive.name != "map" || !is_bare(call.options) ||
+  if (ufunc.computation.id != PrimitiveId::map || !is_bare(call.options) ||
       !std::ranges::all_of(call.inputs, is_weak)) {
     return {};
   }
-  const std::optional<Arithmetic> known = arithmetic_of(ufunc.primitive.function);
+  const std::optional<Arithmetic> known = arithmetic_of(ufunc.computation.ufunc);
   if (!known) return {};
   const Arithmetic arithmetic = *known;
   const std::optional<Number> a = find(call.inputs.front());
@@ -227,9 +228,10 @@ Array Numbers::rounded(const Operation& ufunc, Arithmetic arithmetic, const Numb
   // Only a use as a float checks that these are finite, since the low bits may be all that count.
   const Input x = a.rounded.value_or(a.value);
   const Input y = b.rounded.value_or(b.value);
-  if (arithmetic == invert) return computed_in(float64, builtin("subtract"), -1, x);
+  if (arithmetic == invert) return computed_in(float64, builtin(UfuncId::subtract), -1, x);
   if (arithmetic == shift_left)
-    return computed_in(float64, builtin("multiply"), x, computed_in(float64, builtin("pow"), 2, y));
+    return computed_in(float64, builtin(UfuncId::multiply), x,
+                       computed_in(float64, builtin(UfuncId::pow), 2, y));
   Array close = computed_in(float64, ufunc, x, y);
   if (arithmetic != add && arithmetic != subtract) return close;
 

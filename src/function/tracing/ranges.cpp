@@ -9,7 +9,6 @@
 #include <optional>
 #include <set>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "function/tracing/intervals.hpp"
@@ -22,33 +21,18 @@ constexpr std::int64_t longest_proof = 1'000'000;
 
 }  // namespace
 
-std::optional<Arithmetic> arithmetic_of(std::string_view ufunc) {
+std::optional<Arithmetic> arithmetic_of(UfuncId ufunc) {
   // In the order of the enumerators.
-  static constexpr auto names = std::to_array<std::string_view>({"add",
-                                                                 "subtract",
-                                                                 "multiply",
-                                                                 "divide",
-                                                                 "floor_divide",
-                                                                 "remainder",
-                                                                 "pow",
-                                                                 "negative",
-                                                                 "positive",
-                                                                 "abs",
-                                                                 "bitwise_and",
-                                                                 "bitwise_or",
-                                                                 "bitwise_xor",
-                                                                 "bitwise_invert",
-                                                                 "bitwise_left_shift",
-                                                                 "bitwise_right_shift",
-                                                                 "equal",
-                                                                 "not_equal",
-                                                                 "less",
-                                                                 "less_equal",
-                                                                 "greater",
-                                                                 "greater_equal"});
-  const auto* const found = std::ranges::find(names, ufunc);
-  if (found == names.end()) return std::nullopt;
-  return static_cast<Arithmetic>(found - names.begin());
+  using enum UfuncId;
+  // clang-format off
+  static constexpr std::array ufuncs{
+      add, subtract, multiply, divide, floor_divide, remainder, pow, negative, positive, abs,
+      bitwise_and, bitwise_or, bitwise_xor, bitwise_invert, bitwise_left_shift,
+      bitwise_right_shift, equal, not_equal, less, less_equal, greater, greater_equal};
+  // clang-format on
+  const auto* const found = std::ranges::find(ufuncs, ufunc);
+  if (found == ufuncs.end()) return std::nullopt;
+  return static_cast<Arithmetic>(found - ufuncs.begin());
 }
 
 Range Range::of(const Scalar& number) {

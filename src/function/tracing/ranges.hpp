@@ -10,8 +10,9 @@
 #include <limits>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <vector>
+
+#include "table/ufuncs.hpp"
 
 namespace corewise::detail::function {
 
@@ -41,8 +42,8 @@ enum class Arithmetic : std::uint8_t {
   greater_equal,
 };
 
-/// The operator that a ufunc of this name implements, if any.
-std::optional<Arithmetic> arithmetic_of(std::string_view ufunc);
+/// The operator that the ufunc implements, if any.
+std::optional<Arithmetic> arithmetic_of(UfuncId ufunc);
 
 /// A closed interval. By default it holds everything.
 struct Range {

@@ -42,7 +42,7 @@ bool reports_failure(const Arguments& call) {
 bool needs_guard(const Arguments& call) {
   const Operation& operation = call.operation;
   if (reports_failure(call) || operation.compose || !operation.user_loops.empty()) return true;
-  if (operation.primitive.function != "pow") return false;
+  if (operation.computation.ufunc != UfuncId::pow) return false;
   const Input& exponent = call.inputs.back();
   const DTypes& loop = operation.loops[choose_loop(operation, call.inputs, call.options)];
   return kind(loop[call.inputs.size() - 1]) == 'i' &&
@@ -259,7 +259,7 @@ void Tracer::add_step(const Arguments& given, std::span<Array> results, const Ar
     if (arguments.arrays[inputs.size() + i] != nullptr) {
       results[i] = options.out[i];
       if (results[i].size() != 0)
-        prepare_output(results[i], !plan.geometry.masked && !operation.updates);
+        prepare_output(results[i], !plan.geometry.masked && !operation.updates());
     } else {
       results[i] = allocate(backend, layout.dtype, plan.outputs[i].shape, plan.outputs[i].strides);
       if (plan.geometry.masked) copyto(results[i], false);

@@ -166,7 +166,7 @@ Array gathered(const Array& source, const Array& offsets) {
 /// The task's scatter, on a vector in host memory. `values` is undefined for a unary ufunc.
 void scatter_in(const Task& task, const Array& elements, const Array& positions,
                 const Array& values) {
-  const std::string_view function = task.primitive().function;
+  const UfuncId ufunc = task.computation().ufunc;
   std::vector<Input> inputs{positions};
   Options options{.out = elements, .signature = {int64}, .casting = Casting::unsafe};
   if (values.defined()) {
@@ -175,7 +175,7 @@ void scatter_in(const Task& task, const Array& elements, const Array& positions,
   }
   options.signature.emplace_back(elements.dtype());
   Array result;
-  execute(scatter_of("scatter", 1, function.empty() ? nullptr : &builtin(function)), inputs,
+  execute(scatter_of("scatter", 1, ufunc == UfuncId::none ? nullptr : &builtin(ufunc)), inputs,
           options, {&result, 1});
 }
 

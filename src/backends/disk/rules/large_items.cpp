@@ -10,15 +10,17 @@
 
 #include "backends/disk/job.hpp"
 #include "backends/disk/rules/rules.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::disk {
 namespace {
 
 /// Vectors that all meet one broadcast matrix become the columns of one item. Returns how many.
 std::int64_t fold_vectors(Task& task) {
-  const std::string_view name = task.primitive().name;
+  const PrimitiveId id = task.computation().id;
   const std::size_t rank = task.loop_shape.size();
-  if (rank == 0 || task.mask.defined() || !(name == "matmul" || name.starts_with("solve")) ||
+  if (rank == 0 || task.mask.defined() ||
+      !is_one_of(id, PrimitiveId::matmul, PrimitiveId::solve, PrimitiveId::solve_triangular) ||
       task.operands[0].shape()[rank - 1] != 1 || task.operands[2].shape(-1) != 1) {
     return 1;
   }
@@ -42,7 +44,7 @@ Array core_at(const Array& x, const Dims& loop_shape, std::int64_t position) {
 
 /// False if it failed.
 bool apply(const Task& task, ItemRule rule, std::int64_t position) {
-  Item item{.operands = {}, .variant = task.primitive().variant, .name = task.name()};
+  Item item{.operands = {}, .variant = task.computation().variant, .name = task.name()};
   Writes deliveries;
   for (std::size_t i = 0; i < task.operands.size(); ++i) {
     const Array core = core_at(task.operands[i], task.loop_shape, position);
@@ -68,12 +70,14 @@ bool apply(const Task& task, ItemRule rule, std::int64_t position) {
 }
 
 /// Whether the cores are those of the reduced factors of a tall matrix, or a wide one's SVD.
-bool suits_tsqr(const Primitive& primitive, const Geometry& geometry) {
+bool suits_tsqr(const Computation& computation, const Geometry& geometry) {
   const Dims& shape = geometry.layouts[0].core_shape;
   const std::int64_t shorter = std::ranges::min(shape);
-  if (shorter == 0 || std::ranges::max(shape) < 2 * shorter || primitive.variant.raw) return false;
-  if (primitive.name != "svd" && shape[0] < shape[1]) return false;
-  for (std::size_t i = geometry.inputs; primitive.name != "lstsq" && i < geometry.operands(); ++i) {
+  if (shorter == 0 || std::ranges::max(shape) < 2 * shorter || computation.variant.raw)
+    return false;
+  if (computation.id != PrimitiveId::svd && shape[0] < shape[1]) return false;
+  for (std::size_t i = geometry.inputs;
+       computation.id != PrimitiveId::lstsq && i < geometry.operands(); ++i) {
     if (std::ranges::min(geometry.layouts[i].core_shape) > shorter) return false;
   }
   return true;
@@ -81,30 +85,30 @@ bool suits_tsqr(const Primitive& primitive, const Geometry& geometry) {
 
 }  // namespace
 
-ItemRule rule_for(const Primitive& primitive, const Geometry& geometry) {
-  static const auto& rules = *new std::map<std::string_view, ItemRule>{
-      {"iota", count_up},
-      {"nonzero", find_true},
-      {"sort", sort_by_merging},
-      {"argsort", argsort_by_merging},
-      {"matmul", large_matmul},
-      {"cholesky", large_cholesky},
-      {"solve_triangular", large_solve_triangular},
-      {"solve", large_solve},
-      {"inv", large_solve},
-      {"det", large_det},
-      {"slogdet", large_det},
-      {"lu_factor", large_lu_factor},
-      {"lu_solve", large_lu_solve},
-      {"qr", tall_qr},
-      {"svd", tall_svd},
-      {"lstsq", tall_lstsq},
+ItemRule rule_for(const Computation& computation, const Geometry& geometry) {
+  static const auto& rules = *new std::map<PrimitiveId, ItemRule>{
+      {PrimitiveId::iota, count_up},
+      {PrimitiveId::nonzero, find_true},
+      {PrimitiveId::sort, sort_by_merging},
+      {PrimitiveId::argsort, argsort_by_merging},
+      {PrimitiveId::matmul, large_matmul},
+      {PrimitiveId::cholesky, large_cholesky},
+      {PrimitiveId::solve_triangular, large_solve_triangular},
+      {PrimitiveId::solve, large_solve},
+      {PrimitiveId::inv, large_solve},
+      {PrimitiveId::det, large_det},
+      {PrimitiveId::slogdet, large_det},
+      {PrimitiveId::lu_factor, large_lu_factor},
+      {PrimitiveId::lu_solve, large_lu_solve},
+      {PrimitiveId::qr, tall_qr},
+      {PrimitiveId::svd, tall_svd},
+      {PrimitiveId::lstsq, tall_lstsq},
   };
-  const auto found = rules.find(primitive.name);
+  const auto found = rules.find(computation.id);
   if (found == rules.end()) return nullptr;
   const ItemRule rule = found->second;
   const bool is_tsqr = rule == tall_qr || rule == tall_svd || rule == tall_lstsq;
-  return is_tsqr && !suits_tsqr(primitive, geometry) ? nullptr : rule;
+  return is_tsqr && !suits_tsqr(computation, geometry) ? nullptr : rule;
 }
 
 void apply_to_each_item(const Task& given, ItemRule rule) {

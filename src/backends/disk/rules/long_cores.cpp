@@ -69,7 +69,7 @@ void stream_reduction(const Task& task) {
   }
 
   const DType dtype = working_dtype(task.dtype(task.inputs()));
-  const Operation& ufunc = builtin(task.primitive().function);
+  const Operation& ufunc = builtin(task.computation().ufunc);
   const Dims core_axes = splice(axis_range(tiling.grid().size()), 0, rank, {});
   const auto reduced = [&](const Array& x, const Dims& axes) {
     return execute(reduction_of(ufunc.name, ufunc, axes.size()), {x},
@@ -93,7 +93,7 @@ void stream_reduction(const Task& task) {
 
 void stream_scan(const Task& task) {
   const DType dtype = working_dtype(task.dtype(0));
-  const Operation& ufunc = builtin(task.primitive().function);
+  const Operation& ufunc = builtin(task.computation().ufunc);
   Array carry;
   const auto scan = [&](const Box& box, const Arrays& tiles) {
     const Array own = asarray(asarray(tiles[0], task.dtype(0)), dtype);

@@ -35,7 +35,7 @@ struct Task {
   std::vector<std::int64_t>* failures;
 
   std::size_t inputs() const { return operation.inputs(); }
-  const Primitive& primitive() const { return operation.primitive; }
+  const Computation& computation() const { return operation.computation; }
   DType dtype(std::size_t operand) const { return operation.loops[0][operand]; }
   /// For messages and reports of progress.
   std::string_view name() const { return operation.name; }
@@ -72,7 +72,7 @@ struct Item {
 using ItemRule = void (*)(const Item& item);
 
 /// Null if there is none for this primitive and these cores.
-ItemRule rule_for(const Primitive& primitive, const Geometry& geometry);
+ItemRule rule_for(const Computation& computation, const Geometry& geometry);
 void apply_to_each_item(const Task& task, ItemRule rule);
 
 void count_up(const Item& item);

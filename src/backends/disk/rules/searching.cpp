@@ -20,7 +20,7 @@ constexpr double bytes_for_each_value = 96;
 void search_one_vector(const Task& task, const Array& sorted, const Array& values,
                        const Array& places) {
   const DType dtype = task.dtype(0);
-  const Side side = task.primitive().variant.upper ? Side::right : Side::left;
+  const Side side = task.computation().variant.upper ? Side::right : Side::left;
   const auto read = [&](const Slice& part) { return asarray(read_to_host(sorted[part]), dtype); };
   const std::int64_t length = room() / 2 / (itemsize(sorted.dtype()) + itemsize(dtype));
   const Array separators = read({length - 1, -1, length});

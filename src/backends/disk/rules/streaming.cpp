@@ -11,17 +11,10 @@
 #include "backends/disk/rules/rules.hpp"
 #include "backends/disk/settings.hpp"
 #include "backends/disk/tiling.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::disk {
 namespace {
-
-/// A kernel's workspace for one item, as a multiple of its operands.
-double workspace_factor(std::string_view primitive) {
-  if (primitive == "matmul" || primitive == "user" || primitive == "gather" || primitive == "iota")
-    return 0;
-  if (primitive == "argsort") return 4;
-  return primitive.starts_with("eig") || primitive == "svd" || primitive == "lstsq" ? 3 : 1;
-}
 
 void note_failures(const Task& task, const Box& box, const LinAlgError& error) {
   for (const Dims& index : error.indices) {
@@ -50,14 +43,15 @@ Appetite::Appetite(const Request& request) {
     const bool is_converted = layout.dtype != request.dtypes[i] || layout.dtype == float16;
     tiles += elements * static_cast<double>(itemsize(layout.dtype));
     workspace += elements * static_cast<double>(itemsize(request.dtypes[i])) *
-                 (workspace_factor(request.primitive.name) + (is_converted ? 2 : 0));
+                 (row_of(id_of(request)).workspace + (is_converted ? 2 : 0));
   }
 }
 
 void stream_items(const Task& task) {
   const Appetite& item = task.item;
-  const bool has_reduced_form = (task.name() == "svd" || task.name() == "qr") &&
-                                task.operands[task.inputs()].size() > task.operands[0].size();
+  const bool has_reduced_form =
+      is_one_of(task.computation().id, PrimitiveId::svd, PrimitiveId::qr) &&
+      task.operands[task.inputs()].size() > task.operands[0].size();
   require_room(task.name(), item.total(),
                has_reduced_form ? "for one item, unless its factors are reduced" : "for one item");
   Arrays all = task.operands;

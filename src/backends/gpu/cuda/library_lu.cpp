@@ -145,7 +145,7 @@ Array lu_factor_by_getrf(const Task& task) {
 
 Array lu_solve_by_getrs(const Task& task) {
   const Array x = packed_copy(task[2], task.loop);
-  getrs({packed_copy(task[0]), task[1], 0}, form_of(task.primitive().variant, x.dtype()), x);
+  getrs({packed_copy(task[0]), task[1], 0}, form_of(task.computation().variant, x.dtype()), x);
   copyto(task[3], x);
   // As unsigned numbers, the negative ones are too large as well.
   const Array is_stray = asarray(task[1], uint64) >= task[0].shape(-1);

@@ -135,7 +135,7 @@ Array qr_by_geqrf(const Task& task) {
   const Dims loop = loop_of(task[0]);
   const Long m = task[0].shape(-2);
   const Long n = task[0].shape(-1);
-  const bool is_raw = task.primitive().variant.raw;
+  const bool is_raw = task.computation().variant.raw;
   const Long q_columns = task.operands.size() == 3 && !is_raw ? task[1].shape(-1) : 0;
   const bool is_by_products = is_batched(element_count(loop), m, n) || !fits_int(m * q_columns);
   // orgqr turns the factored matrix into Q, which may be the wider.

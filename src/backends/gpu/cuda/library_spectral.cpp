@@ -37,7 +37,7 @@ Array eigh_by_syev(const Task& task) {
   const Dims loop = loop_of(task[0]);
   const std::int64_t items = element_count(loop);
   const Long n = task[0].shape(-1);
-  const Array given = task.primitive().variant.upper ? adjoint(task[0]) : task[0];
+  const Array given = task.computation().variant.upper ? adjoint(task[0]) : task[0];
   const Scaled a(where(task.beside().eye(n, bool_), real(given), tril(given)));
   const Array vectors = packed_copy(a.matrices);
   const Array values = vectors_for(vectors, n, task[1].dtype());

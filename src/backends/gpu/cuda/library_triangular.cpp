@@ -87,7 +87,7 @@ void trsm(const Array& a, Choice triangle, Choice form, Choice diagonal_kind, co
 }
 
 Array solve_triangular_by_trsm(const Task& task) {
-  const Variant variant = task.primitive().variant;
+  const Variant variant = task.computation().variant;
   const Array a = packed_copy(task[0]);
   const Array x = packed_copy(task[1], task.loop);
   const Choice triangle = variant.upper ? upper_triangle : lower_triangle;
@@ -105,7 +105,7 @@ Array solve_triangular_by_trsm(const Task& task) {
 
 /// U is the transpose of the L of the transpose.
 Array cholesky_by_potrf(const Task& task) {
-  const bool upper = task.primitive().variant.upper;
+  const bool upper = task.computation().variant.upper;
   const Long n = task[0].shape(-1);
   const Array l = packed_matrices(task[0], loop_of(task[0]), n, n);
   copy_lower_triangle(l, upper ? task[0].mT() : task[0]);

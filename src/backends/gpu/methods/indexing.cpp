@@ -31,7 +31,7 @@ std::string_view joining(std::string_view function, DType target, DType value) {
   const bool is_alike = target == value;
   const bool is_akin = kind(target) == kind(value) || (is_integer(target) && is_integer(value));
   if (function == "add" || function == "subtract") return is_akin ? "add" : "";
-  return is_alike && builtin(function).fold.reorderable ? function : "";
+  return is_alike && is_reorderable(builtin(function).computation.ufunc) ? function : "";
 }
 
 /// Where an aligned block of 32, 1024 or more of the sorted values all name one element, this
@@ -136,7 +136,7 @@ Array scatter(const Task& task) {
   const Array runs = in_order(named, order);
   const Array values =
       has_value ? in_order(broadcast_to(task[rank], task.loop).reshape(-1), order) : runs;
-  const std::string_view function = task.primitive().function;
+  const std::string_view function = row_of(task.computation().ufunc).name;
   const auto changed = [&](std::span<const ir::Number> x) {
     if (!has_value) return ir::apply_ufunc(function, {x[0]});
     return function.empty() ? x[1]

@@ -24,7 +24,7 @@ struct Task {
   Array mask;  ///< Only a scatter need heed it.
 
   const Array& operator[](std::size_t i) const { return operands[i]; }
-  const Primitive& primitive() const { return operation.primitive; }
+  const Computation& computation() const { return operation.computation; }
   Namespace beside() const { return backend(operands.back().device()); }
 };
 

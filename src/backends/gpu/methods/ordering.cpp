@@ -8,6 +8,7 @@
 
 #include "backends/gpu/methods/methods.hpp"
 #include "backends/gpu/programs/dialect.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
@@ -53,7 +54,7 @@ std::string bisection(DType dtype) {
 /// In each pass every element finds its place among those of the neighbouring run.
 Array merge_sort(const Task& task) {
   const std::int64_t n = task[0].shape(-1);
-  const bool wants_positions = task.primitive().name == "argsort";
+  const bool wants_positions = task.computation().id == PrimitiveId::argsort;
   Array keys = task[0];
   Array positions =
       with_unit_axes(task.beside().arange(wants_positions ? n : 1), task.loop.size(), 0);
@@ -92,7 +93,7 @@ Array search(const Task& task) {
   BISECT(thread, place, SIZE(0), key, PARAMETER(0))
   AT(2, thread, 0, 0).v[0] = place;
 )",
-          .parameters = task.primitive().variant.upper ? 1 : 0});
+          .parameters = task.computation().variant.upper ? 1 : 0});
   return {};
 }
 

@@ -4,6 +4,7 @@
 
 #include "backends/gpu/methods/matrices.hpp"
 #include "backends/gpu/programs/dialect.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
@@ -99,11 +100,11 @@ void multiply(const Array& c, Update update, const Array& a, const Array& b) {
 }
 
 Array product(const Task& task) {
-  const std::string_view name = task.primitive().name;
-  const Update update = name == "matmul"        ? Update::assign
-                        : name == "add_product" ? Update::add
-                                                : Update::subtract;
-  const bool conjugates = task.primitive().variant.conjugate && is_complex(task[0].dtype());
+  const PrimitiveId id = task.computation().id;
+  const Update update = id == PrimitiveId::matmul        ? Update::assign
+                        : id == PrimitiveId::add_product ? Update::add
+                                                         : Update::subtract;
+  const bool conjugates = task.computation().variant.conjugate && is_complex(task[0].dtype());
   multiply(task[2], update, conjugates ? conj(task[0]) : task[0], task[1]);
   return {};
 }

@@ -59,7 +59,7 @@ Array qr(const Task& task) {
   const Array t = zeros_like(part(a, {0, k}, {0, k}));
   factor_qr(part(a, {}, {0, k}), v, t, is_slender(a));
   reflect(v, t, part(a, {}, {k}));
-  if (task.primitive().variant.raw) {
+  if (task.computation().variant.raw) {
     copyto(task[1], a.mT());
     part(task[1], {0, k}) += tril(v, -1).mT();
     copyto(task[2], linalg::diagonal(t));

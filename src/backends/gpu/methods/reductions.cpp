@@ -99,13 +99,13 @@ Array reduce(const Task& task) {
           ? function_of("element", *task.operation.program)
           : function_of("element", name(dtype), {task[0].dtype(), out.dtype()}, rounded);
   reduce_into(out, task.loop, {task.operands.begin(), task.operands.end() - 1}, element,
-              task.primitive().function);
+              row_of(task.computation().ufunc).name);
   return {};
 }
 
 Array locate(const Task& task) {
   const DType dtype = task[0].dtype();
-  const std::string_view extreme = task.primitive().function;
+  const std::string_view extreme = row_of(task.computation().ufunc).name;
   const std::string beats =
       function_of("beats", extreme, {dtype, dtype, bool_}, [&](std::span<const ir::Number> x) {
         return ir::Number{ir::is_more_extreme(extreme, x[0], x[1])};

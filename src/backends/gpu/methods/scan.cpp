@@ -69,7 +69,7 @@ void scan_into(const Array& out, const Dims& loop, const Array& x, const Operati
   const std::int64_t n = x.shape(-1);
   const std::int64_t widest = 256 / std::max<std::int64_t>(itemsize(dtype), 8);
   const auto shift = std::bit_width(static_cast<std::uint64_t>(std::min(n, widest) - 1));
-  const std::int64_t length = ufunc.fold.reorderable ? std::min(n, widest) : n;
+  const std::int64_t length = is_reorderable(ufunc.computation.ufunc) ? std::min(n, widest) : n;
   const std::int64_t pieces = ceil_div(n, length);
   const bool across = items_lie_closer(x, loop);
   const auto run = [&](const Array& to, const Array& before, bool only_totals) {
@@ -96,7 +96,7 @@ void scan_into(const Array& out, const Dims& loop, const Array& x, const Operati
 }  // namespace
 
 Array scan(const Task& task) {
-  scan_into(task[1], task.loop, task[0], builtin(task.primitive().function));
+  scan_into(task[1], task.loop, task[0], builtin(task.computation().ufunc));
   return {};
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "backends/gpu/methods/matrices.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
@@ -65,8 +66,8 @@ Array lstsq(const Task& task) {
 Method by_square_svd(const Request& request) {
   const Dims& core = request.geometry.layouts[0].core_shape;
   if (element_count(core) == 0) return nullptr;
-  if (request.primitive.name == "lstsq") return lstsq;
-  return request.primitive.name == "svd" && core[0] != core[1] ? oblong_svd : nullptr;
+  if (id_of(request) == PrimitiveId::lstsq) return lstsq;
+  return id_of(request) == PrimitiveId::svd && core[0] != core[1] ? oblong_svd : nullptr;
 }
 
 }  // namespace corewise::detail::gpu

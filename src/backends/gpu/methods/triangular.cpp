@@ -94,7 +94,7 @@ void substitute(const Array& lu, bool transposed, const Array& pivots, const Arr
 }
 
 Array given_factor(const Task& task) {
-  const Variant variant = task.primitive().variant;
+  const Variant variant = task.computation().variant;
   const Array a = variant.conjugate ? adjoint(task[0]).mT() : task[0];
   return variant.transposed ? a.mT() : a;
 }
@@ -120,7 +120,7 @@ Array find_on_diagonal(const Array& a, Flaw flaw) {
 }
 
 Array solve_triangular(const Task& task) {
-  const Variant variant = task.primitive().variant;
+  const Variant variant = task.computation().variant;
   const Array a = given_factor(task);
   copyto(task[2], task[1]);
   if (variant.cholesky) {
@@ -134,7 +134,7 @@ Array solve_triangular(const Task& task) {
 
 /// U is the transpose of the L of the transpose.
 Array cholesky(const Task& task) {
-  const bool upper = task.primitive().variant.upper;
+  const bool upper = task.computation().variant.upper;
   const Array l = (upper ? task[0].mT() : task[0]).copy();
   factor_cholesky(l, 0, l.shape(-1));
   copyto(upper ? task[1].mT() : task[1], l);
@@ -159,7 +159,7 @@ Array lu_factor(const Task& task) {
 
 Array lu_solve(const Task& task) {
   copyto(task[3], task[2]);
-  substitute(given_factor(task), task.primitive().variant.transposed, task[1], task[3]);
+  substitute(given_factor(task), task.computation().variant.transposed, task[1], task[3]);
   return find_on_diagonal(task[0], Flaw::zero) |
          any((task[1] < 0) | (task[1] >= task[0].shape(-1)), {.axis = -1});
 }

@@ -16,6 +16,7 @@
 #include "backends/gpu/runtime/device.hpp"
 #include "backends/gpu/runtime/tuning.hpp"
 #include "ir/primitives.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
@@ -45,19 +46,19 @@ std::int64_t longest_side(const Request& request) {
 }
 
 bool is_routine(const Request& request) {
-  const std::string_view name = request.primitive.name;
+  const PrimitiveId id = id_of(request);
   // Each shape is a kernel to compile, which a few products do not repay.
-  if (name == "matmul" && element_count(request.geometry.loop_shape) < 64) return false;
-  return ir::has_routine(name) && ir::has_primitive(request.primitive, request.dtypes,
-                                                    request.geometry.layouts[0].core_shape);
+  if (id == PrimitiveId::matmul && element_count(request.geometry.loop_shape) < 64) return false;
+  return ir::has_routine(id) && ir::has_primitive(parsed(request.primitive), request.dtypes,
+                                                  request.geometry.layouts[0].core_shape);
 }
 
 bool suits_threads(const Request& request) {
-  const std::string_view name = request.primitive.name;
+  const PrimitiveId id = id_of(request);
   // A kernel cannot refuse an exponent, but a power that runs as a call of its own is checked.
-  if (name == "program")
+  if (id == PrimitiveId::program)
     return !request.has_alternative || !ir::may_take_negative_power(*request.program);
-  if (name == "map" || name == "copy") return true;
+  if (row_of(id).family == Family::elementwise) return true;
   if (!is_routine(request)) return false;
   // An iteration keeps about one more matrix.
   std::int64_t bytes = iterates(request) ? largest_core(request) * itemsize(request.dtypes[0]) : 0;
@@ -68,7 +69,7 @@ bool suits_threads(const Request& request) {
 
 bool suits_teams(const Request& request, const Driver& driver) {
   if (!is_routine(request)) return false;
-  if (request.primitive.name == "matmul") return longest_side(request) <= tuning().product_order;
+  if (id_of(request) == PrimitiveId::matmul) return longest_side(request) <= tuning().product_order;
   if (iterates(request) && longest_side(request) <= order_of_items) return true;
   const std::int64_t order = std::ranges::min(request.geometry.layouts[0].core_shape);
   return order <= tuning().factor_order &&
@@ -89,9 +90,9 @@ ir::Program program_for(const Request& request, bool is_cooperative) {
     windows.back().computed = request.dtypes[i];
   }
   const ir::Window status = ir::new_window(bool_, {});
-  const ir::Value failed = request.program
-                               ? ir::add_program(*request.program, windows)
-                               : ir::add_primitive(request.primitive, windows, geometry.inputs);
+  const ir::Value failed =
+      request.program ? ir::add_program(*request.program, windows)
+                      : ir::add_primitive(parsed(request.primitive), windows, geometry.inputs);
   const bool can_fail = request.program ? request.program->can_fail : builder.bits_of(failed) != 0;
   if (can_fail) status.write(0, {failed});
   builder.program().can_fail = can_fail;
@@ -115,7 +116,7 @@ std::string operand_macros(const Request& request, std::span<const Layout> layou
       request.geometry.masked ? text("*START(", layouts.size(), ", item)") : "1",
       "\n#define WANTED(item) ((item) < items && IS_CHOSEN(item))\n");
   // A routine's cores are small, and a GPU multiplies narrow integers several times as fast.
-  if (request.primitive.name != "program") lines += "#define idx i32\n";
+  if (id_of(request) != PrimitiveId::program) lines += "#define idx i32\n";
   for (std::size_t k = 0; k < layouts.size(); ++k) {
     lines += text("#define PLACE", k, "(T, i) (", offset_in_core(k, layouts[k]), ")\n");
     if (layouts[k].on_host) {
@@ -154,10 +155,7 @@ std::string map_body(const Request& request, const ir::Program& program, std::in
 
 }  // namespace
 
-bool iterates(const Request& request) {
-  const std::string_view name = request.primitive.name;
-  return name.starts_with("eig") || name == "svd" || name == "lstsq";
-}
+bool iterates(const Request& request) { return family_of(request) == Family::iterative; }
 
 ItemKernel::ItemKernel(const Request& request, const ir::Program& program)
     : operands_(request.geometry.operands()), can_fail_(program.can_fail) {}

@@ -11,6 +11,7 @@
 #include "backends/native/providers.hpp"
 #include "backends/native/runtime/loop.hpp"
 #include "backends/native/runtime/transfer.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -150,14 +151,14 @@ void find_true(const Run& run) {
 }  // namespace
 
 Answer prepare_indexing(const Request& request) {
-  const std::string_view name = request.primitive.name;
+  const PrimitiveId id = id_of(request);
   const DType dtype = request.dtypes.back();
-  if (name == "gather")
+  if (id == PrimitiveId::gather)
     return accept(request, {.body = mover_for<true>(dtype), .cost = 2}, "gather");
-  if (name == "nonzero") {
+  if (id == PrimitiveId::nonzero) {
     return accept(request, {.body = find_true, .cost = 1, .contiguous = 0b10}, "one pass");
   }
-  if (name != "scatter") return {};
+  if (id != PrimitiveId::scatter) return {};
   if (!request.primitive.function.empty()) return prepare_update(request);
   return accept(request, {.body = mover_for<false>(dtype), .cost = 2}, "scatter");
 }

@@ -6,6 +6,7 @@
 #include "backends/native/providers.hpp"
 #include "backends/native/runtime/loop.hpp"
 #include "backends/native/runtime/transfer.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -54,9 +55,9 @@ void count_up(const Run& run) {
 }  // namespace
 
 Answer prepare_elementwise(const Request& request) {
-  if (request.primitive.name == "map") return prepare_map(request);
-  if (request.primitive.name == "copy") return prepare_copy(request);
-  if (request.primitive.name == "iota") {
+  if (id_of(request) == PrimitiveId::map) return prepare_map(request);
+  if (id_of(request) == PrimitiveId::copy) return prepare_copy(request);
+  if (id_of(request) == PrimitiveId::iota) {
     return accept(request, {.body = count_up, .contiguous = 1}, "counting");
   }
   return {};

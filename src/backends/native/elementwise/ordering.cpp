@@ -9,6 +9,7 @@
 
 #include "backends/native/providers.hpp"
 #include "backends/native/runtime/loop.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -78,16 +79,17 @@ void search(const Run& run) {
 }  // namespace
 
 Answer prepare_ordering(const Request& request) {
-  const std::string_view name = request.primitive.name;
-  if (name != "sort" && name != "argsort" && name != "search") return {};
+  const PrimitiveId id = id_of(request);
+  if (id != PrimitiveId::sort && id != PrimitiveId::argsort && id != PrimitiveId::search) return {};
   const auto n = static_cast<double>(request.geometry.layouts[0].core_shape[0]);
   const double search_cost = 4 * std::log2(n + 2);
   // A bool from elsewhere may be any byte, which C++ may not read as bool.
   return visit(request.dtypes[0] == bool_ ? uint8 : request.dtypes[0], [&]<class T>() {
-    if (name == "search")
+    if (id == PrimitiveId::search)
       return accept(request, {.body = search<T>, .cost = search_cost}, "bisection");
-    const Loop loop{
-        .body = name == "sort" ? sort<T> : argsort<T>, .cost = (n + 1) * 20, .contiguous = 0b10};
+    const Loop loop{.body = id == PrimitiveId::sort ? sort<T> : argsort<T>,
+                    .cost = (n + 1) * 20,
+                    .contiguous = 0b10};
     return accept(request, loop, "radix sort");
   });
 }

@@ -12,6 +12,7 @@
 #include "backends/native/providers.hpp"
 #include "backends/native/runtime/loop.hpp"
 #include "core/shape.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -91,7 +92,7 @@ struct Locator {
 }  // namespace
 
 Answer prepare_reduction(const Request& request) {
-  if (request.primitive.name != "reduce") return {};
+  if (id_of(request) != PrimitiveId::reduce) return {};
   const DType dtype = working_dtype(request.dtypes.back());
   const auto source = request.program ? Executable::of(request.program) : nullptr;
   const auto body = [trees =
@@ -125,7 +126,7 @@ Answer prepare_reduction(const Request& request) {
 }
 
 Answer prepare_location(const Request& request) {
-  if (request.primitive.name != "locate") return {};
+  if (id_of(request) != PrimitiveId::locate) return {};
   return visit(request.dtypes[0], [&]<class T>() -> Answer {
     if constexpr (std::is_same_v<T, Half> || std::is_same_v<T, bool>) {
       return Declined{"wants bool and float16 cast to a wider dtype"};

@@ -11,6 +11,7 @@
 #include "backends/native/providers.hpp"
 #include "backends/native/runtime/loop.hpp"
 #include "backends/native/runtime/transfer.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -112,7 +113,7 @@ class Scanning {
 }  // namespace
 
 Answer prepare_scan(const Request& request) {
-  if (request.primitive.name != "scan") return {};
+  if (id_of(request) != PrimitiveId::scan) return {};
   const DType dtype = working_dtype(request.dtypes[0]);
   const Loop loop{.body = Scanning(request, dtype),
                   .dtypes = {dtype, dtype},

@@ -10,6 +10,7 @@
 #include "backends/native/providers.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -62,7 +63,7 @@ Accepted accept_program(const Request& request, Loop loop,
 }
 
 Answer prepare_program(const Request& request) {
-  if (request.primitive.name != "program") return {};
+  if (id_of(request) != PrimitiveId::program) return {};
   const std::shared_ptr<Executable> executable =
       Executable::of(request.program, large_uniform_inputs(request.geometry));
   Loop loop{.body = [executable](const Run& run) { executable->run(run); },

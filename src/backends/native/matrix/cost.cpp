@@ -6,6 +6,7 @@
 
 #include "backends/native/matrix/dense_kernels.hpp"
 #include "core/shape.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native {
 
@@ -19,11 +20,11 @@ double reals_in_item(const Request& request) {
 }
 
 double cost_of_matrices(const Request& request) {
-  const std::string_view name = request.primitive.name;
-  const bool iterates = name.starts_with("eig") || name == "svd" || name == "lstsq";
+  const PrimitiveId id = id_of(request);
+  const bool iterates = row_of(id).family == Family::iterative;
   const auto& layouts = request.geometry.layouts;
   Size reuse = std::ranges::min(layouts[0].core_shape);
-  if (name == "matmul") reuse = std::min(reuse, layouts[1].core_shape[1]);
+  if (id == PrimitiveId::matmul) reuse = std::min(reuse, layouts[1].core_shape[1]);
   return 1 + (reals_in_item(request) * (iterates ? 8 : 1) *
               (0.7 + (0.02 * static_cast<double>(reuse))));
 }

@@ -12,6 +12,7 @@
 #include "algorithm/blocked/triangular.hpp"
 #include "backends/native/matrix/cost.hpp"
 #include "backends/native/matrix/dense_operands.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -25,21 +26,25 @@ class DenseRoutines {
 
   explicit DenseRoutines(const Solver<T>& solver) : solver_(solver) {}
 
-  static Routine named(std::string_view primitive) {
-    if (primitive == "matmul") return &DenseRoutines::matmul;
-    if (primitive == "add_product") return &DenseRoutines::update<Update::add>;
-    if (primitive == "subtract_product") return &DenseRoutines::update<Update::subtract>;
-    if (primitive == "solve" || primitive == "inv") return &DenseRoutines::solve;
-    if (primitive == "det" || primitive == "slogdet") return &DenseRoutines::det;
-    if (primitive == "lu_factor" || primitive == "lu_panel") return &DenseRoutines::lu_factor;
-    if (primitive == "lu_solve") return &DenseRoutines::lu_solve;
-    if (primitive == "solve_triangular") return &DenseRoutines::solve_triangular;
-    if (primitive == "cholesky") return &DenseRoutines::cholesky;
-    if (primitive == "qr") return &DenseRoutines::qr;
-    if (primitive == "eigh" || primitive == "eigvalsh") return &DenseRoutines::eigh;
-    if (primitive == "eig") return &DenseRoutines::eig;
-    if (primitive == "svd") return &DenseRoutines::svd;
-    if (primitive == "lstsq") return &DenseRoutines::lstsq;
+  static Routine named(PrimitiveId primitive) {
+    if (primitive == PrimitiveId::matmul) return &DenseRoutines::matmul;
+    if (primitive == PrimitiveId::add_product) return &DenseRoutines::update<Update::add>;
+    if (primitive == PrimitiveId::subtract_product) return &DenseRoutines::update<Update::subtract>;
+    if (primitive == PrimitiveId::solve || primitive == PrimitiveId::inv)
+      return &DenseRoutines::solve;
+    if (primitive == PrimitiveId::det || primitive == PrimitiveId::slogdet)
+      return &DenseRoutines::det;
+    if (primitive == PrimitiveId::lu_factor || primitive == PrimitiveId::lu_panel)
+      return &DenseRoutines::lu_factor;
+    if (primitive == PrimitiveId::lu_solve) return &DenseRoutines::lu_solve;
+    if (primitive == PrimitiveId::solve_triangular) return &DenseRoutines::solve_triangular;
+    if (primitive == PrimitiveId::cholesky) return &DenseRoutines::cholesky;
+    if (primitive == PrimitiveId::qr) return &DenseRoutines::qr;
+    if (primitive == PrimitiveId::eigh || primitive == PrimitiveId::eigvalsh)
+      return &DenseRoutines::eigh;
+    if (primitive == PrimitiveId::eig) return &DenseRoutines::eig;
+    if (primitive == PrimitiveId::svd) return &DenseRoutines::svd;
+    if (primitive == PrimitiveId::lstsq) return &DenseRoutines::lstsq;
     return nullptr;
   }
 
@@ -330,8 +335,8 @@ bool suits_solver(const Layout& layout) {
 
 template <class T>
 Loop dense_loop(const Request& request, const Solver<T>& solver) {
-  const std::string_view name = request.primitive.name;
-  const auto routine = DenseRoutines<T>::named(name);
+  const PrimitiveId id = id_of(request);
+  const auto routine = DenseRoutines<T>::named(id);
   if (routine == nullptr) return {};
   Loop loop{.body =
                 [&solver, routine, inputs = request.geometry.inputs](const Run& run) {
@@ -344,10 +349,14 @@ Loop dense_loop(const Request& request, const Solver<T>& solver) {
             .cost = 500 + cost_of_matrices(request),
             .shares_items = true};
   const Dims& steps = request.geometry.layouts[0].loop_strides;
-  loop.is_slow_to_start = name == "solve" && !steps.empty() && steps.back() == 0;
+  loop.is_slow_to_start = id == PrimitiveId::solve && !steps.empty() && steps.back() == 0;
   // These are used where they lie. Every other operand is copied in any case.
-  const bool keeps_first = name == "lu_solve" || name == "solve_triangular" || name == "lstsq";
-  const unsigned kept = name == "matmul" ? 3 : name.ends_with("_product") ? 2 : keeps_first ? 1 : 0;
+  const bool keeps_first = id == PrimitiveId::lu_solve || id == PrimitiveId::solve_triangular ||
+                           id == PrimitiveId::lstsq;
+  const unsigned kept = id == PrimitiveId::matmul              ? 3
+                        : row_of(id).family == Family::product ? 2
+                        : keeps_first                          ? 1
+                                                               : 0;
   for (unsigned i = 0; i < kept; ++i) {
     if (!suits_solver(request.geometry.layouts[i])) loop.contiguous |= 1U << i;
   }

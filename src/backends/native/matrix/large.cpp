@@ -10,6 +10,7 @@
 #include "backends/native/matrix/dense_routines.hpp"
 #include "backends/native/providers.hpp"
 #include "core/text.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -69,7 +70,7 @@ Answer accept_blocked(const Request& request, std::string_view method) {
 }  // namespace
 
 Answer prepare_packed_product(const Request& request) {
-  if (request.primitive.name != "matmul" || !is_large_product(request)) return {};
+  if (id_of(request) != PrimitiveId::matmul || !is_large_product(request)) return {};
   return accept_blocked(request, "panels and sweeps");
 }
 

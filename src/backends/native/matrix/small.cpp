@@ -16,6 +16,7 @@
 #include "backends/native/runtime/loop.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -58,17 +59,19 @@ struct Reach {
 };
 
 Reach reach_of(const Request& request) {
-  const std::string_view name = request.primitive.name;
+  const PrimitiveId id = id_of(request);
   const bool complex = is_complex(request.dtypes[0]);
-  if (name == "solve" || name == "det" || name == "slogdet") return {24, 76};
-  if (name == "inv") return {32, 56};
-  if (name == "cholesky") return {36, complex ? 80 : 68};
-  if (name == "eigh") return {44, 136};
-  if (name == "eigvalsh") return {128, largest_order_in_lanes};
-  if (name == "svd" || name == "lstsq") return {12, 80};
-  if (name == "qr") return {8, 92};
-  if (name == "lu_factor") return {5, complex ? 56 : 96};
-  if (name == "lu_solve" || name == "solve_triangular") return {5, complex ? 40 : 56};
+  if (id == PrimitiveId::solve || id == PrimitiveId::det || id == PrimitiveId::slogdet)
+    return {24, 76};
+  if (id == PrimitiveId::inv) return {32, 56};
+  if (id == PrimitiveId::cholesky) return {36, complex ? 80 : 68};
+  if (id == PrimitiveId::eigh) return {44, 136};
+  if (id == PrimitiveId::eigvalsh) return {128, largest_order_in_lanes};
+  if (id == PrimitiveId::svd || id == PrimitiveId::lstsq) return {12, 80};
+  if (id == PrimitiveId::qr) return {8, 92};
+  if (id == PrimitiveId::lu_factor) return {5, complex ? 56 : 96};
+  if (id == PrimitiveId::lu_solve || id == PrimitiveId::solve_triangular)
+    return {5, complex ? 40 : 56};
   return {4, 64};
 }
 
@@ -130,12 +133,12 @@ struct Stacked {
 }  // namespace
 
 Answer prepare_lanes(const Request& request) {
-  const std::string_view name = request.primitive.name;
+  const PrimitiveId id = id_of(request);
   if (request.geometry.layouts[0].core_shape.size() != 2) return {};
-  const LaneLoop general = instruction_set().general_in_lanes(name, request.dtypes[0]);
+  const LaneLoop general = instruction_set().general_in_lanes(id, request.dtypes[0]);
   const LaneLoop routine = general.run != nullptr
                                ? general
-                               : instruction_set().in_lanes(name, request.dtypes[0],
+                               : instruction_set().in_lanes(id, request.dtypes[0],
                                                             order_of(request), is_uniform(request));
   if (routine.run == nullptr) return {};
   const std::int64_t n = general.run != nullptr
@@ -150,7 +153,8 @@ Answer prepare_lanes(const Request& request) {
                     reals_in_item(request) <= static_cast<double>(4 * reach.alone * reach.alone);
   // Eigenvalues take so many rotations that lanes win even from the third-level cache.
   const double reals = reals_in_item(request);
-  const bool fits = name.starts_with("eig") || reals * instruction_set().vector_bytes <= 2 << 20;
+  const bool fits = is_one_of(id, PrimitiveId::eigh, PrimitiveId::eigvalsh) ||
+                    reals * instruction_set().vector_bytes <= 2 << 20;
   if (n > reach.in_lanes || !fits) {
     return Declined{"a matrix in every lane would outgrow the second-level cache"};
   }
@@ -160,10 +164,10 @@ Answer prepare_lanes(const Request& request) {
     return Declined{text(items, items == 1 ? " item" : " items", " would leave too many of ",
                          routine.width, " lanes idle")};
   }
-  if (name == "matmul" && is_matrix_times_vectors(request) && n >= 7) {
+  if (id == PrimitiveId::matmul && is_matrix_times_vectors(request) && n >= 7) {
     return Declined{"the vectors make one matrix"};
   }
-  if (name == "matmul" && reals > largest_product_in_lanes(request)) {
+  if (id == PrimitiveId::matmul && reals > largest_product_in_lanes(request)) {
     return Declined{"these matrices are large enough to fill vectors without being transposed"};
   }
   return accept_routine(request, routine);
@@ -171,8 +175,7 @@ Answer prepare_lanes(const Request& request) {
 
 Answer prepare_single(const Request& request) {
   const auto find_in = [&](const InstructionSet& set) {
-    return set.singly(request.primitive.name, request.dtypes[0], order_of(request),
-                      is_uniform(request));
+    return set.singly(id_of(request), request.dtypes[0], order_of(request), is_uniform(request));
   };
   const LaneLoop narrow = find_in(narrow_instruction_set());
   if (narrow.run == nullptr) return {};
@@ -183,10 +186,10 @@ Answer prepare_single(const Request& request) {
 }
 
 Answer prepare_product(const Request& request) {
-  if (request.primitive.name != "matmul") return {};
+  if (id_of(request) != PrimitiveId::matmul) return {};
   if (request.geometry.loop_shape.empty() && is_uniform(request) &&
       narrow_instruction_set()
-          .singly("matmul", request.dtypes[0], order_of(request), true)
+          .singly(PrimitiveId::matmul, request.dtypes[0], order_of(request), true)
           .unrolled) {
     return Declined{"one tiny product takes less time than setting up a tile"};
   }

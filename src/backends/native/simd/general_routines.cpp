@@ -6,6 +6,7 @@
 
 #include "algorithm/routines.hpp"
 #include "backends/native/simd/lanes.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native::COREWISE_ISA {
 namespace {
@@ -31,7 +32,7 @@ LaneLoop general_instance(bool complex) {
 
 }  // namespace
 
-LaneLoop general_in_lanes(std::string_view primitive, DType dtype) {
+LaneLoop general_in_lanes(PrimitiveId primitive, DType dtype) {
   LaneLoop found;
   algorithm::with_general_routine(primitive, [&]<class Routine>(Routine) {
     found = dtype == float32 || dtype == complex64

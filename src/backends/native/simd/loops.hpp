@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "backends/native/instruction_set.hpp"
+#include "table/primitives.hpp"
 
 // A kernel inlines all that it calls, except under sanitizers, where that takes ages to build.
 #ifdef COREWISE_SANITIZE
@@ -31,9 +32,9 @@ LoopFunction map(std::string_view function, const DType* dtypes);
 LoopFunction elementary(std::string_view function, DType dtype);
 FoldFunction fold(std::string_view function, DType dtype);
 FoldFunction widening_sum(DType dtype);
-LaneLoop in_lanes(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
-LaneLoop singly(std::string_view primitive, DType dtype, std::int64_t n, bool uniform);
-LaneLoop general_in_lanes(std::string_view primitive, DType dtype);
+LaneLoop in_lanes(PrimitiveId primitive, DType dtype, std::int64_t n, bool uniform);
+LaneLoop singly(PrimitiveId primitive, DType dtype, std::int64_t n, bool uniform);
+LaneLoop general_in_lanes(PrimitiveId primitive, DType dtype);
 LoopFunction tiled_product(DType dtype);
 LoopFunction dot_product(DType dtype);
 void run_in_lanes(const Run& run, const LaneFunction& function);

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "backends/native/simd/lanes.hpp"
+#include "table/primitives.hpp"
 
 namespace corewise::detail::native::COREWISE_ISA {
 namespace {
@@ -100,7 +101,7 @@ struct Singly {
 };
 
 template <class Way>
-LaneLoop find(std::string_view primitive, DType dtype, std::int64_t n, bool uniform) {
+LaneLoop find(PrimitiveId primitive, DType dtype, std::int64_t n, bool uniform) {
   const bool complex = kind(dtype) == 'c';
   const Problem problem{
       .complex = complex, .n = n, .unrollable = uniform && n >= 2 && n <= (complex ? 3 : 4)};
@@ -116,11 +117,11 @@ LaneLoop find(std::string_view primitive, DType dtype, std::int64_t n, bool unif
 
 }  // namespace
 
-LaneLoop in_lanes(std::string_view primitive, DType dtype, std::int64_t n, bool uniform) {
+LaneLoop in_lanes(PrimitiveId primitive, DType dtype, std::int64_t n, bool uniform) {
   return find<InLanes>(primitive, dtype, n, uniform);
 }
 
-LaneLoop singly(std::string_view primitive, DType dtype, std::int64_t n, bool uniform) {
+LaneLoop singly(PrimitiveId primitive, DType dtype, std::int64_t n, bool uniform) {
   return find<Singly>(primitive, dtype, n, uniform);
 }
 
