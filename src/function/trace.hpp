@@ -99,12 +99,10 @@ void for_each_write(const Step& step, const auto& visit) {
   for (const Step& inner : step.body) for_each_write(inner, visit);
 }
 
-/// The operation that takes exactly these places, to compute in `dtypes` what `model` does.
-Operation operation_on(std::span<const Place> operands, std::size_t inputs, const DTypes& dtypes,
-                       const Operation& model);
-
-/// A request as an operation of its own, for a back end that hands its work to another. It reports
-/// failed items as LinAlgError does.
-Operation operation_for(const Request& request);
+inline Dims core_ranks(std::span<const Place> places) {
+  Dims ranks;
+  for (const Place& place : places) ranks.push_back(std::ssize(place.layout.core_shape));
+  return ranks;
+}
 
 }  // namespace corewise::detail::function

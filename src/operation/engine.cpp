@@ -43,8 +43,17 @@ thread_local Recorder* recorder = nullptr;
   return false;
 }
 
-[[gnu::noinline]] void execute_specialized(const Arguments& arguments, std::span<Array> results) {
-  execute(*arguments.operation.specialize(arguments), arguments.inputs, arguments.options, results);
+/// Goes back to the entry point that the call came by: `failed` is null for `execute`.
+void run_again(const Operation& operation, std::span<const Input> inputs, const Options& options,
+               std::span<Array> results, Array* failed) {
+  if (failed == nullptr) return execute(operation, inputs, options, results);
+  *failed = execute_with_flags(operation, inputs, options, results);
+}
+
+[[gnu::noinline]] void run_specialized(const Arguments& arguments, std::span<Array> results,
+                                       Array* failed) {
+  run_again(*arguments.operation.specialize(arguments), arguments.inputs, arguments.options,
+            results, failed);
 }
 
 /// In a flat memory all blocks lie in one space, where wrapped ones may overlap.
@@ -111,8 +120,9 @@ Overlap find_overlap(const Arguments& arguments, const Plan& plan) {
 }
 
 /// Runs the call again with one input, or the mask, replaced.
-[[gnu::noinline]] void execute_with(const Arguments& arguments, std::size_t replaced,
-                                    const Array& replacement, std::span<Array> results) {
+[[gnu::noinline]] void run_replacing(const Arguments& arguments, std::size_t replaced,
+                                     const Array& replacement, std::span<Array> results,
+                                     Array* failed) {
   std::vector<Input> inputs(arguments.inputs.begin(), arguments.inputs.end());
   Options options = arguments.options;
   if (replaced < inputs.size()) {
@@ -120,7 +130,7 @@ Overlap find_overlap(const Arguments& arguments, const Plan& plan) {
   } else {
     options.where = replacement;
   }
-  execute(arguments.operation, inputs, options, results);
+  run_again(arguments.operation, inputs, options, results, failed);
 }
 
 [[gnu::noinline]] Array copy_of(const Input& input) { return execute(builtin("copy"), {input}); }
@@ -134,8 +144,24 @@ std::optional<std::size_t> number_out_of_range(std::span<const Input> inputs) {
   return std::nullopt;
 }
 
-[[noreturn, gnu::noinline]] void report(const Operation& operation, const Plan& plan,
-                                        const std::vector<std::int64_t>& positions) {
+/// The flags lie in the order in which the kernel counted its positions.
+Array flags_at(const Plan& plan, const std::vector<std::int64_t>& positions) {
+  Array failed = allocate(Device("native").backend(), bool_, plan.loop_shape,
+                          packed_strides(plan.loop_shape, bool_, plan.loop_order));
+  bool* const flags = failed.data<bool>();
+  std::fill_n(flags, failed.size(), false);
+  for (const std::int64_t position : positions) flags[position] = true;
+  return failed;
+}
+
+[[gnu::noinline]] void report(const Operation& operation, const Plan& plan,
+                              const std::vector<std::int64_t>& positions, Array* failed) {
+  const std::string_view cause = operation.failure.cause;
+  if (operation.failure.kind == Failure::Kind::index) fail<IndexError>(operation.name, cause);
+  if (failed != nullptr) {
+    *failed = flags_at(plan, positions);
+    return;
+  }
   std::vector<Dims> indices;
   for (std::int64_t position : positions) {
     Dims& index = indices.emplace_back(plan.loop_shape);
@@ -145,8 +171,6 @@ std::optional<std::size_t> number_out_of_range(std::span<const Input> inputs) {
     }
   }
   std::ranges::sort(indices, std::ranges::lexicographical_compare);
-  const std::string_view cause = operation.failure.cause;
-  if (operation.failure.kind == Failure::Kind::index) fail<IndexError>(operation.name, cause);
   const std::string message =
       plan.loop_shape.empty()
           ? text(operation.name, ": the matrix is ", cause)
@@ -164,7 +188,7 @@ std::optional<std::size_t> number_out_of_range(std::span<const Input> inputs) {
 }
 
 void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::span<Array> results,
-            bool running) {
+            bool running, Array* failed) {
   const Operation& operation = arguments.operation;
   const std::size_t inputs = arguments.inputs.size();
   const auto arrays = arguments.arrays;
@@ -203,24 +227,23 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
                     .addresses = std::span(addresses).first(arrays.size()),
                     .in_place = in_place,
                     .failures = raises ? &failures : nullptr});
-  if (!failures.empty()) report(operation, plan, failures);
+  if (!failures.empty()) report(operation, plan, failures, failed);
 }
 
-}  // namespace
-
-[[gnu::flatten]] void execute(const Operation& operation, std::span<const Input> inputs,
-                              const Options& options, std::span<Array> results) {
+/// Failed items are flagged in `*failed`, or thrown if that is null.
+void run_call(const Operation& operation, std::span<const Input> inputs, const Options& options,
+              std::span<Array> results, Array* failed) {
   const Arguments arguments(operation, inputs, options);
   if (operation.promotion == Promotion::comparison) {
     if (const auto number = number_out_of_range(inputs)) {
       const Array* other = inputs[1 - *number].array();
       const auto scope = use(other != nullptr ? other->device() : default_device());
-      execute_with(arguments, *number, copy_of(inputs[*number]), results);
+      run_replacing(arguments, *number, copy_of(inputs[*number]), results, failed);
       return;
     }
   }
   if (operation.specialize) [[unlikely]] {
-    execute_specialized(arguments, results);
+    run_specialized(arguments, results, failed);
     return;
   }
   if (recorder != nullptr && record(arguments, results)) [[unlikely]] {
@@ -233,10 +256,25 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
   if (overlap.to_copy) {
     const std::size_t i = *overlap.to_copy;
     if (log != nullptr) log->text += "  out overlaps an operand, so instead:\n";
-    execute_with(arguments, i, copy_of(i < inputs.size() ? inputs[i] : options.where), results);
+    run_replacing(arguments, i, copy_of(i < inputs.size() ? inputs[i] : options.where), results,
+                  failed);
     return;
   }
-  launch(arguments, *plan, overlap.in_place, results, log == nullptr);
+  launch(arguments, *plan, overlap.in_place, results, log == nullptr, failed);
+}
+
+}  // namespace
+
+[[gnu::flatten]] void execute(const Operation& operation, std::span<const Input> inputs,
+                              const Options& options, std::span<Array> results) {
+  run_call(operation, inputs, options, results, nullptr);
+}
+
+[[gnu::flatten]] Array execute_with_flags(const Operation& operation, std::span<const Input> inputs,
+                                          const Options& options, std::span<Array> results) {
+  Array failed;
+  run_call(operation, inputs, options, results, &failed);
+  return failed;
 }
 
 Array execute(const Operation& operation, std::initializer_list<Input> inputs,

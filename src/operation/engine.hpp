@@ -17,6 +17,11 @@ void execute(const Operation& operation, std::span<const Input> inputs, const Op
 Array execute(const Operation& operation, std::initializer_list<Input> inputs,
               const Options& options = {});
 
+/// As `execute`, but what that would throw as a LinAlgError is returned: a bool array on the host,
+/// of the loop's shape, that is true for each failed item. Undefined if none failed.
+[[nodiscard]] Array execute_with_flags(const Operation& operation, std::span<const Input> inputs,
+                                       const Options& options, std::span<Array> results);
+
 /// As `Scalar::store`, naming the operation if the number does not fit.
 void store_number(const Operation& operation, const Scalar& number, DType dtype, void* element);
 

@@ -95,6 +95,30 @@ def test_large_matrices_fail_one_by_one():
     assert raised.value.indices == [(3, 69), (79, 2)]
 
 
+@pytest.mark.parametrize("row", [0, 60, 119])
+def test_a_failure_in_any_tile_fails_its_item_alone(row):
+    la = np.linalg
+    square, tall = np.stack([np.eye(120)] * 2), np.ones((2, 3000, 3))
+    square[1, row, row] = 0
+    tall[1, 25 * row, 1] = numpy.nan
+    sides, (lu, pivots) = np.ones((120, 200)), la.lu_factor(square[0])
+    pivots = np.stack([pivots] * 2)
+    pivots[1, row] = 120
+    for routine in [
+        lambda **keywords: la.cholesky(square, **keywords),
+        lambda **keywords: la.solve_triangular(square, sides, **keywords),
+        lambda **keywords: la.cho_solve((square, True), sides, **keywords),
+        lambda **keywords: la.lu_solve((lu, pivots), sides, **keywords),
+        lambda **keywords: la.svd(tall, full_matrices=False, **keywords).U,
+        lambda **keywords: la.lstsq(tall, tall, **keywords)[0],
+    ]:
+        with pytest.raises(la.LinAlgError) as raised:
+            routine()
+        assert raised.value.indices == [(1,)]
+        good, bad = routine(errors="nan")
+        assert np.isfinite(good).all() and np.isnan(bad).all()
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "float64", "complex64"])
 def test_a_long_sort_is_stable(dtype):
     values = rng.integers(0, 200, 30_000).astype(dtype)

@@ -11,12 +11,11 @@
 #include <utility>
 #include <variant>
 
-#include "api/operands.hpp"
+#include "api/array_call.hpp"
 #include "backends/disk/job.hpp"
 #include "backends/disk/rules/rules.hpp"
 #include "backends/disk/settings.hpp"
 #include "backends/disk/storage/file_block.hpp"
-#include "function/trace.hpp"
 #include "operation/recorder.hpp"
 #include "table/primitives.hpp"
 
@@ -65,7 +64,7 @@ class DiskMemory final : public Memory {
 class DiskKernel final : public Kernel {
  public:
   DiskKernel(const Request& request, Device device, std::shared_ptr<const Kernel> direct)
-      : operation_(function::operation_for(request)),
+      : operation_(operation_for(request)),
         rule_(rule_for(parsed(request.primitive), request.geometry)),
         appetite_(request),
         device_(device),
@@ -75,13 +74,9 @@ class DiskKernel final : public Kernel {
     const bool fits = appetite_.total() <= static_cast<double>(room());
     if (fits && run_in_cache(call)) return;
     const Job job(operation_.name);
-    Task task{operation_,    appetite_,    call.geometry.loop_shape, {}, {},
-              call.in_place, call.failures};
-    for (std::size_t i = 0; i < call.addresses.size(); ++i) {
-      const Array operand = operand_of(call, i, Device("disk").backend());
-      (i < call.geometry.operands() ? task.operands.emplace_back() : task.mask) = operand;
-      if (i >= task.inputs() && i < call.geometry.operands()) block_of(operand).prepare_to_change();
-    }
+    const Task task{{call, Device("disk").backend()}, operation_, appetite_};
+    for (std::size_t i = task.inputs(); i < task.operands.size(); ++i)
+      block_of(task[i]).prepare_to_change();
     choose(task, fits);
   }
 
@@ -120,7 +115,7 @@ class DiskKernel final : public Kernel {
     const bool is_plain = !task.mask.defined();
     // Reading all of a source pays only if it is small, and much of it is wanted.
     const auto is_sparse = [&] {
-      return task.operands[0].nbytes() > std::min(room() / 4, 64 * element_count(task.loop_shape));
+      return task.operands[0].nbytes() > std::min(room() / 4, 64 * element_count(task.loop));
     };
     if (id == PrimitiveId::scatter) return scatter_elements(task);
     if (id == PrimitiveId::gather && is_plain && is_sparse()) return gather_elements(task);

@@ -7,11 +7,9 @@
 #include <functional>
 #include <vector>
 
-#include "api/compose.hpp"
+#include "api/array_call.hpp"
 
 namespace corewise::detail::disk {
-
-using Arrays = std::vector<Array>;
 
 /// An uninitialised tile for the view, with its axes in the file's order.
 Array tile_for(const Array& view);

@@ -1,6 +1,5 @@
-// Between the engine's calls and what runs them: operands, masks and failures.
+// The two kinds of `Kernel` that a device offers the engine: a program for each item, and a method.
 
-#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -8,23 +7,13 @@
 #include <utility>
 #include <vector>
 
-#include "api/operands.hpp"
+#include "api/array_call.hpp"
 #include "backends/gpu/methods/methods.hpp"
 #include "backends/gpu/programs/items.hpp"
 #include "core/counters.hpp"
-#include "function/trace.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
-
-/// One byte crosses, unless an item has failed.
-void report(const Array& failed, const Call& call) {
-  if (!failed.defined() || call.failures == nullptr || !any(failed)) return;
-  const std::vector<bool> flags = broadcast_to(failed, call.geometry.loop_shape).to_vector<bool>();
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    if (flags[i]) call.failures->push_back(static_cast<std::int64_t>(i));
-  }
-}
 
 /// The engine has counted the call as one launch. Here each kernel counts itself.
 void uncount_call() { totals.launches -= 1; }
@@ -46,15 +35,12 @@ class OnItems final : public Kernel {
         is_integer_power_(ufunc_of(request) == UfuncId::pow && kind(request.dtypes[0]) == 'i') {}
 
   void run(const Call& call) const override {
-    const Device device(backend_);
-    Arrays operands;
-    for (std::size_t i = 0; i < call.addresses.size(); ++i)
-      operands.push_back(operand_of(call, i, device.backend()));
-    if (is_integer_power_)
-      refuse_negative(operands[1], call.geometry.masked ? operands.back() : Array{});
-    const Array failed = kernel_.run(call.geometry.loop_shape, std::move(operands));
+    ArrayCall arrays(call, Device(backend_).backend());
+    if (is_integer_power_) refuse_negative(arrays[1], arrays.mask);
+    if (arrays.mask.defined()) arrays.operands.push_back(arrays.mask);
+    const Array failed = kernel_.run(arrays.loop, std::move(arrays.operands));
     uncount_call();
-    report(failed, call);
+    arrays.report(failed);
   }
 
  private:
@@ -66,43 +52,33 @@ class OnItems final : public Kernel {
 class ByMethod final : public Kernel {
  public:
   ByMethod(const Request& request, Method method, std::string backend)
-      : operation_(function::operation_for(request)),
-        method_(method),
-        backend_(std::move(backend)) {}
+      : operation_(operation_for(request)), method_(method), backend_(std::move(backend)) {}
 
   void run(const Call& call) const override {
     const Device device(backend_);
-    const Geometry& geometry = call.geometry;
-    Task task{operation_,
-              geometry.loop_shape,
-              {},
-              geometry.masked ? operand_of(call, geometry.operands(), device.backend()) : Array{}};
-    for (std::size_t i = 0; i < geometry.operands(); ++i) {
-      const Array given = operand_of(call, i, device.backend());
-      task.operands.push_back(i < geometry.inputs ? input(given, i, device)
-                                                  : output(given, i, call));
-    }
+    const ArrayCall given(call, device.backend());
+    const std::size_t inputs = operation_.inputs();
+    Task task{given, operation_};
+    for (std::size_t i = 0; i < task.operands.size(); ++i)
+      task.operands[i] = i < inputs ? input(given[i], i, device) : output(given, i);
     Array failed = method_(task);
     uncount_call();
     if (failed.defined() && task.mask.defined()) failed = failed & task.mask;
-    for (std::size_t i = geometry.inputs; i < geometry.operands(); ++i) {
-      const Array out = operand_of(call, i, device.backend());
-      const auto over_core = [&](const Array& flags) {
-        return flags.defined() ? with_unit_axes(flags, 0, out.ndim() - flags.ndim()) : flags;
-      };
-      if (failed.defined() && is_inexact(out.dtype()) && method_ != gather && method_ != scatter) {
-        execute(builtin("copy"),
-                {is_complex(task[i].dtype()) ? Scalar(std::complex(nan, nan)) : Scalar(nan)},
-                {.out = task[i], .where = over_core(failed), .dtype = task[i].dtype()});
+    for (std::size_t i = inputs; i < task.operands.size(); ++i) {
+      const Array& result = task[i];
+      if (failed.defined() && is_inexact(given[i].dtype()) && family() != Family::indexing) {
+        execute(
+            builtin("copy"), {failed_value(result.dtype())},
+            {.out = result, .where = spread_over_cores(failed, result), .dtype = result.dtype()});
       }
-      if (task[i].state().buffer == out.state().buffer) continue;
-      execute(builtin("copy"), {asarray(task[i], dtype(i))},
-              {.out = out, .where = over_core(task.mask), .casting = Casting::unsafe});
+      if (result.state().buffer != given[i].state().buffer)
+        given.deliver(i, asarray(result, dtype(i)));
     }
-    report(failed, call);
+    given.report(failed);
   }
 
  private:
+  Family family() const { return operation_.computation.row().family; }
   DType dtype(std::size_t i) const { return operation_.loops[0][i]; }
 
   /// Sums of float16 are kept in float32.
@@ -118,10 +94,9 @@ class ByMethod final : public Kernel {
                : asarray(asarray(placed, dtype(i)), working(i));
   }
 
-  Array output(const Array& given, std::size_t i, const Call& call) const {
-    const bool is_usable = given.dtype() == working(i) && given.dtype() == dtype(i) &&
-                           !call.in_place && !call.geometry.masked;
-    return is_usable || method_ == scatter ? given : empty_like(given, working(i));
+  Array output(const ArrayCall& given, std::size_t i) const {
+    const bool is_usable = working(i) == dtype(i) && given.can_write(i, dtype(i));
+    return is_usable || method_ == scatter ? given[i] : empty_like(given[i], working(i));
   }
 
   /// It travels as the argument of a kernel.
@@ -155,23 +130,16 @@ Accepted by_method(const Request& request, Method method, const Driver& driver,
 
 Array through_host(const Task& task) {
   const std::size_t inputs = task.operation.inputs();
-  Arrays host;
-  for (std::size_t i = 0; i < inputs; ++i) host.push_back(task[i].to_device("native"));
+  std::vector<Input> on_host;
+  for (std::size_t i = 0; i < inputs; ++i) on_host.emplace_back(task[i].to_device("native"));
   Options options;
   for (std::size_t i = inputs; i < task.operands.size(); ++i)
     options.out.push_back(backend("native").empty(task[i].shape(), task[i].dtype()));
-  Array failed;
-  try {
-    Arrays results(options.out.size());
-    execute(task.operation, std::vector<Input>(host.begin(), host.end()), options, results);
-  } catch (const LinAlgError& error) {
-    failed = backend("native").zeros(task.loop, bool_);
-    for (const Dims& index : error.indices)
-      failed[std::vector<Index>(index.begin(), index.end())] = true;
-  }
+  Arrays results(options.out.size());
+  const Array failed = execute_with_flags(task.operation, on_host, options, results);
   const Device device = task.operands.back().device();
   for (std::size_t i = inputs; i < task.operands.size(); ++i)
-    copyto(task[i], options.out[i - inputs].to_device(device));
+    copyto(task[i], results[i - inputs].to_device(device));
   return failed.defined() ? failed.to_device(device) : failed;
 }
 

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "api/array_call.hpp"
 #include "core/shape.hpp"
 #include "function/running/lower.hpp"
 #include "function/tidy.hpp"
@@ -196,7 +197,7 @@ Chain::Chain(Step last) : last_(std::move(last)), shape_(last_.loop_shape) {
   const std::vector<Place> places{in,
                                   {.storage = last_.places[1].storage, .layout = {.dtype = dtype}}};
   links_.push_back({.operation = std::make_shared<const Operation>(
-                        operation_on(places, 1, {dtype, dtype}, builtin("copy"))),
+                        operation_on(core_ranks(places), 1, {dtype, dtype}, builtin("copy"))),
                     .loop_shape = shape_,
                     .places = places});
 }
@@ -269,7 +270,7 @@ Step Chain::finish() && {
     }
     places.back() = last_.places[1];
   }
-  Operation operation = operation_on(places, inputs, dtypes, *last_.operation);
+  Operation operation = operation_on(core_ranks(places), inputs, dtypes, *last_.operation);
   operation.name = "fused(" + name + ")";
   operation.program = program;
   if (!reduces_) operation.computation = {PrimitiveId::program};

@@ -93,18 +93,12 @@ void Replay::call(const Step& step) {
   }
   options.where = wanted(step);
   std::vector<Array> results(options.out.size());
-  try {
-    execute(*step.operation, inputs, options, results);
-  } catch (const LinAlgError& error) {
-    if (!failed_.defined()) throw;
-    const Dims& shape = shapes_[step.outputs()[0].storage];
-    for (const Dims& index : error.indices) {
-      std::vector<Index> items;
-      for (std::size_t axis = 0; axis < shape.size(); ++axis)
-        items.push_back(shape[axis] == 1 ? Index(Slice{}) : index[axis]);
-      failed_[items] = true;
-    }
-  }
+  if (!failed_.defined()) return execute(*step.operation, inputs, options, results);
+  const Array failed = execute_with_flags(*step.operation, inputs, options, results);
+  if (!failed.defined()) return;
+  // An item of the stack fails if any part of the step's own loop does.
+  const Dims items = splice(failed.shape(), stack_.size(), step.loop_shape.size(), -1);
+  failed_ |= any(failed.reshape(items), {.axis = -1});
 }
 
 void Replay::run_step(const Step& step) {

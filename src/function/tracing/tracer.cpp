@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "api/array_call.hpp"
 #include "api/compose.hpp"
 #include "operation/promotion.hpp"
 
@@ -270,8 +271,8 @@ void Tracer::add_step(const Arguments& given, std::span<Array> results, const Ar
   for (std::size_t i = 0; i < results.size(); ++i) {
     places[inputs.size() + i] = place_of(as_traced(results[i]).state(), layouts[inputs.size() + i]);
   }
-  Operation exact = operation_on(std::span(places).first(operation.operands()), inputs.size(),
-                                 operation.loops[plan.loop], operation);
+  Operation exact = operation_on(core_ranks(std::span(places).first(operation.operands())),
+                                 inputs.size(), operation.loops[plan.loop], operation);
   if (!operation.user_loops.empty()) exact.user_loops = {operation.user_loops[plan.loop]};
   if (active.defined()) {
     places.push_back(

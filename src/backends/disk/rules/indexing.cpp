@@ -91,7 +91,7 @@ bool are_orderly(const Array& offsets) {
 
 Tiling tiling_for(const Task& task, const Arrays& operands) {
   require_room(task.name(), 2 * bytes_for_each_index, "for one index");
-  return {task.loop_shape,
+  return {task.loop,
           operands,
           {.room = static_cast<double>(room()), .bytes_each = bytes_for_each_index}};
 }
@@ -102,7 +102,7 @@ class Postponed {
   Postponed(const Array& indexed, const Task& task, const Tiling& tiling, DType element)
       : indexed_(indexed),
         extent_(extent_of(indexed.shape(), indexed.strides(), indexed.dtype())),
-        requests_(element_count(task.loop_shape)),
+        requests_(element_count(task.loop)),
         tiles_(tiling.count()),
         element_(element) {}
 
@@ -214,7 +214,7 @@ void gather_elements(const Task& task) {
 /// The elements are fetched into a vector, changed there, and put back.
 void scatter_elements(const Task& task) {
   const Array& target = task.operands.back();
-  const std::size_t rank = target.shape().size() - task.loop_shape.size();
+  const std::size_t rank = target.shape().size() - task.loop.size();
   const bool has_value = task.inputs() > rank;
   Arrays read(task.operands.begin(), task.operands.end() - 1);
   if (task.mask.defined()) read.push_back(task.mask);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <map>
 #include <string_view>
 #include <utility>
@@ -18,13 +19,13 @@ namespace {
 /// Vectors that all meet one broadcast matrix become the columns of one item. Returns how many.
 std::int64_t fold_vectors(Task& task) {
   const PrimitiveId id = task.computation().id;
-  const std::size_t rank = task.loop_shape.size();
+  const std::size_t rank = task.loop.size();
   if (rank == 0 || task.mask.defined() ||
       !is_one_of(id, PrimitiveId::matmul, PrimitiveId::solve, PrimitiveId::solve_triangular) ||
       task.operands[0].shape()[rank - 1] != 1 || task.operands[2].shape(-1) != 1) {
     return 1;
   }
-  const std::int64_t count = std::exchange(task.loop_shape.back(), 1);
+  const std::int64_t count = std::exchange(task.loop.back(), 1);
   for (const std::size_t i : {1, 2}) {
     const Array columns = swapaxes(task.operands[i], static_cast<std::int64_t>(rank) - 1, -1);
     task.operands[i] = view_of(columns, splice(columns.shape(), rank + 1, 1, count),
@@ -42,29 +43,30 @@ Array core_at(const Array& x, const Dims& loop_shape, std::int64_t position) {
   return x[index];
 }
 
+/// The call for the item at that position alone, which the mask must want.
+ArrayCall item_at(const Task& task, std::int64_t position) {
+  ArrayCall item = task;
+  for (Array& x : item.operands) x = core_at(x, task.loop, position);
+  item.loop = {};
+  item.mask = Array{};
+  return item;
+}
+
 /// False if it failed.
 bool apply(const Task& task, ItemRule rule, std::int64_t position) {
-  Item item{.operands = {}, .variant = task.computation().variant, .name = task.name()};
-  Writes deliveries;
-  for (std::size_t i = 0; i < task.operands.size(); ++i) {
-    const Array core = core_at(task.operands[i], task.loop_shape, position);
+  const ArrayCall given = item_at(task, position);
+  Item item{.operands = given.operands, .variant = task.computation().variant, .name = task.name()};
+  for (std::size_t i = 0; i < item.operands.size(); ++i) {
     if (i < task.inputs()) {
-      item.operands.push_back(in_part(0, [&] { return asarray(core, task.dtype(i)); }));
-    } else {
-      item.operands.push_back(
-          task.in_place || core.dtype() != task.dtype(i) ? empty_like(core, task.dtype(i)) : core);
-      deliveries.push_back({core, item.operands.back()});
+      item.operands[i] = in_part(0, [&] { return asarray(given[i], task.dtype(i)); });
+    } else if (!given.can_write(i, task.dtype(i))) {
+      item.operands[i] = empty_like(given[i], task.dtype(i));
     }
   }
-  bool succeeded = true;
-  try {
-    in_part(1, [&] { rule(item); });
-  } catch (const LinAlgError&) {
-    succeeded = false;
-  }
-  for (const auto& [core, result] : deliveries) {
-    if (!succeeded) Array{result} = is_inexact(result.dtype()) ? Scalar(nan) : Scalar(0);
-    if (core.state().buffer != result.state().buffer) copyto(core, result, Casting::unsafe);
+  const bool succeeded = in_part(1, [&] { return rule(item); });
+  for (std::size_t i = task.inputs(); i < item.operands.size(); ++i) {
+    if (!succeeded) Array{item[i]} = failed_value(item[i].dtype());
+    given.deliver(i, item[i]);
   }
   return succeeded;
 }
@@ -84,6 +86,12 @@ bool suits_tsqr(const Computation& computation, const Geometry& geometry) {
 }
 
 }  // namespace
+
+Arrays attempt(std::string_view name, std::initializer_list<Input> inputs, const Outputs& out) {
+  Arrays results(out.size());
+  const Array failed = execute_with_flags(builtin(name), inputs, {.out = out}, results);
+  return failed.defined() ? Arrays{} : results;
+}
 
 ItemRule rule_for(const Computation& computation, const Geometry& geometry) {
   static const auto& rules = *new std::map<PrimitiveId, ItemRule>{
@@ -114,10 +122,10 @@ ItemRule rule_for(const Computation& computation, const Geometry& geometry) {
 void apply_to_each_item(const Task& given, ItemRule rule) {
   Task task = given;
   const std::int64_t folded = fold_vectors(task);
-  const std::int64_t count = element_count(task.loop_shape);
+  const std::int64_t count = element_count(task.loop);
   for (std::int64_t position = 0; position < count; ++position) {
     in_part(1 / static_cast<double>(count), [&] {
-      if (task.mask.defined() && !core_at(task.mask, task.loop_shape, position)) return;
+      if (task.mask.defined() && !core_at(task.mask, task.loop, position)) return;
       if (apply(task, rule, position) || task.failures == nullptr) return;
       for (std::int64_t i = 0; i < folded; ++i) task.failures->push_back((position * folded) + i);
     });

@@ -17,7 +17,7 @@ namespace {
 
 /// The loop, and then the core of the first operand.
 Dims space_of(const Task& task) {
-  return splice(task.operands[0].shape(), 0, task.loop_shape.size(), task.loop_shape);
+  return splice(task.operands[0].shape(), 0, task.loop.size(), task.loop);
 }
 
 /// With unit axes in place of a core that it lacks.
@@ -35,7 +35,7 @@ Tiling tiling_of(const Task& task, double bytes_each) {
           operands,
           {.room = static_cast<double>(room()) / 2,
            .bytes_each = bytes_each,
-           .long_axes = space.size() - task.loop_shape.size()}};
+           .long_axes = space.size() - task.loop.size()}};
 }
 
 Arrays inputs_of(const Task& task) {
@@ -58,7 +58,7 @@ Write result_of(const Box& box, const Array& out, const Array& tile) {
 /// Each tile gives partial results, and those are reduced in turn. So sums stay pairwise.
 void stream_reduction(const Task& task) {
   const Tiling tiling = tiling_of(task, 0);
-  const std::size_t rank = task.loop_shape.size();
+  const std::size_t rank = task.loop.size();
   const Dims pieces = splice(tiling.grid(), 0, rank, {});
   const Array& out = task.operands.back();
   if (element_count(pieces) == 1) {
@@ -75,7 +75,7 @@ void stream_reduction(const Task& task) {
     return execute(reduction_of(ufunc.name, ufunc, axes.size()), {x},
                    {.axes = {axes, {}}, .signature = {dtype, dtype}});
   };
-  const Array partial = backend(out.device()).empty(splice(task.loop_shape, 0, 0, pieces), dtype);
+  const Array partial = backend(out.device()).empty(splice(task.loop, 0, 0, pieces), dtype);
   in_part(0.99, [&] {
     tiling.run(inputs_of(task), [&](const Box& box, const Arrays& tiles) {
       const Dims place = splice(tiling.place_of(box), 0, rank, {});
@@ -126,7 +126,7 @@ void stream_location(const Task& task) {
   });
 }
 
-void count_up(const Item& item) {
+bool count_up(const Item& item) {
   const Pieces pieces(item[0].size(), std::min(room() / 2, ample_tile) / 8);
   const Namespace tiles = backend(corewise::disk::get_tile_device());
   run_steps(
@@ -134,9 +134,10 @@ void count_up(const Item& item) {
       [&](std::int64_t i, const Arrays&) {
         return Writes{{item[0][pieces[i]], tiles.arange(pieces.start(i), pieces.start(i + 1))}};
       });
+  return true;
 }
 
-void find_true(const Item& item) {
+bool find_true(const Item& item) {
   const Pieces pieces(item[0].size(), std::min(room() / 2, ample_tile) / 9);
   std::int64_t found = 0;
   run_steps(
@@ -147,6 +148,7 @@ void find_true(const Item& item) {
         found += view.size();
         return Writes{{view, positions[Slice{0, view.size()}]}};
       });
+  return true;
 }
 
 }  // namespace corewise::detail::disk

@@ -192,7 +192,7 @@ void multiply(const Array& c, const Array& from, const Factor& a, const Factor& 
   }
 }
 
-void large_matmul(const Item& item) {
+bool large_matmul(const Item& item) {
   if (item[0].size() == 0) {
     Array{item[2]} = false;
   } else if (item[2].dtype() == float16) {
@@ -200,6 +200,7 @@ void large_matmul(const Item& item) {
   } else {
     multiply(item[2], {}, {item[0], item.variant.conjugate}, {item[1]});
   }
+  return true;
 }
 
 }  // namespace corewise::detail::disk

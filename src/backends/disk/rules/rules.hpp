@@ -3,10 +3,9 @@
 // How each primitive runs on arrays that are not in memory.
 
 #include <cstddef>
-#include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <string_view>
-#include <vector>
 
 #include "backends/disk/pipeline.hpp"
 
@@ -23,16 +22,9 @@ struct Appetite {
 };
 
 /// A call, as arrays on disk.
-struct Task {
-  /// Takes tiles of the operands, and reports failed items as LinAlgError does.
-  const Operation& operation;
+struct Task : ArrayCall {
+  const Operation& operation;  ///< It takes tiles of the operands.
   Appetite item;
-  Dims loop_shape;
-  /// With the loop's axes, of extent 1 where they are broadcast, and then the core's.
-  Arrays operands;
-  Array mask;
-  bool in_place;
-  std::vector<std::int64_t>* failures;
 
   std::size_t inputs() const { return operation.inputs(); }
   const Computation& computation() const { return operation.computation; }
@@ -40,8 +32,8 @@ struct Task {
   /// For messages and reports of progress.
   std::string_view name() const { return operation.name; }
 
-  /// Runs the operation on tiles. Returns its first output.
-  Array compute(std::span<const Array> tiles, Options options = {}) const;
+  /// Runs the operation on tiles, for a primitive that has one output and cannot fail.
+  Array compute(std::span<const Array> tiles) const;
 };
 
 /// Any primitive whose items fit: whole items, as many at a time as suits the files.
@@ -68,26 +60,29 @@ struct Item {
   const Array& operator[](std::size_t i) const { return operands[i]; }
 };
 
-/// Computes an item a tile at a time, or throws LinAlgError.
-using ItemRule = void (*)(const Item& item);
+/// Computes an item a tile at a time, and returns false if it fails.
+using ItemRule = bool (*)(const Item& item);
+
+/// For a rule's steps: the results of the built-in gufunc of that name, or none if it failed.
+Arrays attempt(std::string_view name, std::initializer_list<Input> inputs, const Outputs& out);
 
 /// Null if there is none for this primitive and these cores.
 ItemRule rule_for(const Computation& computation, const Geometry& geometry);
 void apply_to_each_item(const Task& task, ItemRule rule);
 
-void count_up(const Item& item);
-void find_true(const Item& item);
-void sort_by_merging(const Item& item);
-void argsort_by_merging(const Item& item);
-void large_matmul(const Item& item);
-void large_cholesky(const Item& item);
-void large_solve_triangular(const Item& item);
-void large_solve(const Item& item);  ///< And `inv`.
-void large_det(const Item& item);    ///< And `slogdet`.
-void large_lu_factor(const Item& item);
-void large_lu_solve(const Item& item);
-void tall_qr(const Item& item);
-void tall_svd(const Item& item);
-void tall_lstsq(const Item& item);
+bool count_up(const Item& item);
+bool find_true(const Item& item);
+bool sort_by_merging(const Item& item);
+bool argsort_by_merging(const Item& item);
+bool large_matmul(const Item& item);
+bool large_cholesky(const Item& item);
+bool large_solve_triangular(const Item& item);
+bool large_solve(const Item& item);  ///< And `inv`.
+bool large_det(const Item& item);    ///< And `slogdet`.
+bool large_lu_factor(const Item& item);
+bool large_lu_solve(const Item& item);
+bool tall_qr(const Item& item);
+bool tall_svd(const Item& item);
+bool tall_lstsq(const Item& item);
 
 }  // namespace corewise::detail::disk

@@ -55,10 +55,10 @@ void search_in_pieces(const Task& task) {
   require_room(task.name(), 4 * bytes_for_each_value, "for a few elements");
   // In a traced gufunc each item can have a vector of its own.
   const Array& all = task.operands[0];
-  const Dims vectors = splice(all.shape(), task.loop_shape.size(), 1, {});
+  const Dims vectors = splice(all.shape(), task.loop.size(), 1, {});
   const std::int64_t count = element_count(vectors);
   for (std::int64_t i = 0; i < count; ++i) {
-    Box box{.start = Dims::filled(vectors.size(), 0), .shape = task.loop_shape};
+    Box box{.start = Dims::filled(vectors.size(), 0), .shape = task.loop};
     for (std::int64_t rest = i, axis = std::ssize(vectors); axis-- > 0; rest /= vectors[axis]) {
       box.start[axis] = rest % vectors[axis];
       if (vectors[axis] != 1) box.shape[axis] = 1;

@@ -130,7 +130,14 @@ void merge_sort(const Item& item, bool with_positions) {
 
 }  // namespace
 
-void sort_by_merging(const Item& item) { merge_sort(item, false); }
-void argsort_by_merging(const Item& item) { merge_sort(item, true); }
+bool sort_by_merging(const Item& item) {
+  merge_sort(item, false);
+  return true;
+}
+
+bool argsort_by_merging(const Item& item) {
+  merge_sort(item, true);
+  return true;
+}
 
 }  // namespace corewise::detail::disk

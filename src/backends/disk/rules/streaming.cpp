@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <span>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "backends/disk/rules/rules.hpp"
@@ -14,26 +12,12 @@
 #include "table/primitives.hpp"
 
 namespace corewise::detail::disk {
-namespace {
 
-void note_failures(const Task& task, const Box& box, const LinAlgError& error) {
-  for (const Dims& index : error.indices) {
-    std::int64_t position = 0;
-    for (std::size_t axis = 0; axis < index.size(); ++axis) {
-      position = (position * task.loop_shape[axis]) + box.start[axis] + index[axis];
-    }
-    task.failures->push_back(position);
-  }
-}
-
-}  // namespace
-
-Array Task::compute(std::span<const Array> tiles, Options options) const {
-  options.casting = Casting::unsafe;
-  options.errors = failures != nullptr ? Errors::raise : Errors::nan;
-  Arrays results(operation.operands() - inputs());
-  execute(operation, std::vector<Input>(tiles.begin(), tiles.begin() + inputs()), options, results);
-  return results[0];
+Array Task::compute(std::span<const Array> tiles) const {
+  Array result;
+  execute(operation, std::vector<Input>(tiles.begin(), tiles.end()), {.casting = Casting::unsafe},
+          {&result, 1});
+  return result;
 }
 
 Appetite::Appetite(const Request& request) {
@@ -59,7 +43,7 @@ void stream_items(const Task& task) {
   // Each thread works on an item of its own, if there are that many.
   const auto threads = static_cast<double>(get_num_threads());
   const auto available = static_cast<double>(room());
-  const Tiling tiling(task.loop_shape, all,
+  const Tiling tiling(task.loop, all,
                       2 * threads * item.total() <= available
                           ? Tiling::Wishes{.room = available - (threads * item.workspace)}
                           : Tiling::Wishes{.room = available, .bytes_each = item.workspace});
@@ -68,18 +52,18 @@ void stream_items(const Task& task) {
   Arrays read = all;
   if (!task.mask.defined()) read.resize(task.inputs());
   tiling.run(read, [&](const Box& box, const Arrays& tiles) {
-    Options options{.where = task.mask.defined() ? tiles.back() : Array{}};
+    Options options{.where = task.mask.defined() ? tiles.back() : Array{},
+                    .casting = Casting::unsafe,
+                    .errors = task.failures != nullptr ? Errors::raise : Errors::nan};
     Writes writes;
     for (std::size_t i = task.inputs(); i < task.operands.size(); ++i) {
       const Array view = box.cut(task.operands[i]);
       writes.push_back({view, task.mask.defined() ? tiles[i] : tile_for(view)});
       options.out.push_back(writes.back().tile);
     }
-    try {
-      task.compute(tiles, std::move(options));
-    } catch (const LinAlgError& error) {
-      note_failures(task, box, error);
-    }
+    const std::vector<Input> inputs(tiles.begin(), tiles.begin() + task.inputs());
+    Arrays results(writes.size());
+    task.report(execute_with_flags(task.operation, inputs, options, results), box.start);
     return writes;
   });
 }

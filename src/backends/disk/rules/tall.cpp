@@ -77,49 +77,49 @@ class Blocks {
   Pieces rows_;
 };
 
-/// `finish` factors the stack, and returns what is to multiply the blocks' Q.
-void by_blocks(const Item& item, const Arrays& columns, const Array& q,
-               const std::function<Array(const Array&)>& finish) {
+/// `finish` factors the stack, and returns the results of that. The first is to multiply the
+/// blocks' Q. There are none if it failed, and then this returns false.
+bool by_blocks(const Item& item, const Arrays& columns, const Array& q,
+               const std::function<Arrays(const Array&)>& finish) {
   const Blocks blocks =
       in_part(q.defined() ? 0.7 : 0.95, [&] { return Blocks(item.name, columns, q); });
-  const Array factor = in_part(0.05, [&] { return finish(blocks.stacked); });
-  if (q.defined()) in_part(0.25, [&] { blocks.rotate(factor); });
+  const Arrays factors = in_part(0.05, [&] { return finish(blocks.stacked); });
+  if (factors.empty()) return false;
+  if (q.defined()) in_part(0.25, [&] { blocks.rotate(factors[0]); });
+  return true;
 }
 
 }  // namespace
 
-void tall_qr(const Item& item) {
+bool tall_qr(const Item& item) {
   const bool forms_q = item.operands.size() == 3;
-  by_blocks(item, {item[0]}, forms_q ? item[1] : Array{}, [&](const Array& stacked) {
-    if (!forms_q) return linalg::qr(stacked, linalg::QRMode::r, {.out = item[1]}).Q;
-    return linalg::qr(stacked, linalg::QRMode::reduced, {.out = {{}, item[2]}}).Q;
+  return by_blocks(item, {item[0]}, forms_q ? item[1] : Array{}, [&](const Array& stacked) {
+    return forms_q ? attempt("qr", {stacked}, {{}, item[2]}) : attempt("qr_r", {stacked}, item[1]);
   });
 }
 
-void tall_svd(const Item& item) {
+bool tall_svd(const Item& item) {
   const bool forms_u = item.operands.size() == 4;
   if (item[0].shape(0) < item[0].shape(1)) {
-    tall_svd({forms_u ? Arrays{item[0].T(), item[3].T(), item[2], item[1].T()}
-                      : Arrays{item[0].T(), item[1]},
-              {},
-              item.name});
-    return;
+    return tall_svd({forms_u ? Arrays{item[0].T(), item[3].T(), item[2], item[1].T()}
+                             : Arrays{item[0].T(), item[1]},
+                     {},
+                     item.name});
   }
-  by_blocks(item, {item[0]}, forms_u ? item[1] : Array{}, [&](const Array& stacked) {
-    if (!forms_u) return linalg::svdvals(stacked, {.out = item[1]});
-    return linalg::svd(stacked, false, {.out = {{}, item[2], item[3]}}).U;
+  return by_blocks(item, {item[0]}, forms_u ? item[1] : Array{}, [&](const Array& stacked) {
+    return forms_u ? attempt("svd_reduced", {stacked}, {{}, item[2], item[3]})
+                   : attempt("svdvals", {stacked}, item[1]);
   });
 }
 
-void tall_lstsq(const Item& item) {
+bool tall_lstsq(const Item& item) {
   const std::int64_t n = item[0].shape(1);
   // The default depends on the number of rows, which the stack no longer has.
   auto rcond = read_tile(item[2]).item<double>();
   if (std::isnan(rcond)) rcond = finfo(item[0].dtype()).eps * static_cast<double>(item[0].shape(0));
-  by_blocks(item, {item[0], item[1]}, {}, [&](const Array& stacked) {
-    return linalg::lstsq(stacked[{Slice{}, Slice{0, n}}], stacked[{Slice{}, Slice{n}}], rcond,
-                         {.out = {item[3], item[4], item[5], item[6]}})
-        .x;
+  return by_blocks(item, {item[0], item[1]}, {}, [&](const Array& stacked) {
+    return attempt("lstsq", {stacked[{Slice{}, Slice{0, n}}], stacked[{Slice{}, Slice{n}}], rcond},
+                   {item[3], item[4], item[5], item[6]});
   });
 }
 

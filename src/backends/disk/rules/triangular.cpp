@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <iterator>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "algorithm/blocked/determinant.hpp"
@@ -22,11 +23,11 @@ using Pivots = std::vector<std::int64_t>;
 
 std::int64_t room_beside(const Array& x) { return room() / itemsize(x.dtype()); }
 
-/// x = a⁻¹ b, for a triangle. b may be x itself.
-void solve_triangle(const Factor& a, bool lower, bool unit_diagonal, const Array& b,
+/// x = a⁻¹ b, for a triangle. b may be x itself. False if a is singular.
+bool solve_triangle(const Factor& a, bool lower, bool unit_diagonal, const Array& b,
                     const Array& x) {
   const std::int64_t n = x.shape(0);
-  if (x.size() == 0) return;
+  if (x.size() == 0) return true;
   if (3 * n * n <= room_beside(x)) {
     const Array triangle = a.as_read(read_tile(a.matrix));
     const Pieces columns(x.shape(1),
@@ -35,37 +36,45 @@ void solve_triangle(const Factor& a, bool lower, bool unit_diagonal, const Array
     const auto part = [&](const Array& whole, std::int64_t i) {
       return whole[{Slice{}, columns[i]}];
     };
+    const std::string form =
+        text("solve_triangular", lower ? "" : "_upper", unit_diagonal ? "_unit" : "");
+    bool failed = false;
     run_steps(
-        columns.count(), true, [&](std::int64_t i) { return Arrays{part(b, i)}; },
+        columns.count(), true,
+        [&](std::int64_t i) { return failed ? Arrays{} : Arrays{part(b, i)}; },
         [&](std::int64_t i, const Arrays& tiles) {
-          const Array solved = linalg::solve_triangular(
-              triangle, tiles[0], {.lower = lower, .unit_diagonal = unit_diagonal},
-              {.out = tile_for(part(x, i))});
-          return Writes{{part(x, i), solved}};
+          if (failed) return Writes{};
+          const Arrays solved = attempt(form, {triangle, tiles[0]}, tile_for(part(x, i)));
+          failed = solved.empty();
+          return failed ? Writes{} : Writes{{part(x, i), solved[0]}};
         });
-    return;
+    return !failed;
   }
   const Slice first = lower ? Slice{0, n / 2} : Slice{n / 2};
   const Slice second = lower ? Slice{n / 2} : Slice{0, n / 2};
-  in_part(0.25,
-          [&] { solve_triangle(a.block(first, first), lower, unit_diagonal, b[first], x[first]); });
+  if (!in_part(0.25, [&] {
+        return solve_triangle(a.block(first, first), lower, unit_diagonal, b[first], x[first]);
+      }))
+    return false;
   in_part(0.5, [&] { multiply(x[second], b[second], a.block(second, first), {x[first]}); });
-  in_part(0.25, [&] {
-    solve_triangle(a.block(second, second), lower, unit_diagonal, x[second], x[second]);
+  return in_part(0.25, [&] {
+    return solve_triangle(a.block(second, second), lower, unit_diagonal, x[second], x[second]);
   });
 }
 
-/// l is the factor of the lower triangle of a, which may be l itself.
-void factor_cholesky(const Array& a, const Array& l) {
+/// l is the factor of the lower triangle of a, which may be l itself. False if it has none.
+bool factor_cholesky(const Array& a, const Array& l) {
   const std::int64_t n = l.shape(0);
   if (3 * n * n <= room_beside(l)) {
-    write_tile(l, linalg::cholesky(read_tile(a), Options{.out = tile_for(l)}));
-    return;
+    const Arrays factor = attempt("cholesky", {read_tile(a)}, tile_for(l));
+    if (!factor.empty()) write_tile(l, factor[0]);
+    return !factor.empty();
   }
   const Slice head{0, n / 2};
   const Slice tail{n / 2};
   const Array below = l[{tail, head}];
-  in_part(0.125, [&] { factor_cholesky(a[{head, head}], l[{head, head}]); });
+  if (!in_part(0.125, [&] { return factor_cholesky(a[{head, head}], l[{head, head}]); }))
+    return false;
   in_part(0.375, [&] {
     solve_triangle({l[{head, head}], true}, true, false, a[{tail, head}].T(), below.T());
   });
@@ -78,8 +87,10 @@ void factor_cholesky(const Array& a, const Array& l) {
                {below[strips[i]]}, {below[columns].T(), true});
     });
   }
-  in_part(0.115, [&] { factor_cholesky(l[{tail, tail}], l[{tail, tail}]); });
+  if (!in_part(0.115, [&] { return factor_cholesky(l[{tail, tail}], l[{tail, tail}]); }))
+    return false;
   in_part(0.01, [&] { l[{head, tail}] = 0; });
+  return true;
 }
 
 /// x is b with row i exchanged for row `pivots[i]`, for each i in turn, or undoing that.
@@ -146,12 +157,14 @@ struct Factored {
   Pivots pivots;
 };
 
-void substitute(const Factor& lu, bool transposed, const Pivots& pivots, const Array& b,
+bool substitute(const Factor& lu, bool transposed, const Pivots& pivots, const Array& b,
                 const Array& x) {
   if (!transposed) in_part(0.04, [&] { exchange_rows(pivots, b, x); });
-  in_part(0.48, [&] { solve_triangle(lu, true, !transposed, transposed ? b : x, x); });
-  in_part(0.48, [&] { solve_triangle(lu, false, transposed, x, x); });
-  if (transposed) in_part(0.04, [&] { exchange_rows(pivots, x, x, true); });
+  const bool solved =
+      in_part(0.48, [&] { return solve_triangle(lu, true, !transposed, transposed ? b : x, x); }) &&
+      in_part(0.48, [&] { return solve_triangle(lu, false, transposed, x, x); });
+  if (solved && transposed) in_part(0.04, [&] { exchange_rows(pivots, x, x, true); });
+  return solved;
 }
 
 Factor given_factor(const Item& item) {
@@ -160,48 +173,48 @@ Factor given_factor(const Item& item) {
 
 }  // namespace
 
-void large_solve_triangular(const Item& item) {
+bool large_solve_triangular(const Item& item) {
   room_for(item.name, item[0].dtype(), 64);
   const Variant variant = item.variant;
   if (!variant.cholesky) {
-    solve_triangle(given_factor(item), variant.upper == variant.transposed, variant.unit_diagonal,
-                   item[1], item[2]);
-    return;
+    return solve_triangle(given_factor(item), variant.upper == variant.transposed,
+                          variant.unit_diagonal, item[1], item[2]);
   }
   const Factor lower = variant.upper ? Factor{item[0].T(), true} : Factor{item[0]};
-  in_part(0.5, [&] { solve_triangle(lower, true, false, item[1], item[2]); });
-  in_part(0.5, [&] {
-    solve_triangle({lower.matrix.T(), !lower.conjugated}, false, false, item[2], item[2]);
-  });
+  return in_part(0.5, [&] { return solve_triangle(lower, true, false, item[1], item[2]); }) &&
+         in_part(0.5, [&] {
+           return solve_triangle({lower.matrix.T(), !lower.conjugated}, false, false, item[2],
+                                 item[2]);
+         });
 }
 
 /// U is the transpose of the L of the transpose.
-void large_cholesky(const Item& item) {
+bool large_cholesky(const Item& item) {
   room_for(item.name, item[0].dtype(), 64);
-  item.variant.upper ? factor_cholesky(item[0].T(), item[1].T())
-                     : factor_cholesky(item[0], item[1]);
+  return item.variant.upper ? factor_cholesky(item[0].T(), item[1].T())
+                            : factor_cholesky(item[0], item[1]);
 }
 
-void large_solve(const Item& item) {
+bool large_solve(const Item& item) {
   const Array& x = item.operands.back();
   const double share =
       1 / (1 + (3 * static_cast<double>(x.shape(1)) / static_cast<double>(x.shape(0))));
   const Factored a(item, share);
-  in_part(1 - share, [&] {
+  return in_part(1 - share, [&] {
     // A NaN anywhere reaches the last pivot, and passes through instead of failing.
     if (isnan(read_tile(a.lu[{-1, -1}]))) {
       Array{x} = nan;
-      return;
+      return true;
     }
     if (item.operands.size() == 2) {
       in_part(0.02, [&] { Array{x} = 0; });
       in_part(0, [&] { view_of(x, x.shape(0), x.strides()[0] + x.strides()[1]) = 1; });
     }
-    substitute({a.lu}, false, a.pivots, item[1], x);
+    return substitute({a.lu}, false, a.pivots, item[1], x);
   });
 }
 
-void large_det(const Item& item) {
+bool large_det(const Item& item) {
   const Factored a(item, 1);
   const auto deliver = [&]<class T>(std::vector<T> entries) {
     const blocked::Determinant<T> determinant(
@@ -214,22 +227,24 @@ void large_det(const Item& item) {
   const Array entries = read_tile(diagonal(a.lu));
   is_complex(entries.dtype()) ? deliver(entries.to_vector<std::complex<double>>())
                               : deliver(entries.to_vector<double>());
+  return true;
 }
 
-void large_lu_factor(const Item& item) {
+bool large_lu_factor(const Item& item) {
   const Factored a(item, 0.95);
   in_part(0.05, [&] { copyto(item[1], a.lu); });
   write_tile(item[2], backend("native").array(a.pivots));
+  return true;
 }
 
-void large_lu_solve(const Item& item) {
+bool large_lu_solve(const Item& item) {
   require_columns(item);
   const Pivots pivots = read_tile(item[1]).to_vector<std::int64_t>();
   const auto is_stray = [&](std::int64_t pivot) {
     return pivot < 0 || pivot >= std::ssize(pivots);
   };
-  if (std::ranges::any_of(pivots, is_stray)) throw LinAlgError("a pivot is out of range", {});
-  substitute(given_factor(item), item.variant.transposed, pivots, item[2], item[3]);
+  if (std::ranges::any_of(pivots, is_stray)) return false;
+  return substitute(given_factor(item), item.variant.transposed, pivots, item[2], item[3]);
 }
 
 }  // namespace corewise::detail::disk

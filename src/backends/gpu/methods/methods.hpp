@@ -15,15 +15,11 @@ namespace corewise::detail::gpu {
 
 using blocked::Update;
 
-/// A call on the device, in the dtypes to compute in. No output is an input.
-struct Task {
+/// A call on the device, in the dtypes to compute in. No output is an input, and only a scatter
+/// need heed the mask.
+struct Task : ArrayCall {
   const Operation& operation;
-  Dims loop;
-  /// With the loop's axes, of extent 1 where they are broadcast, and then the core's.
-  Arrays operands;
-  Array mask;  ///< Only a scatter need heed it.
 
-  const Array& operator[](std::size_t i) const { return operands[i]; }
   const Computation& computation() const { return operation.computation; }
   Namespace beside() const { return backend(operands.back().device()); }
 };

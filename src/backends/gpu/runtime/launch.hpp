@@ -5,11 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "api/compose.hpp"
+#include "api/array_call.hpp"
 
 namespace corewise::detail::gpu {
-
-using Arrays = std::vector<Array>;
 
 /// One run of a kernel. Sizes and strides are its arguments, so one compilation serves all shapes.
 ///
