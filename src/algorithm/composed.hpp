@@ -6,7 +6,8 @@
 
 #include <concepts>
 #include <numbers>
-#include <string_view>
+
+#include "table/ufuncs.hpp"
 
 namespace corewise::detail::algorithm {
 
@@ -43,11 +44,14 @@ struct Heaviside {
   }
 };
 
-/// Calls `use(Formula{})` with the formula of that name, if it is one of these.
-void with_composed(std::string_view name, const auto& use) {
-  if (name == "deg2rad") use(Radians{});
-  if (name == "rad2deg") use(Degrees{});
-  if (name == "heaviside") use(Heaviside{});
+/// Calls `use(Formula{})` with the formula of that ufunc, if it is one of these.
+void with_composed(UfuncId ufunc, const auto& use) {
+  switch (ufunc) {
+    case UfuncId::deg2rad: return use(Radians{});
+    case UfuncId::rad2deg: return use(Degrees{});
+    case UfuncId::heaviside: return use(Heaviside{});
+    default: break;
+  }
 }
 
 }  // namespace corewise::detail::algorithm

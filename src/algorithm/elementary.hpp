@@ -10,9 +10,9 @@
 #include <cstdint>
 #include <limits>
 #include <numbers>
-#include <string_view>
 
 #include "algorithm/elementwise.hpp"
+#include "table/ufuncs.hpp"
 
 namespace corewise::detail::algorithm {
 
@@ -174,32 +174,35 @@ struct NextAfter {
 };
 
 /// As `with_formula`.
-void with_elementary(std::string_view name, const auto& use) {
-  if (name == "exp") use(Exp{});
-  if (name == "exp2") use(Exp2{});
-  if (name == "expm1") use(Expm1{});
-  if (name == "log") use(Log{});
-  if (name == "log2") use(Log2{});
-  if (name == "log10") use(Log10{});
-  if (name == "log1p") use(Log1p{});
-  if (name == "logaddexp") use(LogAddExp{});
-  if (name == "pow") use(Pow{});
-  if (name == "cbrt") use(Cbrt{});
-  if (name == "sin") use(Sin{});
-  if (name == "cos") use(Cos{});
-  if (name == "tan") use(Tan{});
-  if (name == "asin") use(Asin{});
-  if (name == "acos") use(Acos{});
-  if (name == "atan") use(Atan{});
-  if (name == "atan2") use(Atan2{});
-  if (name == "sinh") use(Sinh{});
-  if (name == "cosh") use(Cosh{});
-  if (name == "tanh") use(Tanh{});
-  if (name == "asinh") use(Asinh{});
-  if (name == "acosh") use(Acosh{});
-  if (name == "atanh") use(Atanh{});
-  if (name == "fmod") use(Fmod{});
-  if (name == "nextafter") use(NextAfter{});
+void with_elementary(UfuncId ufunc, const auto& use) {
+  switch (ufunc) {
+    case UfuncId::exp: return use(Exp{});
+    case UfuncId::exp2: return use(Exp2{});
+    case UfuncId::expm1: return use(Expm1{});
+    case UfuncId::log: return use(Log{});
+    case UfuncId::log2: return use(Log2{});
+    case UfuncId::log10: return use(Log10{});
+    case UfuncId::log1p: return use(Log1p{});
+    case UfuncId::logaddexp: return use(LogAddExp{});
+    case UfuncId::pow: return use(Pow{});
+    case UfuncId::cbrt: return use(Cbrt{});
+    case UfuncId::sin: return use(Sin{});
+    case UfuncId::cos: return use(Cos{});
+    case UfuncId::tan: return use(Tan{});
+    case UfuncId::asin: return use(Asin{});
+    case UfuncId::acos: return use(Acos{});
+    case UfuncId::atan: return use(Atan{});
+    case UfuncId::atan2: return use(Atan2{});
+    case UfuncId::sinh: return use(Sinh{});
+    case UfuncId::cosh: return use(Cosh{});
+    case UfuncId::tanh: return use(Tanh{});
+    case UfuncId::asinh: return use(Asinh{});
+    case UfuncId::acosh: return use(Acosh{});
+    case UfuncId::atanh: return use(Atanh{});
+    case UfuncId::fmod: return use(Fmod{});
+    case UfuncId::nextafter: return use(NextAfter{});
+    default: break;
+  }
 }
 
 }  // namespace corewise::detail::algorithm

@@ -11,12 +11,12 @@
 #include <cstdint>
 #include <limits>
 #include <numbers>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "algorithm/composed.hpp"
 #include "algorithm/philox.hpp"
+#include "table/ufuncs.hpp"
 
 namespace corewise::detail::algorithm {
 
@@ -404,6 +404,12 @@ struct MultiplyAdd {
   }
 };
 
+// clang-format off
+struct FromParts     { template <std::floating_point T> static std::complex<T> apply(T re, T im) { return {re, im}; } };
+struct RealPart      { static auto apply(StdComplex auto z) { return z.real(); } };
+struct ImaginaryPart { static auto apply(StdComplex auto z) { return z.imag(); } };
+// clang-format on
+
 struct Where {
   template <class T>
   static T apply(bool condition, T a, T b) {
@@ -420,52 +426,61 @@ struct OnFloats {
 };
 
 /// Calls `use(Formula{})` with the formula of that ufunc, if there is one.
-void with_formula(std::string_view name, const auto& use) {
-  if (name == "add") use(Add{});
-  if (name == "subtract") use(Subtract{});
-  if (name == "multiply") use(Multiply{});
-  if (name == "divide") use(Divide{});
-  if (name == "floor_divide") use(FloorDivide{});
-  if (name == "remainder") use(Remainder{});
-  if (name == "maximum") use(Maximum{});
-  if (name == "minimum") use(Minimum{});
-  if (name == "negative") use(Negative{});
-  if (name == "abs") use(Abs{});
-  if (name == "square") use(Square{});
-  if (name == "sqrt") use(Sqrt{});
-  if (name == "conj") use(Conj{});
-  if (name == "fmax") use(IgnoringNan<Maximum>{});
-  if (name == "fmin") use(IgnoringNan<Minimum>{});
-  if (name == "positive") use(Positive{});
-  if (name == "sign") use(Sign{});
-  if (name == "signbit") use(SignBit{});
-  if (name == "copysign") use(CopySign{});
-  if (name == "reciprocal") use(Reciprocal{});
-  if (name == "hypot") use(Hypot{});
-  if (name == "rint") use(Rint{});
-  if (name == "ceil") use(RoundToWhole<std::round_toward_infinity>{});
-  if (name == "floor") use(RoundToWhole<std::round_toward_neg_infinity>{});
-  if (name == "trunc") use(RoundToWhole<std::round_toward_zero>{});
-  if (name == "equal") use(Equal{});
-  if (name == "not_equal") use(NotEqual{});
-  if (name == "less") use(Less{});
-  if (name == "less_equal") use(LessEqual{});
-  if (name == "greater") use(Greater{});
-  if (name == "greater_equal") use(GreaterEqual{});
-  if (name == "isnan") use(IsNan{});
-  if (name == "isinf") use(IsInf{});
-  if (name == "isfinite") use(IsFinite{});
-  if (name == "bitwise_and" || name == "logical_and") use(And{});
-  if (name == "bitwise_or" || name == "logical_or") use(Or{});
-  if (name == "bitwise_xor" || name == "logical_xor") use(Xor{});
-  if (name == "bitwise_invert" || name == "logical_not") use(Invert{});
-  if (name == "bitwise_left_shift") use(LeftShift{});
-  if (name == "bitwise_right_shift") use(RightShift{});
-  if (name == "where") use(Where{});
-  if (name == "fma") use(MultiplyAdd<false>{});
-  if (name == "fnma") use(MultiplyAdd<true>{});
-  if (name == "random_up_to") use(RandomUpTo{});
-  with_composed(name, [&]<class Formula>(Formula) { use(OnFloats<Formula>{}); });
+void with_formula(UfuncId ufunc, const auto& use) {
+  switch (ufunc) {
+    case UfuncId::add: return use(Add{});
+    case UfuncId::subtract: return use(Subtract{});
+    case UfuncId::multiply: return use(Multiply{});
+    case UfuncId::divide: return use(Divide{});
+    case UfuncId::floor_divide: return use(FloorDivide{});
+    case UfuncId::remainder: return use(Remainder{});
+    case UfuncId::maximum: return use(Maximum{});
+    case UfuncId::minimum: return use(Minimum{});
+    case UfuncId::negative: return use(Negative{});
+    case UfuncId::abs: return use(Abs{});
+    case UfuncId::square: return use(Square{});
+    case UfuncId::sqrt: return use(Sqrt{});
+    case UfuncId::conj: return use(Conj{});
+    case UfuncId::fmax: return use(IgnoringNan<Maximum>{});
+    case UfuncId::fmin: return use(IgnoringNan<Minimum>{});
+    case UfuncId::positive: return use(Positive{});
+    case UfuncId::sign: return use(Sign{});
+    case UfuncId::signbit: return use(SignBit{});
+    case UfuncId::copysign: return use(CopySign{});
+    case UfuncId::reciprocal: return use(Reciprocal{});
+    case UfuncId::hypot: return use(Hypot{});
+    case UfuncId::rint: return use(Rint{});
+    case UfuncId::ceil: return use(RoundToWhole<std::round_toward_infinity>{});
+    case UfuncId::floor: return use(RoundToWhole<std::round_toward_neg_infinity>{});
+    case UfuncId::trunc: return use(RoundToWhole<std::round_toward_zero>{});
+    case UfuncId::equal: return use(Equal{});
+    case UfuncId::not_equal: return use(NotEqual{});
+    case UfuncId::less: return use(Less{});
+    case UfuncId::less_equal: return use(LessEqual{});
+    case UfuncId::greater: return use(Greater{});
+    case UfuncId::greater_equal: return use(GreaterEqual{});
+    case UfuncId::isnan: return use(IsNan{});
+    case UfuncId::isinf: return use(IsInf{});
+    case UfuncId::isfinite: return use(IsFinite{});
+    case UfuncId::bitwise_and:
+    case UfuncId::logical_and: return use(And{});
+    case UfuncId::bitwise_or:
+    case UfuncId::logical_or: return use(Or{});
+    case UfuncId::bitwise_xor:
+    case UfuncId::logical_xor: return use(Xor{});
+    case UfuncId::bitwise_invert:
+    case UfuncId::logical_not: return use(Invert{});
+    case UfuncId::bitwise_left_shift: return use(LeftShift{});
+    case UfuncId::bitwise_right_shift: return use(RightShift{});
+    case UfuncId::where: return use(Where{});
+    case UfuncId::fma: return use(MultiplyAdd<false>{});
+    case UfuncId::fnma: return use(MultiplyAdd<true>{});
+    case UfuncId::random_up_to: return use(RandomUpTo{});
+    case UfuncId::from_parts: return use(FromParts{});
+    case UfuncId::real_part: return use(RealPart{});
+    case UfuncId::imaginary_part: return use(ImaginaryPart{});
+    default: with_composed(ufunc, [&]<class Formula>(Formula) { use(OnFloats<Formula>{}); });
+  }
 }
 
 }  // namespace corewise::detail::algorithm

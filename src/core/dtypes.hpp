@@ -29,6 +29,20 @@ constexpr DType real_dtype(DType dtype) {
 /// What loops compute in, and keep running results in.
 constexpr DType working_dtype(DType dtype) { return dtype == float16 ? float32 : dtype; }
 
+/// What a letter stands for in a pattern of operands such as "TT->?", in the loop for `dtype`.
+inline DType dtype_for(char letter, DType dtype) {
+  switch (letter) {
+    case 'R': return real_dtype(dtype);
+    case 'C': return promote_types(dtype, complex64);
+    case '?': return bool_;
+    case 'i': return int64;
+    case 'j': return int32;
+    case 'U': return uint64;
+    case 'D': return float64;
+    default: return dtype;  // 'T'
+  }
+}
+
 /// An operand as promotion sees it. A weak one, a plain number, counts only with its kind.
 struct Typed {
   DType dtype = bool_;

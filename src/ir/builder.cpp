@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -18,11 +17,6 @@ namespace corewise::detail::ir {
 namespace {
 
 thread_local Builder* innermost_builder = nullptr;
-
-bool is_test(std::string_view function) {
-  return function.ends_with("equal") || function == "less" || function == "greater" ||
-         function.starts_with("is") || function == "signbit";
-}
 
 bool equals(Value value, double constant) {
   const std::optional<std::int64_t> bits = Builder::current().bits_of(value);
@@ -40,24 +34,24 @@ std::optional<Value> simplified_power(Value x, Value exponent) {
 }
 
 /// What constants settle, whatever the other arguments hold: so x * 0 stays, since x may be NaN.
-std::optional<Value> simplified(std::string_view function, std::span<const Value> x) {
+std::optional<Value> simplified(UfuncId function, std::span<const Value> x) {
   const auto bits = [&](std::size_t i) { return Builder::current().bits_of(x[i]); };
-  if (function == "where" && bits(0)) return x[bits(0) != 0 ? 1 : 2];
-  if (function == "where" && x[1].id == x[2].id) return x[1];
-  if (function == "pow") return simplified_power(x[0], x[1]);
-  if (function == "equal" && kind(x[0].dtype) != 'f' && bits(0) && bits(1)) {
+  if (function == UfuncId::where && bits(0)) return x[bits(0) != 0 ? 1 : 2];
+  if (function == UfuncId::where && x[1].id == x[2].id) return x[1];
+  if (function == UfuncId::pow) return simplified_power(x[0], x[1]);
+  if (function == UfuncId::equal && kind(x[0].dtype) != 'f' && bits(0) && bits(1)) {
     return number(bool_, bits(0) == bits(1) ? 1 : 0);
   }
   const bool is_logic = x[0].dtype == bool_;
-  if (function == "bitwise_invert" && is_logic && bits(0))
+  if (function == UfuncId::bitwise_invert && is_logic && bits(0))
     return number(bool_, bits(0) == 0 ? 1 : 0);
   for (std::size_t i = 0; x.size() > 1 && i < 2; ++i) {
     if (!bits(i)) continue;
     const Value other = x[1 - i];
-    if (function == "multiply" && equals(x[i], 1)) return other;
-    if (function == "fma" && equals(x[i], 1)) return x[2] + other;
-    if (function == "bitwise_and" && is_logic) return bits(i) != 0 ? other : x[i];
-    if (function == "bitwise_or" && is_logic) return bits(i) != 0 ? x[i] : other;
+    if (function == UfuncId::multiply && equals(x[i], 1)) return other;
+    if (function == UfuncId::fma && equals(x[i], 1)) return x[2] + other;
+    if (function == UfuncId::bitwise_and && is_logic) return bits(i) != 0 ? other : x[i];
+    if (function == UfuncId::bitwise_or && is_logic) return bits(i) != 0 ? x[i] : other;
   }
   return std::nullopt;
 }
@@ -86,9 +80,8 @@ Value Builder::add(Instruction instruction) {
 Value Builder::compute(Instruction instruction) {
   std::array<Id, 3> ids{none, none, none};
   std::ranges::transform(instruction.arguments, ids.begin(), &Value::id);
-  const bool commutes = instruction.function == "add" || instruction.function == "multiply" ||
-                        instruction.function == "fma" || instruction.function == "fnma";
-  if (commutes && ids[0] > ids[1]) std::swap(ids[0], ids[1]);
+  if (row_of(instruction.function).commutes == Commutes::yes && ids[0] > ids[1])
+    std::swap(ids[0], ids[1]);
   const auto [entry, is_new] = computed_.try_emplace(
       {instruction.op, instruction.result.dtype, ids[0], ids[1], ids[2], instruction.first,
        instruction.second, instruction.immediate, instruction.function});
@@ -209,17 +202,17 @@ Value bitcast(Value value, DType dtype) {
       {.op = Op::bitcast, .result = {.dtype = dtype}, .arguments = {value}});
 }
 
-Value applied(std::string_view function, std::span<const Value> arguments) {
+Value applied(UfuncId function, std::span<const Value> arguments) {
   if (const std::optional<Value> known = simplified(function, arguments)) return *known;
   Builder& builder = Builder::current();
   std::vector<Value> given(arguments.begin(), arguments.end());
   // Of all functions only this one raises an error, which it does for a negative exponent.
-  if (function == "pow" && kind(given[1].dtype) == 'i' && builder.wanted.defined() &&
+  if (function == UfuncId::pow && kind(given[1].dtype) == 'i' && builder.wanted.defined() &&
       builder.bits_of(given[1]).value_or(-1) < 0) {
     given[1] = select(builder.wanted, given[1], like(given[1], 0));
   }
   return builder.compute({.op = Op::apply,
-                          .result = {.dtype = is_test(function) ? bool_ : arguments.back().dtype},
+                          .result = {.dtype = result_dtype(function, arguments)},
                           .function = function,
                           .arguments = std::move(given)});
 }

@@ -8,7 +8,6 @@
 #include <map>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -57,7 +56,7 @@ class Builder {
   Value wanted;  ///< That of the present OnlyWhere, if there is one.
 
  private:
-  using Key = std::tuple<Op, DType, Id, Id, Id, Index, Index, std::int64_t, std::string_view>;
+  using Key = std::tuple<Op, DType, Id, Id, Id, Index, Index, std::int64_t, UfuncId>;
 
   struct Origin {
     std::optional<std::int64_t> bits;
@@ -108,30 +107,28 @@ Value count(Index index, DType dtype);
 Value cast(Value value, DType dtype);
 Value bitcast(Value value, DType dtype);
 
-/// The result has the dtype of the last argument, or is bool if the function is a test.
-/// `function` must outlive the program, as a literal does.
-Value applied(std::string_view function, std::span<const Value> arguments);
-inline Value applied(std::string_view function, std::initializer_list<Value> arguments) {
+Value applied(UfuncId function, std::span<const Value> arguments);
+inline Value applied(UfuncId function, std::initializer_list<Value> arguments) {
   return applied(function, std::span(arguments));
 }
 
 // clang-format off
-inline Value operator+(Value a, Value b) { return applied("add", {a, b}); }
-inline Value operator-(Value a, Value b) { return applied("subtract", {a, b}); }
-inline Value operator*(Value a, Value b) { return applied("multiply", {a, b}); }
-inline Value operator/(Value a, Value b) { return applied("divide", {a, b}); }
-inline Value operator-(Value a) { return applied("negative", {a}); }
-inline Value operator==(Value a, Value b) { return applied("equal", {a, b}); }
-inline Value operator<(Value a, Value b) { return applied("less", {a, b}); }
-inline Value operator<=(Value a, Value b) { return applied("less_equal", {a, b}); }
+inline Value operator+(Value a, Value b) { return applied(UfuncId::add, {a, b}); }
+inline Value operator-(Value a, Value b) { return applied(UfuncId::subtract, {a, b}); }
+inline Value operator*(Value a, Value b) { return applied(UfuncId::multiply, {a, b}); }
+inline Value operator/(Value a, Value b) { return applied(UfuncId::divide, {a, b}); }
+inline Value operator-(Value a) { return applied(UfuncId::negative, {a}); }
+inline Value operator==(Value a, Value b) { return applied(UfuncId::equal, {a, b}); }
+inline Value operator<(Value a, Value b) { return applied(UfuncId::less, {a, b}); }
+inline Value operator<=(Value a, Value b) { return applied(UfuncId::less_equal, {a, b}); }
 inline Value operator>(Value a, Value b) { return b < a; }
-inline Value operator&(Value a, Value b) { return applied("bitwise_and", {a, b}); }
-inline Value operator|(Value a, Value b) { return applied("bitwise_or", {a, b}); }
-inline Value operator!(Value a) { return applied("bitwise_invert", {a}); }
+inline Value operator&(Value a, Value b) { return applied(UfuncId::bitwise_and, {a, b}); }
+inline Value operator|(Value a, Value b) { return applied(UfuncId::bitwise_or, {a, b}); }
+inline Value operator!(Value a) { return applied(UfuncId::bitwise_invert, {a}); }
 inline Value like(Value a, double constant) { return number(a.dtype, constant); }
-inline Value abs(Value a) { return applied("abs", {a}); }
-inline Value is_nan(Value a) { return applied("isnan", {a}); }
-inline Value select(Value condition, Value a, Value b) { return applied("where", {condition, a, b}); }
+inline Value abs(Value a) { return applied(UfuncId::abs, {a}); }
+inline Value is_nan(Value a) { return applied(UfuncId::isnan, {a}); }
+inline Value select(Value condition, Value a, Value b) { return applied(UfuncId::where, {condition, a, b}); }
 // clang-format on
 
 }  // namespace corewise::detail::ir

@@ -8,7 +8,6 @@
 #include <map>
 #include <numbers>
 #include <span>
-#include <string_view>
 
 #include "ir/formulas.hpp"
 
@@ -20,19 +19,19 @@ using Z = Number;
 constexpr double unbounded = std::numeric_limits<double>::infinity();
 
 // clang-format off
-Value of(std::string_view function, Value x) { return applied(function, {x}); }
-Z of(std::string_view function, Z z) { return apply_ufunc(function, {z}); }
+Value of(UfuncId function, Value x) { return applied(function, {x}); }
+Z of(UfuncId function, Z z) { return apply_ufunc(function, {z}); }
 Value vanishes(Value x) { return x == like(x, 0); }
 Value vanishes(Z z) { return vanishes(z.re) & vanishes(z.im); }
 Z real(Z z, double constant) { return {like(z.re, constant), like(z.re, 0)}; }
-Z times(Z z, Z w) { return apply_ufunc("multiply", {z, w}); }
+Z times(Z z, Z w) { return apply_ufunc(UfuncId::multiply, {z, w}); }
 Z times(Z z, double factor) { return {z.re * like(z.re, factor), z.im * like(z.re, factor)}; }
 Z plus(Z z, double constant) { return {z.re + like(z.re, constant), z.im}; }
 Z opposite(Z z) { return {-z.re, -z.im}; }
 Z times_i(Z z) { return {-z.im, z.re}; }
 Z over_i(Z z) { return {z.im, -z.re}; }
-Value angle(Value y, Value x) { return applied("atan2", {y, x}); }
-Value with_sign_of(Value x, Value sign) { return applied("copysign", {x, sign}); }
+Value angle(Value y, Value x) { return applied(UfuncId::atan2, {y, x}); }
+Value with_sign_of(Value x, Value sign) { return applied(UfuncId::copysign, {x, sign}); }
 // clang-format on
 
 /// a b, where a zero counts for more than an infinity.
@@ -41,68 +40,73 @@ Value strong_product(Value a, Value b) {
                 like(a, 0) * with_sign_of(like(a, 1), a) * with_sign_of(like(a, 1), b), a * b);
 }
 
-Z hyperbolic(Z z, std::string_view with_cosine, std::string_view with_sine) {
+Z hyperbolic(Z z, UfuncId with_cosine, UfuncId with_sine) {
   const Value size = of(with_cosine, z.re);
-  return {select(of("isinf", z.re) & !of("isfinite", z.im), size,
-                 strong_product(size, of("cos", z.im))),
-          strong_product(of(with_sine, z.re), of("sin", z.im))};
+  return {select(of(UfuncId::isinf, z.re) & !of(UfuncId::isfinite, z.im), size,
+                 strong_product(size, of(UfuncId::cos, z.im))),
+          strong_product(of(with_sine, z.re), of(UfuncId::sin, z.im))};
 }
 
 Z hyperbolic_tangent(Z z) {
   const Value one = like(z.re, 1);
-  const Value t = of("tan", z.im);
-  const Value s = of("sinh", z.re);
+  const Value t = of(UfuncId::tan, z.im);
+  const Value s = of(UfuncId::sinh, z.re);
   const Value secant_squared = one + (t * t);
   const Value bottom = one + (secant_squared * s * s);
-  const Z near{select(vanishes(z.re), z.re, secant_squared * of("cosh", z.re) * s / bottom),
+  const Z near{select(vanishes(z.re), z.re, secant_squared * of(UfuncId::cosh, z.re) * s / bottom),
                select(vanishes(z.im), z.im, t / bottom)};
-  const Value rest = like(one, 4) * t / secant_squared * of("exp", like(one, -2) * abs(z.re));
+  const Value rest =
+      like(one, 4) * t / secant_squared * of(UfuncId::exp, like(one, -2) * abs(z.re));
   const Z far{with_sign_of(one, z.re),
-              select(of("isinf", z.re), with_sign_of(like(one, 0), z.im), rest)};
-  return select(of("isinf", z.re) | ((abs(z.re) > like(one, 20)) & of("isfinite", z.im)), far,
-                near);
+              select(of(UfuncId::isinf, z.re), with_sign_of(like(one, 0), z.im), rest)};
+  return select(
+      of(UfuncId::isinf, z.re) | ((abs(z.re) > like(one, 20)) & of(UfuncId::isfinite, z.im)), far,
+      near);
 }
 
 Z arcsine(Z z) {
-  const Z a = of("sqrt", plus(opposite(z), 1));
-  const Z b = of("sqrt", plus(z, 1));
+  const Z a = of(UfuncId::sqrt, plus(opposite(z), 1));
+  const Z b = of(UfuncId::sqrt, plus(z, 1));
   const Z usual{select(vanishes(z.re), z.re, angle(z.re, (a.re * b.re) - (a.im * b.im))),
-                of("asinh", strong_product(a.re, b.im) - strong_product(a.im, b.re))};
+                of(UfuncId::asinh, strong_product(a.re, b.im) - strong_product(a.im, b.re))};
   const Z limit{angle(z.re, abs(z.im)), with_sign_of(like(z.re, unbounded), z.im)};
-  return select(of("isinf", z).re, limit, usual);
+  return select(of(UfuncId::isinf, z).re, limit, usual);
 }
 
 Z arccosine(Z z) {
-  const Z a = of("sqrt", plus(opposite(z), 1));
-  const Z b = of("sqrt", plus(z, 1));
+  const Z a = of(UfuncId::sqrt, plus(opposite(z), 1));
+  const Z b = of(UfuncId::sqrt, plus(z, 1));
   const Z usual{
       select(vanishes(z.re), like(z.re, std::numbers::pi / 2), like(z.re, 2) * angle(a.re, b.re)),
-      of("asinh", strong_product(b.re, a.im) - strong_product(b.im, a.re))};
+      of(UfuncId::asinh, strong_product(b.re, a.im) - strong_product(b.im, a.re))};
   const Z limit{angle(abs(z.im), z.re), -with_sign_of(like(z.re, unbounded), z.im)};
-  return select(of("isinf", z).re, limit, usual);
+  return select(of(UfuncId::isinf, z).re, limit, usual);
 }
 
 Z log_of_one_plus(Z z) {
-  const Value near = like(z.re, 0.5) * of("log1p", (z.re * (like(z.re, 2) + z.re)) + (z.im * z.im));
-  const Z far = of("log", plus(z, 1));
+  const Value near =
+      like(z.re, 0.5) * of(UfuncId::log1p, (z.re * (like(z.re, 2) + z.re)) + (z.im * z.im));
+  const Z far = of(UfuncId::log, plus(z, 1));
   return {select(abs(z.re) + abs(z.im) < like(z.re, 0.5), near, far.re), far.im};
 }
 
 Z area_tangent(Z z) {
   const Value one = like(z.re, 1);
   const Value x = abs(z.re);
-  const Value distance = applied("hypot", {one - x, z.im});
-  const Value size = select(of("isinf", distance) | vanishes(x), like(one, 0),
+  const Value distance = applied(UfuncId::hypot, {one - x, z.im});
+  const Value size = select(of(UfuncId::isinf, distance) | vanishes(x), like(one, 0),
                             like(one, 4) * (x / distance) / distance);
   const Value turn = like(one, 0.5) * (angle(z.im, one + x) + angle(z.im, one - x));
-  return {with_sign_of(like(one, 0.25) * of("log1p", size), z.re),
-          select(of("isinf", z.im), with_sign_of(like(one, std::numbers::pi / 2), z.im), turn)};
+  return {
+      with_sign_of(like(one, 0.25) * of(UfuncId::log1p, size), z.re),
+      select(of(UfuncId::isinf, z.im), with_sign_of(like(one, std::numbers::pi / 2), z.im), turn)};
 }
 
 Z exp_less_one(Z z) {
-  const Z power = of("exp", z);
-  const Value sine = of("sin", z.im * like(z.re, 0.5));
-  const Value near = (of("expm1", z.re) * of("cos", z.im)) - (like(z.re, 2) * sine * sine);
+  const Z power = of(UfuncId::exp, z);
+  const Value sine = of(UfuncId::sin, z.im * like(z.re, 0.5));
+  const Value near =
+      (of(UfuncId::expm1, z.re) * of(UfuncId::cos, z.im)) - (like(z.re, 2) * sine * sine);
   return {select(abs(z.re) < like(z.re, 1), near + like(z.re, 0), power.re - like(z.re, 1)),
           power.im};
 }
@@ -110,7 +114,7 @@ Z exp_less_one(Z z) {
 /// Small whole exponents multiply, so that 1j ** 2 is exactly -1.
 Z power(Z base, Z exponent) {
   const Value n = abs(exponent.re);
-  const Value is_whole = vanishes(exponent.im) & (n < like(n, 100)) & (n == of("trunc", n));
+  const Value is_whole = vanishes(exponent.im) & (n < like(n, 100)) & (n == of(UfuncId::trunc, n));
   const Value bits = cast(select(is_whole, n, like(n, 0)), int32);
   Z whole = real(base, 1);
   for (int bit = 64; bit > 0; bit /= 2) {
@@ -119,30 +123,32 @@ Z power(Z base, Z exponent) {
     whole = select(cast(bits & number(int32, bit), bool_),
                    select(is_first, base, times(squared, base)), squared);
   }
-  whole = select(exponent.re < like(n, 0), of("reciprocal", whole), whole);
+  whole = select(exponent.re < like(n, 0), of(UfuncId::reciprocal, whole), whole);
   const Value nan = like(n, std::numeric_limits<double>::quiet_NaN());
   const Z of_zero = select(exponent.re > like(n, 0), real(base, 0), Z{nan, nan});
-  const Z general = select(is_whole, whole, of("exp", times(exponent, of("log", base))));
+  const Z general =
+      select(is_whole, whole, of(UfuncId::exp, times(exponent, of(UfuncId::log, base))));
   return select(vanishes(exponent), real(base, 1), select(vanishes(base), of_zero, general));
 }
 
 Z direction(Z z) {
-  const Value size = of("abs", z).re;
+  const Value size = of(UfuncId::abs, z).re;
   const auto part = [&](Value own, Value other) {
-    return select(of("isinf", own) & of("isfinite", other), with_sign_of(like(own, 1), own),
-                  own / size);
+    return select(of(UfuncId::isinf, own) & of(UfuncId::isfinite, other),
+                  with_sign_of(like(own, 1), own), own / size);
   };
   return select(vanishes(z), real(z, 0), Z{part(z.re, z.im), part(z.im, z.re)});
 }
 
-Z ignoring_nan(std::string_view choice, Z a, Z b) {
-  return select(of("isnan", b).re, a, select(of("isnan", a).re, b, apply_ufunc(choice, {a, b})));
+Z ignoring_nan(UfuncId choice, Z a, Z b) {
+  return select(of(UfuncId::isnan, b).re, a,
+                select(of(UfuncId::isnan, a).re, b, apply_ufunc(choice, {a, b})));
 }
 
 Value next_half(Value from, Value toward) {
   const Value x = cast(from, float32);
   const Value y = cast(toward, float32);
-  const Value outward = !applied("bitwise_xor", {x<y, x> like(x, 0)});
+  const Value outward = !applied(UfuncId::bitwise_xor, {x<y, x> like(x, 0)});
   const Value next =
       bitcast(bitcast(from, int16) + select(outward, number(int16, 1), number(int16, -1)), float16);
   const Value smallest = cast(with_sign_of(like(x, 0x1p-24), y), float16);
@@ -152,14 +158,15 @@ Value next_half(Value from, Value toward) {
 
 // Random numbers, as algorithm/philox.hpp defines them.
 
-Value upper_half(Value x) { return applied("bitwise_right_shift", {x, number(uint64, 32)}); }
+Value upper_half(Value x) { return applied(UfuncId::bitwise_right_shift, {x, number(uint64, 32)}); }
 Value lower_half(Value x) { return x & from_bits(uint64, 0xffffffff); }
 
 std::array<Value, 2> philox(Value counter, Value key) {
   std::array words{lower_half(counter), upper_half(counter), number(uint64, 0), number(uint64, 0)};
   const auto mixed = [](Value product, Value word, Value round_key) {
     return lower_half(
-        applied("bitwise_xor", {applied("bitwise_xor", {upper_half(product), word}), round_key}));
+        applied(UfuncId::bitwise_xor,
+                {applied(UfuncId::bitwise_xor, {upper_half(product), word}), round_key}));
   };
   for (std::int64_t round = 0; round < 10; ++round) {
     const Value first = words[0] * from_bits(uint64, 0xd2511f53);
@@ -183,40 +190,40 @@ Value carry_of(Value a, Value b, Value c, Value d) {
 
 }  // namespace
 
-Number device_formula(std::string_view function, std::span<const Number> arguments) {
+Number device_formula(UfuncId function, std::span<const Number> arguments) {
   const Z z = arguments[0];
   const Z w = arguments.back();
-  if (!z.im.defined() && function == "nextafter") return {next_half(z.re, w.re)};
-  if (function.starts_with("random")) {
+  if (!z.im.defined() && function == UfuncId::nextafter) return {next_half(z.re, w.re)};
+  if (is_one_of(function, UfuncId::random_fraction, UfuncId::random_up_to)) {
     const auto [high, low] = philox(z.re, arguments[1].re);
-    if (function == "random_up_to")
+    if (function == UfuncId::random_up_to)
       return {carry_of(high, w.re, high, carry_of(low, w.re, low, number(uint64, 0)))};
-    return {cast(applied("bitwise_right_shift", {high, number(uint64, 11)}), float64) *
+    return {cast(applied(UfuncId::bitwise_right_shift, {high, number(uint64, 11)}), float64) *
             number(float64, 0x1p-53)};
   }
   // clang-format off
-  static const auto& formulas = *new std::map<std::string_view, ComplexFormula>{
-      {"sinh", [](Z x, Z) { return hyperbolic(x, "sinh", "cosh"); }},
-      {"cosh", [](Z x, Z) { return hyperbolic(x, "cosh", "sinh"); }},
-      {"tanh", [](Z x, Z) { return hyperbolic_tangent(x); }},
-      {"sin", [](Z x, Z) { return over_i(of("sinh", times_i(x))); }},
-      {"cos", [](Z x, Z) { return of("cosh", times_i(x)); }},
-      {"tan", [](Z x, Z) { return over_i(of("tanh", times_i(x))); }},
-      {"asin", [](Z x, Z) { return arcsine(x); }},
-      {"acos", [](Z x, Z) { return arccosine(x); }},
-      {"atan", [](Z x, Z) { return over_i(area_tangent(times_i(x))); }},
-      {"asinh", [](Z x, Z) { return times_i(arcsine(over_i(x))); }},
-      {"acosh", [](Z x, Z) { const Z y = arccosine(x); return Z{abs(y.im), with_sign_of(y.re, x.im)}; }},
-      {"atanh", [](Z x, Z) { return area_tangent(x); }},
-      {"exp2", [](Z x, Z) { return of("exp", times(x, std::numbers::ln2)); }},
-      {"expm1", [](Z x, Z) { return exp_less_one(x); }},
-      {"log2", [](Z x, Z) { return times(of("log", x), std::numbers::log2e); }},
-      {"log10", [](Z x, Z) { return times(of("log", x), std::numbers::log10e); }},
-      {"log1p", [](Z x, Z) { return log_of_one_plus(x); }},
-      {"pow", power},
-      {"sign", [](Z x, Z) { return direction(x); }},
-      {"fmax", [](Z x, Z y) { return ignoring_nan("maximum", x, y); }},
-      {"fmin", [](Z x, Z y) { return ignoring_nan("minimum", x, y); }},
+  static const auto& formulas = *new std::map<UfuncId, ComplexFormula>{
+      {UfuncId::sinh, [](Z x, Z) { return hyperbolic(x, UfuncId::sinh, UfuncId::cosh); }},
+      {UfuncId::cosh, [](Z x, Z) { return hyperbolic(x, UfuncId::cosh, UfuncId::sinh); }},
+      {UfuncId::tanh, [](Z x, Z) { return hyperbolic_tangent(x); }},
+      {UfuncId::sin, [](Z x, Z) { return over_i(of(UfuncId::sinh, times_i(x))); }},
+      {UfuncId::cos, [](Z x, Z) { return of(UfuncId::cosh, times_i(x)); }},
+      {UfuncId::tan, [](Z x, Z) { return over_i(of(UfuncId::tanh, times_i(x))); }},
+      {UfuncId::asin, [](Z x, Z) { return arcsine(x); }},
+      {UfuncId::acos, [](Z x, Z) { return arccosine(x); }},
+      {UfuncId::atan, [](Z x, Z) { return over_i(area_tangent(times_i(x))); }},
+      {UfuncId::asinh, [](Z x, Z) { return times_i(arcsine(over_i(x))); }},
+      {UfuncId::acosh, [](Z x, Z) { const Z y = arccosine(x); return Z{abs(y.im), with_sign_of(y.re, x.im)}; }},
+      {UfuncId::atanh, [](Z x, Z) { return area_tangent(x); }},
+      {UfuncId::exp2, [](Z x, Z) { return of(UfuncId::exp, times(x, std::numbers::ln2)); }},
+      {UfuncId::expm1, [](Z x, Z) { return exp_less_one(x); }},
+      {UfuncId::log2, [](Z x, Z) { return times(of(UfuncId::log, x), std::numbers::log2e); }},
+      {UfuncId::log10, [](Z x, Z) { return times(of(UfuncId::log, x), std::numbers::log10e); }},
+      {UfuncId::log1p, [](Z x, Z) { return log_of_one_plus(x); }},
+      {UfuncId::pow, power},
+      {UfuncId::sign, [](Z x, Z) { return direction(x); }},
+      {UfuncId::fmax, [](Z x, Z y) { return ignoring_nan(UfuncId::maximum, x, y); }},
+      {UfuncId::fmin, [](Z x, Z y) { return ignoring_nan(UfuncId::minimum, x, y); }},
   };
   // clang-format on
   return formulas.at(function)(z, w);

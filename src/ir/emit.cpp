@@ -21,59 +21,59 @@ namespace {
 // Integers wrap, so their arithmetic is unsigned.
 // clang-format off
 constexpr auto shared_spellings = std::to_array<Spelling>({
-    {"add", "f", "$0 + $1"},
-    {"subtract", "f", "$0 - $1"},
-    {"multiply", "f", "$0 * $1"},
-    {"divide", "f", "$0 / $1"},
-    {"negative", "f", "-$0"},
-    {"add", "iu", "CONVERT($T, CONVERT($U, $0) + CONVERT($U, $1))"},
-    {"subtract", "iu", "CONVERT($T, CONVERT($U, $0) - CONVERT($U, $1))"},
-    {"multiply", "iu", "CONVERT($T, CONVERT($U, $0) * CONVERT($U, $1))"},
-    {"negative", "iu", "CONVERT($T, -CONVERT($U, $0))"},
-    {"abs", "i", "SELECT($T, $I, TEST($0 < SPLAT($T, 0)), CONVERT($T, -CONVERT($U, $0)), $0)"},
-    {"abs", "u", "$0"},
-    {"sign", "iuf", "SELECT($T, $I, TEST($0 > SPLAT($T, 0)), SPLAT($T, 1), SELECT($T, $I, TEST($0 < SPLAT($T, 0)), SPLAT($T, -1), $0 + SPLAT($T, 0)))"},
-    {"maximum", "iuf", "SELECT($T, $I, TEST($0 != $0) | TEST($1 <= $0), $0, $1)"},
-    {"minimum", "iuf", "SELECT($T, $I, TEST($0 != $0) | TEST($0 <= $1), $0, $1)"},
-    {"fmax", "iuf", "SELECT($T, $I, TEST($1 != $1) | TEST($1 <= $0), $0, $1)"},
-    {"fmin", "iuf", "SELECT($T, $I, TEST($1 != $1) | TEST($0 <= $1), $0, $1)"},
-    {"where", "biufh", "SELECT($T, $I, $0, $1, $2)"},
-    {"equal", "iuf", "TEST($0 == $1)"},
-    {"not_equal", "iuf", "TEST($0 != $1)"},
-    {"less", "iuf", "TEST($0 < $1)"},
-    {"less_equal", "iuf", "TEST($0 <= $1)"},
-    {"greater", "iuf", "TEST($0 > $1)"},
-    {"greater_equal", "iuf", "TEST($0 >= $1)"},
-    {"isnan", "f", "TEST($0 != $0)"},
-    {"isinf", "f", "TEST($0 == $0) & TEST($0 - $0 != SPLAT($A, 0))"},
-    {"isfinite", "f", "TEST($0 - $0 == SPLAT($A, 0))"},
-    {"bitwise_and", "biu", "$0 & $1"},
-    {"bitwise_or", "biu", "$0 | $1"},
-    {"bitwise_xor", "biu", "$0 ^ $1"},
-    {"bitwise_invert", "b", "NOT($0)"},
-    {"bitwise_invert", "iu", "~$0"},
-    {"bitwise_left_shift", "iu", "SELECT($T, $I, TEST(CONVERT($U, $1) < SPLAT($U, $N)), CONVERT($T, CONVERT($U, $0) << (CONVERT($U, $1) & SPLAT($U, $N - 1))), SPLAT($T, 0))"},
-    {"bitwise_right_shift", "u", "SELECT($T, $I, TEST($1 < SPLAT($T, $N)), $0 >> ($1 & SPLAT($T, $N - 1)), SPLAT($T, 0))"},
-    {"bitwise_right_shift", "i", "$0 >> SELECT($T, $I, TEST(CONVERT($U, $1) < SPLAT($U, $N)), $1, SPLAT($T, $N - 1))"},
-    {"to_bool", "iuf", "TEST($0 != SPLAT($A, 0))"},
-    {"to_integer", "b", "CONVERT($T, $0) & SPLAT($T, 1)"},
-    {"to_integer", "iu", "CONVERT($T, $0)"},
-    {"to_float", "b", "CONVERT($T, $0 & SPLAT(flag, 1))"},
-    {"to_float", "iuf", "CONVERT($T, $0)"},
-    {"bitcast", "iufh", "BITS($T, $0)"},
+    {UfuncId::add, "f", "$0 + $1"},
+    {UfuncId::subtract, "f", "$0 - $1"},
+    {UfuncId::multiply, "f", "$0 * $1"},
+    {UfuncId::divide, "f", "$0 / $1"},
+    {UfuncId::negative, "f", "-$0"},
+    {UfuncId::add, "iu", "CONVERT($T, CONVERT($U, $0) + CONVERT($U, $1))"},
+    {UfuncId::subtract, "iu", "CONVERT($T, CONVERT($U, $0) - CONVERT($U, $1))"},
+    {UfuncId::multiply, "iu", "CONVERT($T, CONVERT($U, $0) * CONVERT($U, $1))"},
+    {UfuncId::negative, "iu", "CONVERT($T, -CONVERT($U, $0))"},
+    {UfuncId::abs, "i", "SELECT($T, $I, TEST($0 < SPLAT($T, 0)), CONVERT($T, -CONVERT($U, $0)), $0)"},
+    {UfuncId::abs, "u", "$0"},
+    {UfuncId::sign, "iuf", "SELECT($T, $I, TEST($0 > SPLAT($T, 0)), SPLAT($T, 1), SELECT($T, $I, TEST($0 < SPLAT($T, 0)), SPLAT($T, -1), $0 + SPLAT($T, 0)))"},
+    {UfuncId::maximum, "iuf", "SELECT($T, $I, TEST($0 != $0) | TEST($1 <= $0), $0, $1)"},
+    {UfuncId::minimum, "iuf", "SELECT($T, $I, TEST($0 != $0) | TEST($0 <= $1), $0, $1)"},
+    {UfuncId::fmax, "iuf", "SELECT($T, $I, TEST($1 != $1) | TEST($1 <= $0), $0, $1)"},
+    {UfuncId::fmin, "iuf", "SELECT($T, $I, TEST($1 != $1) | TEST($0 <= $1), $0, $1)"},
+    {UfuncId::where, "biufh", "SELECT($T, $I, $0, $1, $2)"},
+    {UfuncId::equal, "iuf", "TEST($0 == $1)"},
+    {UfuncId::not_equal, "iuf", "TEST($0 != $1)"},
+    {UfuncId::less, "iuf", "TEST($0 < $1)"},
+    {UfuncId::less_equal, "iuf", "TEST($0 <= $1)"},
+    {UfuncId::greater, "iuf", "TEST($0 > $1)"},
+    {UfuncId::greater_equal, "iuf", "TEST($0 >= $1)"},
+    {UfuncId::isnan, "f", "TEST($0 != $0)"},
+    {UfuncId::isinf, "f", "TEST($0 == $0) & TEST($0 - $0 != SPLAT($A, 0))"},
+    {UfuncId::isfinite, "f", "TEST($0 - $0 == SPLAT($A, 0))"},
+    {UfuncId::bitwise_and, "biu", "$0 & $1"},
+    {UfuncId::bitwise_or, "biu", "$0 | $1"},
+    {UfuncId::bitwise_xor, "biu", "$0 ^ $1"},
+    {UfuncId::bitwise_invert, "b", "NOT($0)"},
+    {UfuncId::bitwise_invert, "iu", "~$0"},
+    {UfuncId::bitwise_left_shift, "iu", "SELECT($T, $I, TEST(CONVERT($U, $1) < SPLAT($U, $N)), CONVERT($T, CONVERT($U, $0) << (CONVERT($U, $1) & SPLAT($U, $N - 1))), SPLAT($T, 0))"},
+    {UfuncId::bitwise_right_shift, "u", "SELECT($T, $I, TEST($1 < SPLAT($T, $N)), $0 >> ($1 & SPLAT($T, $N - 1)), SPLAT($T, 0))"},
+    {UfuncId::bitwise_right_shift, "i", "$0 >> SELECT($T, $I, TEST(CONVERT($U, $1) < SPLAT($U, $N)), $1, SPLAT($T, $N - 1))"},
+    {Conversion::to_bool, "iuf", "TEST($0 != SPLAT($A, 0))"},
+    {Conversion::to_integer, "b", "CONVERT($T, $0) & SPLAT($T, 1)"},
+    {Conversion::to_integer, "iu", "CONVERT($T, $0)"},
+    {Conversion::to_float, "b", "CONVERT($T, $0 & SPLAT(flag, 1))"},
+    {Conversion::to_float, "iuf", "CONVERT($T, $0)"},
+    {Conversion::bitcast, "iufh", "BITS($T, $0)"},
 });
 // clang-format on
 
 char kind_letter(DType dtype) { return dtype == float16 ? 'h' : kind(dtype); }
 
-std::string_view function_of(const Instruction& step) {
+Spelling::Function function_of(const Instruction& step) {
   if (step.op == Op::apply) return step.function;
-  if (step.op == Op::bitcast) return "bitcast";
+  if (step.op == Op::bitcast) return Conversion::bitcast;
   switch (kind_letter(step.result.dtype)) {
-    case 'b': return "to_bool";
-    case 'h': return "to_half";
-    case 'f': return "to_float";
-    default: return "to_integer";
+    case 'b': return Conversion::to_bool;
+    case 'h': return Conversion::to_half;
+    case 'f': return Conversion::to_float;
+    default: return Conversion::to_integer;
   }
 }
 
@@ -223,7 +223,7 @@ class Emitter {
     line(text("CALL(", emitted_.calls.size(), ", r", step.result.id, ", ",
               as_array(step.arguments[0]), ", ",
               step.arguments.size() > 1 ? as_array(step.arguments[1]) : "0", ");  // ",
-              function_of(step)));
+              step.op == Op::apply ? row_of(step.function).name : "cast"));
     emitted_.calls.push_back(step);
     define(step.result, [&](int group) { return text('r', step.result.id, '[', group, ']'); });
   }

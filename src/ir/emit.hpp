@@ -20,19 +20,24 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "ir/program.hpp"
 
 namespace corewise::detail::ir {
 
+/// The instructions with an argument that apply no ufunc.
+enum class Conversion : std::uint8_t { to_bool, to_integer, to_half, to_float, bitcast };
+
 /// How a function is written for last arguments of some kinds: "biuf", and 'h' for float16.
-/// Casts are "to_bool", "to_integer", "to_half" and "to_float".
 ///
 /// In the pattern, $0 to $2 are the arguments and $T is the result's type. $A is the last
 /// argument's, $I and $U are the integers as wide as that, and $N is that width in bits.
 struct Spelling {
-  std::string_view function;
+  using Function = std::variant<UfuncId, Conversion>;
+
+  Function function;
   std::string_view kinds;
   std::string_view pattern;
 };

@@ -5,7 +5,6 @@
 #include <initializer_list>
 #include <optional>
 #include <span>
-#include <string_view>
 
 #include "ir/builder.hpp"
 
@@ -33,19 +32,19 @@ inline Number select(Value condition, Number a, Number b) {
 }
 
 /// Whether `apply_ufunc` gives what a CPU's own loop does, for inputs of that dtype.
-bool has_formula(std::string_view function, DType dtype);
+bool has_formula(UfuncId function, DType dtype);
 
-/// The arguments have the dtypes of one of the ufunc's loops. An empty name is the identity.
-Number apply_ufunc(std::string_view function, std::span<const Number> arguments);
-inline Number apply_ufunc(std::string_view function, std::initializer_list<Number> arguments) {
+/// The arguments have the dtypes of one of the ufunc's loops.
+Number apply_ufunc(UfuncId function, std::span<const Number> arguments);
+inline Number apply_ufunc(UfuncId function, std::initializer_list<Number> arguments) {
   return apply_ufunc(function, std::span(arguments));
 }
 
 /// The part of those two for complex arguments: null if there is no formula.
 using ComplexFormula = Number (*)(Number, Number);
-ComplexFormula complex_formula(std::string_view function);
+ComplexFormula complex_formula(UfuncId function);
 
 /// The part of `apply_ufunc` for which `has_formula` is false.
-Number device_formula(std::string_view function, std::span<const Number> arguments);
+Number device_formula(UfuncId function, std::span<const Number> arguments);
 
 }  // namespace corewise::detail::ir

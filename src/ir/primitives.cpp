@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <functional>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "core/dtypes.hpp"
@@ -33,7 +32,7 @@ Window flattened(const Window& core, DType dtype) {
   return flat;
 }
 
-void add_map(std::string_view function, std::span<const Window> operands) {
+void add_map(UfuncId function, std::span<const Window> operands) {
   std::vector<Number> arguments;
   for (const Window& input : operands.first(operands.size() - 1)) {
     arguments.push_back(input.read(input.start));
@@ -42,7 +41,7 @@ void add_map(std::string_view function, std::span<const Window> operands) {
 }
 
 /// Pairwise: the upper half is folded onto the lower until one element is left.
-void add_reduction(std::string_view function, const Window& in, const Window& out) {
+void add_reduction(UfuncId function, const Window& in, const Window& out) {
   const Window terms = flattened(in, working_dtype(in.computed));
   for (std::int64_t live = terms.shape[0]; live > 1; live -= live / 2) {
     loop(0, live / 2, [&](Index i) {
@@ -54,7 +53,7 @@ void add_reduction(std::string_view function, const Window& in, const Window& ou
   out.write(out.start, terms.read(0));
 }
 
-void add_scan(std::string_view function, const Window& in, const Window& out) {
+void add_scan(UfuncId function, const Window& in, const Window& out) {
   const Window running = flattened(in, working_dtype(in.computed));
   loop(1, running.shape[0], [&](Index i) {
     const Number before = running.read(place_of(running, i - 1));
@@ -65,13 +64,13 @@ void add_scan(std::string_view function, const Window& in, const Window& out) {
 }
 
 /// Whether a is below b, or b alone is NaN.
-Value sorts_before(std::string_view below, Number a, Number b, bool nan_first) {
-  const Value a_is_nan = apply_ufunc("isnan", {a}).re;
-  const Value b_is_nan = apply_ufunc("isnan", {b}).re;
+Value sorts_before(UfuncId below, Number a, Number b, bool nan_first) {
+  const Value a_is_nan = apply_ufunc(UfuncId::isnan, {a}).re;
+  const Value b_is_nan = apply_ufunc(UfuncId::isnan, {b}).re;
   return apply_ufunc(below, {a, b}).re | (nan_first ? a_is_nan & !b_is_nan : b_is_nan & !a_is_nan);
 }
 
-void add_location(std::string_view function, const Window& in, const Window& out) {
+void add_location(UfuncId function, const Window& in, const Window& out) {
   const Window best = new_window(in.computed, {});
   const Window position = new_window(int64, {});
   best.write(0, in.read(in.start));
@@ -93,7 +92,8 @@ void add_sort(const Window& in, const Window& out, bool gives_positions) {
     positions.write(i, {count(i, int64)});
     loop(0, i, [&](Index moved) {
       const Index j = i - moved;
-      const Value exchanged = sorts_before("less", values.read(j), values.read(j - 1), false);
+      const Value exchanged =
+          sorts_before(UfuncId::less, values.read(j), values.read(j - 1), false);
       for (const Window& vector : {values, positions}) {
         const Number lower = vector.read(j - 1);
         const Number upper = vector.read(j);
@@ -139,10 +139,9 @@ Value add_indexing(const Computation& computation, std::span<const Window> opera
       element.write(0, select(chosen, old, element.read(0)));
       return;
     }
-    Number value =
-        has_value ? plain.read(plain.start) : apply_ufunc(row_of(computation.ufunc).name, {old});
-    if (has_value && !row_of(computation.ufunc).name.empty()) {
-      value = apply_ufunc(row_of(computation.ufunc).name, {convert(old, value.dtype()), value});
+    Number value = has_value ? plain.read(plain.start) : apply_ufunc(computation.ufunc, {old});
+    if (has_value && computation.ufunc != UfuncId::none) {
+      value = apply_ufunc(computation.ufunc, {convert(old, value.dtype()), value});
     }
     core.write(place, select(chosen, convert(value, old.dtype()), old));
   };
@@ -153,8 +152,8 @@ Value add_indexing(const Computation& computation, std::span<const Window> opera
 
 }  // namespace
 
-Value is_more_extreme(std::string_view function, Number a, Number b) {
-  return sorts_before(function == "maximum" ? "greater" : "less", a, b, true);
+Value is_more_extreme(UfuncId function, Number a, Number b) {
+  return sorts_before(function == UfuncId::maximum ? UfuncId::greater : UfuncId::less, a, b, true);
 }
 
 Number Window::read(Index at) const {
@@ -226,9 +225,8 @@ bool has_primitive(const Computation& computation, std::span<const DType> dtypes
   const PrimitiveId id = computation.id;
   if (id == PrimitiveId::map || id == PrimitiveId::copy || id == PrimitiveId::reduce ||
       id == PrimitiveId::scan || id == PrimitiveId::scatter) {
-    return has_formula(row_of(computation.ufunc).name, dtypes[dtypes.size() - 2]) &&
-           (id != PrimitiveId::scatter ||
-            has_formula(row_of(computation.ufunc).name, dtypes.back()));
+    return has_formula(computation.ufunc, dtypes[dtypes.size() - 2]) &&
+           (id != PrimitiveId::scatter || has_formula(computation.ufunc, dtypes.back()));
   }
   if (id == PrimitiveId::sort || id == PrimitiveId::argsort)
     return !is_complex(dtypes[0]) && shape[0] <= longest_sorted;
@@ -243,13 +241,10 @@ Value add_primitive(const Computation& computation, std::span<const Window> oper
   if (id == PrimitiveId::gather || id == PrimitiveId::scatter)
     return add_indexing(computation, operands);
   if (has_routine(id)) return add_routine(computation, operands, inputs);
-  if (id == PrimitiveId::map || id == PrimitiveId::copy)
-    add_map(row_of(computation.ufunc).name, operands);
-  if (id == PrimitiveId::reduce)
-    add_reduction(row_of(computation.ufunc).name, operands[0], operands[1]);
-  if (id == PrimitiveId::scan) add_scan(row_of(computation.ufunc).name, operands[0], operands[1]);
-  if (id == PrimitiveId::locate)
-    add_location(row_of(computation.ufunc).name, operands[0], operands[1]);
+  if (id == PrimitiveId::map || id == PrimitiveId::copy) add_map(computation.ufunc, operands);
+  if (id == PrimitiveId::reduce) add_reduction(computation.ufunc, operands[0], operands[1]);
+  if (id == PrimitiveId::scan) add_scan(computation.ufunc, operands[0], operands[1]);
+  if (id == PrimitiveId::locate) add_location(computation.ufunc, operands[0], operands[1]);
   if (is_one_of(id, PrimitiveId::sort, PrimitiveId::argsort))
     add_sort(operands[0], operands[1], id == PrimitiveId::argsort);
   return number(bool_, 0);

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <functional>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "ir/formulas.hpp"
@@ -59,7 +58,7 @@ bool has_routine(PrimitiveId primitive);
 Value add_routine(const Computation& computation, std::span<const Window> operands,
                   std::size_t inputs);
 
-/// Whether `argmax`, for "maximum", or `argmin` prefers a to an earlier b. A NaN beats any number.
-Value is_more_extreme(std::string_view function, Number a, Number b);
+/// Whether `argmax`, for `maximum`, or `argmin` prefers a to an earlier b. A NaN beats any number.
+Value is_more_extreme(UfuncId function, Number a, Number b);
 
 }  // namespace corewise::detail::ir

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "algorithm/elementary.hpp"
+#include "core/dtypes.hpp"
 
 namespace corewise::detail::ir {
 namespace {
@@ -16,8 +17,8 @@ double work_in(const Block& block) {
   double work = 0;
   for (const Instruction& step : block) {
     work += step.op == Op::constant || step.op == Op::offset ? 0 : 1;
-    if (step.function == "divide" || step.function == "sqrt") work += 3;
-    algorithm::with_elementary(step.function, [&](auto /*formula*/) { work += 8; });
+    if (row_of(step.function).cost == Cost::divides) work += 3;
+    if (row_of(step.function).cost == Cost::heavy) work += 8;
     if (!step.is_loop()) continue;
     const bool is_known = step.first.id == step.second.id &&
                           std::ranges::count(step.body, Op::leave, &Instruction::op) == 0;
@@ -29,6 +30,10 @@ double work_in(const Block& block) {
 
 }  // namespace
 
+DType result_dtype(UfuncId function, std::span<const Value> arguments) {
+  return dtype_for(row_of(function).pattern.back(), arguments.back().dtype);
+}
+
 std::string fingerprint(const Program& program) {
   std::string bytes;
   const auto add = [&](const auto&... numbers) {
@@ -39,9 +44,8 @@ std::string fingerprint(const Program& program) {
   for_each_instruction(program.body, [&](const Instruction& step) {
     add(step.op, step.result.id, step.result.dtype, step.local, step.first.id, step.first.constant,
         step.second.id, step.second.constant, step.immediate, step.body.size(),
-        step.arguments.size(), step.function.size());
+        step.arguments.size(), step.function);
     for (const Value& argument : step.arguments) add(argument.id);
-    bytes += step.function;
   });
   return bytes;
 }
@@ -57,7 +61,7 @@ bool may_take_negative_power(const Program& program) {
   bool found = false;
   for_each_instruction(program.body, [&](const Instruction& step) {
     if (step.op == Op::constant) is_natural[step.result.id] = step.immediate >= 0;
-    if (step.function == "pow" && kind(step.result.dtype) == 'i')
+    if (step.function == UfuncId::pow && kind(step.result.dtype) == 'i')
       found = found || !is_natural[step.arguments[1].id];
   });
   return found;

@@ -7,9 +7,11 @@
 #include <compare>
 #include <corewise/dtype.hpp>
 #include <cstdint>
+#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "table/ufuncs.hpp"
 
 namespace corewise::detail::ir {
 
@@ -37,7 +39,7 @@ struct Index {
 enum class Op : std::uint8_t {
   constant,  ///< The value whose bits are `immediate`.
   count,     ///< The index `first` as a value.
-  apply,     ///< `function` of the arguments: a ufunc on reals, "fma" or "fnma".
+  apply,     ///< `function` of the arguments, which are real.
   cast,      ///< As `astype`.
   bitcast,   ///< The same bits.
   offset,    ///< The index `first + immediate * second`.
@@ -53,7 +55,7 @@ enum class Op : std::uint8_t {
 struct Instruction {
   Op op;
   Value result = {};
-  std::string_view function = {};
+  UfuncId function = UfuncId::none;
   std::vector<Value> arguments = {};
   Id local = none;
   Index first = {};
@@ -102,6 +104,9 @@ void for_each_instruction(const Block& block, const auto& visit) {
     for_each_instruction(instruction.body, visit);
   }
 }
+
+/// That of `function` applied to the arguments.
+DType result_dtype(UfuncId function, std::span<const Value> arguments);
 
 /// Bytes that are equal for equal programs and no others.
 std::string fingerprint(const Program& program);

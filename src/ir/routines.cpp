@@ -8,7 +8,6 @@
 #include <limits>
 #include <memory>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "core/shape.hpp"
@@ -32,8 +31,7 @@ struct Cell {
   Index at;
 };
 
-[[gnu::noinline]] Cell computed(std::string_view function,
-                                std::initializer_list<const Cell*> cells) {
+[[gnu::noinline]] Cell computed(UfuncId function, std::initializer_list<const Cell*> cells) {
   std::vector<Value> values;
   for (const Cell* cell : cells) values.push_back(cell->get());
   return Cell(applied(function, values));
@@ -48,15 +46,16 @@ struct Fields {
   static constexpr double biased = rounder + std::numeric_limits<T>::max_exponent - 1;
 
   [[gnu::noinline]] static Value exponent(Value x) {
-    const Value field =
-        applied("bitwise_right_shift", {bitcast(abs(x), words), number(words, mantissa_bits)});
+    const Value field = applied(UfuncId::bitwise_right_shift,
+                                {bitcast(abs(x), words), number(words, mantissa_bits)});
     return bitcast(field | bitcast(number(x.dtype, rounder), words), x.dtype) -
            number(x.dtype, biased);
   }
 
   [[gnu::noinline]] static Value power_of_two(Value e) {
     const Value field = bitcast(e + number(e.dtype, biased), words);
-    return bitcast(applied("bitwise_left_shift", {field, number(words, mantissa_bits)}), e.dtype);
+    return bitcast(applied(UfuncId::bitwise_left_shift, {field, number(words, mantissa_bits)}),
+                   e.dtype);
   }
 };
 
@@ -76,24 +75,24 @@ struct Symbol {
   ~Symbol() = default;
 
   // clang-format off
-  friend Symbol operator+(S a, S b) { return Symbol(computed("add", {&a.cell, &b.cell})); }
-  friend Symbol operator-(S a, S b) { return Symbol(computed("subtract", {&a.cell, &b.cell})); }
-  friend Symbol operator*(S a, S b) { return Symbol(computed("multiply", {&a.cell, &b.cell})); }
-  friend Symbol operator/(S a, S b) { return Symbol(computed("divide", {&a.cell, &b.cell})); }
-  friend Symbol operator-(S a) { return Symbol(computed("negative", {&a.cell})); }
-  friend Symbol operator&(S a, S b) { return Symbol(computed("bitwise_and", {&a.cell, &b.cell})); }
-  friend Symbol operator|(S a, S b) { return Symbol(computed("bitwise_or", {&a.cell, &b.cell})); }
-  friend Symbol operator!(S a) { return Symbol(computed("bitwise_invert", {&a.cell})); }
-  friend Mask operator==(S a, S b) { return Mask(computed("equal", {&a.cell, &b.cell})); }
-  friend Mask operator<(S a, S b) { return Mask(computed("less", {&a.cell, &b.cell})); }
+  friend Symbol operator+(S a, S b) { return Symbol(computed(UfuncId::add, {&a.cell, &b.cell})); }
+  friend Symbol operator-(S a, S b) { return Symbol(computed(UfuncId::subtract, {&a.cell, &b.cell})); }
+  friend Symbol operator*(S a, S b) { return Symbol(computed(UfuncId::multiply, {&a.cell, &b.cell})); }
+  friend Symbol operator/(S a, S b) { return Symbol(computed(UfuncId::divide, {&a.cell, &b.cell})); }
+  friend Symbol operator-(S a) { return Symbol(computed(UfuncId::negative, {&a.cell})); }
+  friend Symbol operator&(S a, S b) { return Symbol(computed(UfuncId::bitwise_and, {&a.cell, &b.cell})); }
+  friend Symbol operator|(S a, S b) { return Symbol(computed(UfuncId::bitwise_or, {&a.cell, &b.cell})); }
+  friend Symbol operator!(S a) { return Symbol(computed(UfuncId::bitwise_invert, {&a.cell})); }
+  friend Mask operator==(S a, S b) { return Mask(computed(UfuncId::equal, {&a.cell, &b.cell})); }
+  friend Mask operator<(S a, S b) { return Mask(computed(UfuncId::less, {&a.cell, &b.cell})); }
   friend Mask operator>(S a, S b) { return b < a; }
-  friend Symbol select(const Mask& m, S a, S b) { return Symbol(computed("where", {&m.cell, &a.cell, &b.cell})); }
-  friend Symbol fma(S a, S b, S c) { return Symbol(computed("fma", {&a.cell, &b.cell, &c.cell})); }
-  friend Symbol fnma(S a, S b, S c) { return Symbol(computed("fnma", {&a.cell, &b.cell, &c.cell})); }
-  friend Symbol abs(S a) { return Symbol(computed("abs", {&a.cell})); }
-  friend Symbol sqrt(S a) { return Symbol(computed("sqrt", {&a.cell})); }
-  friend Symbol log(S a) { return Symbol(computed("log", {&a.cell})); }
-  friend Symbol copysign(S a, S b) { return Symbol(computed("copysign", {&a.cell, &b.cell})); }
+  friend Symbol select(const Mask& m, S a, S b) { return Symbol(computed(UfuncId::where, {&m.cell, &a.cell, &b.cell})); }
+  friend Symbol fma(S a, S b, S c) { return Symbol(computed(UfuncId::fma, {&a.cell, &b.cell, &c.cell})); }
+  friend Symbol fnma(S a, S b, S c) { return Symbol(computed(UfuncId::fnma, {&a.cell, &b.cell, &c.cell})); }
+  friend Symbol abs(S a) { return Symbol(computed(UfuncId::abs, {&a.cell})); }
+  friend Symbol sqrt(S a) { return Symbol(computed(UfuncId::sqrt, {&a.cell})); }
+  friend Symbol log(S a) { return Symbol(computed(UfuncId::log, {&a.cell})); }
+  friend Symbol copysign(S a, S b) { return Symbol(computed(UfuncId::copysign, {&a.cell, &b.cell})); }
   friend Symbol rsqrt(S a) { return Symbol(1) / sqrt(a); }
   friend Symbol min(S a, S b) { return select(a < b, a, b); }
   friend Symbol max(S a, S b) { return select(a > b, a, b); }

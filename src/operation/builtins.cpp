@@ -17,20 +17,10 @@
 namespace corewise::detail {
 namespace {
 
-/// One loop with each operand's dtype spelled by a letter: 'T' for `dtype` itself, 'R' for its
-/// real part, 'C' for its complex form, '?' for bool, 'i' for int64, 'j' for int32,
-/// 'U' for uint64 and 'D' for float64.
 DTypes loop_for(DType dtype, std::string_view pattern) {
   DTypes loop;
   for (const char letter : pattern) {
-    if (letter == 'T') loop.push_back(dtype);
-    if (letter == 'R') loop.push_back(real_dtype(dtype));
-    if (letter == 'C') loop.push_back(promote_types(dtype, complex64));
-    if (letter == 'j') loop.push_back(int32);
-    if (letter == 'U') loop.push_back(uint64);
-    if (letter == 'D') loop.push_back(float64);
-    if (letter == '?') loop.push_back(bool_);
-    if (letter == 'i') loop.push_back(int64);
+    if (letter != '-' && letter != '>') loop.push_back(dtype_for(letter, dtype));
   }
   return loop;
 }
@@ -45,7 +35,7 @@ std::vector<DTypes> loops_for(std::string_view kinds, std::string_view pattern) 
 }
 
 Operation ufunc(const UfuncRow& row) {
-  const std::vector<std::string_view> inputs(row.pattern.find('-'), "()");
+  const std::vector<std::string_view> inputs(row.inputs(), "()");
   std::vector<DTypes> loops = loops_for(row.kinds, row.pattern);
   if (row.promotion == Promotion::comparison) {
     // Ahead of the floats, which would round.

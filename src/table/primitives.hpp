@@ -124,11 +124,6 @@ constexpr const PrimitiveRow& row_of(PrimitiveId id) {
   return primitive_rows[static_cast<std::size_t>(id)];
 }
 
-template <class Id, class... Ids>
-constexpr bool is_one_of(Id id, Ids... candidates) {
-  return ((id == candidates) || ...);
-}
-
 /// A primitive with its attributes. It is `extension::Primitive` with ids in place of names.
 struct Computation {
   PrimitiveId id;

@@ -21,6 +21,7 @@ enum class UfuncId : std::uint8_t {
   logical_and, logical_or, logical_xor, logical_not, bitwise_and, bitwise_or, bitwise_xor,
   bitwise_invert, bitwise_left_shift, bitwise_right_shift,
   where, random_fraction, random_up_to, fma, fnma,
+  from_parts, real_part, imaginary_part,
 };
 // clang-format on
 
@@ -51,6 +52,18 @@ enum class Reduces : std::uint8_t {
   from_minus_infinity,
 };
 
+/// Whether the first two inputs may be exchanged.
+enum class Commutes : std::uint8_t { unset, no, yes };
+
+/// What it takes to compute one real element.
+enum class Cost : std::uint8_t {
+  unset,
+  single,   ///< An instruction or two.
+  several,  ///< A few comparisons and selections.
+  divides,  ///< A division or a square root.
+  heavy,    ///< Dozens of instructions, or a call into the C library.
+};
+
 // Sets of dtypes, as the letters of their kinds.
 namespace kinds {
 inline constexpr std::string_view anything = "biufc";
@@ -68,10 +81,14 @@ struct UfuncRow {
   UfuncId id;
   std::string_view name;
   std::string_view kinds = {};    ///< It has a loop for each dtype of these.
-  std::string_view pattern = {};  ///< The operands of a loop, as `loops_for` reads them.
+  std::string_view pattern = {};  ///< The operands of a loop, as letters for `dtype_for`.
   Promotion promotion = Promotion::unset;
   Reduces reduces = Reduces::unset;
+  Commutes commutes = Commutes::unset;
+  Cost cost = Cost::unset;
   std::string_view summary = {};  ///< Empty if it is not public.
+
+  constexpr std::size_t inputs() const { return pattern.find('-'); }
 };
 
 inline constexpr auto ufunc_rows = [] {
@@ -80,109 +97,153 @@ inline constexpr auto ufunc_rows = [] {
   using Promotion::plain, Promotion::no_bool, Promotion::division, Promotion::comparison,
       Promotion::logical, Promotion::selection;
   using enum Reduces;
+  using Cost::single, Cost::several, Cost::divides, Cost::heavy;
+  constexpr Commutes commutes = Commutes::yes;
+  constexpr Commutes ordered = Commutes::no;
   return std::to_array<UfuncRow>({
-      {none, "", anything, "T->T", plain, in_order, ""},
+      {none, "", anything, "T->T", plain, in_order, ordered, single, ""},
 
-      {add, "add", anything, "TT->T", plain, from_zero, "The sum; for bool, either."},
-      {subtract, "subtract", numbers, "TT->T", no_bool, in_order, "The difference."},
-      {multiply, "multiply", anything, "TT->T", plain, from_one, "The product; for bool, both."},
-      {divide, "divide", inexact, "TT->T", division, in_order,
+      {add, "add", anything, "TT->T", plain, from_zero, commutes, single,
+       "The sum; for bool, either."},
+      {subtract, "subtract", numbers, "TT->T", no_bool, in_order, ordered, single,
+       "The difference."},
+      {multiply, "multiply", anything, "TT->T", plain, from_one, commutes, single,
+       "The product; for bool, both."},
+      {divide, "divide", inexact, "TT->T", division, in_order, ordered, divides,
        "The quotient; of integers, as float64."},
-      {floor_divide, "floor_divide", reals, "TT->T", plain, in_order,
+      {floor_divide, "floor_divide", reals, "TT->T", plain, in_order, ordered, divides,
        "The quotient, rounded down."},
-      {remainder, "remainder", reals, "TT->T", plain, in_order,
+      {remainder, "remainder", reals, "TT->T", plain, in_order, ordered, divides,
        "The remainder, with the sign of the divisor."},
-      {fmod, "fmod", reals, "TT->T", plain, in_order,
+      {fmod, "fmod", reals, "TT->T", plain, in_order, ordered, heavy,
        "The remainder, with the sign of the dividend."},
-      {pow, "pow", numbers, "TT->T", plain, in_order,
+      {pow, "pow", numbers, "TT->T", plain, in_order, ordered, heavy,
        "The first input to the power of the second."},
-      {maximum, "maximum", anything, "TT->T", plain, from_first, "The larger; NaN wins."},
-      {minimum, "minimum", anything, "TT->T", plain, from_first, "The smaller; NaN wins."},
-      {fmax, "fmax", anything, "TT->T", plain, from_first, "The larger; NaN loses."},
-      {fmin, "fmin", anything, "TT->T", plain, from_first, "The smaller; NaN loses."},
-      {copysign, "copysign", floats, "TT->T", plain, in_order,
+      {maximum, "maximum", anything, "TT->T", plain, from_first, ordered, several,
+       "The larger; NaN wins."},
+      {minimum, "minimum", anything, "TT->T", plain, from_first, ordered, several,
+       "The smaller; NaN wins."},
+      {fmax, "fmax", anything, "TT->T", plain, from_first, ordered, several,
+       "The larger; NaN loses."},
+      {fmin, "fmin", anything, "TT->T", plain, from_first, ordered, several,
+       "The smaller; NaN loses."},
+      {copysign, "copysign", floats, "TT->T", plain, in_order, ordered, single,
        "The first input with the sign of the second."},
-      {nextafter, "nextafter", floats, "TT->T", plain, in_order,
+      {nextafter, "nextafter", floats, "TT->T", plain, in_order, ordered, heavy,
        "The first input's neighbour toward the second."},
-      {positive, "positive", numbers, "T->T", no_bool, in_order, "The same value."},
-      {negative, "negative", numbers, "T->T", no_bool, in_order, "The opposite value."},
-      {abs, "abs", anything, "T->R", plain, in_order, "The magnitude."},
-      {sign, "sign", numbers, "T->T", no_bool, in_order, "x / |x|, or 0 for 0."},
-      {square, "square", numbers, "T->T", plain, in_order, "x * x."},
-      {reciprocal, "reciprocal", numbers, "T->T", plain, in_order, "1 / x, in the dtype of x."},
-      {conj, "conj", numbers, "T->T", plain, in_order, "The complex conjugate."},
-      {ceil, "ceil", no_complex, "T->T", plain, in_order, "Rounds up."},
-      {floor, "floor", no_complex, "T->T", plain, in_order, "Rounds down."},
-      {trunc, "trunc", no_complex, "T->T", plain, in_order, "Rounds toward zero."},
-      {rint, "rint", inexact, "T->T", plain, in_order,
+      {positive, "positive", numbers, "T->T", no_bool, in_order, ordered, single,
+       "The same value."},
+      {negative, "negative", numbers, "T->T", no_bool, in_order, ordered, single,
+       "The opposite value."},
+      {abs, "abs", anything, "T->R", plain, in_order, ordered, several, "The magnitude."},
+      {sign, "sign", numbers, "T->T", no_bool, in_order, ordered, several, "x / |x|, or 0 for 0."},
+      {square, "square", numbers, "T->T", plain, in_order, ordered, single, "x * x."},
+      {reciprocal, "reciprocal", numbers, "T->T", plain, in_order, ordered, divides,
+       "1 / x, in the dtype of x."},
+      {conj, "conj", numbers, "T->T", plain, in_order, ordered, single, "The complex conjugate."},
+      {ceil, "ceil", no_complex, "T->T", plain, in_order, ordered, single, "Rounds up."},
+      {floor, "floor", no_complex, "T->T", plain, in_order, ordered, single, "Rounds down."},
+      {trunc, "trunc", no_complex, "T->T", plain, in_order, ordered, single, "Rounds toward zero."},
+      {rint, "rint", inexact, "T->T", plain, in_order, ordered, single,
        "Rounds to the nearest whole number, ties to even."},
-      {heaviside, "heaviside", floats, "TT->T", plain, in_order,
+      {heaviside, "heaviside", floats, "TT->T", plain, in_order, ordered, several,
        "0 below zero, 1 above it, and the second input at zero."},
-      {deg2rad, "deg2rad", floats, "T->T", plain, in_order, "Degrees to radians."},
-      {rad2deg, "rad2deg", floats, "T->T", plain, in_order, "Radians to degrees."},
+      {deg2rad, "deg2rad", floats, "T->T", plain, in_order, ordered, single, "Degrees to radians."},
+      {rad2deg, "rad2deg", floats, "T->T", plain, in_order, ordered, single, "Radians to degrees."},
 
-      {sqrt, "sqrt", inexact, "T->T", plain, in_order, "The principal square root."},
-      {cbrt, "cbrt", floats, "T->T", plain, in_order, "The real cube root."},
-      {exp, "exp", inexact, "T->T", plain, in_order, "e to the power of x."},
-      {exp2, "exp2", inexact, "T->T", plain, in_order, "2 to the power of x."},
-      {expm1, "expm1", inexact, "T->T", plain, in_order, "exp(x) - 1, accurate near 0."},
-      {log, "log", inexact, "T->T", plain, in_order, "The natural logarithm."},
-      {log2, "log2", inexact, "T->T", plain, in_order, "The logarithm to base 2."},
-      {log10, "log10", inexact, "T->T", plain, in_order, "The logarithm to base 10."},
-      {log1p, "log1p", inexact, "T->T", plain, in_order, "log(1 + x), accurate near 0."},
-      {sin, "sin", inexact, "T->T", plain, in_order, "The sine of an angle in radians."},
-      {cos, "cos", inexact, "T->T", plain, in_order, "The cosine of an angle in radians."},
-      {tan, "tan", inexact, "T->T", plain, in_order, "The tangent of an angle in radians."},
-      {asin, "asin", inexact, "T->T", plain, in_order, "The inverse sine."},
-      {acos, "acos", inexact, "T->T", plain, in_order, "The inverse cosine."},
-      {atan, "atan", inexact, "T->T", plain, in_order, "The inverse tangent."},
-      {sinh, "sinh", inexact, "T->T", plain, in_order, "The hyperbolic sine."},
-      {cosh, "cosh", inexact, "T->T", plain, in_order, "The hyperbolic cosine."},
-      {tanh, "tanh", inexact, "T->T", plain, in_order, "The hyperbolic tangent."},
-      {asinh, "asinh", inexact, "T->T", plain, in_order, "The inverse hyperbolic sine."},
-      {acosh, "acosh", inexact, "T->T", plain, in_order, "The inverse hyperbolic cosine."},
-      {atanh, "atanh", inexact, "T->T", plain, in_order, "The inverse hyperbolic tangent."},
-      {atan2, "atan2", floats, "TT->T", plain, in_order,
+      {sqrt, "sqrt", inexact, "T->T", plain, in_order, ordered, divides,
+       "The principal square root."},
+      {cbrt, "cbrt", floats, "T->T", plain, in_order, ordered, heavy, "The real cube root."},
+      {exp, "exp", inexact, "T->T", plain, in_order, ordered, heavy, "e to the power of x."},
+      {exp2, "exp2", inexact, "T->T", plain, in_order, ordered, heavy, "2 to the power of x."},
+      {expm1, "expm1", inexact, "T->T", plain, in_order, ordered, heavy,
+       "exp(x) - 1, accurate near 0."},
+      {log, "log", inexact, "T->T", plain, in_order, ordered, heavy, "The natural logarithm."},
+      {log2, "log2", inexact, "T->T", plain, in_order, ordered, heavy, "The logarithm to base 2."},
+      {log10, "log10", inexact, "T->T", plain, in_order, ordered, heavy,
+       "The logarithm to base 10."},
+      {log1p, "log1p", inexact, "T->T", plain, in_order, ordered, heavy,
+       "log(1 + x), accurate near 0."},
+      {sin, "sin", inexact, "T->T", plain, in_order, ordered, heavy,
+       "The sine of an angle in radians."},
+      {cos, "cos", inexact, "T->T", plain, in_order, ordered, heavy,
+       "The cosine of an angle in radians."},
+      {tan, "tan", inexact, "T->T", plain, in_order, ordered, heavy,
+       "The tangent of an angle in radians."},
+      {asin, "asin", inexact, "T->T", plain, in_order, ordered, heavy, "The inverse sine."},
+      {acos, "acos", inexact, "T->T", plain, in_order, ordered, heavy, "The inverse cosine."},
+      {atan, "atan", inexact, "T->T", plain, in_order, ordered, heavy, "The inverse tangent."},
+      {sinh, "sinh", inexact, "T->T", plain, in_order, ordered, heavy, "The hyperbolic sine."},
+      {cosh, "cosh", inexact, "T->T", plain, in_order, ordered, heavy, "The hyperbolic cosine."},
+      {tanh, "tanh", inexact, "T->T", plain, in_order, ordered, heavy, "The hyperbolic tangent."},
+      {asinh, "asinh", inexact, "T->T", plain, in_order, ordered, heavy,
+       "The inverse hyperbolic sine."},
+      {acosh, "acosh", inexact, "T->T", plain, in_order, ordered, heavy,
+       "The inverse hyperbolic cosine."},
+      {atanh, "atanh", inexact, "T->T", plain, in_order, ordered, heavy,
+       "The inverse hyperbolic tangent."},
+      {atan2, "atan2", floats, "TT->T", plain, in_order, ordered, heavy,
        "The angle of the point (x, y), given y and x."},
-      {hypot, "hypot", floats, "TT->T", plain, from_zero,
+      {hypot, "hypot", floats, "TT->T", plain, from_zero, ordered, divides,
        "sqrt(a * a + b * b), without needless overflow."},
-      {logaddexp, "logaddexp", floats, "TT->T", plain, from_minus_infinity,
+      {logaddexp, "logaddexp", floats, "TT->T", plain, from_minus_infinity, ordered, heavy,
        "log(exp(a) + exp(b)), without needless overflow."},
 
-      {equal, "equal", anything, "TT->?", comparison, in_order, "a == b."},
-      {not_equal, "not_equal", anything, "TT->?", comparison, in_order, "a != b."},
-      {less, "less", anything, "TT->?", comparison, in_order, "a < b."},
-      {less_equal, "less_equal", anything, "TT->?", comparison, in_order, "a <= b."},
-      {greater, "greater", anything, "TT->?", comparison, in_order, "a > b."},
-      {greater_equal, "greater_equal", anything, "TT->?", comparison, in_order, "a >= b."},
-      {isnan, "isnan", anything, "T->?", plain, in_order, "Whether any part is NaN."},
-      {isinf, "isinf", anything, "T->?", plain, in_order, "Whether any part is infinite."},
-      {isfinite, "isfinite", anything, "T->?", plain, in_order,
+      {equal, "equal", anything, "TT->?", comparison, in_order, commutes, single, "a == b."},
+      {not_equal, "not_equal", anything, "TT->?", comparison, in_order, commutes, single,
+       "a != b."},
+      {less, "less", anything, "TT->?", comparison, in_order, ordered, single, "a < b."},
+      {less_equal, "less_equal", anything, "TT->?", comparison, in_order, ordered, single,
+       "a <= b."},
+      {greater, "greater", anything, "TT->?", comparison, in_order, ordered, single, "a > b."},
+      {greater_equal, "greater_equal", anything, "TT->?", comparison, in_order, ordered, single,
+       "a >= b."},
+      {isnan, "isnan", anything, "T->?", plain, in_order, ordered, single,
+       "Whether any part is NaN."},
+      {isinf, "isinf", anything, "T->?", plain, in_order, ordered, single,
+       "Whether any part is infinite."},
+      {isfinite, "isfinite", anything, "T->?", plain, in_order, ordered, single,
        "Whether no part is infinite or NaN."},
-      {signbit, "signbit", floats, "T->?", plain, in_order,
+      {signbit, "signbit", floats, "T->?", plain, in_order, ordered, single,
        "Whether the sign is negative, as that of -0 is."},
-      {logical_and, "logical_and", bools, "TT->T", logical, from_true, "Whether both are true."},
-      {logical_or, "logical_or", bools, "TT->T", logical, from_false, "Whether either is true."},
-      {logical_xor, "logical_xor", bools, "TT->T", logical, from_false,
+      {logical_and, "logical_and", bools, "TT->T", logical, from_true, commutes, single,
+       "Whether both are true."},
+      {logical_or, "logical_or", bools, "TT->T", logical, from_false, commutes, single,
+       "Whether either is true."},
+      {logical_xor, "logical_xor", bools, "TT->T", logical, from_false, commutes, single,
        "Whether just one is true."},
-      {logical_not, "logical_not", bools, "T->T", logical, in_order, "Whether x is false."},
-      {bitwise_and, "bitwise_and", bits, "TT->T", plain, from_all_bits, "The bits that both have."},
-      {bitwise_or, "bitwise_or", bits, "TT->T", plain, from_zero, "The bits that either has."},
-      {bitwise_xor, "bitwise_xor", bits, "TT->T", plain, from_zero, "The bits that just one has."},
-      {bitwise_invert, "bitwise_invert", bits, "T->T", plain, in_order, "Every bit flipped."},
-      {bitwise_left_shift, "bitwise_left_shift", integers, "TT->T", plain, in_order, "a << b."},
-      {bitwise_right_shift, "bitwise_right_shift", integers, "TT->T", plain, in_order,
-       "a >> b, keeping the sign."},
+      {logical_not, "logical_not", bools, "T->T", logical, in_order, ordered, single,
+       "Whether x is false."},
+      {bitwise_and, "bitwise_and", bits, "TT->T", plain, from_all_bits, commutes, single,
+       "The bits that both have."},
+      {bitwise_or, "bitwise_or", bits, "TT->T", plain, from_zero, commutes, single,
+       "The bits that either has."},
+      {bitwise_xor, "bitwise_xor", bits, "TT->T", plain, from_zero, commutes, single,
+       "The bits that just one has."},
+      {bitwise_invert, "bitwise_invert", bits, "T->T", plain, in_order, ordered, single,
+       "Every bit flipped."},
+      {bitwise_left_shift, "bitwise_left_shift", integers, "TT->T", plain, in_order, ordered,
+       single, "a << b."},
+      {bitwise_right_shift, "bitwise_right_shift", integers, "TT->T", plain, in_order, ordered,
+       single, "a >> b, keeping the sign."},
 
-      {where, "where", anything, "?TT->T", selection, in_order, ""},
-      {random_fraction, "random_fraction", "u", "UU->D", plain, in_order, ""},
-      {random_up_to, "random_up_to", "u", "UUU->U", plain, in_order, ""},
-      {fma, "fma", floats, "TTT->T", plain, in_order, ""},
-      {fnma, "fnma", floats, "TTT->T", plain, in_order, ""},
+      {where, "where", anything, "?TT->T", selection, in_order, ordered, single, ""},
+      {random_fraction, "random_fraction", "u", "UU->D", plain, in_order, ordered, heavy, ""},
+      {random_up_to, "random_up_to", "u", "UUU->U", plain, in_order, ordered, heavy, ""},
+      {fma, "fma", floats, "TTT->T", plain, in_order, commutes, single, ""},
+      {fnma, "fnma", floats, "TTT->T", plain, in_order, commutes, single, ""},
+      {from_parts, "from_parts", floats, "TT->C", plain, in_order, ordered, single, ""},
+      {real_part, "real_part", "c", "T->R", plain, in_order, ordered, single, ""},
+      {imaginary_part, "imaginary_part", "c", "T->R", plain, in_order, ordered, single, ""},
   });
 }();
 
 constexpr const UfuncRow& row_of(UfuncId id) { return ufunc_rows[static_cast<std::size_t>(id)]; }
+
+template <class Id, class... Ids>
+constexpr bool is_one_of(Id id, Ids... candidates) {
+  return ((id == candidates) || ...);
+}
 
 constexpr bool is_reorderable(UfuncId id) { return row_of(id).reduces != Reduces::in_order; }
 

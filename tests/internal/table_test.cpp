@@ -29,6 +29,10 @@ TEST(Table, EveryUfuncHasACompleteRow) {
     EXPECT_EQ(static_cast<std::size_t>(row.id), i++) << row.name << " is out of place";
     EXPECT_NE(row.promotion, Promotion::unset) << row.name;
     EXPECT_NE(row.reduces, Reduces::unset) << row.name;
+    EXPECT_NE(row.commutes, Commutes::unset) << row.name;
+    EXPECT_NE(row.cost, Cost::unset) << row.name;
+    EXPECT_TRUE(row.commutes == Commutes::no || row.pattern.starts_with("TT")) << row.name;
+    EXPECT_EQ(builtin(row.id).inputs(), row.inputs()) << row.name;
     EXPECT_FALSE(builtin(row.id).loops.empty()) << row.name;
     EXPECT_EQ(builtin(row.id).computation.ufunc, row.id) << row.name;
   }

@@ -37,10 +37,10 @@ struct InstructionSet {
   int vector_bytes;
   CastFunction (*cast)(DType from, DType to);
   /// Wants every operand contiguous.
-  LoopFunction (*map)(std::string_view function, const DType* dtypes);
+  LoopFunction (*map)(UfuncId function, const DType* dtypes);
   /// As `map`, for the elementary functions of float32 and float64.
-  LoopFunction (*elementary)(std::string_view function, DType dtype);
-  FoldFunction (*fold)(std::string_view function, DType dtype);
+  LoopFunction (*elementary)(UfuncId function, DType dtype);
+  FoldFunction (*fold)(UfuncId function, DType dtype);
   /// The 64-bit sum of at most 2^15 bools or narrower integers.
   FoldFunction (*widening_sum)(DType dtype);
   /// One matrix in each lane; `n` is the last extent of the first core, and `uniform` says that

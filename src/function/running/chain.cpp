@@ -134,8 +134,7 @@ std::shared_ptr<const ir::Program> program_of(const std::deque<Step>& links,
                                       operation.loops[0][arguments.size()]));
     }
     const Place& out = link.places.back();
-    latest = ir::convert(ir::apply_ufunc(row_of(operation.computation.ufunc).name, arguments),
-                         out.layout.dtype);
+    latest = ir::convert(ir::apply_ufunc(operation.computation.ufunc, arguments), out.layout.dtype);
     made[out.storage] = latest;
   }
   for (std::size_t i = inputs; i < places.size(); ++i) {

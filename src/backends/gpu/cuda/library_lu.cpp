@@ -8,7 +8,7 @@
 #include "backends/gpu/cuda/library_calls.hpp"
 #include "backends/gpu/cuda/library_methods.hpp"
 #include "backends/gpu/cuda/packed.hpp"
-#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 
 namespace corewise::detail::gpu::cu {
 namespace {
@@ -107,8 +107,8 @@ void multiply_pivots(const LuFactors& factors, const Array& fractions, const Arr
   const DType dtype = fractions.dtype();
   launch({.loop = fractions.shape(),
           .operands = {factors.lu, factors.pivots, fractions, exponents},
-          .functions =
-              text(function_of("times", "multiply", {dtype, dtype, dtype}), element_functions, R"(
+          .functions = text(function_of("times", UfuncId::multiply, {dtype, dtype, dtype}),
+                            element_functions, R"(
 FUNCTION E0 normalised(E0 x, int* total) {
   const int exponent = exponent_of(fmax(fabs(x.v[0]), fabs(x.v[PARTS - 1])));
   *total += exponent;

@@ -7,7 +7,7 @@
 #include "backends/gpu/cuda/library_calls.hpp"
 #include "backends/gpu/cuda/library_methods.hpp"
 #include "backends/gpu/cuda/packed.hpp"
-#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 
 namespace corewise::detail::gpu::cu {
 namespace {
@@ -107,8 +107,8 @@ void multiply_reflectors(const Array& q, const Array& factored, const Array& tau
   const Array w = packed_matrices(q, loop, k, m);
   launch({.loop = loop,
           .operands = {v, taus, w},
-          .functions =
-              text(function_of("times", "multiply", {dtype, dtype, dtype}), element_functions),
+          .functions = text(function_of("times", UfuncId::multiply, {dtype, dtype, dtype}),
+                            element_functions),
           .body = R"(
   const idx line = thread / SIZE(0), item = line / SIZE(1), i = thread % SIZE(0), j = line % SIZE(1);
   E0 entry = {{0}};

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 #include "core/text.hpp"
 #include "ir/emit.hpp"
 
@@ -36,12 +36,13 @@ FUNCTION Real taxicab(E0 x) { return fabs(x.v[0]) + fabs(x.v[1]); }
 
 std::string arithmetic_of(DType dtype) {
   const DTypes binary{dtype, dtype, dtype};
-  return text(
-      "typedef ", ir::type_name(real_dtype(dtype)), " Real;\n",
-      function_of("plus_into", "add", binary), function_of("minus_into", "subtract", binary),
-      function_of("times_into", "multiply", binary), function_of("over_into", "divide", binary),
-      function_of("direction_into", "sign", {dtype, dtype}),
-      is_complex(dtype) ? of_complex_numbers : of_reals, by_value);
+  return text("typedef ", ir::type_name(real_dtype(dtype)), " Real;\n",
+              function_of("plus_into", UfuncId::add, binary),
+              function_of("minus_into", UfuncId::subtract, binary),
+              function_of("times_into", UfuncId::multiply, binary),
+              function_of("over_into", UfuncId::divide, binary),
+              function_of("direction_into", UfuncId::sign, {dtype, dtype}),
+              is_complex(dtype) ? of_complex_numbers : of_reals, by_value);
 }
 
 }  // namespace corewise::detail::gpu

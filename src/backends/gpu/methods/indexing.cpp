@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "backends/gpu/methods/methods.hpp"
-#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
@@ -24,19 +24,20 @@ std::string finding_offset(std::size_t rank) {
   return statements;
 }
 
-/// The ufunc that joins two values into one with the effect of both, or nothing.
-std::string_view joining(std::string_view function, DType target, DType value) {
+/// The ufunc that joins two values into one with the effect of both, or none.
+UfuncId joining(UfuncId function, DType target, DType value) {
   // Wrapping and rounding to the target's dtype may wait for the end of a sum, but not of a
   // maximum.
   const bool is_alike = target == value;
   const bool is_akin = kind(target) == kind(value) || (is_integer(target) && is_integer(value));
-  if (function == "add" || function == "subtract") return is_akin ? "add" : "";
-  return is_alike && is_reorderable(builtin(function).computation.ufunc) ? function : "";
+  if (function == UfuncId::add || function == UfuncId::subtract)
+    return is_akin ? UfuncId::add : UfuncId::none;
+  return is_alike && is_reorderable(function) ? function : UfuncId::none;
 }
 
 /// Where an aligned block of 32, 1024 or more of the sorted values all name one element, this
 /// leaves their total in the first.
-void join_blocks(const Array& offsets, const Array& values, std::string_view ufunc) {
+void join_blocks(const Array& offsets, const Array& values, UfuncId ufunc) {
   const DType dtype = values.dtype();
   for (std::int64_t step = 1; 32 * step <= values.size(); step *= 32) {
     launch({.loop = {},
@@ -136,22 +137,25 @@ Array scatter(const Task& task) {
   const Array runs = in_order(named, order);
   const Array values =
       has_value ? in_order(broadcast_to(task[rank], task.loop).reshape(-1), order) : runs;
-  const std::string_view function = row_of(task.computation().ufunc).name;
+  const UfuncId function = task.computation().ufunc;
   const auto changed = [&](std::span<const ir::Number> x) {
     if (!has_value) return ir::apply_ufunc(function, {x[0]});
-    return function.empty() ? x[1]
-                            : ir::apply_ufunc(function, {ir::convert(x[0], x[1].dtype()), x[1]});
+    return function == UfuncId::none
+               ? x[1]
+               : ir::apply_ufunc(function, {ir::convert(x[0], x[1].dtype()), x[1]});
   };
-  const std::string_view join =
-      has_value && !function.empty() ? joining(function, target.dtype(), values.dtype()) : "";
-  if (!join.empty()) join_blocks(runs, values, join);
-  launch({.loop = {},
-          .operands = {runs, values, view_of(target, {}, {})},
-          .functions = function_of("change", function,
-                                   {target.dtype(), values.dtype(), target.dtype()}, changed),
-          .body = apply_runs,
-          .parameters = {left_out, join.empty() ? 0 : 1, function.empty() ? 1 : 0},
-          .threads_for_item = named.size()});
+  const UfuncId join = has_value && function != UfuncId::none
+                           ? joining(function, target.dtype(), values.dtype())
+                           : UfuncId::none;
+  if (join != UfuncId::none) join_blocks(runs, values, join);
+  launch(
+      {.loop = {},
+       .operands = {runs, values, view_of(target, {}, {})},
+       .functions = function_of("change", row_of(function).name,
+                                {target.dtype(), values.dtype(), target.dtype()}, changed),
+       .body = apply_runs,
+       .parameters = {left_out, join == UfuncId::none ? 0 : 1, function == UfuncId::none ? 1 : 0},
+       .threads_for_item = named.size()});
   return failed;
 }
 

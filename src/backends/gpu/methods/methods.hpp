@@ -82,7 +82,7 @@ Array results_of_pieces(const Array& x, const Dims& loop, std::int64_t pieces, D
 
 /// Reduces the elements that the C function `element` makes of the inputs' cores.
 void reduce_into(const Array& out, const Dims& loop, Arrays inputs, const std::string& element,
-                 std::string_view ufunc);
+                 UfuncId ufunc);
 
 /// c = a b, or c ± a b, on stacks of one rank and dtype.
 void multiply(const Array& c, Update update, const Array& a, const Array& b);

@@ -4,10 +4,9 @@
 #include <initializer_list>
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "backends/gpu/methods/methods.hpp"
-#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 #include "table/primitives.hpp"
 
 namespace corewise::detail::gpu {
@@ -17,18 +16,18 @@ namespace {
 ir::Number precedes(std::span<const ir::Number> pair) {
   const ir::Number a = pair[0];
   const ir::Number b = pair[1];
-  const auto test = [](std::string_view ufunc, std::initializer_list<ir::Number> x) {
+  const auto test = [](UfuncId ufunc, std::initializer_list<ir::Number> x) {
     return ir::apply_ufunc(ufunc, x).re;
   };
   // Each criterion in turn decides, unless it finds the two alike.
   ir::Value decided = ir::number(bool_, 0);
   ir::Value before = decided;
   const auto heed = [&](ir::Value x, ir::Value y) {
-    before = before | (test("less", {{x}, {y}}) & !decided);
-    decided = decided | before | test("less", {{y}, {x}});
+    before = before | (test(UfuncId::less, {{x}, {y}}) & !decided);
+    decided = decided | before | test(UfuncId::less, {{y}, {x}});
   };
-  heed(test("isnan", {{a.re}}), test("isnan", {{b.re}}));
-  if (a.im.defined()) heed(test("isnan", {{a.im}}), test("isnan", {{b.im}}));
+  heed(test(UfuncId::isnan, {{a.re}}), test(UfuncId::isnan, {{b.re}}));
+  if (a.im.defined()) heed(test(UfuncId::isnan, {{a.im}}), test(UfuncId::isnan, {{b.im}}));
   heed(a.re, b.re);
   if (a.im.defined()) heed(a.im, b.im);
   return {before};

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "backends/gpu/methods/matrices.hpp"
-#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 #include "table/primitives.hpp"
 
 namespace corewise::detail::gpu {
@@ -60,8 +60,8 @@ constexpr std::string_view by_entries = R"(
 constexpr std::int64_t deepest_for_thread = 128;
 
 ir::Number sum_with_product(std::span<const ir::Number> x) {
-  if (kind(x[0].dtype()) == 'f') return {ir::applied("fma", {x[1].re, x[2].re, x[0].re})};
-  return ir::apply_ufunc("add", {x[0], ir::apply_ufunc("multiply", {x[1], x[2]})});
+  if (kind(x[0].dtype()) == 'f') return {ir::applied(UfuncId::fma, {x[1].re, x[2].re, x[0].re})};
+  return ir::apply_ufunc(UfuncId::add, {x[0], ir::apply_ufunc(UfuncId::multiply, {x[1], x[2]})});
 }
 
 }  // namespace
@@ -79,21 +79,21 @@ void multiply(const Array& c, Update update, const Array& a, const Array& b) {
   if (is_thin && depth > (update == Update::assign ? 0 : deepest_for_thread)) {
     const Array sums = update == Update::assign ? c : empty_like(c);
     reduce_into(sums, c.shape(), {expand_dims(a, -2), expand_dims(b.mT(), -3)},
-                function_of("element", "multiply", {dtype, dtype, dtype}), "add");
+                function_of("element", UfuncId::multiply, {dtype, dtype, dtype}), UfuncId::add);
     if (update != Update::assign) (update == Update::add ? add : subtract)(c, sums, {.out = c});
     return;
   }
-  const std::string_view how = update == Update::assign ? ""
-                               : update == Update::add  ? "add"
-                                                        : "subtract";
+  const UfuncId how = update == Update::assign ? UfuncId::none
+                      : update == Update::add  ? UfuncId::add
+                                               : UfuncId::subtract;
   const auto updated = [&](std::span<const ir::Number> x) {
-    return how.empty() ? x[1] : ir::apply_ufunc(how, x);
+    return how == UfuncId::none ? x[1] : ir::apply_ufunc(how, x);
   };
   launch(
       {.loop = loop_of(c),
        .operands = {a, b, c},
        .functions = function_of("add_product", "", {dtype, dtype, dtype, dtype}, sum_with_product) +
-                    function_of("update", how, {dtype, dtype, dtype}, updated),
+                    function_of("update", row_of(how).name, {dtype, dtype, dtype}, updated),
        .body = is_thin ? by_entries : tiled,
        .parameters = n,
        .threads_for_item = is_thin ? m * n : 64 * ceil_div(m, 32) * ceil_div(n, 32)});

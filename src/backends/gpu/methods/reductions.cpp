@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "backends/gpu/methods/methods.hpp"
-#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 #include "ir/primitives.hpp"
 
 namespace corewise::detail::gpu {
@@ -51,7 +51,7 @@ Array results_of_pieces(const Array& x, const Dims& loop, std::int64_t pieces, D
 }
 
 void reduce_into(const Array& out, const Dims& loop, Arrays inputs, const std::string& element,
-                 std::string_view ufunc) {
+                 UfuncId ufunc) {
   const Array& first = inputs[0];
   const std::int64_t length = element_count(std::span(first.shape()).subspan(loop.size()));
   const std::int64_t pieces = ceil_div(length, piece_length);
@@ -87,7 +87,7 @@ void reduce_into(const Array& out, const Dims& loop, Arrays inputs, const std::s
           .parameters = {pieces, length, across ? 1 : 0},
           .threads_for_item = pieces});
   if (pieces > 1)
-    reduce_into(out, loop, {results}, function_of("element", "", {dtype, dtype}), ufunc);
+    reduce_into(out, loop, {results}, function_of("element", UfuncId::none, {dtype, dtype}), ufunc);
 }
 
 Array reduce(const Task& task) {
@@ -99,15 +99,15 @@ Array reduce(const Task& task) {
           ? function_of("element", *task.operation.program)
           : function_of("element", name(dtype), {task[0].dtype(), out.dtype()}, rounded);
   reduce_into(out, task.loop, {task.operands.begin(), task.operands.end() - 1}, element,
-              row_of(task.computation().ufunc).name);
+              task.computation().ufunc);
   return {};
 }
 
 Array locate(const Task& task) {
   const DType dtype = task[0].dtype();
-  const std::string_view extreme = row_of(task.computation().ufunc).name;
-  const std::string beats =
-      function_of("beats", extreme, {dtype, dtype, bool_}, [&](std::span<const ir::Number> x) {
+  const UfuncId extreme = task.computation().ufunc;
+  const std::string beats = function_of(
+      "beats", row_of(extreme).name, {dtype, dtype, bool_}, [&](std::span<const ir::Number> x) {
         return ir::Number{ir::is_more_extreme(extreme, x[0], x[1])};
       });
   Array candidates = task[0];

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "backends/gpu/methods/methods.hpp"
-#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
@@ -64,18 +64,18 @@ constexpr std::string_view scan_pieces = R"(
   if (ONLY_TOTALS && thread < all) *(GLOBAL E0*)&AT(1, item, piece, 0) = running;
 )";
 
-void scan_into(const Array& out, const Dims& loop, const Array& x, const Operation& ufunc) {
+void scan_into(const Array& out, const Dims& loop, const Array& x, UfuncId ufunc) {
   const DType dtype = out.dtype();
   const std::int64_t n = x.shape(-1);
   const std::int64_t widest = 256 / std::max<std::int64_t>(itemsize(dtype), 8);
   const auto shift = std::bit_width(static_cast<std::uint64_t>(std::min(n, widest) - 1));
-  const std::int64_t length = is_reorderable(ufunc.computation.ufunc) ? std::min(n, widest) : n;
+  const std::int64_t length = is_reorderable(ufunc) ? std::min(n, widest) : n;
   const std::int64_t pieces = ceil_div(n, length);
   const bool across = items_lie_closer(x, loop);
   const auto run = [&](const Array& to, const Array& before, bool only_totals) {
     launch({.loop = loop,
             .operands = {x, to, before},
-            .functions = text(function_of("combine", ufunc.name, {dtype, dtype, dtype}),
+            .functions = text(function_of("combine", ufunc, {dtype, dtype, dtype}),
                               "#define ONLY_TOTALS ", only_totals ? "1\n" : "0\n"),
             .body = scan_pieces,
             .parameters = {length, pieces, across ? 1 : 0, static_cast<std::int64_t>(shift)},
@@ -96,7 +96,7 @@ void scan_into(const Array& out, const Dims& loop, const Array& x, const Operati
 }  // namespace
 
 Array scan(const Task& task) {
-  scan_into(task[1], task.loop, task[0], builtin(task.computation().ufunc));
+  scan_into(task[1], task.loop, task[0], task.computation().ufunc);
   return {};
 }
 

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 #include "backends/gpu/programs/staging.hpp"
 #include "backends/gpu/runtime/device.hpp"
 #include "backends/gpu/runtime/tuning.hpp"

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 #include "backends/gpu/runtime/tuning.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 #include "backends/gpu/runtime/device.hpp"
 #include "core/long_call.hpp"
 #include "ir/emit.hpp"

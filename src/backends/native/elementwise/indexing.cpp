@@ -104,7 +104,7 @@ Answer prepare_update(const Request& request) {
   const bool unary = geometry.inputs == geometry.layouts.back().core_shape.size();
   const DType computed = request.dtypes[unary ? geometry.inputs : geometry.inputs - 1];
   const DType dtype = working_dtype(computed);
-  const Map map = find_map(request.primitive.function, {dtype, dtype, dtype});
+  const Map map = find_map(ufunc_of(request), {dtype, dtype, dtype});
   const auto body = [=, fetch = Transfer(stored, computed, dtype),
                      store = Transfer(dtype, computed, stored)](const Run& run) {
     const Items& values = run.operands[run.operand_count - 2];
@@ -159,7 +159,7 @@ Answer prepare_indexing(const Request& request) {
     return accept(request, {.body = find_true, .cost = 1, .contiguous = 0b10}, "one pass");
   }
   if (id != PrimitiveId::scatter) return {};
-  if (!request.primitive.function.empty()) return prepare_update(request);
+  if (ufunc_of(request) != UfuncId::none) return prepare_update(request);
   return accept(request, {.body = mover_for<false>(dtype), .cost = 2}, "scatter");
 }
 

@@ -5,7 +5,6 @@
 #include <corewise/errors.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
 #include "algorithm/elementary.hpp"
 #include "backends/native/instruction_set.hpp"
@@ -28,7 +27,7 @@ void one_by_one(const Run& run) {
   }
 }
 
-LoopFunction from_c_library(std::string_view function, DType dtype) {
+LoopFunction from_c_library(UfuncId function, DType dtype) {
   LoopFunction loop = nullptr;
   algorithm::with_elementary(function, [&]<class Formula>(Formula) {
     visit(dtype, [&]<class T>() {
@@ -41,9 +40,9 @@ LoopFunction from_c_library(std::string_view function, DType dtype) {
 
 }  // namespace
 
-Map find_map(std::string_view function, const DTypes& dtypes) {
+Map find_map(UfuncId function, const DTypes& dtypes) {
   if (const LoopFunction run = instruction_set().map(function, dtypes.data())) {
-    return {.run = run, .cost = function.starts_with("random") ? 4 : 0.7, .vectorised = true};
+    return {.run = run, .cost = row_of(function).cost == Cost::heavy ? 4 : 0.7, .vectorised = true};
   }
   if (const LoopFunction run = instruction_set().elementary(function, dtypes[0])) {
     return {.run = run, .cost = 4, .vectorised = true};

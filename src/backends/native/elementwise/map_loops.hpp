@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "backends/native/runtime/run.hpp"
 #include "core/dtypes.hpp"
+#include "table/ufuncs.hpp"
 
 namespace corewise::detail::native {
 
@@ -29,6 +29,6 @@ struct Map {
 };
 
 /// The fastest one for those operands, inputs first.
-Map find_map(std::string_view function, const DTypes& dtypes);
+Map find_map(UfuncId function, const DTypes& dtypes);
 
 }  // namespace corewise::detail::native

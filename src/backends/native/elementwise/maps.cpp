@@ -16,10 +16,10 @@ constexpr double copy_cost = 0.7;
 Answer prepare_map(const Request& request) {
   DTypes dtypes;
   dtypes.append(request.dtypes);
-  Map map = find_map(request.primitive.function, dtypes);
+  Map map = find_map(ufunc_of(request), dtypes);
   if (map.run == nullptr) {
     for (DType& dtype : dtypes) dtype = working_dtype(dtype);
-    map = find_map(request.primitive.function, dtypes);
+    map = find_map(ufunc_of(request), dtypes);
   }
   if (map.run == nullptr) return Declined{"no formula for these dtypes"};
   const Loop loop{.body = map.run,

@@ -4,7 +4,6 @@
 #include <corewise/view.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 #include <type_traits>
 
 #include "backends/native/providers.hpp"

@@ -32,7 +32,7 @@ std::int64_t offset_in_core(const Items& in, std::int64_t position) {
 
 FoldFunction widening_sum_for(const Request& request, DType stored) {
   const auto is_wide = [](DType dtype) { return dtype == int64 || dtype == uint64; };
-  const bool suits = request.primitive.function == "add" && is_wide(request.dtypes.back()) &&
+  const bool suits = ufunc_of(request) == UfuncId::add && is_wide(request.dtypes.back()) &&
                      (request.dtypes[0] == stored || is_wide(request.dtypes[0]));
   return suits ? instruction_set().widening_sum(stored) : nullptr;
 }
@@ -45,10 +45,10 @@ const std::byte* PairwiseTrees::Tree::element(std::int64_t position) const {
 
 PairwiseTrees::PairwiseTrees(const Request& request, DType stored, DType dtype,
                              std::shared_ptr<const Executable> source)
-    : fold_(instruction_set().fold(request.primitive.function, dtype)),
+    : fold_(instruction_set().fold(ufunc_of(request), dtype)),
       widening_sum_(source == nullptr ? widening_sum_for(request, stored) : nullptr),
-      selects_(request.primitive.function == "maximum" || request.primitive.function == "minimum"),
-      combine_(find_map(request.primitive.function, {dtype, dtype, dtype})),
+      selects_(ufunc_of(request) == UfuncId::maximum || ufunc_of(request) == UfuncId::minimum),
+      combine_(find_map(ufunc_of(request), {dtype, dtype, dtype})),
       size_(itemsize(dtype)),
       fetch_(stored, request.dtypes[0], dtype),
       source_(std::move(source)) {}

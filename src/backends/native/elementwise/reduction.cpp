@@ -132,7 +132,7 @@ Answer prepare_location(const Request& request) {
       return Declined{"wants bool and float16 cast to a wider dtype"};
     } else {
       const Locator<T> locator{PairwiseTrees(request, dtype_of<T>, dtype_of<T>),
-                               request.primitive.function == "maximum"};
+                               ufunc_of(request) == UfuncId::maximum};
       return accept(request, {.body = locator, .cost = reduction_cost(request)}, "block by block");
     }
   });

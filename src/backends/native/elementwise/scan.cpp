@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <string_view>
 
 #include "algorithm/elementwise.hpp"
 #include "backends/native/elementwise/map_loops.hpp"
@@ -27,13 +26,13 @@ void scan_in_place(std::byte* data, std::int64_t count) {
 }
 
 /// Null for the rarer functions.
-ScanFunction find_scan(std::string_view function, DType dtype) {
+ScanFunction find_scan(UfuncId function, DType dtype) {
   return visit(dtype, [&]<class T>() -> ScanFunction {
     if constexpr (!std::is_same_v<T, Half> && !std::is_same_v<T, bool>) {
-      if (function == "add") return scan_in_place<algorithm::Add, T>;
-      if (function == "multiply") return scan_in_place<algorithm::Multiply, T>;
-      if (function == "maximum") return scan_in_place<algorithm::Maximum, T>;
-      if (function == "minimum") return scan_in_place<algorithm::Minimum, T>;
+      if (function == UfuncId::add) return scan_in_place<algorithm::Add, T>;
+      if (function == UfuncId::multiply) return scan_in_place<algorithm::Multiply, T>;
+      if (function == UfuncId::maximum) return scan_in_place<algorithm::Maximum, T>;
+      if (function == UfuncId::minimum) return scan_in_place<algorithm::Minimum, T>;
     }
     return nullptr;
   });
@@ -42,8 +41,8 @@ ScanFunction find_scan(std::string_view function, DType dtype) {
 class Scanning {
  public:
   Scanning(const Request& request, DType dtype)
-      : scan_(find_scan(request.primitive.function, dtype)),
-        combine_(find_map(request.primitive.function, {dtype, dtype, dtype})),
+      : scan_(find_scan(ufunc_of(request), dtype)),
+        combine_(find_map(ufunc_of(request), {dtype, dtype, dtype})),
         size_(itemsize(dtype)),
         fetch_(request.geometry.layouts[0].dtype, request.dtypes[0], dtype),
         store_(dtype, dtype) {}

@@ -31,11 +31,11 @@ namespace {
 // are those of the interpreter.
 // clang-format off
 constexpr auto vector_spellings = std::to_array<ir::Spelling>({
-    {"fma", "f", "fma_$T($0, $1, $2)"},
-    {"fnma", "f", "fnma_$T($0, $1, $2)"},
-    {"sqrt", "f", "sqrt_$T($0)"},
-    {"abs", "f", "BITS($T, BITS($U, $0) & ~BITS($U, SPLAT($T, -0.0)))"},
-    {"copysign", "f", "BITS($T, BITS($U, $0) ^ ((BITS($U, $0) ^ BITS($U, $1)) & BITS($U, SPLAT($T, -0.0))))"},
+    {UfuncId::fma, "f", "fma_$T($0, $1, $2)"},
+    {UfuncId::fnma, "f", "fnma_$T($0, $1, $2)"},
+    {UfuncId::sqrt, "f", "sqrt_$T($0)"},
+    {UfuncId::abs, "f", "BITS($T, BITS($U, $0) & ~BITS($U, SPLAT($T, -0.0)))"},
+    {UfuncId::copysign, "f", "BITS($T, BITS($U, $0) ^ ((BITS($U, $0) ^ BITS($U, $1)) & BITS($U, SPLAT($T, -0.0))))"},
 });
 // clang-format on
 
@@ -77,7 +77,7 @@ constexpr std::string_view fused_x86 = R"(#define WHOLE(T, x86, arm) ARITHMETIC(
   __asm__("vsqrt" x86 " %1, %0" : "=v"(a) : "v"(a)); return a;)
 )";
 constexpr std::string_view plain_x86 = R"(#define WHOLE(T, x86, arm) ARITHMETIC(T, \
-  return c + a * b;, return c - a * b;, __asm__("sqrt" x86 " %1, %0" : "=x"(a) : "x"(a)); return a;)
+  return c + a * b;, return c - a * b;, __asm__(UfuncId::sqrt x86 " %1, %0" : "=x"(a) : "x"(a)); return a;)
 #define PARTIAL ARITHMETIC(f32, return c + a * b;, return c - a * b;, BY_LANE(f32, __builtin_sqrtf(a[i])))
 )";
 constexpr std::string_view fused_arm = R"(#define WHOLE(T, x86, arm) ARITHMETIC(T, \

@@ -9,7 +9,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <limits>
-#include <string_view>
 #include <type_traits>
 
 #include "backends/native/simd/exponential.hpp"
@@ -204,7 +203,7 @@ LoopFunction loop_for() {
 
 }  // namespace
 
-LoopFunction elementary(std::string_view function, DType dtype) {
+LoopFunction elementary(UfuncId function, DType dtype) {
   LoopFunction loop = nullptr;
   algorithm::with_elementary(function, [&]<class Formula>(Formula) {
     if (dtype == float32) loop = loop_for<Formula, float>();

@@ -8,7 +8,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -97,7 +96,7 @@ COREWISE_KERNEL void map_loop(const Run& run) {
       for (std::int64_t i = begin; i < end; ++i) {
         const auto result = on_element(i, function);
         if constexpr ((std::is_same_v<Inputs, Half> || ...) &&
-                      !std::is_same_v<decltype(result), const bool>) {
+                      std::is_same_v<decltype(result), const float>) {
           write(out, i, Half(result));
         } else {
           write(out, i, result);
@@ -225,26 +224,28 @@ CastFunction cast(DType from, DType to) {
   });
 }
 
-LoopFunction map(std::string_view function, const DType* dtypes) {
-  if (function == "random_fraction") return random_fractions;
+LoopFunction map(UfuncId function, const DType* dtypes) {
+  if (function == UfuncId::random_fraction) return random_fractions;
   LoopFunction loop = nullptr;
   algorithm::with_formula(function,
                           [&]<class Formula>(Formula) { loop = map_for<Formula>(dtypes); });
   return loop;
 }
 
-FoldFunction fold(std::string_view function, DType dtype) {
+FoldFunction fold(UfuncId function, DType dtype) {
   if (dtype == bool_) {
-    const bool either = function == "logical_or" || function == "add" || function == "maximum";
-    const bool both = function == "logical_and" || function == "multiply" || function == "minimum";
+    const bool either =
+        function == UfuncId::logical_or || function == UfuncId::add || function == UfuncId::maximum;
+    const bool both = function == UfuncId::logical_and || function == UfuncId::multiply ||
+                      function == UfuncId::minimum;
     return either ? fold_truth<algorithm::Maximum>
            : both ? fold_truth<algorithm::Minimum>
                   : nullptr;
   }
-  if (function == "add") return fold_for<algorithm::Add>(dtype);
-  if (function == "multiply") return fold_for<algorithm::Multiply>(dtype);
-  if (function == "maximum") return fold_for<algorithm::Maximum>(dtype);
-  if (function == "minimum") return fold_for<algorithm::Minimum>(dtype);
+  if (function == UfuncId::add) return fold_for<algorithm::Add>(dtype);
+  if (function == UfuncId::multiply) return fold_for<algorithm::Multiply>(dtype);
+  if (function == UfuncId::maximum) return fold_for<algorithm::Maximum>(dtype);
+  if (function == UfuncId::minimum) return fold_for<algorithm::Minimum>(dtype);
   return nullptr;
 }
 

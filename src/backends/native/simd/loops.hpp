@@ -4,7 +4,6 @@
 // the build names in COREWISE_ISA.
 
 #include <cstdint>
-#include <string_view>
 
 #include "backends/native/instruction_set.hpp"
 #include "table/primitives.hpp"
@@ -28,9 +27,9 @@ inline constexpr int vector_bytes = 16;
 
 // The members of InstructionSet.
 CastFunction cast(DType from, DType to);
-LoopFunction map(std::string_view function, const DType* dtypes);
-LoopFunction elementary(std::string_view function, DType dtype);
-FoldFunction fold(std::string_view function, DType dtype);
+LoopFunction map(UfuncId function, const DType* dtypes);
+LoopFunction elementary(UfuncId function, DType dtype);
+FoldFunction fold(UfuncId function, DType dtype);
 FoldFunction widening_sum(DType dtype);
 LaneLoop in_lanes(PrimitiveId primitive, DType dtype, std::int64_t n, bool uniform);
 LaneLoop singly(PrimitiveId primitive, DType dtype, std::int64_t n, bool uniform);
@@ -39,7 +38,7 @@ LoopFunction tiled_product(DType dtype);
 LoopFunction dot_product(DType dtype);
 void run_in_lanes(const Run& run, const LaneFunction& function);
 
-/// What `map` gives for "random_fraction".
+/// What `map` gives for `random_fraction`.
 void random_fractions(const Run& run);
 
 extern const InstructionSet loops;

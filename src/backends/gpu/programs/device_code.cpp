@@ -1,4 +1,4 @@
-#include "backends/gpu/programs/dialect.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 
 #include <array>
 #include <corewise/errors.hpp>
@@ -20,35 +20,35 @@ namespace {
 
 // clang-format off
 constexpr auto spellings = std::to_array<ir::Spelling>({
-    {"sqrt", "f", "sqrt($0)"}, {"cbrt", "f", "cbrt($0)"}, {"exp", "f", "exp($0)"},
-    {"exp2", "f", "exp2($0)"}, {"expm1", "f", "expm1($0)"}, {"log", "f", "log($0)"},
-    {"log2", "f", "log2($0)"}, {"log10", "f", "log10($0)"}, {"log1p", "f", "log1p($0)"},
-    {"sin", "f", "sin($0)"}, {"cos", "f", "cos($0)"}, {"tan", "f", "tan($0)"},
-    {"asin", "f", "asin($0)"}, {"acos", "f", "acos($0)"}, {"atan", "f", "atan($0)"},
-    {"sinh", "f", "sinh($0)"}, {"cosh", "f", "cosh($0)"}, {"tanh", "f", "tanh($0)"},
-    {"asinh", "f", "asinh($0)"}, {"acosh", "f", "acosh($0)"}, {"atanh", "f", "atanh($0)"},
-    {"ceil", "f", "ceil($0)"}, {"floor", "f", "floor($0)"}, {"trunc", "f", "trunc($0)"},
-    {"rint", "f", "rint($0)"},
-    {"atan2", "f", "atan2($0, $1)"}, {"hypot", "f", "hypot($0, $1)"}, {"pow", "f", "pow($0, $1)"},
-    {"fmod", "f", "fmod($0, $1)"}, {"copysign", "f", "copysign($0, $1)"}, {"abs", "f", "fabs($0)"},
-    {"nextafter", "f", "nextafter($0, $1)"}, {"fma", "f", "fma($0, $1, $2)"}, {"fnma", "f", "fma(-$0, $1, $2)"},
-    {"logaddexp", "f", "$0 == $1 ? $0 + ($T)0.6931471805599453 : ($0 > $1 ? $0 : $1) + log1p(exp(-fabs($0 - $1)))"},
-    {"remainder", "f", "remainder_$T($0, $1)"},
-    {"floor_divide", "f", "floor_divide_$T($0, $1)"},
-    {"multiply", "iu", "($T)((u64)$0 * (u64)$1)"},
-    {"fmod", "i", "$1 == 0 || $1 == -1 ? 0 : $0 % $1"},
-    {"fmod", "u", "$1 == 0 ? 0 : $0 % $1"},
-    {"remainder", "i", "$1 == 0 || $1 == -1 ? 0 : $0 % $1 + ($0 % $1 != 0 && ($0 < 0) != ($1 < 0) ? $1 : 0)"},
-    {"remainder", "u", "$1 == 0 ? 0 : $0 % $1"},
-    {"floor_divide", "i", "$1 == 0 ? 0 : $1 == -1 ? ($T)-(u64)$0 : $0 / $1 - ($0 % $1 != 0 && ($0 < 0) != ($1 < 0))"},
-    {"floor_divide", "u", "$1 == 0 ? 0 : $0 / $1"},
-    {"reciprocal", "i", "$0 == 1 || $0 == -1 ? $0 : 0"},
-    {"reciprocal", "u", "$0 == 1"},
-    {"pow", "i", "$1 < 0 && $0 != 1 && $0 != -1 ? 0 : ($T)whole_power($0, $1)"},
-    {"pow", "u", "($T)whole_power($0, $1)"},
-    {"to_integer", "f", "($T)($0 >= 0x1p63f && $0 < 0x1p64f ? (u64)$0 : fabs($0) < 0x1p63f ? (u64)(i64)$0 : (u64)1 << 63)"},
-    {"to_float", "h", "half_to_float($0)"},
-    {"to_half", "f", "float_to_half($0)"},
+    {UfuncId::sqrt, "f", "sqrt($0)"}, {UfuncId::cbrt, "f", "cbrt($0)"}, {UfuncId::exp, "f", "exp($0)"},
+    {UfuncId::exp2, "f", "exp2($0)"}, {UfuncId::expm1, "f", "expm1($0)"}, {UfuncId::log, "f", "log($0)"},
+    {UfuncId::log2, "f", "log2($0)"}, {UfuncId::log10, "f", "log10($0)"}, {UfuncId::log1p, "f", "log1p($0)"},
+    {UfuncId::sin, "f", "sin($0)"}, {UfuncId::cos, "f", "cos($0)"}, {UfuncId::tan, "f", "tan($0)"},
+    {UfuncId::asin, "f", "asin($0)"}, {UfuncId::acos, "f", "acos($0)"}, {UfuncId::atan, "f", "atan($0)"},
+    {UfuncId::sinh, "f", "sinh($0)"}, {UfuncId::cosh, "f", "cosh($0)"}, {UfuncId::tanh, "f", "tanh($0)"},
+    {UfuncId::asinh, "f", "asinh($0)"}, {UfuncId::acosh, "f", "acosh($0)"}, {UfuncId::atanh, "f", "atanh($0)"},
+    {UfuncId::ceil, "f", "ceil($0)"}, {UfuncId::floor, "f", "floor($0)"}, {UfuncId::trunc, "f", "trunc($0)"},
+    {UfuncId::rint, "f", "rint($0)"},
+    {UfuncId::atan2, "f", "atan2($0, $1)"}, {UfuncId::hypot, "f", "hypot($0, $1)"}, {UfuncId::pow, "f", "pow($0, $1)"},
+    {UfuncId::fmod, "f", "fmod($0, $1)"}, {UfuncId::copysign, "f", "copysign($0, $1)"}, {UfuncId::abs, "f", "fabs($0)"},
+    {UfuncId::nextafter, "f", "nextafter($0, $1)"}, {UfuncId::fma, "f", "fma($0, $1, $2)"}, {UfuncId::fnma, "f", "fma(-$0, $1, $2)"},
+    {UfuncId::logaddexp, "f", "$0 == $1 ? $0 + ($T)0.6931471805599453 : ($0 > $1 ? $0 : $1) + log1p(exp(-fabs($0 - $1)))"},
+    {UfuncId::remainder, "f", "remainder_$T($0, $1)"},
+    {UfuncId::floor_divide, "f", "floor_divide_$T($0, $1)"},
+    {UfuncId::multiply, "iu", "($T)((u64)$0 * (u64)$1)"},
+    {UfuncId::fmod, "i", "$1 == 0 || $1 == -1 ? 0 : $0 % $1"},
+    {UfuncId::fmod, "u", "$1 == 0 ? 0 : $0 % $1"},
+    {UfuncId::remainder, "i", "$1 == 0 || $1 == -1 ? 0 : $0 % $1 + ($0 % $1 != 0 && ($0 < 0) != ($1 < 0) ? $1 : 0)"},
+    {UfuncId::remainder, "u", "$1 == 0 ? 0 : $0 % $1"},
+    {UfuncId::floor_divide, "i", "$1 == 0 ? 0 : $1 == -1 ? ($T)-(u64)$0 : $0 / $1 - ($0 % $1 != 0 && ($0 < 0) != ($1 < 0))"},
+    {UfuncId::floor_divide, "u", "$1 == 0 ? 0 : $0 / $1"},
+    {UfuncId::reciprocal, "i", "$0 == 1 || $0 == -1 ? $0 : 0"},
+    {UfuncId::reciprocal, "u", "$0 == 1"},
+    {UfuncId::pow, "i", "$1 < 0 && $0 != 1 && $0 != -1 ? 0 : ($T)whole_power($0, $1)"},
+    {UfuncId::pow, "u", "($T)whole_power($0, $1)"},
+    {ir::Conversion::to_integer, "f", "($T)($0 >= 0x1p63f && $0 < 0x1p64f ? (u64)$0 : fabs($0) < 0x1p63f ? (u64)(i64)$0 : (u64)1 << 63)"},
+    {ir::Conversion::to_float, "h", "half_to_float($0)"},
+    {ir::Conversion::to_half, "f", "float_to_half($0)"},
 });
 // clang-format on
 
@@ -96,7 +96,7 @@ std::string statements_of(const ir::Program& program, std::vector<bool> is_place
   ir::Emitted emitted =
       ir::emit(program, {.spellings = spellings, .is_placed = std::move(is_placed)});
   if (!emitted.calls.empty())
-    fail<BackendError>(emitted.calls[0].function, "a device has no such function");
+    fail<BackendError>(row_of(emitted.calls[0].function).name, "a device has no such function");
   return std::move(emitted.statements);
 }
 
@@ -126,8 +126,8 @@ std::string function_of(std::string_view name, std::string_view key, const DType
   });
 }
 
-std::string function_of(std::string_view name, std::string_view ufunc, const DTypes& dtypes) {
-  return function_of(name, ufunc, dtypes, [&](std::span<const ir::Number> given) {
+std::string function_of(std::string_view name, UfuncId ufunc, const DTypes& dtypes) {
+  return function_of(name, row_of(ufunc).name, dtypes, [&](std::span<const ir::Number> given) {
     std::vector<ir::Number> arguments;
     for (const ir::Number& x : given) arguments.push_back(ir::convert(x, given.back().dtype()));
     return ir::apply_ufunc(ufunc, arguments);

@@ -10,6 +10,7 @@
 
 #include "core/dtypes.hpp"
 #include "ir/formulas.hpp"
+#include "table/ufuncs.hpp"
 
 namespace corewise::detail::gpu {
 
@@ -30,6 +31,6 @@ std::string function_of(std::string_view name, std::string_view key, const DType
                         const Formula& formula);
 
 /// The same for a ufunc, computed in the last input's dtype.
-std::string function_of(std::string_view name, std::string_view ufunc, const DTypes& dtypes);
+std::string function_of(std::string_view name, UfuncId ufunc, const DTypes& dtypes);
 
 }  // namespace corewise::detail::gpu
