@@ -59,6 +59,37 @@ TEST(Surface, Compositions) {
   EXPECT_EQ(np::iinfo(np::int8).min, -128);
 }
 
+TEST(Surface, BracesMakeACutAnIndex) {
+  const Array v = np::arange(6);
+  EXPECT_IDENTICAL(np::split(v, 2).at(1), np::arange(3, 6));
+  EXPECT_IDENTICAL(np::split(v, {2}).at(1), np::arange(2, 6));
+  EXPECT_EQ(np::split(v, {}).size(), 1);
+  np::array_split(v, 4).at(2) += 10;
+  EXPECT_IDENTICAL(v, np::array({0, 1, 2, 3, 14, 5}));
+  EXPECT_ERROR(ValueError, "6 elements do not make 4 equal pieces", np::split(v, 4));
+  EXPECT_ERROR(ValueError, "wants a positive number of pieces, got 0", np::array_split(v, 0));
+}
+
+TEST(Surface, NanFunctionsTakeEveryOption) {
+  const Array v = np::array({1.0, nan, 3.0, 8.0});
+  EXPECT_IDENTICAL(np::nanmean(v, {.where = v != 8}), np::array(2.0));
+  EXPECT_IDENTICAL(np::nansum(v, {.initial = 100}), np::array(112.0));
+  EXPECT_IDENTICAL(np::nanmax(v, {.initial = 0, .where = v != 8}), np::array(3.0));
+  EXPECT_IDENTICAL(np::nancumprod(v, {.include_initial = true}),
+                   np::array({1.0, 1.0, 1.0, 3.0, 24.0}));
+  EXPECT_ERROR(ValueError, "wants q from 0 to 100, got 150", np::nanpercentile(v, 150));
+  np::nan_to_num(v, {.copy = false, .nan = -1});
+  EXPECT_IDENTICAL(v, np::array({1.0, -1.0, 3.0, 8.0}));
+}
+
+TEST(Surface, NumbersStandForArrays) {
+  EXPECT_IDENTICAL(np::interp(0.5, np::array({0, 2}), np::array({1, 5})), np::array(2.0));
+  EXPECT_IDENTICAL(np::unravel_index(7, {2, 5}).at(1), np::array(2));
+  const Array square = np::zeros({2, 2});
+  np::fill_diagonal(square, 1);
+  EXPECT_IDENTICAL(square, np::eye(2));
+}
+
 TEST(Surface, ASeedGivesPhiloxsStream) {
   EXPECT_EQ(np::random::default_rng(0).random().item<double>(),
             (0xe169c58d6627e8d5 >> 11) * 0x1p-53);

@@ -43,7 +43,7 @@ def declarations() -> dict[str, Declared]:
     """The functions and ufuncs of C++, by their names below `corewise`."""
     found: dict[str, Declared] = {}
     for path in [*sorted(HEADERS.glob("*.hpp")), HEADERS / "detail" / "creation.inc"]:
-        scopes, comment = [], ""
+        scopes, comment = ["corewise"] if path.suffix == ".inc" else [], ""
         for line in path.read_text(encoding="utf-8").splitlines():
             if opened := re.match(r"namespace (\S+) \{", line):
                 scopes.append(opened[1])

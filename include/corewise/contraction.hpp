@@ -8,10 +8,14 @@
 
 namespace corewise {
 
-// Sums of products, each lowered to `matmul`. None conjugates.
+// Sums of products, each lowered to `matmul` or `vecdot`. Only `vdot` conjugates.
 
 /// Over the last axis of `a` and the last but one, or only, axis of `b`. A number just multiplies.
 COREWISE_API Array dot(const Array& a, const Array& b);
+/// Over the last axis of each. A number just multiplies.
+COREWISE_API Array inner(const Array& a, const Array& b);
+/// The dot product of the flattened arrays, conjugating the first.
+COREWISE_API Array vdot(const Array& a, const Array& b);
 /// Of the flattened arrays.
 COREWISE_API Array outer(const Array& a, const Array& b);
 

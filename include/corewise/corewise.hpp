@@ -16,6 +16,7 @@
 #include <corewise/gufunc.hpp>
 #include <corewise/linalg.hpp>
 #include <corewise/manipulation.hpp>
+#include <corewise/nans.hpp>
 #include <corewise/norms.hpp>
 #include <corewise/operators.hpp>
 #include <corewise/random.hpp>

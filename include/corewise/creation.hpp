@@ -25,6 +25,13 @@ struct LinspaceOptions {
   bool endpoint = true;
 };
 
+struct LogspaceOptions {
+  /// What the powers are cast to.
+  std::optional<DType> dtype = {};
+  bool endpoint = true;
+  Input base = 10.0;
+};
+
 /// The functions that make arrays from nothing, bound to one back end. All others follow their
 /// operands and need no such object. `corewise::native` and its like hold these as free functions.
 class COREWISE_API Namespace {
@@ -47,6 +54,10 @@ class COREWISE_API Namespace {
   Array arange(Scalar start, Scalar stop, Scalar step = 1, std::optional<DType> dtype = {}) const;
   Array linspace(Scalar start, Scalar stop, std::int64_t count = 50,
                  const LinspaceOptions& options = {}) const;
+  /// `base` to the power of each value of `linspace`. An end may be an array of no dimensions,
+  /// whose dtype then counts.
+  Array logspace(const Input& start, const Input& stop, std::int64_t count = 50,
+                 const LogspaceOptions& options = {}) const;
 
   /// From a number or nested braces: `array({{1, 2}, {3, 4}}, float32)`.
   Array array(const detail::Nested& values, std::optional<DType> dtype = {}) const;
@@ -85,6 +96,10 @@ class COREWISE_API Namespace {
 
 /// `x` itself if it has that dtype, else a converted copy.
 COREWISE_API Array asarray(const Array& x, DType dtype);
+/// `x` in row-major order and with at least one dimension, copied only if need be.
+COREWISE_API Array ascontiguousarray(const Array& x, std::optional<DType> dtype = {});
+/// New elements, by default in the memory order of `x`.
+inline Array copy(const Array& x, Order order = Order::K) { return x.copy(order); }
 
 /// With the shape, memory order, back end and by default the dtype of `x`.
 COREWISE_API Array empty_like(const Array& x, std::optional<DType> dtype = {});

@@ -115,6 +115,16 @@ COREWISE_API Array clip(const Array& x, const std::optional<Input>& low,
 
 /// To so many decimal places, with ties to even. It keeps the dtype.
 COREWISE_API Array round(const Array& x, std::int64_t decimals = 0);
+inline Array around(const Array& x, std::int64_t decimals = 0) { return round(x, decimals); }
+
+struct DivmodResult {
+  Array quotient;
+  Array remainder;
+};
+
+inline DivmodResult divmod(const Input& a, const Input& b) {
+  return {.quotient = floor_divide(a, b), .remainder = remainder(a, b)};
+}
 
 struct Tolerance {
   double rtol = 1e-5;
@@ -131,5 +141,8 @@ COREWISE_API bool array_equal(const Array& a, const Array& b, bool equal_nan = f
 /// Views of the parts of a complex array. For a real one: itself, and zeros.
 COREWISE_API Array real(const Array& x);
 COREWISE_API Array imag(const Array& x);
+
+/// The argument of each complex number, in radians or degrees.
+COREWISE_API Array angle(const Array& z, bool deg = false);
 
 }  // namespace corewise

@@ -3,7 +3,9 @@
 #include <corewise/array.hpp>
 #include <corewise/axes.hpp>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace corewise {
@@ -21,10 +23,31 @@ COREWISE_API Array expand_dims(const Array& x, const Dims& axes);
 /// By default drops every axis of size 1.
 COREWISE_API Array squeeze(const Array& x, const Axes& axes = {});
 COREWISE_API Array flip(const Array& x, const Axes& axes = {});
+inline Array flipud(const Array& x) { return flip(x, 0); }
+inline Array fliplr(const Array& x) { return flip(x, 1); }
+/// `x`, with axes of size 1 in front if it has fewer dimensions.
+COREWISE_API Array atleast_1d(const Array& x);
+COREWISE_API Array atleast_2d(const Array& x);
 COREWISE_API std::vector<Array> unstack(const Array& x, std::int64_t axis = 0);
 /// The same bytes as another dtype. If its size differs, so does the last axis, which must then
 /// be contiguous.
 COREWISE_API Array view_as(const Array& x, DType dtype);
+
+/// Where to split an axis: `3` is into three pieces, and `{3}` is at index 3.
+struct Cuts {
+  Cuts(std::int64_t count) : pieces(count) {}
+  Cuts(std::initializer_list<std::int64_t> at) : indices(at) {}
+  Cuts(std::vector<std::int64_t> at) : indices(std::move(at)) {}
+
+  std::optional<std::int64_t> pieces;
+  std::vector<std::int64_t> indices;
+};
+
+/// The views between the cuts. If a number of pieces does not divide the axis, `array_split` makes
+/// the first ones longer by one, and `split` throws ValueError.
+COREWISE_API std::vector<Array> array_split(const Array& x, const Cuts& cuts,
+                                            std::int64_t axis = 0);
+COREWISE_API std::vector<Array> split(const Array& x, const Cuts& cuts, std::int64_t axis = 0);
 
 // Read-only views.
 
@@ -54,6 +77,11 @@ COREWISE_API Array stack(const std::vector<Array>& arrays, std::int64_t axis = 0
 COREWISE_API Array hstack(const std::vector<Array>& arrays);
 /// Along the first axis, with a vector as a row.
 COREWISE_API Array vstack(const std::vector<Array>& arrays);
+/// Along the second axis, with a vector as a column.
+COREWISE_API Array column_stack(const std::vector<Array>& arrays);
+inline Array append(const Array& x, const Array& values, std::optional<std::int64_t> axis = {}) {
+  return concat({x, values}, axis);
+}
 
 /// Each slice along `axis` as often as `repeats` says: one count, or one for each.
 COREWISE_API Array repeat(const Array& x, const Input& repeats,
@@ -85,5 +113,8 @@ COREWISE_API Array take_along_axis(const Array& x, const Array& indices, std::in
 /// Writes `source`, broadcast and cast, into `destination`. They may overlap.
 COREWISE_API void copyto(const Array& destination, const Input& source,
                          Casting casting = Casting::same_kind);
+
+/// Writes the values, over and over, on the main diagonal of a matrix or a cube.
+COREWISE_API void fill_diagonal(const Array& x, const Input& values);
 
 }  // namespace corewise

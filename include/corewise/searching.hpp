@@ -17,5 +17,14 @@ COREWISE_API Array argmin(const Array& x, std::optional<std::int64_t> axis = {},
 /// and as one vector for each axis.
 COREWISE_API Array flatnonzero(const Array& x);
 COREWISE_API std::vector<Array> nonzero(const Array& x);
+/// The same as a matrix, with a row for each element.
+COREWISE_API Array argwhere(const Array& x);
+
+/// For each axis, the positions that places in the row-major order of `shape` stand for. Throws
+/// ValueError for a place outside it.
+COREWISE_API std::vector<Array> unravel_index(const Input& indices, const Dims& shape);
+
+/// Vectors of positions or of bool, shaped so that together they index a block.
+COREWISE_API std::vector<Array> ix_(const std::vector<Array>& vectors);
 
 }  // namespace corewise

@@ -2,10 +2,17 @@
 
 #include <corewise/reduction.hpp>
 #include <cstdint>
+#include <optional>
 
 namespace corewise {
 
-// Integers and bool give float64.
+inline Array amax(const Array& x, const ReduceOptions& options = {}) { return max(x, options); }
+inline Array amin(const Array& x, const ReduceOptions& options = {}) { return min(x, options); }
+
+/// The largest element less the smallest.
+COREWISE_API Array ptp(const Array& x, const Axes& axis = {}, bool keepdims = false);
+
+// In means, variances and quantiles, integers and bool give float64.
 
 COREWISE_API Array mean(const Array& x, const ReduceOptions& options = {});
 
@@ -20,10 +27,16 @@ COREWISE_API Array median(const Array& x, const Axes& axis = {}, bool keepdims =
 COREWISE_API Array quantile(const Array& x, const Input& q, const Axes& axis = {},
                             bool keepdims = false);
 
-/// As those two, leaving out NaN. A slice with nothing else gives NaN.
+/// The same, for each `q` from 0 to 100.
+COREWISE_API Array percentile(const Array& x, const Input& q, const Axes& axis = {},
+                              bool keepdims = false);
+
+/// As those three, leaving out NaN. A slice with nothing else gives NaN.
 COREWISE_API Array nanmedian(const Array& x, const Axes& axis = {}, bool keepdims = false);
 COREWISE_API Array nanquantile(const Array& x, const Input& q, const Axes& axis = {},
                                bool keepdims = false);
+COREWISE_API Array nanpercentile(const Array& x, const Input& q, const Axes& axis = {},
+                                 bool keepdims = false);
 
 struct DiffOptions {
   std::int64_t n = 1;
@@ -35,5 +48,26 @@ struct DiffOptions {
 
 /// Each element less the one before it, `n` times over.
 COREWISE_API Array diff(const Array& x, const DiffOptions& options = {});
+
+struct BincountOptions {
+  /// One for each element, or one for all. Their sums are float64.
+  Array weights = {};
+  /// The least length of the result.
+  std::int64_t minlength = 0;
+};
+
+/// How often each of 0, 1, 2 and so on occurs in a vector of integers, or the sum of its weights.
+COREWISE_API Array bincount(const Array& x, const BincountOptions& options = {});
+
+/// The results below the first of `xp` and above the last, by default the values there.
+struct InterpOptions {
+  std::optional<Input> left = {};
+  std::optional<Input> right = {};
+};
+
+/// The broken line through the points (xp, fp) at `x`, in float64 or complex128. `xp` must
+/// increase. Between finite points it does not overflow.
+COREWISE_API Array interp(const Input& x, const Array& xp, const Array& fp,
+                          const InterpOptions& options = {});
 
 }  // namespace corewise

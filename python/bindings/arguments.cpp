@@ -200,6 +200,19 @@ Device device_from(nb::handle object) {
   return from<std::string>(object);
 }
 
+Cuts cuts_from(nb::handle object) {
+  if (PyLong_Check(object.ptr())) return from<std::int64_t>(object);
+  const auto scope = use("native");
+  const auto given = from<Array>(object);
+  if (given.ndim() == 0 && kind(given.dtype()) != 'c') return given.item<std::int64_t>();
+  if (given.ndim() > 1 ||
+      (given.size() != 0 && !can_cast(given.dtype(), int64, Casting::same_kind))) {
+    throw TypeError("wants a number or a vector of integers, got " +
+                    std::string(name(given.dtype())) + " of shape " + to_string(given.shape()));
+  }
+  return given.to_vector<std::int64_t>();
+}
+
 nb::tuple tuple_of(const Dims& dims) {
   nb::list entries;
   for (const std::int64_t entry : dims) entries.append(entry);

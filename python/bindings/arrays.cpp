@@ -20,6 +20,7 @@ namespace corewise::python {
 namespace {
 
 nb::handle ndarray_class;
+nb::handle cuda_borrower;
 
 bool is_host(Device device) { return device.backend().memory->is_host(); }
 
@@ -97,6 +98,8 @@ void set_ndarray_class(nb::handle type) {
   ndarray_class = type.inc_ref();
 }
 
+void set_cuda_borrower(nb::handle function) { cuda_borrower = function.inc_ref(); }
+
 const Held* held_by(nb::handle object) {
   return object.type().is(ndarray_class) && nb::inst_ready(object) ? nb::inst_ptr<Held>(object)
                                                                    : nullptr;
@@ -123,8 +126,7 @@ Array adopt(nb::handle object, bool may_copy, std::optional<DType> wanted) {
     throw TypeError("would lose the mask of a MaskedArray; pass its filled() or compressed()");
   }
   if (!is_nested(object) && nb::hasattr(object, "__cuda_array_interface__")) {
-    const auto borrowed =
-        from<Array>(nb::module_::import_("corewise._exchange").attr("from_cuda_interface")(object));
+    const auto borrowed = from<Array>(cuda_borrower(object));
     return asarray(borrowed, wanted.value_or(borrowed.dtype()));
   }
   nb::object host;

@@ -1,4 +1,5 @@
-// Memory on a GPU, to and from other libraries. python/corewise/_exchange.py has the protocols.
+// Memory on a GPU, to and from other libraries. The protocols are in the package:
+// _lending.py and _exchange.py.
 
 #include <nanobind/ndarray.h>
 
@@ -76,6 +77,7 @@ void mark_copied(nb::handle capsule) {
 }  // namespace
 
 void bind_exchange(nb::module_& module) {
+  module.def("set_cuda_borrower", set_cuda_borrower);
   module.def("lend", [](const Held& x, std::uintptr_t stream) {
     return std::bit_cast<std::uintptr_t>(cuda::lend(x.array, std::bit_cast<cuda::Stream>(stream)));
   });

@@ -27,7 +27,7 @@ class Binder {
   enum class Results : std::uint8_t {
     arrays,
     values,  ///< One without dimensions stands for one of NumPy's scalars.
-    views,   ///< Of the first argument.
+    views,   ///< Of the first argument. If it is handed back whole, so is its object.
   };
 
   Binder(nb::module_& module, Results results) : module_(module), results_(results) {}
@@ -41,14 +41,19 @@ class Binder {
           return std::tuple{from<Argument<std::decay_t<Parameters>>>(given[I])...};
         }(std::index_sequence_for<Parameters...>{});
       });
+      const Held* const viewed = results == Results::views ? held_by(given[0]) : nullptr;
       if constexpr (std::is_same_v<std::tuple_element_t<0, decltype(arguments)>, Array>) {
-        if (const Held* first = held_by(given[0]); first != nullptr && results == Results::views)
-          std::get<0>(arguments) = viewable(*first);
+        if (viewed != nullptr) std::get<0>(arguments) = viewable(*viewed);
       }
       if constexpr (std::is_void_v<Result>) {
         std::apply(function, arguments);
       } else {
-        return to_python(std::apply(function, arguments), results == Results::values);
+        const Result result = std::apply(function, arguments);
+        if constexpr (std::is_same_v<Result, Array>) {
+          if (viewed != nullptr && &result.state() == &viewed->array.state())
+            return nb::borrow(given[0]);
+        }
+        return to_python(result, results == Results::values);
       }
     });
   }
@@ -84,6 +89,11 @@ std::optional<Input> maybe_input(const MaybeOperand& operand) {
   return operand ? std::optional<Input>(*operand) : std::nullopt;
 }
 
+/// For a value that is stored or used as a float, and so may be an integer past 64 bits.
+std::optional<Input> maybe_float(const MaybeOperand& operand) {
+  return operand ? std::optional(operand->input()) : std::nullopt;
+}
+
 // clang-format off
 void bind_creation(const Binder& def) {
   def("adopt", +[](nb::handle object, Device device, bool may_copy) { const auto scope = use(device); return adopt(object, may_copy); });
@@ -95,6 +105,7 @@ void bind_creation(const Binder& def) {
   def("eye", +[](Namespace on, Integer rows, Integer columns, Integer k, DType dtype) { return on.eye(rows, columns, k, dtype); });
   def("arange", +[](Namespace on, Scalar start, Scalar stop, Scalar step, MaybeDType dtype) { return on.arange(start, stop, step, dtype); });
   def("linspace", +[](Namespace on, Scalar start, Scalar stop, Integer count, MaybeDType dtype, bool endpoint) { return on.linspace(start, stop, count, {dtype, endpoint}); });
+  def("logspace", +[](Namespace on, const Operand& start, const Operand& stop, Integer count, MaybeDType dtype, bool endpoint, const Operand& base) { return on.logspace(start.input(), stop.input(), count, {dtype, endpoint, base.input()}); });
   def("load", +[](Namespace on, const std::string& path) { return on.load(path); });
   def("save", save);
   def("empty_like", empty_like);
@@ -131,6 +142,12 @@ void bind_views(const Binder& def) {
   def("expand_dims", expand_dims);
   def("squeeze", squeeze);
   def("flip", flip);
+  def("flipud", flipud);
+  def("fliplr", fliplr);
+  def("atleast_1d", atleast_1d);
+  def("atleast_2d", atleast_2d);
+  def("array_split", array_split);
+  def("split", split);
   def("unstack", unstack);
   def("view_as", view_as);
   def("broadcast_to", broadcast_to);
@@ -140,13 +157,15 @@ void bind_views(const Binder& def) {
   def("ravel", ravel);
   def("real", real);
   def("imag", imag);
+  def("nan_to_num", +[](const Array& x, bool copy, const Operand& nan, const MaybeOperand& posinf, const MaybeOperand& neginf) { return nan_to_num(x, {copy, nan.input(), maybe_float(posinf), maybe_float(neginf)}); });
 }
 
 void bind_manipulation(const Binder& def) {
-  def("copy", +[](const Array& x, Order order) { return x.copy(order); });
+  def("copy", copy);
   def("astype", +[](const Array& x, DType dtype, Casting casting) { return x.astype(dtype, casting); });
   def("to_device", +[](const Array& x, Device device) { return x.to_device(device); });
   def("copyto", +[](const Destination& to, const Input& from, Casting casting) { copyto(to, from, casting); });
+  def("fill_diagonal", +[](const Destination& x, const Input& values) { fill_diagonal(x, values); });
   def("broadcast_shapes", broadcast_shapes);
   def("where", +[](const Input& condition, const Input& x, const Input& y) { return where(condition, x, y); });
   def("broadcast_arrays", broadcast_arrays);
@@ -154,6 +173,9 @@ void bind_manipulation(const Binder& def) {
   def("stack", stack);
   def("hstack", hstack);
   def("vstack", vstack);
+  def("column_stack", column_stack);
+  def("append", append);
+  def("ix_", ix_);
   def("repeat", repeat);
   def("tile", tile);
   def("roll", roll);
@@ -176,25 +198,32 @@ void bind_computations(const Binder& def) {
   def("mean", mean);
   def("var", var);
   def("std", std);
+  def("ptp", ptp);
   def("median", median);
   def("quantile", quantile);
-  def("nanmedian", nanmedian);
-  def("nanquantile", nanquantile);
+  def("percentile", percentile);
   def("sort", sort);
   def("argsort", argsort);
   def("argmax", argmax);
   def("argmin", argmin);
   def("flatnonzero", flatnonzero);
   def("nonzero", nonzero);
+  def("argwhere", argwhere);
+  def("unravel_index", unravel_index);
   def("isin", isin);
   def("take", take);
   def("round", round);
+  def("angle", angle);
   def("array_equal", array_equal);
   def("dot", dot);
+  def("inner", inner);
+  def("vdot", vdot);
   def("outer", outer);
   def("einsum", einsum);
   def("trace", trace);
   def("diff", +[](const Array& x, Integer n, Integer axis, const OptionalArray& prepend, const OptionalArray& append) { return diff(x, {n, axis, prepend, append}); });
+  def("bincount", +[](const Array& x, const OptionalArray& weights, Integer minlength) { return bincount(x, {weights, minlength}); });
+  def("interp", +[](const Array& x, const Array& xp, const Array& fp, const MaybeOperand& left, const MaybeOperand& right) { return interp(x, xp, fp, {maybe_input(left), maybe_input(right)}); });
   def("searchsorted", +[](const Array& x, const Input& values, Side side, const OptionalArray& sorter) { return searchsorted(x, values, side, sorter); });
   def("clip", +[](const Array& x, const MaybeOperand& low, const MaybeOperand& high) { return clip(x, maybe_input(low), maybe_input(high)); });
   def("isclose", +[](const Input& a, const Input& b, double rtol, double atol, bool equal_nan) { return isclose(a, b, {rtol, atol, equal_nan}); });
@@ -204,6 +233,23 @@ void bind_computations(const Binder& def) {
     const UniqueResult found = unique(x, {index, inverse, counts, axis, equal_nan});
     return std::vector{found.values, found.indices, found.inverse_indices, found.counts};
   });
+}
+
+void bind_nans(const Binder& def) {
+  def("nansum", nansum);
+  def("nanprod", nanprod);
+  def("nanmean", nanmean);
+  def("nanvar", nanvar);
+  def("nanstd", nanstd);
+  def("nanmax", nanmax);
+  def("nanmin", nanmin);
+  def("nanargmax", nanargmax);
+  def("nanargmin", nanargmin);
+  def("nancumsum", nancumsum);
+  def("nancumprod", nancumprod);
+  def("nanmedian", nanmedian);
+  def("nanquantile", nanquantile);
+  def("nanpercentile", nanpercentile);
 }
 
 void bind_linalg(const Binder& def) {
@@ -253,6 +299,7 @@ void bind_functions(nb::module_& module) {
   bind_dtypes(arrays);
   bind_manipulation(arrays);
   bind_computations(values);
+  bind_nans(values);
   bind_linalg(values);
   bind_ufunc_methods(values);
   bind_random(values);

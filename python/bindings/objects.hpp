@@ -38,6 +38,8 @@ nb::object make_value(Array array);
 Array viewable(const Held& held);
 /// The Python subclass of which those two make instances.
 void set_ndarray_class(nb::handle type);
+/// The Python function that makes an array of an object with `__cuda_array_interface__`.
+void set_cuda_borrower(nb::handle function);
 
 nb::handle numpy();
 
@@ -127,10 +129,15 @@ void read(nb::handle object, std::vector<T>& values) {
   for (const nb::handle entry : entries_of(object)) read(entry, values.emplace_back());
 }
 
+/// A number of pieces, or a sequence of indices.
+Cuts cuts_from(nb::handle object);
+
 template <class T>
 T from(nb::handle object) {
   if constexpr (std::is_same_v<T, Device> || std::is_same_v<T, Namespace>) {
     return T(device_from(object));
+  } else if constexpr (std::is_same_v<T, Cuts>) {
+    return cuts_from(object);
   } else if constexpr (std::is_pointer_v<T>) {
     return &nb::cast<std::remove_pointer_t<T>&>(object);
   } else {

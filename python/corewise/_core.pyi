@@ -185,26 +185,39 @@ result_type: Callable[..., DType]
 broadcast_shapes: Callable[..., tuple[int, ...]]
 finfo: Callable[..., tuple[int, float, float, float, float, float, DType]]
 iinfo: Callable[..., tuple[int, int, int, DType]]
+array_split: _Arrays
 broadcast_arrays: _Arrays
+ix_: _Arrays
 meshgrid: _Arrays
 nonzero: _Arrays
+split: _Arrays
 unique: _Arrays
+unravel_index: _Arrays
 unstack: _Arrays
 at: Callable[..., None]
 copyto: Callable[..., None]
+fill_diagonal: Callable[..., None]
 save: Callable[..., None]
+set_cuda_borrower: Callable[..., None]
 set_ndarray_class: Callable[..., None]
 accumulate: _Array
 adopt: _Array
 all: _Array
+angle: _Array
 any: _Array
+append: _Array
 arange: _Array
 argmax: _Array
 argmin: _Array
 argsort: _Array
+argwhere: _Array
 astype: _Array
+atleast_1d: _Array
+atleast_2d: _Array
+bincount: _Array
 broadcast_to: _Array
 clip: _Array
+column_stack: _Array
 concat: _Array
 cond: _Array
 copy: _Array
@@ -225,34 +238,53 @@ expand_dims: _Array
 eye: _Array
 flatnonzero: _Array
 flip: _Array
+fliplr: _Array
+flipud: _Array
 hstack: _Array
 imag: _Array
+inner: _Array
 integers: _Array
+interp: _Array
 isclose: _Array
 isin: _Array
 linspace: _Array
 load: _Array
+logspace: _Array
 matrix_norm: _Array
 matrix_power: _Array
 matrix_rank: _Array
 matrix_transpose: _Array
 max: _Array
 mean: _Array
-stack_opaque: _Array
 median: _Array
-nanmedian: _Array
-nanquantile: _Array
 min: _Array
 moveaxis: _Array
 multi_dot: _Array
+nan_to_num: _Array
+nanargmax: _Array
+nanargmin: _Array
+nancumprod: _Array
+nancumsum: _Array
+nanmax: _Array
+nanmean: _Array
+nanmedian: _Array
+nanmin: _Array
+nanpercentile: _Array
+nanprod: _Array
+nanquantile: _Array
+nanstd: _Array
+nansum: _Array
+nanvar: _Array
 norm: _Array
 normal: _Array
 ones: _Array
 outer: _Array
 pad: _Array
+percentile: _Array
 permutation: _Array
 pinv: _Array
 prod: _Array
+ptp: _Array
 quantile: _Array
 random: _Array
 ravel: _Array
@@ -267,6 +299,7 @@ sliding_window_view: _Array
 sort: _Array
 squeeze: _Array
 stack: _Array
+stack_opaque: _Array
 standard_normal: _Array
 std: _Array
 sum: _Array
@@ -285,6 +318,7 @@ tril: _Array
 triu: _Array
 uniform: _Array
 var: _Array
+vdot: _Array
 vector_norm: _Array
 vector_outer: _Array
 view_as: _Array

@@ -47,3 +47,6 @@ def from_cuda_interface(owner: Any) -> ndarray:
     shape, strides = interface["shape"], interface.get("strides") or ()
     producer = 0 if stream in (None, DEFAULT_STREAM) else stream
     return _core.borrow(owner, address, dtype, not is_read_only, shape, strides, producer)
+
+
+_core.set_cuda_borrower(from_cuda_interface)

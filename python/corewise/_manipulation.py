@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Literal, cast
 
 import numpy
 
@@ -127,14 +126,12 @@ def squeeze(a: ArrayLike, axis: Axes = None) -> ndarray:
 
 def atleast_1d(a: ArrayLike, /) -> ndarray:
     """`a`, with an axis if it has none."""
-    x = as_array(a)
-    return x if x.ndim >= 1 else x[None]
+    return _core.atleast_1d(a)
 
 
 def atleast_2d(a: ArrayLike, /) -> ndarray:
     """`a`, with a vector or a number as a row."""
-    x = atleast_1d(a)
-    return x if x.ndim >= 2 else x[None]
+    return _core.atleast_2d(a)
 
 
 def flip(m: ArrayLike, axis: Axes = None) -> ndarray:
@@ -149,24 +146,12 @@ def unstack(x: ArrayLike, /, *, axis: Integer = 0) -> tuple[ndarray, ...]:
 
 def array_split(ary: ArrayLike, indices_or_sections: Shape, axis: int = 0) -> list[ndarray]:
     """The pieces between those indices, or so many pieces of nearly equal size."""
-    x = moveaxis(ary, axis, 0)
-    cuts: Any = as_array(cast("Any", indices_or_sections)).tolist()
-    if not isinstance(cuts, list):
-        if not 0 < cuts < 2**31:
-            raise ValueError(f"array_split: wants a positive number of pieces, got {cuts}")
-        each, extra = divmod(len(x), int(cuts))
-        cuts = [i * each + min(i, extra) for i in range(1, int(cuts))]
-    return [moveaxis(x[a:b], 0, axis) for a, b in itertools.pairwise([0, *cuts, len(x)])]
+    return list(_core.array_split(ary, indices_or_sections, axis))
 
 
 def split(ary: ArrayLike, indices_or_sections: Shape, axis: int = 0) -> list[ndarray]:
     """As `array_split`, but a number of pieces must divide the axis."""
-    pieces = array_split(ary, indices_or_sections, axis)
-    if ndim(cast("Any", indices_or_sections)) == 0 and pieces[0].shape != pieces[-1].shape:
-        raise ValueError(
-            f"split: {size(ary, axis)} elements do not make {len(pieces)} equal pieces"
-        )
-    return pieces
+    return list(_core.split(ary, indices_or_sections, axis))
 
 
 def broadcast_to(array: ArrayLike, shape: Shape) -> ndarray:
@@ -231,12 +216,12 @@ def vstack(tup: Sequence[ArrayLike] | ndarray) -> ndarray:
 
 def column_stack(tup: Sequence[ArrayLike] | ndarray) -> ndarray:
     """As `concat` along the second axis, with a vector as a column."""
-    return concat([x if ndim(x) > 1 else atleast_2d(x).T for x in tup], 1)
+    return _core.column_stack(list(tup))
 
 
 def append(arr: ArrayLike, values: ArrayLike, axis: Integer | None = None) -> ndarray:
     """A copy with `values` at the end of an axis, by default of the flattened array."""
-    return concat([arr, values], axis)
+    return _core.append(arr, values, axis)
 
 
 def repeat(a: ArrayLike, repeats: ArrayLike, axis: Integer | None = None) -> ndarray:

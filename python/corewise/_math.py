@@ -69,6 +69,7 @@ around = round
 
 def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[ndarray, ndarray]:
     """`floor_divide` and `remainder`."""
+    # Through the ufuncs, which other libraries' arrays can override.
     return _ufuncs._named["floor_divide"](x1, x2), _ufuncs._named["remainder"](x1, x2)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
 from corewise import _core
-from corewise._ndarray import as_array, ndarray
+from corewise._ndarray import ndarray
 from corewise._support import check_sort_kind, deliver
 
 if TYPE_CHECKING:
@@ -99,8 +99,7 @@ def flatnonzero(a: ArrayLike) -> ndarray:
 
 def argwhere(a: ArrayLike) -> ndarray:
     """As `nonzero`, with a row for each element."""
-    x = as_array(a)
-    return _core.stack(nonzero(x[None]), 1)[:, 1:]
+    return _core.argwhere(a)
 
 
 @overload

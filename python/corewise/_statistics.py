@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 import numpy
 
@@ -182,11 +182,17 @@ def median(
     return deliver("median", _core.median(a, axis, keepdims), out)
 
 
-def by_numpy(function: str, a: ArrayLike, b: ArrayLike, *args: Any, **kwargs: Any) -> ndarray:
-    """NumPy's function of that name, on two arrays in host memory. A number `b` stays weak."""
+def by_method(
+    function: str, a: ArrayLike, q: ArrayLike, axis: Axes, method: str, keepdims: bool
+) -> ndarray:
+    """The quantile function of that name: ours if the method is linear, and otherwise NumPy's."""
+    if method == "linear":
+        return cast("ndarray", getattr(_core, function)(a, q, axis, keepdims))
     x = as_array(a)
-    y = b if type(b) in (int, float) else numpy.asarray(b)
-    result = getattr(numpy, function)(numpy.asarray(x), y, *args, **kwargs)
+    shares = q if type(q) in (int, float) else numpy.asarray(q)  # A number stays weak.
+    result = getattr(numpy, function)(
+        numpy.asarray(x), shares, axis, method=method, keepdims=keepdims
+    )
     return _core.adopt(result, x.device, True)
 
 
@@ -200,11 +206,7 @@ def quantile(
     keepdims: bool = False,
 ) -> ndarray:
     """For each `q` from 0 to 1, whose axes come first. NumPy runs any `method` but the linear."""
-    if method != "linear":
-        return deliver(
-            "quantile", by_numpy("quantile", a, q, axis, method=method, keepdims=keepdims), out
-        )
-    return deliver("quantile", _core.quantile(a, q, axis, keepdims), out)
+    return deliver("quantile", by_method("quantile", a, q, axis, method, keepdims), out)
 
 
 def percentile(
@@ -217,8 +219,7 @@ def percentile(
     keepdims: bool = False,
 ) -> ndarray:
     """As `quantile`, with `q` from 0 to 100."""
-    fraction = q / 100 if isinstance(q, int | float) else as_array(q) / 100
-    return quantile(a, fraction, axis, out, method=method, keepdims=keepdims)
+    return deliver("percentile", by_method("percentile", a, q, axis, method, keepdims), out)
 
 
 def cumulative_sum(

@@ -66,6 +66,8 @@ def check_sort_kind(function: str, kind: str | None, stable: bool | None) -> Non
 def clip_bounds(
     min: ArrayLike | None, max: ArrayLike | None, a_min: ArrayLike | None, a_max: ArrayLike | None
 ) -> tuple[ArrayLike | None, ArrayLike | None]:
+    if a_min is None and a_max is None:
+        return min, max
     for name, bound, synonym in (("min", min, a_min), ("max", max, a_max)):
         if bound is not None and synonym is not None:
             raise ValueError(f"clip: takes {name} or a_{name}, got both")

@@ -18,6 +18,12 @@ Array dot(const Array& a, const Array& b) {
   return b.ndim() <= 2 ? matmul(a, b) : tensordot(a, b, -1, -2);
 }
 
+Array inner(const Array& a, const Array& b) {
+  return a.ndim() == 0 || b.ndim() == 0 ? a * b : tensordot(a, b, -1, -1);
+}
+
+Array vdot(const Array& a, const Array& b) { return vecdot(ravel(a), ravel(b)); }
+
 Array outer(const Array& a, const Array& b) { return multiply.outer(a.reshape(-1), b.reshape(-1)); }
 
 Array tensordot(const Array& a, const Array& b, std::int64_t count) {

@@ -73,6 +73,15 @@ __int128_t exact_integer(const Scalar& number) {
   return number.as<std::int64_t>();
 }
 
+/// The value of a number, or of an array of no dimensions.
+Scalar number_in(std::string_view function, const Input& input) {
+  const Array* array = input.array();
+  if (array == nullptr) return input.scalar();
+  if (array->ndim() != 0) fail<TypeError>(function, "wants a number, got shape ", array->shape());
+  if (detail::is_complex(array->dtype())) return array->item<std::complex<double>>();
+  return array->item<double>();
+}
+
 Array writable_diagonal(const Array& matrix, std::int64_t k) {
   const Array line = diagonal(matrix, k);
   return detail::view_of(matrix, line.shape(), line.strides(), line.state().offset);
@@ -182,6 +191,15 @@ Array Namespace::linspace(Scalar start, Scalar stop, std::int64_t count,
   return asarray(detail::is_integer(dtype) ? floor(values) : values, dtype);
 }
 
+Array Namespace::logspace(const Input& start, const Input& stop, std::int64_t count,
+                          const LogspaceOptions& options) const {
+  const Array exponents =
+      linspace(number_in("logspace", start), number_in("logspace", stop), count,
+               {.dtype = result_type({start, stop, 1.0}), .endpoint = options.endpoint});
+  const Array powers = pow(options.base, exponents);
+  return asarray(powers, options.dtype.value_or(powers.dtype()));
+}
+
 Array Namespace::array(const detail::Nested& values, std::optional<DType> dtype) const {
   Dims shape;
   for (const auto* level = &values; level != nullptr && !level->number;) {
@@ -246,6 +264,11 @@ Array Namespace::wrap(void* data, DType dtype, bool writeable, const Dims& shape
 
 Array asarray(const Array& x, DType dtype) { return x.dtype() == dtype ? x : x.astype(dtype); }
 
+Array ascontiguousarray(const Array& x, std::optional<DType> dtype) {
+  const Array converted = asarray(atleast_1d(x), dtype.value_or(x.dtype()));
+  return converted.c_contiguous() ? converted : converted.copy();
+}
+
 Array empty_like(const Array& x, std::optional<DType> dtype) {
   const std::size_t ndim = x.shape().size();
   const Dims strides = detail::broadcast_strides(x.shape(), x.strides(), ndim);
@@ -279,6 +302,14 @@ Array diag(const Array& x, std::int64_t k) {
   const Array result = filled(allocate("diag", x.device(), {n, n}, x.dtype()), 0);
   writable_diagonal(result, k) = x;
   return result;
+}
+
+void fill_diagonal(const Array& x, const Input& values) {
+  if (x.ndim() < 2 || (x.ndim() > 2 && x.shape() != Dims::filled(x.shape().size(), x.shape(0))))
+    fail<ValueError>("fill_diagonal", "wants a matrix or a cube, got shape ", x.shape());
+  const Array places = counting("fill_diagonal", x.device(), std::ranges::min(x.shape()));
+  const Array cycle = detail::as_array(values, x.device()).reshape(-1);
+  set_item(x, std::vector<Selector>(x.shape().size(), places), take(cycle, places % cycle.size()));
 }
 
 std::vector<Array> meshgrid(const std::vector<Array>& vectors, Indexing indexing) {

@@ -25,10 +25,6 @@ std::vector<Array> each(std::vector<Array> arrays,
   return arrays;
 }
 
-Array with_rank_at_least(const Array& x, std::int64_t ndim) {
-  return detail::with_unit_axes(x, std::max<std::int64_t>(ndim - x.ndim(), 0), 0);
-}
-
 /// a b + c, for an extent.
 std::int64_t grown(std::string_view function, std::int64_t a, std::int64_t b, std::int64_t c = 0) {
   if (b < 0 || c < 0)
@@ -105,12 +101,14 @@ Array stack(const std::vector<Array>& arrays, std::int64_t axis) {
 }
 
 Array hstack(const std::vector<Array>& arrays) {
-  return concat(each(arrays, [](const Array& x) { return with_rank_at_least(x, 1); }),
-                !arrays.empty() && arrays[0].ndim() > 1 ? 1 : 0);
+  return concat(each(arrays, atleast_1d), !arrays.empty() && arrays[0].ndim() > 1 ? 1 : 0);
 }
 
-Array vstack(const std::vector<Array>& arrays) {
-  return concat(each(arrays, [](const Array& x) { return with_rank_at_least(x, 2); }));
+Array vstack(const std::vector<Array>& arrays) { return concat(each(arrays, atleast_2d)); }
+
+Array column_stack(const std::vector<Array>& arrays) {
+  return concat(each(arrays, [](const Array& x) { return x.ndim() > 1 ? x : atleast_2d(x).T(); }),
+                1);
 }
 
 Array repeat(const Array& x, const Input& repeats, std::optional<std::int64_t> axis) {
@@ -139,7 +137,8 @@ Array repeat(const Array& x, const Input& repeats, std::optional<std::int64_t> a
 
 Array tile(const Array& x, const Dims& repetitions) {
   detail::check_shape("tile", repetitions, bool_);
-  const Array whole = with_rank_at_least(x, std::ssize(repetitions));
+  const Array whole =
+      detail::with_unit_axes(x, std::max<std::int64_t>(std::ssize(repetitions) - x.ndim(), 0), 0);
   const std::size_t ndim = whole.shape().size();
   const Dims counts = splice(repetitions, 0, 0, Dims::filled(ndim - repetitions.size(), 1));
   Dims extents;

@@ -105,6 +105,11 @@ Array imag(const Array& x) {
   return detail::is_complex(x.dtype()) ? complex_part(x, 1) : zeros_like(x);
 }
 
+Array angle(const Array& z, bool deg) {
+  const Array result = atan2(detail::is_complex(z.dtype()) ? Input(imag(z)) : 0, real(z));
+  return deg ? rad2deg(result) : result;
+}
+
 bool detail::is_upper(linalg::EighTriangle triangle) {
   if (triangle.UPLO == 'U' || triangle.UPLO == 'u') return true;
   if (triangle.UPLO == 'L' || triangle.UPLO == 'l') return false;

@@ -80,14 +80,24 @@ Array between(const Array& low, const Array& high, const Array& t) {
   return where((t == 0) | (low == high), low, inside);
 }
 
-Array quantile_of(std::string_view function, const Array& x, const Input& q, const Axes& axis,
-                  bool keepdims, Nans nans) {
+/// `q / whole`. A number stays weak.
+Input fraction_of(const Input& q, int whole) {
+  if (whole == 1) return q;
+  if (q.array() != nullptr) return as_strong(*q.array()) / whole;
+  return is_complex(q.scalar().dtype()) ? q : q.scalar().as<double>() / whole;
+}
+
+/// `given` runs from 0 to `whole`.
+Array quantile_of(std::string_view function, const Array& x, const Input& given, int whole,
+                  const Axes& axis, bool keepdims, Nans nans) {
+  const Input q = fraction_of(given, whole);
   const Array fractions = as_setting(q, x.device());
   if (is_complex(result_type({x, q})) || x.dtype() == bool_) {
     fail<TypeError>(function, "wants real numbers, got ", x.dtype(), " and ", fractions.dtype());
   }
   if (!all((fractions >= 0) & (fractions <= 1))) {
-    fail<ValueError>(function, "wants q from 0 to 1, got ", to_string(fractions));
+    fail<ValueError>(function, "wants q from 0 to ", whole, ", got ",
+                     to_string(as_setting(given, x.device())));
   }
   const Ranking ranking(function, x, axis, keepdims, nans);
   const DType dtype = as_inexact(result_type({x, q}));
@@ -97,13 +107,13 @@ Array quantile_of(std::string_view function, const Array& x, const Input& q, con
   const DType wide = widest_real(x.device());
   const Array shares = fractions.astype(wide).reshape(-1);
   const Array place = multiply(shares, ranking.last(), {.dtype = wide});
-  const Array whole = floor(place);
-  Array below = whole.astype(int64);
+  const Array rank = floor(place);
+  Array below = rank.astype(int64);
   // float32 rounds a last rank past 2²⁴.
   if (wide == float32) below = where(shares == 1, ranking.last(), minimum(below, ranking.last()));
   const Array values = between(asarray(ranking.at(below), dtype),
                                asarray(ranking.at(minimum(below + 1, ranking.last())), dtype),
-                               (place - whole).astype(dtype));
+                               (place - rank).astype(dtype));
   return moveaxis(ranking.spoiled(values), -1, 0).copy().reshape(shape);
 }
 
@@ -121,11 +131,19 @@ Array nanmedian(const Array& x, const Axes& axis, bool keepdims) {
 }
 
 Array quantile(const Array& x, const Input& q, const Axes& axis, bool keepdims) {
-  return detail::quantile_of("quantile", x, q, axis, keepdims, Nans::spoil);
+  return detail::quantile_of("quantile", x, q, 1, axis, keepdims, Nans::spoil);
 }
 
 Array nanquantile(const Array& x, const Input& q, const Axes& axis, bool keepdims) {
-  return detail::quantile_of("nanquantile", x, q, axis, keepdims, Nans::are_left_out);
+  return detail::quantile_of("nanquantile", x, q, 1, axis, keepdims, Nans::are_left_out);
+}
+
+Array percentile(const Array& x, const Input& q, const Axes& axis, bool keepdims) {
+  return detail::quantile_of("percentile", x, q, 100, axis, keepdims, Nans::spoil);
+}
+
+Array nanpercentile(const Array& x, const Input& q, const Axes& axis, bool keepdims) {
+  return detail::quantile_of("nanpercentile", x, q, 100, axis, keepdims, Nans::are_left_out);
 }
 
 }  // namespace corewise

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -52,6 +53,39 @@ std::vector<Array> nonzero(const Array& x) {
   }
   positions[0] = rest;
   return positions;
+}
+
+Array argwhere(const Array& x) {
+  // The extra axis gives an array of no dimensions its rows, which have no columns.
+  return stack(nonzero(x[newaxis]), 1)[{Slice{}, Slice{1}}];
+}
+
+std::vector<Array> unravel_index(const Input& indices, const Dims& shape) {
+  const Array places =
+      detail::as_array(indices, default_device()).astype(int64, Casting::same_kind);
+  std::vector<Array> positions(shape.size());
+  Array rest = places;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    positions[axis] = rest % shape[axis];
+    rest = floor_divide(rest, shape[axis]);
+  }
+  const bool has_no_places = std::ranges::any_of(shape, [](std::int64_t n) { return n <= 0; });
+  if (has_no_places ? places.size() != 0 : any(rest).item<bool>()) {
+    fail<ValueError>("unravel_index", "wants places within shape ", shape, ", got ",
+                     to_string(places));
+  }
+  return positions;
+}
+
+std::vector<Array> ix_(const std::vector<Array>& vectors) {
+  std::vector<Array> grids;
+  for (const Array& vector : vectors) {
+    if (vector.ndim() != 1) fail<ValueError>("ix_", "wants vectors, got shape ", vector.shape());
+    const bool is_mask = vector.dtype() == bool_ || vector.size() == 0;
+    grids.push_back(detail::with_unit_axes(is_mask ? flatnonzero(vector) : vector, grids.size(),
+                                           vectors.size() - grids.size() - 1));
+  }
+  return grids;
 }
 
 }  // namespace corewise

@@ -53,6 +53,12 @@ Array variance(std::string_view function, const Array& x, const ReduceOptions& o
 
 }  // namespace
 
+Array ptp(const Array& x, const Axes& axis, bool keepdims) {
+  const ReduceOptions options{.axis = axis, .keepdims = keepdims};
+  const Array largest = max(x, options);
+  return largest - min(x, options);
+}
+
 Array mean(const Array& x, const ReduceOptions& options) {
   return average("mean", x, options.dtype.value_or(as_inexact(x.dtype())), options, 0);
 }
@@ -83,6 +89,26 @@ Array diff(const Array& x, const DiffOptions& options) {
     result = difference(along(result, axis, Slice{1}), along(result, axis, Slice{0, -1}));
   }
   return result;
+}
+
+Array bincount(const Array& x, const BincountOptions& options) {
+  const auto& [weights, minlength] = options;
+  const Array bins = x.dtype() == int64
+                         ? x
+                         : x.astype(int64, x.size() == 0 ? Casting::unsafe : Casting::same_kind);
+  if (bins.ndim() != 1 || min(bins, {.initial = minlength}).item<std::int64_t>() < 0) {
+    fail<ValueError>("bincount", "wants a vector and a minlength, none below 0, got ",
+                     to_string(bins), " and ", minlength);
+  }
+  if (weights.defined() && weights.ndim() != 0 && weights.shape() != bins.shape()) {
+    fail<ValueError>("bincount", "weights needs shape ", bins.shape(), ", got ", weights.shape());
+  }
+  const auto last = max(bins, {.initial = minlength - 1}).item<std::int64_t>();
+  if (last == INT64_MAX) fail<ValueError>("bincount", "the length does not fit in 64 bits");
+  Array counts = backend(x.device()).zeros(last + 1, weights.defined() ? float64 : int64);
+  add.at(counts, {bins},
+         weights.defined() ? Input(weights.astype(float64, Casting::same_kind)) : 1);
+  return counts;
 }
 
 }  // namespace corewise

@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -58,6 +59,27 @@ std::optional<Dims> strides_for_view(const Array& x, const Dims& shape) {
     steps[stretch] *= shape[axis];
   }
   return strides;
+}
+
+std::vector<Array> pieces_of(std::string_view function, const Array& x, const Cuts& cuts,
+                             std::int64_t axis) {
+  const std::size_t place = normalize_axis(function, axis, x.shape().size());
+  const std::int64_t n = x.shape()[place];
+  std::vector<std::int64_t> ends = cuts.indices;
+  if (cuts.pieces) {
+    const std::int64_t count = *cuts.pieces;
+    if (count <= 0 || count > INT32_MAX)
+      fail<ValueError>(function, "wants a positive number of pieces, got ", count);
+    for (std::int64_t i = 1; i < count; ++i)
+      ends.push_back((i * (n / count)) + std::min(i, n % count));
+  }
+  ends.push_back(n);
+  std::vector<Array> pieces;
+  for (std::int64_t start = 0; const std::int64_t end : ends) {
+    pieces.push_back(detail::along(x, place, Slice{start, end}));
+    start = end;
+  }
+  return pieces;
 }
 
 }  // namespace
@@ -135,6 +157,9 @@ Array flip(const Array& x, const Axes& axes) {
   return x[slices];
 }
 
+Array atleast_1d(const Array& x) { return x.ndim() >= 1 ? x : x[newaxis]; }
+Array atleast_2d(const Array& x) { return x.ndim() >= 2 ? x : atleast_1d(x)[newaxis]; }
+
 std::vector<Array> unstack(const Array& x, std::int64_t axis) {
   const std::size_t place = normalize_axis("unstack", axis, x.shape().size());
   std::vector<Array> slices(x.shape()[place]);
@@ -166,6 +191,19 @@ Array view_as(const Array& x, DType dtype) {
     fail<ValueError>("view", "the elements would not be aligned as ", dtype, "; copy first");
   state.dtype = dtype;
   return detail::make_array(std::move(state));
+}
+
+std::vector<Array> array_split(const Array& x, const Cuts& cuts, std::int64_t axis) {
+  return pieces_of("array_split", x, cuts, axis);
+}
+
+std::vector<Array> split(const Array& x, const Cuts& cuts, std::int64_t axis) {
+  std::vector<Array> pieces = pieces_of("split", x, cuts, axis);
+  if (cuts.pieces && x.shape(axis) % *cuts.pieces != 0) {
+    fail<ValueError>("split", x.shape(axis), " elements do not make ", *cuts.pieces,
+                     " equal pieces");
+  }
+  return pieces;
 }
 
 Array broadcast_to(const Array& x, const Dims& shape) {

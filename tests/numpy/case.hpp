@@ -36,9 +36,14 @@ class Case {
   }
 
   const Array& array(std::size_t i = 0) const { return std::get<Array>(inputs.at(i)); }
-  bool flag(const std::string& key) const {
-    return integers.contains(key) && integers.at(key)[0] != 0;
+  np::Input input(std::size_t i) const {
+    return std::visit([](const auto& value) { return np::Input(value); }, inputs.at(i));
   }
+  np::Axes axes() const { return integers.contains("axis") ? integers.at("axis") : np::Axes{}; }
+  std::optional<std::int64_t> number(const std::string& key) const {
+    return integers.contains(key) ? std::optional(integers.at(key)[0]) : std::nullopt;
+  }
+  bool flag(const std::string& key) const { return number(key).value_or(0) != 0; }
 
  private:
   std::istringstream tokens_;

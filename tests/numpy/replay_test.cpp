@@ -10,7 +10,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "numpy/case.hpp"
@@ -55,8 +54,7 @@ Arrays call_gufunc(const Case& c) {
   const std::string name = c.name + (c.flag("upper") ? "_upper" : "");
   const np::Gufunc gufunc = defined.contains(name) ? defined.at(name) : np::Gufunc(name.c_str());
   std::vector<np::Input> inputs;
-  for (const Operand& input : c.inputs)
-    std::visit([&](const auto& value) { inputs.emplace_back(value); }, input);
+  for (std::size_t i = 0; i < c.inputs.size(); ++i) inputs.push_back(c.input(i));
   Arrays results(gufunc.nout());
   gufunc.call(inputs, c.options, results);
   return results;
@@ -75,17 +73,94 @@ Array index(const Array& x, const Dims& entries) {
   return x[indices];
 }
 
+Array call_on_nans(const Case& c) {
+  const Array& x = c.array();
+  const std::optional<std::int64_t> axis = c.options.axis;
+  const bool keepdims = c.options.keepdims;
+  const auto ddof = static_cast<double>(c.number("ddof").value_or(0));
+  if (c.name == "nanvar") return np::nanvar(x, {.axis = c.axes(), .keepdims = keepdims}, ddof);
+  if (c.name == "nanstd") return np::nanstd(x, {.axis = c.axes(), .keepdims = keepdims}, ddof);
+  if (c.name == "nanargmax") return np::nanargmax(x, axis, keepdims);
+  if (c.name == "nanargmin") return np::nanargmin(x, axis, keepdims);
+  if (c.name == "nancumsum") return np::nancumsum(x, {.axis = axis});
+  if (c.name == "nancumprod") return np::nancumprod(x, {.axis = axis});
+  if (c.name == "nanpercentile") return np::nanpercentile(x, c.input(1), c.axes(), keepdims);
+  return np::nan_to_num(x, {.nan = c.number("nan").value_or(0),
+                            .posinf = c.number("posinf"),
+                            .neginf = c.number("neginf")});
+}
+
+/// Nothing if the case is of another function.
+std::optional<Arrays> call_composition(const Case& c) {
+  using Unary = Array (*)(const Array&);
+  static const std::map<std::string, Unary> unary{{"argwhere", np::argwhere},
+                                                  {"atleast_1d", np::atleast_1d},
+                                                  {"atleast_2d", np::atleast_2d},
+                                                  {"fliplr", np::fliplr},
+                                                  {"flipud", np::flipud}};
+  if (unary.contains(c.name)) return Arrays{unary.at(c.name)(c.array())};
+  const std::int64_t axis = c.options.axis.value_or(0);
+  if (c.name == "copy") return Arrays{np::copy(c.array())};
+  if (c.name == "around") return Arrays{np::around(c.array())};
+  if (c.name == "angle") return Arrays{np::angle(c.array(), c.flag("deg"))};
+  if (c.name == "ptp") return Arrays{np::ptp(c.array(), axis, c.options.keepdims)};
+  if (c.name == "percentile") return Arrays{np::percentile(c.array(), c.input(1))};
+  if (c.name == "inner") return Arrays{np::inner(c.array(0), c.array(1))};
+  if (c.name == "vdot") return Arrays{np::vdot(c.array(0), c.array(1))};
+  if (c.name == "append") return Arrays{np::append(c.array(0), c.array(1), c.options.axis)};
+  if (c.name == "column_stack") return Arrays{np::column_stack({c.array(0), c.array(1)})};
+  if (c.name == "ix_") return np::ix_({c.array(0), c.array(1)});
+  if (c.name == "unravel_index") return np::unravel_index(c.array(), c.integers.at("shape"));
+  if (c.name == "ascontiguousarray") {
+    const Array result = np::ascontiguousarray(c.array(), c.options.dtype);
+    EXPECT_TRUE(result.c_contiguous());
+    return Arrays{result};
+  }
+  if (c.integers.contains("indices_or_sections")) {
+    const Dims& cuts = c.integers.at("indices_or_sections");
+    if (c.name == "split_at")
+      return np::split(c.array(), std::vector(cuts.begin(), cuts.end()), axis);
+    return (c.name == "split" ? np::split : np::array_split)(c.array(), cuts[0], axis);
+  }
+  if (c.name == "divmod") {
+    const auto [quotient, remainder] = np::divmod(c.input(0), c.input(1));
+    return Arrays{quotient, remainder};
+  }
+  if (c.name == "fill_diagonal") {
+    np::fill_diagonal(c.array(0), c.array(1));
+    return Arrays{c.array(0)};
+  }
+  if (c.name == "bincount") {
+    return Arrays{np::bincount(c.array(), {.weights = c.inputs.size() > 1 ? c.array(1) : Array{},
+                                           .minlength = c.integers.at("minlength")[0]})};
+  }
+  if (c.name == "interp") {
+    np::InterpOptions ends;
+    if (c.inputs.size() > 3) ends = {.left = c.input(3), .right = c.input(4)};
+    return Arrays{np::interp(c.array(0), c.array(1), c.array(2), ends)};
+  }
+  if (c.name == "logspace") {
+    return Arrays{np::logspace(c.input(0), c.input(1), c.integers.at("num")[0],
+                               {.endpoint = c.flag("endpoint"), .base = c.integers.at("base")[0]})};
+  }
+  return std::nullopt;
+}
+
 Arrays call(const Case& c) {
   using Reduction = Array (*)(const Array&, const np::ReduceOptions&);
   static const std::map<std::string, Reduction> reductions{
-      {"sum", np::sum}, {"prod", np::prod}, {"max", np::max},  {"min", np::min},
-      {"all", np::all}, {"any", np::any},   {"mean", np::mean}};
+      {"sum", np::sum},       {"prod", np::prod},       {"max", np::max},
+      {"min", np::min},       {"all", np::all},         {"any", np::any},
+      {"mean", np::mean},     {"amax", np::amax},       {"amin", np::amin},
+      {"nansum", np::nansum}, {"nanprod", np::nanprod}, {"nanmean", np::nanmean},
+      {"nanmax", np::nanmax}, {"nanmin", np::nanmin}};
   const np::Options& options = c.options;
   if (reductions.contains(c.name)) {
-    const np::Axes axes = c.integers.contains("axis") ? c.integers.at("axis") : np::Axes{};
     return {reductions.at(c.name)(
-        c.array(), {.axis = axes, .dtype = options.dtype, .keepdims = options.keepdims})};
+        c.array(), {.axis = c.axes(), .dtype = options.dtype, .keepdims = options.keepdims})};
   }
+  if (c.name.starts_with("nan")) return {call_on_nans(c)};
+  if (std::optional<Arrays> results = call_composition(c)) return *results;
   const std::int64_t axis = options.axis.value_or(0);
   if (c.name == "astype")
     return {c.array().astype(options.dtype.value_or(np::bool_), options.casting)};
@@ -98,8 +173,7 @@ Arrays call(const Case& c) {
   if (c.name == "take") return {np::take(c.array(0), c.array(1), options.axis)};
   if (c.name == "sort") return {np::sort(c.array(), axis)};
   if (c.name == "argsort") return {np::argsort(c.array(), axis)};
-  if (c.name == "median")
-    return {np::median(c.array(), options.axis ? np::Axes(axis) : np::Axes{})};
+  if (c.name == "median") return {np::median(c.array(), c.axes())};
   if (c.name == "searchsorted")
     return {np::searchsorted(c.array(0), c.array(1),
                              c.flag("right") ? np::Side::right : np::Side::left)};
@@ -174,6 +248,7 @@ std::string replay(const Case& c) try {
   }
   const Arrays results = call(c);
   if (!c.error.empty()) return "no " + c.error;
+  if (results.size() != c.values.size()) return std::to_string(results.size()) + " results";
   std::string differences;
   for (std::size_t i = 0; i < c.values.size(); ++i)
     differences += compare(results.at(i), c.values[i], c);
@@ -202,7 +277,8 @@ TEST_P(AsNumPy, EveryCase) {
 INSTANTIATE_TEST_SUITE_P(, AsNumPy,
                          testing::Values("elementwise", "casts", "ufunc_keywords",
                                          "gufunc_keywords", "reductions", "manipulation",
-                                         "ordering", "linalg", "printing", "files"),
+                                         "ordering", "nans", "compositions", "linalg", "printing",
+                                         "files"),
                          [](const auto& info) { return std::string(info.param); });
 
 }  // namespace

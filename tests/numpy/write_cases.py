@@ -294,6 +294,77 @@ def ordering(out, rng):
             out.record("median", np.median, [x], pick(rng, [{}, axis]), ulps=2)
 
 
+def nans(out, rng):
+    reductions = ["nansum", "nanprod", "nanmean", "nanvar", "nanstd", "nanmax", "nanmin"]
+    along_one_axis = ["nanargmax", "nanargmin", "nancumsum", "nancumprod"]
+    for _ in range(1500):
+        name = pick(rng, [*reductions, *along_one_axis, "nanpercentile", "nan_to_num"])
+        dtype = pick(rng, "hlfdd" if name == "nanpercentile" else "hlfddD")
+        x = random_array(rng, (3, *random_shape(rng, 2, (1, 2, 3))), dtype)
+        holes = [np.nan, np.inf, -np.inf] if name == "nan_to_num" else [np.nan]
+        for hole in holes if x.dtype.kind in "fc" else []:
+            x[rng.random(x.shape) < 0.3] = hole
+        inputs, keywords = [x], pick(rng, [{}, {"axis": 0}, {"axis": -1}, {"axis": 1}])
+        if name == "nan_to_num":
+            keywords = pick(rng, [{}, {"nan": 7}, {"posinf": 8, "neginf": -9}])
+        elif "cum" not in name:
+            keywords["keepdims"] = bool(rng.integers(2))
+        if name in ("nanvar", "nanstd"):
+            keywords["ddof"] = int(rng.integers(2))
+        if name == "nanpercentile":
+            inputs.append(pick(rng, [0, 25, 62.5, np.array([100.0, 12.5]), 101]))
+        out.record(name, getattr(np, name), inputs, keywords, ulps=8)
+
+
+def compositions(out, rng):
+    def record(name, *inputs, function=None, ulps=0, **keywords):
+        out.record(name, function or getattr(np, name), inputs, keywords, ulps=ulps)
+
+    def fill_diagonal(x, values):
+        np.fill_diagonal(x, values)
+        return x
+
+    for _ in range(200):
+        x = random_array(rng, random_shape(rng, 3, (1, 2, 3, 4, 6)), pick(rng, "?hLfdD"))
+        y = random_array(rng, pick(rng, [x.shape, x.shape, x.shape[-1:]]), pick(rng, "lfD"))
+        for name in ("amax", "amin", "around", "argwhere", "atleast_1d", "atleast_2d", "copy"):
+            if name != "around" or x.dtype != bool:  # NumPy rounds bool to float16.
+                record(name, x)
+        record("ascontiguousarray", x, dtype=pick(rng, [x.dtype, np.dtype("D")]))
+        record("angle", y, deg=bool(rng.integers(2)), ulps=4)
+        record("inner", x, y, ulps=1)
+        record("vdot", x, y, ulps=1)
+        record("divmod", x, y + 4)
+        record("column_stack", x, y, function=lambda *arrays: np.column_stack(arrays))
+        record("append", x, y)
+        record("percentile", y.real, pick(rng, [50, 12.5, np.array([[0.0], [75]]), -1]), ulps=8)
+        if x.ndim == 0:
+            continue
+        axis = int(rng.integers(-x.ndim, x.ndim))
+        record("ptp", x, axis=axis, keepdims=bool(rng.integers(2)))
+        record("append", x, x[::-1], axis=axis)
+        record("flipud", x)
+        if x.ndim > 1:
+            record("fliplr", x)
+        for name in ("split", "array_split"):
+            record(name, x, indices_or_sections=int(rng.integers(1, 5)), axis=axis)
+        cuts = rng.integers(-7, 7, rng.integers(4)).tolist()
+        record("split_at", x, function=np.split, indices_or_sections=cuts, axis=axis)
+        record("fill_diagonal", x.copy(), x.ravel()[::-2][:3], function=fill_diagonal)
+
+        places = rng.integers(pick(rng, [0, 0, 0, -1]), x.size + pick(rng, [0, 0, 0, 1]), 5)
+        record("unravel_index", places, shape=x.shape)
+        record("ix_", places, x.ravel() != 0)
+        weights = pick(rng, [[], [whole_numbers(rng, 5, "f")], [np.ones(4)]])
+        record("bincount", places.astype(pick(rng, "hl")), *weights, minlength=axis + 1)
+        knots = np.unique(rng.integers(-4, 4, rng.integers(1, 6))) / 2
+        values = whole_numbers(rng, knots.size, pick(rng, "lfD"))
+        record("interp", y.real, knots, values, *pick(rng, [[], [7, -0.5]]), ulps=8)
+        ends = pick(rng, [(0, 2.5), (np.float32(1), -1), (1, 1j)])
+        count, endpoint = int(rng.integers(6)), bool(rng.integers(2))
+        record("logspace", *ends, num=count, endpoint=endpoint, base=2, ulps=8)
+
+
 def linalg(out, rng):
     for _ in range(600):
         name = pick(rng, ["solve", "inv", "det", "slogdet", "cholesky", "eigvalsh"])
@@ -371,6 +442,8 @@ GROUPS = [
     reductions,
     manipulation,
     ordering,
+    nans,
+    compositions,
     linalg,
     printing,
     files,

@@ -109,3 +109,27 @@ def test_shuffle_changes_a_list(xp):
 def test_a_new_shape_keeps_the_layout_only_at_the_same_rank(xp):
     for shape in [(4, 5), (2, 3, 4)]:
         agree(xp, lambda np, to=shape: np.zeros_like(np.ones((2, 3), order="F"), shape=to).strides)
+
+
+def test_an_array_that_needs_no_change_is_handed_back(xp):
+    x = xp.asarray([[1.0, nan]])
+    assert xp.atleast_1d(x) is xp.atleast_2d(x) is x
+    assert xp.nan_to_num(x).tolist() == [[1, 0]] and math.isnan(x[0, 1])
+    assert xp.nan_to_num(x, copy=False, nan=2) is x and x.tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "np.nanmean(x) + np.nanstd(x) + np.nanmax(x) + np.nancumsum(x)[-1]",
+        "np.ptp(np.nan_to_num(x, nan=9)) + np.angle(x[0] - 1j)",
+        "np.interp(x[2], [0, 3, 20], [1, 5, -2])",
+        "np.inner(*np.split(np.append(x[2:], [1, 2]), 2))",
+    ],
+)
+def test_compositions_run_in_a_traced_body(xp, call):
+    rows = numpy.arange(12.0).reshape(3, 4)
+    rows[1, 1] = nan
+    got = xp.gufunc("(n)->()")(lambda x: eval(call, {"np": xp, "x": x}))(xp.asarray(rows))
+    wanted = [eval(call, {"np": numpy, "x": row}) for row in rows]
+    numpy.testing.assert_allclose(on_host(got), wanted, rtol=1e-14)

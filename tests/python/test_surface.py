@@ -7,9 +7,56 @@ from pathlib import Path
 import pytest
 
 import corewise
+import corewise.disk
+import corewise.native
 
 sys.path.append(str(Path(__file__).parents[2] / "tools"))
 import check_imports
+import write_reference
+
+ONLY_IN_PYTHON = {
+    "from_dlpack": "a protocol between Python's libraries; C++ has wrap and cuda::borrow",
+    "isscalar": "only Python tells a scalar from an array of no dimensions",
+    "issubdtype": "NumPy's own, on its classes of scalars; both languages have isdtype",
+    "ndim": "for lists and numbers; an Array has it as a member",
+    "shape": "for lists and numbers; an Array has it as a member",
+    "size": "for lists and numbers; an Array has it as a member",
+    "disk.progress_bar": "a callback for Python's sys.stderr; both languages have set_progress",
+}
+ONLY_IN_CPP = {
+    "cuda.borrow": "from_dlpack and asarray",
+    "cuda.lend": "__dlpack__ and __cuda_array_interface__",
+    "default_device": "Device()",
+    "ellipsis": "...",
+    "get_item": "x[key]",
+    "set_item": "x[key] = value",
+    "itemsize": "dtype.itemsize",
+    "kind": "dtype.kind",
+    "name": "dtype.name",
+    "repr": "repr(x)",
+    "to_string": "str(x)",
+    "view_as": "x.view(dtype)",
+    "wrap": "asarray of a buffer",
+}
+"""Each with what Python writes in its place."""
+
+
+def python_names():
+    """Every public object, by its dotted name below `corewise`."""
+    names = {name: getattr(corewise, name) for name in corewise.native.__all__}
+    on_disk = {name: getattr(corewise.disk, name) for name in set(corewise.disk.__all__) - {*names}}
+    for prefix, module in list(names.items()):
+        if inspect.ismodule(module) and module.__name__.startswith("corewise."):
+            names |= {f"{prefix}.{name}": getattr(module, name) for name in module.__all__}
+    return names | {f"disk.{name}": value for name, value in on_disk.items()}
+
+
+def test_python_and_cpp_have_the_same_functions():
+    names, declared = python_names(), write_reference.declarations()
+    functions = {name for name, x in names.items() if callable(x) and not inspect.isclass(x)}
+    assert len(functions) > 250
+    assert functions - declared.keys() == ONLY_IN_PYTHON.keys()
+    assert declared.keys() - names.keys() == ONLY_IN_CPP.keys()
 
 
 def test_a_method_has_the_parameters_of_its_function():

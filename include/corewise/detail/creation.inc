@@ -27,6 +27,10 @@ inline Array linspace(Scalar start, Scalar stop, std::int64_t count = 50,
                       const LinspaceOptions& options = {}) {
   return COREWISE_HOME.linspace(start, stop, count, options);
 }
+inline Array logspace(const Input& start, const Input& stop, std::int64_t count = 50,
+                      const LogspaceOptions& options = {}) {
+  return COREWISE_HOME.logspace(start, stop, count, options);
+}
 inline Array array(const detail::Nested& values, std::optional<DType> dtype = {}) {
   return COREWISE_HOME.array(values, dtype);
 }
