@@ -17,14 +17,14 @@ Array on_segments(const Array& x, const Array& knots, const Array& values) {
     return line;
 
   // An infinity at one end gives NaN when the line is drawn from there, but not from the other.
-  line = where(line == line, line, (slope * (x - x1)) + y1);
-  line = where((line != line) & (y0 == y1), y0, line);
+  line = where(isnan(line), (slope * (x - x1)) + y1, line);
+  line = where(isnan(line) & (y0 == y1), y0, line);
   // Between finite points only a difference or the slope can have overflowed.
   const Array share = ((x / 2) - (x0 / 2)) / ((x1 / 2) - (x0 / 2));
   const Array weighted = (y0 * (1 - share)) + (y1 * share);
   const Array has_overflowed = ~isfinite(line) | (~isfinite(x1 - x0) & isfinite(x0) & isfinite(x1));
   line = where(has_overflowed & isfinite(weighted), weighted, line);
-  return where(x != x, x, where(x == x0, y0, line));
+  return where(isnan(x), x, where(x == x0, y0, line));
 }
 
 }  // namespace

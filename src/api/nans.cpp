@@ -11,12 +11,15 @@ namespace {
 
 using detail::fail;
 
+/// `!isnan(x)`, in one pass.
+Array is_number(const Array& x) { return equal(x, x); }
+
 Array with_nan_as(const Array& x, double value) {
-  return detail::is_inexact(x.dtype()) ? where(x == x, x, value) : x;
+  return detail::is_inexact(x.dtype()) ? where(is_number(x), x, value) : x;
 }
 
 ReduceOptions masking_nan(const Array& x, ReduceOptions options) {
-  options.where = options.where.defined() ? (x == x) & options.where : x == x;
+  options.where = options.where.defined() ? is_number(x) & options.where : is_number(x);
   return options;
 }
 
@@ -30,7 +33,7 @@ Array extreme_number(const BinaryUfunc& choose, const Array& x, ReduceOptions op
 void check_some_number(std::string_view function, const Array& x,
                        std::optional<std::int64_t> axis) {
   if (x.size() == 0 || !detail::is_inexact(x.dtype())) return;
-  if (any(all(x != x, {.axis = axis ? Axes(*axis) : Axes()})))
+  if (any(all(isnan(x), {.axis = axis ? Axes(*axis) : Axes()})))
     fail<ValueError>(function, "wants a number in each slice, got one of nothing but NaN");
 }
 
@@ -41,7 +44,7 @@ void replace_nonfinite(const Array& reals, const NanToNumOptions& options) {
     set_item(reals, {{mask}}, value);
   };
   // All are found first, since a replacement may itself be infinite.
-  const Array is_nan = reals != reals;
+  const Array is_nan = isnan(reals);
   const Array is_posinf = reals == inf;
   const Array is_neginf = reals == -inf;
   replace(is_nan, options.nan);
