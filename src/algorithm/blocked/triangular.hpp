@@ -1,50 +1,15 @@
 #pragma once
 
-// Triangular solves, LU and Cholesky. Each halves its matrix and recurs, which puts nearly all the
-// work into a few large products, and suits every level of the cache without a block size to tune.
+// Triangular solves, LU and Cholesky in host memory: the steps that halving.hpp asks for.
 
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
 
+#include "algorithm/blocked/halving.hpp"
 #include "algorithm/blocked/kernels.hpp"
 
 namespace corewise::detail::blocked {
-
-/// About half of n, in whole multiples of the smallest block.
-inline Size first_half(Size n) {
-  return (n + largest_substitution) / (2 * largest_substitution) * largest_substitution;
-}
-
-template <class T>
-void solve_by_halves(const Matrix<T>& a, Part triangle, bool unit_diagonal, const Matrix<T>& b) {
-  if (a.rows <= largest_substitution) {
-    substitute(a, triangle, unit_diagonal, b);
-    return;
-  }
-  const Size half = first_half(a.rows);
-  const Matrix<T> head = a.block(0, 0, half, half);
-  const Matrix<T> tail = a.from(half, half);
-  if (triangle == Part::lower) {
-    solve_by_halves(head, triangle, unit_diagonal, b.top(half));
-    multiply(b.from(half), Update::subtract, a.from(half).left(half), b.top(half));
-    solve_by_halves(tail, triangle, unit_diagonal, b.from(half));
-  } else {
-    solve_by_halves(tail, triangle, unit_diagonal, b.from(half));
-    multiply(b.top(half), Update::subtract, a.top(half).from(0, half), b.from(half));
-    solve_by_halves(head, triangle, unit_diagonal, b.top(half));
-  }
-}
-
-/// Overwrites b with the x of a x = b.
-template <class T>
-void solve_triangular(const Matrix<T>& a, Part triangle, bool unit_diagonal, const Matrix<T>& b) {
-  // Columns are independent, so threads can share the small blocks too.
-  const Size piece = a.rows < 64 ? (1 << 17) / (a.rows + 1) : 256;
-  in_pieces(b.columns, piece, [&](Size first, Size count) {
-    solve_by_halves(a, triangle, unit_diagonal, b.block(0, first, b.rows, count));
-  });
-}
 
 /// Exchanges row k with row `pivots[k]`, for k from `begin` up to `end`, or down if that is lower.
 template <class T>
@@ -64,7 +29,7 @@ void exchange_rows(const Matrix<T>& a, const Size* pivots, Size begin, Size end)
 
 /// Each column receives all the earlier steps at once, so that the panel is only read.
 template <class T>
-void factor_lu_panel(const Matrix<T>& a, Size* pivots) {
+void factor_narrow_lu(const Matrix<T>& a, Size* pivots) {
   for (Size j = 0; j < a.columns; ++j) {
     const Matrix<T> column = a.column(j);
     for (Size k = 0; k < j; ++k) {
@@ -75,25 +40,6 @@ void factor_lu_panel(const Matrix<T>& a, Size* pivots) {
     for (Size k = 0; k < a.columns; ++k) std::swap(a(j, k), a(pivots[j], k));
     if (column(j) != T{}) divide(&column(j) + 1, a.rows - j - 1, column(j));
   }
-}
-
-/// As LAPACK's getrf, for a column-major matrix that is not wide. A zero pivot spoils nothing.
-template <class T>
-void factor_lu(const Matrix<T>& a, Size* pivots) {
-  if (a.columns <= largest_substitution) {
-    factor_lu_panel(a, pivots);
-    return;
-  }
-  const Size half = first_half(a.columns);
-  const Matrix<T> left = a.left(half);
-  const Matrix<T> right = a.from(0, half);
-  factor_lu(left, pivots);
-  exchange_rows(right, pivots, 0, half);
-  solve_triangular(left.top(half), Part::lower, true, right.top(half));
-  multiply(right.from(half), Update::subtract, left.from(half), right.top(half));
-  factor_lu(right.from(half), pivots + half);
-  for (Size k = half; k < a.columns; ++k) pivots[k] += half;
-  exchange_rows(left, pivots, half, a.columns);
 }
 
 template <class T>
@@ -112,18 +58,79 @@ bool factor_small_cholesky(const Matrix<T>& a) {
   return true;
 }
 
+template <class T>
+struct HostSteps : InPlaceSteps {
+  using View = Matrix<T>;
+
+  static constexpr bool has_whole_panels = false;
+
+  static Size height(const View& a) { return a.rows; }
+  static Size width(const View& a) { return a.columns; }
+  static View block(const View& a, Lines rows, Lines columns) {
+    return a.block(rows.begin, columns.begin, rows.size(), columns.size());
+  }
+  /// In whole multiples of a leaf.
+  static Size cut(Size n) {
+    return (n + largest_substitution) / (2 * largest_substitution) * largest_substitution;
+  }
+  static bool is_leaf(Size /*height*/, Size width) { return width <= largest_substitution; }
+
+  static void substitute(const View& a, Part triangle, bool unit_diagonal, const View& b) {
+    blocked::substitute(a, triangle, unit_diagonal, b);
+  }
+  void factor_lu_panel(const View& a, Lines columns) const {
+    factor_narrow_lu(block(a, {columns.begin, a.rows}, columns), pivots + columns.begin);
+    for (Size k = columns.begin; k < columns.end; ++k) pivots[k] += columns.begin;
+  }
+  void factor_cholesky_panel(const View& a, Lines columns) {
+    failed = !factor_small_cholesky(block(a, columns, columns));
+  }
+
+  static void subtract_product(const View& c, const View& a, const View& b) {
+    multiply(c, Update::subtract, a, b);
+  }
+  static void subtract_gram(const View& c, const View& a, const View& b) {
+    multiply(c, Update::subtract, a, b.adjoint(), Part::lower);
+  }
+  void solve(const View& a, Part triangle, bool unit_diagonal, const View& b) const {
+    // Columns are independent, so threads can share the small blocks too.
+    const Size piece = a.rows < 64 ? (1 << 17) / (a.rows + 1) : 256;
+    in_pieces(b.columns, piece, [&](Size first, Size count) {
+      solve_by_halves(*this, a, triangle, unit_diagonal, b.block(0, first, b.rows, count));
+    });
+  }
+  void solve_from_right(const View& l, const View& b) const {
+    solve(l.conj(), Part::lower, false, b.transposed());
+  }
+  void exchange_rows(const View& a, Lines rows) const {
+    blocked::exchange_rows(a, pivots, rows.begin, rows.end);
+  }
+  static void clear(const View& /*a*/) {}  // The caller does, as it must after LAPACK too.
+
+  Size* pivots = nullptr;
+};
+
+/// Overwrites b with the x of a x = b.
+template <class T>
+void solve_triangular(const Matrix<T>& a, Part triangle, bool unit_diagonal, const Matrix<T>& b) {
+  HostSteps<T>{}.solve(a, triangle, unit_diagonal, b);
+}
+
+/// As LAPACK's getrf, for a column-major matrix that is not wide.
+template <class T>
+void factor_lu(const Matrix<T>& a, Size* pivots) {
+  HostSteps<T> steps;
+  steps.pivots = pivots;
+  factor_lu_by_halves(steps, a, {0, a.columns});
+}
+
 /// Overwrites the lower triangle with L, and the rest with anything. False unless the matrix is
 /// positive definite.
 template <class T>
 bool factor_cholesky(const Matrix<T>& a) {
-  if (a.rows <= largest_substitution) return factor_small_cholesky(a);
-  const Size half = first_half(a.rows);
-  const Matrix<T> head = a.block(0, 0, half, half);
-  const Matrix<T> below = a.from(half).left(half);
-  if (!factor_cholesky(head)) return false;
-  solve_triangular(head.conj(), Part::lower, false, below.transposed());
-  multiply(a.from(half, half), Update::subtract, below, below.adjoint(), Part::lower);
-  return factor_cholesky(a.from(half, half));
+  HostSteps<T> steps;
+  factor_cholesky_by_halves(steps, a, {0, a.columns});
+  return !steps.failed;
 }
 
 }  // namespace corewise::detail::blocked

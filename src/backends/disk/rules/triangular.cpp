@@ -1,17 +1,18 @@
-// Triangular solves, Cholesky and LU. Each halves its matrix until a part fits in memory, which
-// leaves nearly all the work, and the reads, to a few large products.
+// Triangular solves, Cholesky and LU, by the halving of algorithm/blocked/halving.hpp. A leaf is a
+// block that fits in memory, so nearly all the reads are those of a few large products.
 
 #include <algorithm>
-#include <array>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "algorithm/blocked/determinant.hpp"
+#include "algorithm/blocked/halving.hpp"
 #include "backends/disk/job.hpp"
 #include "backends/disk/rules/product.hpp"
 #include "backends/disk/settings.hpp"
@@ -19,79 +20,11 @@
 namespace corewise::detail::disk {
 namespace {
 
+using blocked::Lines;
+using Triangle = blocked::Part;
 using Pivots = std::vector<std::int64_t>;
 
 std::int64_t room_beside(const Array& x) { return room() / itemsize(x.dtype()); }
-
-/// x = a⁻¹ b, for a triangle. b may be x itself. False if a is singular.
-bool solve_triangle(const Factor& a, bool lower, bool unit_diagonal, const Array& b,
-                    const Array& x) {
-  const std::int64_t n = x.shape(0);
-  if (x.size() == 0) return true;
-  if (3 * n * n <= room_beside(x)) {
-    const Array triangle = a.as_read(read_tile(a.matrix));
-    const Pieces columns(x.shape(1),
-                         std::min<std::int64_t>((room_beside(x) - (n * n)) / (4 * n),
-                                                std::max<std::int64_t>(1024, ample_tile / 8 / n)));
-    const auto part = [&](const Array& whole, std::int64_t i) {
-      return whole[{Slice{}, columns[i]}];
-    };
-    const std::string form =
-        text("solve_triangular", lower ? "" : "_upper", unit_diagonal ? "_unit" : "");
-    bool failed = false;
-    run_steps(
-        columns.count(), true,
-        [&](std::int64_t i) { return failed ? Arrays{} : Arrays{part(b, i)}; },
-        [&](std::int64_t i, const Arrays& tiles) {
-          if (failed) return Writes{};
-          const Arrays solved = attempt(form, {triangle, tiles[0]}, tile_for(part(x, i)));
-          failed = solved.empty();
-          return failed ? Writes{} : Writes{{part(x, i), solved[0]}};
-        });
-    return !failed;
-  }
-  const Slice first = lower ? Slice{0, n / 2} : Slice{n / 2};
-  const Slice second = lower ? Slice{n / 2} : Slice{0, n / 2};
-  if (!in_part(0.25, [&] {
-        return solve_triangle(a.block(first, first), lower, unit_diagonal, b[first], x[first]);
-      }))
-    return false;
-  in_part(0.5, [&] { multiply(x[second], b[second], a.block(second, first), {x[first]}); });
-  return in_part(0.25, [&] {
-    return solve_triangle(a.block(second, second), lower, unit_diagonal, x[second], x[second]);
-  });
-}
-
-/// l is the factor of the lower triangle of a, which may be l itself. False if it has none.
-bool factor_cholesky(const Array& a, const Array& l) {
-  const std::int64_t n = l.shape(0);
-  if (3 * n * n <= room_beside(l)) {
-    const Arrays factor = attempt("cholesky", {read_tile(a)}, tile_for(l));
-    if (!factor.empty()) write_tile(l, factor[0]);
-    return !factor.empty();
-  }
-  const Slice head{0, n / 2};
-  const Slice tail{n / 2};
-  const Array below = l[{tail, head}];
-  if (!in_part(0.125, [&] { return factor_cholesky(a[{head, head}], l[{head, head}]); }))
-    return false;
-  in_part(0.375, [&] {
-    solve_triangle({l[{head, head}], true}, true, false, a[{tail, head}].T(), below.T());
-  });
-  // In strips that end at the diagonal, which spares most of the upper triangle.
-  const Pieces strips(below.shape(0), ceil_div(below.shape(0), 4));
-  for (std::int64_t i = 0; i < strips.count(); ++i) {
-    const Slice columns{0, strips.start(i + 1)};
-    in_part(0.0375 * static_cast<double>(i + 1), [&] {
-      multiply(l[{tail, tail}][{strips[i], columns}], a[{tail, tail}][{strips[i], columns}],
-               {below[strips[i]]}, {below[columns].T(), true});
-    });
-  }
-  if (!in_part(0.115, [&] { return factor_cholesky(l[{tail, tail}], l[{tail, tail}]); }))
-    return false;
-  in_part(0.01, [&] { l[{head, tail}] = 0; });
-  return true;
-}
 
 /// x is b with row i exchanged for row `pivots[i]`, for each i in turn, or undoing that.
 void exchange_rows(std::span<const std::int64_t> pivots, const Array& b, const Array& x,
@@ -119,26 +52,120 @@ void exchange_rows(std::span<const std::int64_t> pivots, const Array& b, const A
       });
 }
 
-/// Of a matrix that is not wide, and may be `lu` itself. Pivots are chosen from whole columns.
-Pivots factor_lu(const Array& a, const Array& lu) {
-  if (3 * lu.size() <= room_beside(lu)) {
-    std::array<Array, 2> results;
-    execute(builtin("lu_panel"), {{read_tile(a)}}, {.out = {tile_for(lu), {}}}, results);
-    write_tile(lu, results[0]);
-    return results[1].to_vector<std::int64_t>();
+/// A matrix that steps overwrite. They read `initial` in its place until it has been written.
+struct Target {
+  Array values;
+  Array initial = values;
+  bool conjugated = false;  ///< Only for a matrix that is just read.
+
+  Factor factor() const { return {values, conjugated}; }
+};
+
+class DiskSteps {
+ public:
+  static constexpr bool has_whole_panels = false;
+
+  explicit DiskSteps(DType dtype) : room_(room() / itemsize(dtype)) {}
+
+  static std::int64_t height(const Target& a) { return a.values.shape(0); }
+  static std::int64_t width(const Target& a) { return a.values.shape(1); }
+  static Target block(const Target& a, Lines rows, Lines columns) {
+    const std::vector<Index> index{Slice{rows.begin, rows.end}, Slice{columns.begin, columns.end}};
+    return {a.values[index], a.initial[index], a.conjugated};
   }
-  const std::int64_t half = lu.shape(1) / 2;
-  const Slice head{0, half};
-  const Slice tail{half};
-  const Array right = lu[{Slice{}, tail}];
-  Pivots pivots = in_part(0.3, [&] { return factor_lu(a[{Slice{}, head}], lu[{Slice{}, head}]); });
-  in_part(0.03, [&] { exchange_rows(pivots, a[{Slice{}, tail}], right); });
-  in_part(0.17, [&] { solve_triangle({lu[{head, head}]}, true, true, right[head], right[head]); });
-  in_part(0.35, [&] { multiply(right[tail], right[tail], {lu[{tail, head}]}, {right[head]}); });
-  const Pivots later = in_part(0.13, [&] { return factor_lu(right[tail], right[tail]); });
-  in_part(0.02, [&] { exchange_rows(later, lu[{tail, head}], lu[{tail, head}]); });
-  for (const std::int64_t pivot : later) pivots.push_back(pivot + half);
-  return pivots;
+  static std::int64_t cut(std::int64_t n) { return n / 2; }
+  bool is_leaf(std::int64_t height, std::int64_t width) const {
+    return 3 * height * width <= room_;
+  }
+
+  /// The triangle stays in memory, and the columns of b stream past it.
+  void substitute(const Target& a, Triangle triangle, bool unit_diagonal, const Target& b) {
+    const std::int64_t n = height(a);
+    const Array tile = a.factor().as_read(read_tile(a.values));
+    const std::string form = text("solve_triangular", triangle == Triangle::lower ? "" : "_upper",
+                                  unit_diagonal ? "_unit" : "");
+    const Pieces columns(width(b), std::min((room_ - (n * n)) / (4 * n),
+                                            std::max<std::int64_t>(1024, ample_tile / 8 / n)));
+    const auto views = [&](std::int64_t i) {
+      return failed ? Arrays{} : Arrays{b.initial[{Slice{}, columns[i]}]};
+    };
+    run_steps(columns.count(), true, views, [&](std::int64_t i, const Arrays& tiles) {
+      if (failed) return Writes{};
+      const Array view = b.values[{Slice{}, columns[i]}];
+      const Arrays solved = attempt(form, {tile, tiles[0]}, tile_for(view));
+      failed = solved.empty();
+      return failed ? Writes{} : Writes{{view, solved[0]}};
+    });
+  }
+
+  void factor_lu_panel(const Target& a, Lines columns) {
+    const Target panel = block(a, {columns.begin, height(a)}, columns);
+    const Arrays factors =
+        attempt("lu_panel", {read_tile(panel.initial)}, {tile_for(panel.values), {}});
+    write_tile(panel.values, factors[0]);
+    for (const std::int64_t pivot : factors[1].to_vector<std::int64_t>())
+      pivots.push_back(columns.begin + pivot);
+  }
+
+  void factor_cholesky_panel(const Target& a, Lines columns) {
+    const Target square = block(a, columns, columns);
+    const Arrays factor = attempt("cholesky", {read_tile(square.initial)}, tile_for(square.values));
+    failed = factor.empty();
+    if (!failed) write_tile(square.values, factor[0]);
+  }
+
+  static void subtract_product(const Target& c, const Target& a, const Target& b) {
+    multiply(c.values, c.initial, a.factor(), b.factor());
+  }
+
+  /// In four strips that end at the diagonal, which spares most of the upper triangle.
+  static void subtract_gram(const Target& c, const Target& a, const Target& b) {
+    const Pieces strips(height(c), ceil_div(height(c), 4));
+    for (std::int64_t i = 0; i < strips.count(); ++i) {
+      const std::int64_t end = strips.start(i + 1);
+      const Target strip = block(c, {strips.start(i), end}, {0, end});
+      in_part(0.1 * static_cast<double>(i + 1), [&] {
+        multiply(strip.values, strip.initial, {a.values[strips[i]]},
+                 {b.values[Slice{0, end}].T(), true});
+      });
+    }
+  }
+
+  void solve(const Target& a, Triangle triangle, bool unit_diagonal, const Target& b) {
+    if (b.values.size() != 0) blocked::solve_by_halves(*this, a, triangle, unit_diagonal, b);
+  }
+  void solve_from_right(const Target& l, const Target& b) {
+    solve({.values = l.values, .conjugated = true}, Triangle::lower, false,
+          {b.values.T(), b.initial.T()});
+  }
+
+  /// The rows above those are not read, since no pivot lies there.
+  void exchange_rows(const Target& a, Lines rows) const {
+    Pivots relative(pivots.begin() + rows.begin, pivots.begin() + rows.end);
+    for (std::int64_t& pivot : relative) pivot -= rows.begin;
+    disk::exchange_rows(relative, a.initial[Slice{rows.begin}], a.values[Slice{rows.begin}]);
+  }
+
+  static void clear(const Target& a) { Array{a.values} = 0; }
+
+  void stage(double share, const auto& work) const {
+    if (!failed) in_part(share, work);
+  }
+  static Target updated(const Target& a) { return {a.values}; }
+
+  Pivots pivots;
+  bool failed = false;
+
+ private:
+  std::int64_t room_;  ///< In elements.
+};
+
+/// x = a⁻¹ b, where b may be x itself. False if the triangle is singular.
+bool solve_triangle(const Factor& a, Triangle triangle, bool unit_diagonal, const Array& b,
+                    const Array& x) {
+  DiskSteps steps(x.dtype());
+  steps.solve({.values = a.matrix, .conjugated = a.conjugated}, triangle, unit_diagonal, {x, b});
+  return !steps.failed;
 }
 
 /// A few whole columns must fit, with their row numbers.
@@ -150,7 +177,10 @@ struct Factored {
   Factored(const Item& item, double share) {
     require_columns(item);
     lu = backend(item[0].device()).empty(item[0].shape(), item[0].dtype(), Order::F);
-    in_part(share, [&] { pivots = factor_lu(item[0], lu); });
+    DiskSteps steps(lu.dtype());
+    in_part(share,
+            [&] { blocked::factor_lu_by_halves(steps, Target{lu, item[0]}, {0, lu.shape(1)}); });
+    pivots = std::move(steps.pivots);
   }
 
   Array lu;
@@ -161,8 +191,11 @@ bool substitute(const Factor& lu, bool transposed, const Pivots& pivots, const A
                 const Array& x) {
   if (!transposed) in_part(0.04, [&] { exchange_rows(pivots, b, x); });
   const bool solved =
-      in_part(0.48, [&] { return solve_triangle(lu, true, !transposed, transposed ? b : x, x); }) &&
-      in_part(0.48, [&] { return solve_triangle(lu, false, transposed, x, x); });
+      in_part(0.48,
+              [&] {
+                return solve_triangle(lu, Triangle::lower, !transposed, transposed ? b : x, x);
+              }) &&
+      in_part(0.48, [&] { return solve_triangle(lu, Triangle::upper, transposed, x, x); });
   if (solved && transposed) in_part(0.04, [&] { exchange_rows(pivots, x, x, true); });
   return solved;
 }
@@ -177,22 +210,26 @@ bool large_solve_triangular(const Item& item) {
   room_for(item.name, item[0].dtype(), 64);
   const Variant variant = item.variant;
   if (!variant.cholesky) {
-    return solve_triangle(given_factor(item), variant.upper == variant.transposed,
+    return solve_triangle(given_factor(item),
+                          variant.upper == variant.transposed ? Triangle::lower : Triangle::upper,
                           variant.unit_diagonal, item[1], item[2]);
   }
   const Factor lower = variant.upper ? Factor{item[0].T(), true} : Factor{item[0]};
-  return in_part(0.5, [&] { return solve_triangle(lower, true, false, item[1], item[2]); }) &&
+  return in_part(0.5,
+                 [&] { return solve_triangle(lower, Triangle::lower, false, item[1], item[2]); }) &&
          in_part(0.5, [&] {
-           return solve_triangle({lower.matrix.T(), !lower.conjugated}, false, false, item[2],
-                                 item[2]);
+           return solve_triangle({lower.matrix.T(), !lower.conjugated}, Triangle::upper, false,
+                                 item[2], item[2]);
          });
 }
 
 /// U is the transpose of the L of the transpose.
 bool large_cholesky(const Item& item) {
   room_for(item.name, item[0].dtype(), 64);
-  return item.variant.upper ? factor_cholesky(item[0].T(), item[1].T())
-                            : factor_cholesky(item[0], item[1]);
+  const Target l = item.variant.upper ? Target{item[1].T(), item[0].T()} : Target{item[1], item[0]};
+  DiskSteps steps(item[0].dtype());
+  blocked::factor_cholesky_by_halves(steps, l, {0, item[0].shape(0)});
+  return !steps.failed;
 }
 
 bool large_solve(const Item& item) {

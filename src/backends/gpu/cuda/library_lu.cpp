@@ -1,14 +1,11 @@
 // LU, and what follows from it, by getrf and getrs.
 
 #include <cstdint>
-#include <numbers>
-#include <string>
 
 #include "backends/gpu/cuda/handover.hpp"
 #include "backends/gpu/cuda/library_calls.hpp"
 #include "backends/gpu/cuda/library_methods.hpp"
 #include "backends/gpu/cuda/packed.hpp"
-#include "backends/gpu/programs/device_code.hpp"
 
 namespace corewise::detail::gpu::cu {
 namespace {
@@ -100,40 +97,6 @@ void getrs(const LuFactors& factors, Choice form, const Array& x) {
   }
 }
 
-/// The determinant is `fractions` times 2 to the `exponents`, so that no partial product leaves the
-/// range. Where `is_whole`, `fractions` gets that product.
-void multiply_pivots(const LuFactors& factors, const Array& fractions, const Array& exponents,
-                     bool is_whole) {
-  const DType dtype = fractions.dtype();
-  launch({.loop = fractions.shape(),
-          .operands = {factors.lu, factors.pivots, fractions, exponents},
-          .functions = text(function_of("times", UfuncId::multiply, {dtype, dtype, dtype}),
-                            element_functions, R"(
-FUNCTION E0 normalised(E0 x, int* total) {
-  const int exponent = exponent_of(fmax(fabs(x.v[0]), fabs(x.v[PARTS - 1])));
-  *total += exponent;
-  return shifted(x, -exponent);
-}
-)"),
-          .body = R"(
-  E0 product = {{1}};
-  int exponent = 0;
-  for (idx i = 0; i < SIZE(0); ++i) {
-    E0 entry = normalised(AT(0, thread, i, i), &exponent);
-    if (AT(1, thread, i, 0).v[0] != i + PARAMETER(0)) {
-      for (int part = 0; part < PARTS; ++part) entry.v[part] = -entry.v[part];
-    }
-    times(product.v, entry.v, product.v);
-    product = normalised(product, &exponent);
-  }
-  if (PARAMETER(1)) product = shifted(product, exponent);
-  // Adding 0 takes the sign off a zero.
-  for (int part = 0; part < PARTS; ++part) AT(2, thread, 0, 0).v[part] = product.v[part] + 0;
-  AT(3, thread, 0, 0).v[0] = exponent;
-)",
-          .parameters = {factors.first_row, is_whole ? 1 : 0}});
-}
-
 }  // namespace
 
 Array lu_factor_by_getrf(const Task& task) {
@@ -164,14 +127,7 @@ Array solve_by_getrs(const Task& task) {
 
 Array det_by_getrf(const Task& task) {
   const LuFactors factors = getrf(task[0]);
-  const bool is_logarithmic = task.operands.size() == 3;
-  const Array fractions = is_logarithmic ? empty_like(task[1]) : task[1];
-  const Array exponents = empty_like(task[1], real_dtype(task[1].dtype()));
-  multiply_pivots(factors, fractions, exponents, !is_logarithmic);
-  if (is_logarithmic) {
-    sign(fractions, {.out = task[1]});
-    add(log(abs(fractions)), exponents * std::numbers::ln2, {.out = task[2]});
-  }
+  multiply_pivots(task, factors.lu, factors.pivots, factors.first_row);
   return {};
 }
 

@@ -7,6 +7,7 @@
 #include "backends/gpu/cuda/library_calls.hpp"
 #include "backends/gpu/cuda/library_methods.hpp"
 #include "backends/gpu/cuda/packed.hpp"
+#include "backends/gpu/methods/scaling.hpp"
 #include "backends/gpu/programs/device_code.hpp"
 
 namespace corewise::detail::gpu::cu {
@@ -17,10 +18,10 @@ namespace {
 void copy_scaled(const Array& to, const Array& from, const Array& largest) {
   launch({.loop = loop_of(to),
           .operands = {to, from, largest},
-          .functions = text(element_functions),
+          .functions = text(scaling_functions),
           .body = R"(
   const idx line = thread / SIZE(0), item = line / SIZE(1), i = thread % SIZE(0), j = line % SIZE(1);
-  AT(0, item, i, j) = shifted(*(E0*)&AT(1, item, i, j), -exponent_of(AT(2, item, j, 0).v[0]));
+  AT(0, item, i, j) = shifted(*(E0*)&AT(1, item, i, j), -EXPONENT_OF(AT(2, item, j, 0).v[0]));
 )",
           .threads_for_item = to.shape(-2) * to.shape(-1)});
 }
@@ -30,11 +31,11 @@ void copy_unscaled(const Array& to, const Array& factored, const Array& largest,
                    bool with_reflectors) {
   launch({.loop = loop_of(to),
           .operands = {to, factored, largest},
-          .functions = text(element_functions),
+          .functions = text(scaling_functions),
           .body = R"(
   const idx line = thread / SIZE(0), item = line / SIZE(1), i = thread % SIZE(0), j = line % SIZE(1);
   const E0 entry = *(E0*)&AT(1, item, i, j), zero = {{0}};
-  AT(0, item, i, j) = i <= j ? shifted(entry, exponent_of(AT(2, item, j, 0).v[0])) : PARAMETER(0) ? entry : zero;
+  AT(0, item, i, j) = i <= j ? shifted(entry, EXPONENT_OF(AT(2, item, j, 0).v[0])) : PARAMETER(0) ? entry : zero;
 )",
           .parameters = with_reflectors ? 1 : 0,
           .threads_for_item = to.shape(-2) * to.shape(-1)});
@@ -108,7 +109,7 @@ void multiply_reflectors(const Array& q, const Array& factored, const Array& tau
   launch({.loop = loop,
           .operands = {v, taus, w},
           .functions = text(function_of("times", UfuncId::multiply, {dtype, dtype, dtype}),
-                            element_functions),
+                            scaling_functions),
           .body = R"(
   const idx line = thread / SIZE(0), item = line / SIZE(1), i = thread % SIZE(0), j = line % SIZE(1);
   E0 entry = {{0}};

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
 #include "backends/gpu/cuda/handover.hpp"
 
@@ -56,15 +55,6 @@ void set_identity(const Array& x) {
 )",
           .threads_for_item = x.shape(-2) * x.shape(-1)});
 }
-
-const std::string_view element_functions = R"(
-#define PARTS (int)(sizeof(E0) / sizeof(((E0*)0)->v[0]))
-template <class Real> FUNCTION int exponent_of(Real size) { return size > 0 && isfinite(size) ? ilogb(size) : 0; }
-FUNCTION E0 shifted(E0 x, int exponent) {
-  for (int part = 0; part < PARTS; ++part) x.v[part] = ldexp(x.v[part], exponent);
-  return x;
-}
-)";
 
 SolveCalls::SolveCalls(const Array& factors, const Array& x)
     : loop(element_count(loop_of(factors)) == 1 ? loop_of(factors) : loop_of(x)),

@@ -4,7 +4,6 @@
 // The routines overwrite their operands, so each works on such a copy.
 
 #include <cstdint>
-#include <string_view>
 
 #include "backends/gpu/methods/matrices.hpp"
 
@@ -26,10 +25,6 @@ void* item_address(const Array& x, const Dims& loop, std::int64_t item);
 Array address_table(const Array& x, const Dims& loop);
 
 void set_identity(const Array& x);
-
-/// For a kernel whose first operand is inexact: PARTS of its element; `exponent_of` a magnitude,
-/// which is 0 unless that is finite and positive; and an element `shifted` by a power of two.
-extern const std::string_view element_functions;
 
 /// The calls that solve with `factors` for the packed stack `x`. The items of `x` lie side by side,
 /// so a matrix that they all share takes them as the columns of one call.

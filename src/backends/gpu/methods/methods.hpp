@@ -51,6 +51,11 @@ Array solve(const Task& task);  ///< And `inv`.
 Array det(const Task& task);    ///< And `slogdet`.
 Array qr(const Task& task);
 
+/// Gives the task of a `det` or `slogdet` its results, from the LU factors of its matrices. The
+/// pivots number the rows from `first_row`.
+void multiply_pivots(const Task& task, const Array& lu, const Array& pivots,
+                     std::int64_t first_row);
+
 enum class Flaw : std::uint8_t { zero, nan, zero_without_nan };
 
 /// Which matrices have it on their diagonal.

@@ -1,26 +1,22 @@
-// Triangular solves, Cholesky and LU, by the halving of algorithm/blocked/triangular.hpp. Every
+// Triangular solves, Cholesky and LU, by the halving of algorithm/blocked/halving.hpp. Every
 // step is one launch for the whole stack, and no value reaches the host.
 
 #include <cstdint>
 
+#include "algorithm/blocked/halving.hpp"
 #include "backends/gpu/methods/arithmetic.hpp"
 #include "backends/gpu/methods/matrices.hpp"
 #include "backends/gpu/methods/panels.hpp"
+#include "backends/gpu/methods/scaling.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
 
-/// Overwrites x with a⁻¹ x.
-void solve_triangle(const Array& a, bool lower, bool unit_diagonal, const Array& x) {
-  const std::int64_t n = a.shape(-1);
-  if (n > panel_width) {
-    const Slice first = lower ? Slice{0, first_half(n)} : Slice{first_half(n)};
-    const Slice second = lower ? Slice{first_half(n)} : Slice{0, first_half(n)};
-    solve_triangle(part(a, first, first), lower, unit_diagonal, part(x, first));
-    multiply(part(x, second), Update::subtract, part(a, second, first), part(x, first));
-    solve_triangle(part(a, second, second), lower, unit_diagonal, part(x, second));
-    return;
-  }
+using blocked::Lines;
+using blocked::Part;
+
+/// Overwrites x with a⁻¹ x, with a thread for each column.
+void solve_small_triangle(const Array& a, Part triangle, bool unit_diagonal, const Array& x) {
   launch({.loop = loop_of(x),
           .operands = {x, a},
           .functions = arithmetic_of(x.dtype()),
@@ -34,7 +30,7 @@ void solve_triangle(const Array& a, bool lower, bool unit_diagonal, const Array&
     CELL(0, i, column) = PARAMETER(1) ? rest : over(rest, CELL(1, i, i));
   }
 )",
-          .parameters = {lower ? 1 : 0, unit_diagonal ? 1 : 0},
+          .parameters = {triangle == Part::lower ? 1 : 0, unit_diagonal ? 1 : 0},
           .threads_for_item = x.shape(-1)});
 }
 
@@ -56,40 +52,54 @@ void exchange_rows(const Array& x, const Array& pivots, bool undoing = false) {
           .threads_for_item = x.shape(-1)});
 }
 
-/// The columns from `first` to `end`, as `factor_cholesky_panel`.
-void factor_cholesky(const Array& a, std::int64_t first, std::int64_t end) {
-  if (end - first <= panel_width) {
-    factor_cholesky_panel(a, first, end);
-    return;
+/// A failure leaves NaN or zero on the diagonal, where it is found afterwards.
+struct DeviceSteps : blocked::InPlaceSteps {
+  static constexpr bool has_whole_panels = true;
+
+  static std::int64_t height(const Array& a) { return a.shape(-2); }
+  static std::int64_t width(const Array& a) { return a.shape(-1); }
+  static Array block(const Array& a, Lines rows, Lines columns) {
+    return part(a, {rows.begin, rows.end}, {columns.begin, columns.end});
   }
-  const std::int64_t middle = first + first_half(end - first);
-  const Slice head{first, middle};
-  const Slice tail{middle, end};
-  factor_cholesky(a, first, middle);
-  multiply(part(a, {middle}, tail), Update::subtract, part(a, {middle}, head),
-           adjoint(part(a, tail, head)));
-  factor_cholesky(a, middle, end);
+  static std::int64_t cut(std::int64_t n) { return first_half(n); }
+  static bool is_leaf(std::int64_t /*height*/, std::int64_t width) { return width <= panel_width; }
+
+  static void substitute(const Array& a, Part triangle, bool unit_diagonal, const Array& b) {
+    solve_small_triangle(a, triangle, unit_diagonal, b);
+  }
+  void factor_lu_panel(const Array& a, Lines columns) const {
+    gpu::factor_lu_panel(a, pivots, columns.begin, columns.end);
+  }
+  static void factor_cholesky_panel(const Array& a, Lines columns) {
+    gpu::factor_cholesky_panel(a, columns.begin, columns.end);
+  }
+
+  static void subtract_product(const Array& c, const Array& a, const Array& b) {
+    multiply(c, Update::subtract, a, b);
+  }
+  static void subtract_gram(const Array& c, const Array& a, const Array& b) {
+    multiply(c, Update::subtract, a, adjoint(b));
+  }
+  void solve(const Array& a, Part triangle, bool unit_diagonal, const Array& b) const {
+    blocked::solve_by_halves(*this, a, triangle, unit_diagonal, b);
+  }
+
+  Array pivots = {};
+};
+
+void solve_triangle(const Array& a, Part triangle, bool unit_diagonal, const Array& x) {
+  DeviceSteps{}.solve(a, triangle, unit_diagonal, x);
 }
 
-/// The columns from `first` to `end` of a matrix that is not wide, as `factor_lu_panel`.
-void factor_lu(const Array& a, const Array& pivots, std::int64_t first, std::int64_t end) {
-  if (end - first <= panel_width) {
-    factor_lu_panel(a, pivots, first, end);
-    return;
-  }
-  const std::int64_t middle = first + first_half(end - first);
-  const Slice head{first, middle};
-  const Slice tail{middle, end};
-  factor_lu(a, pivots, first, middle);
-  solve_triangle(part(a, head, head), true, true, part(a, head, tail));
-  multiply(part(a, {middle}, tail), Update::subtract, part(a, {middle}, head), part(a, head, tail));
-  factor_lu(a, pivots, middle, end);
+void factor_lu(const Array& a, const Array& pivots) {
+  const DeviceSteps steps{{}, pivots};
+  blocked::factor_lu_by_halves(steps, a, {0, a.shape(-1)});
 }
 
 void substitute(const Array& lu, bool transposed, const Array& pivots, const Array& x) {
   if (!transposed) exchange_rows(x, pivots);
-  solve_triangle(lu, true, !transposed, x);
-  solve_triangle(lu, false, transposed, x);
+  solve_triangle(lu, Part::lower, !transposed, x);
+  solve_triangle(lu, Part::upper, transposed, x);
   if (transposed) exchange_rows(x, pivots, true);
 }
 
@@ -124,10 +134,11 @@ Array solve_triangular(const Task& task) {
   const Array a = given_factor(task);
   copyto(task[2], task[1]);
   if (variant.cholesky) {
-    solve_triangle(variant.upper ? adjoint(a) : a, true, false, task[2]);
-    solve_triangle(variant.upper ? a : adjoint(a), false, false, task[2]);
+    solve_triangle(variant.upper ? adjoint(a) : a, Part::lower, false, task[2]);
+    solve_triangle(variant.upper ? a : adjoint(a), Part::upper, false, task[2]);
   } else {
-    solve_triangle(a, variant.upper == variant.transposed, variant.unit_diagonal, task[2]);
+    solve_triangle(a, variant.upper == variant.transposed ? Part::lower : Part::upper,
+                   variant.unit_diagonal, task[2]);
   }
   return variant.unit_diagonal ? Array{} : find_on_diagonal(a, Flaw::zero);
 }
@@ -136,7 +147,8 @@ Array solve_triangular(const Task& task) {
 Array cholesky(const Task& task) {
   const bool upper = task.computation().variant.upper;
   const Array l = (upper ? task[0].mT() : task[0]).copy();
-  factor_cholesky(l, 0, l.shape(-1));
+  const DeviceSteps steps;
+  blocked::factor_cholesky_by_halves(steps, l, {0, l.shape(-1)});
   copyto(upper ? task[1].mT() : task[1], l);
   return find_on_diagonal(l, Flaw::nan);
 }
@@ -145,13 +157,13 @@ Array cholesky(const Task& task) {
 Array lu_factor(const Task& task) {
   if (task[0].shape() == task[1].shape() && task[1].c_contiguous()) {
     copyto(task[1], task[0]);
-    factor_lu(task[1], task[2], 0, task[1].shape(-1));
+    factor_lu(task[1], task[2]);
     return {};
   }
   const Array lu = task[0].copy();
   const Array pivots =
       task.beside().empty(splice(lu.shape(), lu.ndim() - 2, 1, {}), task[2].dtype());
-  factor_lu(lu, pivots, 0, lu.shape(-1));
+  factor_lu(lu, pivots);
   copyto(task[1], lu);
   copyto(task[2], pivots);
   return {};
@@ -172,32 +184,40 @@ Array solve(const Task& task) {
   return find_on_diagonal(lu, Flaw::zero_without_nan);
 }
 
-Array det(const Task& task) {
-  const auto [lu, pivots] = linalg::lu_factor(task[0]);
+void multiply_pivots(const Task& task, const Array& lu, const Array& pivots,
+                     std::int64_t first_row) {
   const bool is_slogdet = task.operands.size() == 3;
-  // The plain product is the more accurate, unless a part of it left the range. The logarithms are
-  // summed as by Kahan.
+  // The product is kept apart from its power of two, so that no part of it leaves the range.
   launch({.loop = task.loop,
           .operands = {lu, pivots, task[1], task.operands.back()},
-          .functions = arithmetic_of(lu.dtype()),
+          .functions = text(arithmetic_of(lu.dtype()), scaling_functions, R"(
+FUNCTION E0 normalised(E0 x, int* total) {
+  const Real size = fmax(fabs(x.v[0]), fabs(x.v[PARTS - 1]));
+  const int exponent = EXPONENT_OF(size);
+  *total += exponent;
+  return shifted(x, -exponent);
+}
+)"),
           .body = R"(
   const idx item = thread;
-  E0 plain = from_real(1), turn = plain;
-  Real logarithm = 0, lost = 0;
+  const E0 zero = from_real(0);
+  E0 product = from_real(1);
+  int exponent = 0;
   for (idx i = 0; i < SIZE(0); ++i) {
-    const E0 entry = AT(1, item, i, 0).v[0] == i ? CELL(0, i, i) : minus(from_real(0), CELL(0, i, i));
-    plain = times(plain, entry);
-    turn = times(turn, direction(entry));
-    const Real term = log(magnitude(entry)) - lost, total = logarithm + term;
-    lost = isfinite(total) ? (total - logarithm) - term : 0;
-    logarithm = total;
+    const E0 entry = normalised(CELL(0, i, i), &exponent);
+    const int is_exchanged = AT(1, item, i, 0).v[0] != i + PARAMETER(0);
+    product = normalised(times(product, is_exchanged ? minus(zero, entry) : entry), &exponent);
   }
-  turn = direction(turn);
-  const int is_in_range = isfinite(magnitude(plain)) && !is_zero(plain);
-  CELL(2, 0, 0) = PARAMETER(0) ? turn : is_in_range ? plain : times(turn, from_real(exp(logarithm)));
-  if (PARAMETER(0)) AT(3, item, 0, 0).v[0] = logarithm;
+  // Adding 0 takes the sign off a zero.
+  CELL(2, 0, 0) = plus(PARAMETER(1) ? direction(product) : shifted(product, exponent), zero);
+  if (PARAMETER(1)) AT(3, item, 0, 0).v[0] = log(magnitude(product)) + exponent * log((Real)2);
 )",
-          .parameters = is_slogdet ? 1 : 0});
+          .parameters = {first_row, is_slogdet ? 1 : 0}});
+}
+
+Array det(const Task& task) {
+  const auto [lu, pivots] = linalg::lu_factor(task[0]);
+  multiply_pivots(task, lu, pivots, 0);
   return {};
 }
 
