@@ -1,5 +1,5 @@
-// The disk back end: a memory of blocks, and one provider that has every primitive of the back end
-// which computes its tiles.
+// The disk back end's one provider. It takes whatever the back end that computes the tiles takes,
+// and chooses the rule that cuts the work into tiles.
 
 #include "backends/disk/disk.hpp"
 
@@ -7,59 +7,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <utility>
 #include <variant>
 
 #include "api/array_call.hpp"
 #include "backends/disk/job.hpp"
+#include "backends/disk/memory.hpp"
 #include "backends/disk/rules/rules.hpp"
 #include "backends/disk/settings.hpp"
-#include "backends/disk/storage/file_block.hpp"
-#include "operation/recorder.hpp"
+#include "backends/disk/storage/block.hpp"
 #include "table/primitives.hpp"
 
 namespace corewise::detail::disk {
 namespace {
-
-class DiskMemory final : public Memory {
- public:
-  bool is_host() const override { return false; }
-
-  Sharing sharing(void* a, void* b) const override {
-    const std::optional<Block::Storage> x = static_cast<Block*>(a)->storage();
-    const std::optional<Block::Storage> y = x ? static_cast<Block*>(b)->storage() : std::nullopt;
-    if (!x || !y) return Sharing::none;
-    if (x->identity.empty() || y->identity.empty()) return Sharing::unknown;
-    if (x->identity != y->identity) return Sharing::none;
-    return x->shape == y->shape ? Sharing::same_bytes : Sharing::unknown;
-  }
-
-  Buffer allocate(std::int64_t bytes) const override {
-    return std::static_pointer_cast<Block>(std::make_shared<FileBlock>(bytes));
-  }
-
-  Buffer adopt(void* /*block*/, std::shared_ptr<const void> /*owner*/) const override {
-    fail<ValueError>("wrap", "disk has no addresses; use disk.open");
-  }
-
-  void read(Address from, void* to, std::int64_t bytes) const override {
-    move(from, to, bytes, false);
-  }
-  void write(const void* from, Address to, std::int64_t bytes) const override {
-    move(to, const_cast<void*>(from), bytes, true);
-  }
-
- private:
-  static void move(Address place, void* host, std::int64_t bytes, bool writing) {
-    if (bytes == 0) return;
-    Block& block = *static_cast<Block*>(place.block);
-    const Unrecorded unrecorded;
-    std::optional<LongCall> long_call;
-    if (!block.pin()) long_call.emplace();
-    block.move({place.offset, static_cast<std::byte*>(host), uint8, writing, bytes, 1, 1});
-  }
-};
 
 class DiskKernel final : public Kernel {
  public:

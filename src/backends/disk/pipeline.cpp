@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "backends/disk/job.hpp"
+#include "backends/disk/memory.hpp"
 #include "backends/disk/storage/block.hpp"
 
 namespace corewise::detail::disk {
@@ -23,7 +24,7 @@ Array empty_on(Device device, const Array& like) {
 }
 
 Array read_to(Device device, const Array& view) {
-  if (view.device().name() != "disk") return view.to_device(device);
+  if (!is_on_disk(view)) return view.to_device(device);
   // What is broadcast is read once.
   Dims distinct = view.shape();
   for (std::size_t axis = 0; axis < distinct.size(); ++axis) {

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <utility>
 
+#include "core/byte_order.hpp"
 #include "core/long_call.hpp"
 
 namespace corewise::detail::disk {
@@ -17,13 +17,6 @@ namespace {
 constexpr std::int64_t cost_of_access = 2048;
 /// The longest span that passes through a buffer, which then stays in the processor's cache.
 constexpr std::int64_t longest_span = 256 << 10;
-
-template <class Word>
-void swap_each(std::byte* data, std::int64_t bytes) {
-  for (Word& word : std::span(reinterpret_cast<Word*>(data), bytes / sizeof(Word))) {
-    word = static_cast<Word>(__builtin_bswap64(word) >> (64 - (8 * sizeof(Word))));
-  }
-}
 
 void move_through_buffer(const Move& move, const Bytes& bytes, std::int64_t extent) {
   // Whole words, and the elements aligned as they are in the block.
@@ -49,12 +42,6 @@ void move_through_buffer(const Move& move, const Bytes& bytes, std::int64_t exte
 }
 
 }  // namespace
-
-void swap_words(std::byte* data, std::int64_t bytes, std::int64_t word) {
-  if (word == 2) swap_each<std::uint16_t>(data, bytes);
-  if (word == 4) swap_each<std::uint32_t>(data, bytes);
-  if (word == 8) swap_each<std::uint64_t>(data, bytes);
-}
 
 Move Move::part(std::size_t axis, std::int64_t first, std::int64_t count) const {
   Move piece = *this;

@@ -57,9 +57,6 @@ struct Bytes {
   bool swapped = false;   ///< The bytes of each word are in the other order.
 };
 
-/// Reverses the bytes of each word of aligned memory.
-void swap_words(std::byte* data, std::int64_t bytes, std::int64_t word);
-
 /// Carries out the move by few, long accesses: small gaps are read along with the elements.
 void move_in_spans(const Move& move, const Bytes& bytes);
 

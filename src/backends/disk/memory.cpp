@@ -1,0 +1,51 @@
+#include "backends/disk/memory.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "backends/disk/storage/file_block.hpp"
+#include "core/long_call.hpp"
+#include "operation/recorder.hpp"
+
+namespace corewise::detail::disk {
+namespace {
+
+void move_bytes(Address place, void* host, std::int64_t bytes, bool writing) {
+  if (bytes == 0) return;
+  Block& block = *static_cast<Block*>(place.block);
+  const Unrecorded unrecorded;
+  std::optional<LongCall> long_call;
+  if (!block.pin()) long_call.emplace();
+  block.move({place.offset, static_cast<std::byte*>(host), uint8, writing, bytes, 1, 1});
+}
+
+}  // namespace
+
+Sharing DiskMemory::sharing(void* a, void* b) const {
+  const std::optional<Block::Storage> x = static_cast<Block*>(a)->storage();
+  const std::optional<Block::Storage> y = x ? static_cast<Block*>(b)->storage() : std::nullopt;
+  if (!x || !y) return Sharing::none;
+  if (x->identity.empty() || y->identity.empty()) return Sharing::unknown;
+  if (x->identity != y->identity) return Sharing::none;
+  return x->shape == y->shape ? Sharing::same_bytes : Sharing::unknown;
+}
+
+Buffer DiskMemory::allocate(std::int64_t bytes) const {
+  return std::static_pointer_cast<Block>(std::make_shared<FileBlock>(bytes));
+}
+
+Buffer DiskMemory::adopt(void* /*block*/, std::shared_ptr<const void> /*owner*/) const {
+  fail<ValueError>("wrap", "disk has no addresses; use disk.open");
+}
+
+void DiskMemory::read(Address from, void* to, std::int64_t bytes) const {
+  move_bytes(from, to, bytes, false);
+}
+
+void DiskMemory::write(const void* from, Address to, std::int64_t bytes) const {
+  move_bytes(to, const_cast<void*>(from), bytes, true);
+}
+
+}  // namespace corewise::detail::disk
