@@ -12,11 +12,11 @@ namespace corewise::detail::blocked {
 /// The determinant from the diagonal of U and the row exchanges. It is kept as mantissa × 2^power,
 /// so that no partial product leaves the range.
 template <class T>
-class Determinant {
+class PivotProduct {
  public:
   using Real = RealOf<T>;
 
-  Determinant(const Matrix<T>& diagonal, const Size* pivots) {
+  PivotProduct(const Matrix<T>& diagonal, const Size* pivots) {
     for (Size k = 0; k < diagonal.rows; ++k) {
       mantissa_ = normalized(mantissa_ * normalized(pivots[k] == k ? diagonal(k) : -diagonal(k)));
     }

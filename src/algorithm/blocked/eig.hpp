@@ -92,7 +92,7 @@ bool eig(const Matrix<T>& a, std::complex<RealOf<T>>* values,
   for (Size i = 0; i < n; ++i) {
     values[i] = a(i, i);
     if (i + 1 == n || a(i + 1, i) == T{}) continue;
-    const Pair<T> pair(a, i);
+    const EigenvaluePair<T> pair(a, i);
     if (kept != 0) triangularize_block<C>(t, z, i, pair.offset, a(i + 1, i));
     values[i] = pair.first;
     values[++i] = pair.second;

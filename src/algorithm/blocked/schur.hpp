@@ -106,10 +106,10 @@ void reduce_to_hessenberg(const Matrix<T>& a, const Matrix<T>& q) {
 /// The eigenvalues of the block of order 2 at (i, i). For a real block they are real, or conjugates
 /// with the positive imaginary part first.
 template <class T>
-struct Pair {
+struct EigenvaluePair {
   using Complex = std::complex<RealOf<T>>;
 
-  Pair(const Matrix<T>& h, Size i) {
+  EigenvaluePair(const Matrix<T>& h, Size i) {
     const T half_gap = (h(i, i) - h(i + 1, i + 1)) / RealOf<T>{2};
     const RealOf<T> size = magnitude(half_gap) +
                            (std::sqrt(magnitude(h(i, i + 1))) * std::sqrt(magnitude(h(i + 1, i))));
@@ -192,7 +192,7 @@ class FrancisIteration {
       const Complex offset = size * Complex(0.75F, 0.66F);
       return {centre + offset, centre + std::conj(offset)};
     }
-    const Pair<T> corner(h_, last - 1);
+    const EigenvaluePair<T> corner(h_, last - 1);
     const bool conjugates = !StdComplex<T> && corner.first.imag() != 0;
     return {conjugates ? corner.first : corner.second, corner.second};
   }

@@ -29,7 +29,6 @@ struct Vendor {
 /// Whether 32 bits hold every extent and leading dimension, and LAPACK's counts of working memory.
 bool fits_narrow_integers(const Request& request) {
   constexpr double most = std::numeric_limits<std::int32_t>::max();
-  const PrimitiveId id = id_of(request);
   double longest = 0;
   for (const Layout& layout : request.geometry.layouts) {
     for (std::size_t axis = 0; axis < layout.core_shape.size(); ++axis) {
@@ -39,20 +38,26 @@ bool fits_narrow_integers(const Request& request) {
     }
   }
   const auto order = static_cast<double>(std::ranges::min(request.geometry.layouts[0].core_shape));
-  if (id == PrimitiveId::svd || id == PrimitiveId::lstsq)
-    return ((8 * order * order) + ((order + 128) * longest)) < most;
-  if (id == PrimitiveId::eigh) return (2 * order * order) + (256 * order) < most;
-  return (id == PrimitiveId::qr ? 128 * longest : longest + 128) < most;
+  switch (id_of(request)) {
+    case PrimitiveId::svd:
+    case PrimitiveId::lstsq: return (8 * order * order) + ((order + 128) * longest) < most;
+    case PrimitiveId::eigh: return (2 * order * order) + (256 * order) < most;
+    case PrimitiveId::qr: return 128 * longest < most;
+    default: return longest + 128 < most;
+  }
 }
 
 /// Up to these orders our own kernels were as fast as OpenBLAS, or faster.
 bool is_worth_a_call(const Request& request) {
-  const PrimitiveId id = id_of(request);
-  if (row_of(id).family == Family::product) return native::is_large_product(request);
+  if (family_of(request) == Family::product) return native::is_large_product(request);
   const Size order = std::ranges::min(request.geometry.layouts[0].core_shape);
-  if (id == PrimitiveId::qr) return order > 192;
-  if (id == PrimitiveId::eig && !is_complex(request.dtypes[0])) return order > 160;
-  return order > (id == PrimitiveId::eigvalsh || id == PrimitiveId::cholesky ? 96 : 48);
+  switch (id_of(request)) {
+    case PrimitiveId::qr: return order > 192;
+    case PrimitiveId::eig: return order > (is_complex(request.dtypes[0]) ? 48 : 160);
+    case PrimitiveId::eigvalsh:
+    case PrimitiveId::cholesky: return order > 96;
+    default: return order > 48;
+  }
 }
 
 Answer prepare(const Vendor& vendor, const Request& request) {

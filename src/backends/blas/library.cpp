@@ -50,7 +50,8 @@ Library::Library(std::string path) : path_(std::move(path)) {
   };
   if (!find_spelling()) throw BackendError(text(path_, " is no BLAS: it has no dgemm"));
 
-  // A name does not prove the width. Narrow integers leave the upper halves of these as they are.
+  // The name does not prove the width of its integers, so it is asked to write some. A library
+  // with 32-bit ones leaves their upper halves as they are.
   std::array<std::int64_t, 3> version{-1, -1, -1};
   using Ilaver = void (*)(std::int64_t*, std::int64_t*, std::int64_t*);
   reinterpret_cast<Ilaver>(routine("ilaver"))(&version[0], &version[1], &version[2]);

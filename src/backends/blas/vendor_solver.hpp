@@ -2,7 +2,7 @@
 
 // The steps of a Solver as calls of BLAS and LAPACK. Some libraries end the process over a bad
 // argument, so none may reach them: the provider declines sizes that their integers cannot hold, no
-// matrix here is empty, and `Stored` makes every leading dimension.
+// matrix here is empty, and `FortranMatrix` makes every leading dimension.
 
 #include <algorithm>
 #include <cstdint>
@@ -23,8 +23,8 @@ using blocked::Workspace;
 
 /// A matrix as Fortran sees its memory: itself if it is column-major, else its transpose.
 template <class T>
-struct Stored {
-  explicit Stored(const Matrix<T>& a) : transposed(!a.is_column_major()) {
+struct FortranMatrix {
+  explicit FortranMatrix(const Matrix<T>& a) : transposed(!a.is_column_major()) {
     const Matrix<T> seen = transposed ? a.transposed() : a;
     if (!seen.is_column_major()) fail<BackendError>("blas", "a matrix has no leading dimension");
     rows = seen.rows;
@@ -42,7 +42,7 @@ struct Stored {
 
 template <class T>
 Size leading(const Matrix<T>& a) {
-  return Stored(a).leading;
+  return FortranMatrix(a).leading;
 }
 
 template <class T>
@@ -59,7 +59,7 @@ class VendorSolver final : public native::Solver<T> {
     const T sign(update == Update::subtract ? -1 : 1);
     const T kept(update == Update::assign ? 0 : 1);
     if (c.columns == 1) {
-      const Stored matrix(a);
+      const FortranMatrix matrix(a);
       const auto x = Workspace<T>::copy_of(b);
       // Some versions multiply what was there by 0, and keep a NaN.
       if (update == Update::assign) blocked::fill(c, T{});
@@ -68,21 +68,21 @@ class VendorSolver final : public native::Solver<T> {
     } else if (c.rows == 1 || !c.is_column_major()) {
       multiply(c.transposed(), update, b.transposed(), a.transposed());
     } else {
-      gemm_(Stored(a).letter, Stored(b).letter, c.rows, c.columns, a.columns, sign, a.data,
-            leading(a), b.data, leading(b), kept, c.data, leading(c));
+      gemm_(FortranMatrix(a).letter, FortranMatrix(b).letter, c.rows, c.columns, a.columns, sign,
+            a.data, leading(a), b.data, leading(b), kept, c.data, leading(c));
     }
   }
 
   void multiply_by_transpose(const Matrix<T>& c, const Matrix<T>& a) const override {
-    syrk_(Stored(c).transposed ? 'U' : 'L', Stored(a).letter, c.rows, a.columns, T{1}, a.data,
-          leading(a), T{0}, c.data, leading(c));
+    syrk_(FortranMatrix(c).transposed ? 'U' : 'L', FortranMatrix(a).letter, c.rows, a.columns, T{1},
+          a.data, leading(a), T{0}, c.data, leading(c));
   }
 
   /// A row-major b is solved from the right, as xᵀ aᵀ = bᵀ.
   void solve_triangular(const Matrix<T>& a, Part triangle, bool unit_diagonal,
                         const Matrix<T>& b) const override {
-    const Stored sides(b);
-    const Stored matrix(a);
+    const FortranMatrix sides(b);
+    const FortranMatrix matrix(a);
     const bool turned = matrix.transposed != sides.transposed;
     const char letter = turned ? (a.conjugated ? 'C' : 'T') : 'N';
     const char part = (triangle == Part::lower) != matrix.transposed ? 'L' : 'U';
@@ -134,7 +134,7 @@ class VendorSolver final : public native::Solver<T> {
       };
       return is_complex ? call(reals.data, reals.rows) : call();
     };
-    // With only what it asks for, heevd carries the vectors back one reflector at a time.
+    // With only the workspace that it asks for, heevd applies its reflectors one by one, slowly.
     return with_work(decompose, 64 * (n + 65));
   }
 

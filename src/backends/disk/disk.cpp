@@ -21,23 +21,44 @@
 namespace corewise::detail::disk {
 namespace {
 
+using CoreRule = void (*)(const TiledCall& call);
+
+/// The rule that cuts the cores of all items at once, if there is one and it pays.
+CoreRule core_rule_for(const TiledCall& call, bool fits) {
+  const PrimitiveId id = call.computation().id;
+  if (call.mask.defined() && id != PrimitiveId::scatter) return nullptr;
+  switch (id) {
+    case PrimitiveId::reduce: return stream_reduction;
+    case PrimitiveId::scan: return stream_scan;
+    case PrimitiveId::locate: return stream_location;
+    case PrimitiveId::search: return fits ? nullptr : search_in_pieces;
+    case PrimitiveId::scatter: return scatter_elements;
+    case PrimitiveId::gather: {
+      // Reading all of a source pays only if it is small, and much of it is wanted.
+      const bool is_sparse = call[0].nbytes() > std::min(room() / 4, 64 * element_count(call.loop));
+      return is_sparse ? gather_elements : nullptr;
+    }
+    default: return nullptr;
+  }
+}
+
 class DiskKernel final : public Kernel {
  public:
   DiskKernel(const Request& request, Device device, std::shared_ptr<const Kernel> direct)
       : operation_(operation_for(request)),
         rule_(rule_for(parsed(request.primitive), request.geometry)),
-        appetite_(request),
+        footprint_(request),
         device_(device),
         direct_(std::move(direct)) {}
 
   void run(const Call& call) const override {
-    const bool fits = appetite_.total() <= static_cast<double>(room());
+    const bool fits = footprint_.total() <= static_cast<double>(room());
     if (fits && run_in_cache(call)) return;
-    const Job job(operation_.name);
-    const Task task{{call, Device("disk").backend()}, operation_, appetite_};
-    for (std::size_t i = task.inputs(); i < task.operands.size(); ++i)
-      block_of(task[i]).prepare_to_change();
-    choose(task, fits);
+    const DiskJob job(operation_.name);
+    const TiledCall tiled{{call, Device("disk").backend()}, operation_, footprint_};
+    for (std::size_t i = tiled.inputs(); i < tiled.operands.size(); ++i)
+      block_of(tiled[i]).prepare_to_change();
+    run_in_tiles(tiled, fits);
   }
 
   std::string describe() const {
@@ -45,15 +66,15 @@ class DiskKernel final : public Kernel {
     const bool is_cut =
         row_of(id).family == Family::fold ||
         is_one_of(id, PrimitiveId::search, PrimitiveId::gather, PrimitiveId::scatter);
-    if (is_cut || appetite_.total() <= static_cast<double>(room()))
+    if (is_cut || footprint_.total() <= static_cast<double>(room()))
       return "in tiles, unless all is in the cache";
     if (rule_ != nullptr) return "each item in tiles, by a rule for cores that do not fit";
     return text("it will fail, since one item needs ",
-                static_cast<std::int64_t>(std::min(appetite_.total(), 9e18)), " bytes");
+                static_cast<std::int64_t>(std::min(footprint_.total(), 9e18)), " bytes");
   }
 
  private:
-  /// False unless all of the operands are there.
+  /// Does nothing, and returns false, unless all operands are in the cache.
   bool run_in_cache(const Call& call) const {
     if (device_ != corewise::disk::get_tile_device() || !device_.backend().memory->is_host())
       return false;
@@ -62,7 +83,7 @@ class DiskKernel final : public Kernel {
     for (std::size_t i = 0; const Address& address : call.addresses) {
       addresses.push_back(address);
       if (call.geometry.layouts[i++].on_host) continue;
-      pins.push_back(static_cast<Block*>(address.block)->pin());
+      pins.push_back(static_cast<DiskBlock*>(address.block)->pin());
       if (!pins.back()) return false;
       addresses.back().block = pins.back().get();
     }
@@ -70,28 +91,17 @@ class DiskKernel final : public Kernel {
     return true;
   }
 
-  void choose(const Task& task, bool fits) const {
-    const PrimitiveId id = operation_.computation.id;
-    const bool is_plain = !task.mask.defined();
-    // Reading all of a source pays only if it is small, and much of it is wanted.
-    const auto is_sparse = [&] {
-      return task.operands[0].nbytes() > std::min(room() / 4, 64 * element_count(task.loop));
-    };
-    if (id == PrimitiveId::scatter) return scatter_elements(task);
-    if (id == PrimitiveId::gather && is_plain && is_sparse()) return gather_elements(task);
-    if (id == PrimitiveId::reduce && is_plain) return stream_reduction(task);
-    if (id == PrimitiveId::scan && is_plain) return stream_scan(task);
-    if (id == PrimitiveId::locate && is_plain) return stream_location(task);
-    if (id == PrimitiveId::search && is_plain && !fits) return search_in_pieces(task);
-    if (rule_ != nullptr && !fits) return apply_to_each_item(task, rule_);
-    stream_items(task);
+  void run_in_tiles(const TiledCall& call, bool fits) const {
+    if (const CoreRule rule = core_rule_for(call, fits)) return rule(call);
+    if (rule_ != nullptr && !fits) return apply_to_each_item(call, rule_);
+    stream_items(call);
   }
 
   Operation operation_;
   ItemRule rule_;
-  Appetite appetite_;
+  Footprint footprint_;
   Device device_;
-  std::shared_ptr<const Kernel> direct_;  ///< That device's own, for the same request.
+  std::shared_ptr<const Kernel> direct_;  ///< The tile device's kernel for the same request.
 };
 
 Answer prepare(const Request& request) {

@@ -19,8 +19,9 @@
 namespace corewise::detail::disk {
 namespace {
 
-/// A flag and no mutex, since waiting must be open to interruption, and a fork must free it.
-std::atomic<bool> turn_is_taken = false;
+/// The lock that a job holds. It is no mutex, since a wait for it must be interruptible, and the
+/// child of a fork must be able to free it.
+std::atomic<bool> budget_is_taken = false;
 
 struct Running {
   std::string name;
@@ -28,19 +29,19 @@ struct Running {
   int exceptions = std::uncaught_exceptions();
   double done = 0;
   bool has_reported = false;
-  Part* part = nullptr;
+  JobPart* part = nullptr;
 };
 
 thread_local Running* running = nullptr;
 
 }  // namespace
 
-Job::Job(std::string_view name) : is_outermost_(running == nullptr) {
+DiskJob::DiskJob(std::string_view name) : is_outermost_(running == nullptr) {
   if (!is_outermost_) return;
   [[maybe_unused]] static const int registered =
-      pthread_atfork(nullptr, nullptr, [] { turn_is_taken = running != nullptr; });
+      pthread_atfork(nullptr, nullptr, [] { budget_is_taken = running != nullptr; });
   auto own = std::make_unique<Running>(Running{.name = std::string(name)});
-  while (turn_is_taken.exchange(true)) {
+  while (budget_is_taken.exchange(true)) {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
     LongCall::poll();
   }
@@ -48,11 +49,11 @@ Job::Job(std::string_view name) : is_outermost_(running == nullptr) {
   native::limit_host_growth(room());
 }
 
-Job::~Job() {
+DiskJob::~DiskJob() {
   if (!is_outermost_) return;
   const std::unique_ptr<const Running> own(std::exchange(running, nullptr));
   native::limit_host_growth({});
-  turn_is_taken = false;
+  budget_is_taken = false;
   try {
     const bool failed = std::uncaught_exceptions() > own->exceptions;
     if (own->has_reported)
@@ -61,14 +62,14 @@ Job::~Job() {
   }
 }
 
-Part::Part(double share) : outer_(std::exchange(running->part, this)) {
+JobPart::JobPart(double share) : outer_(std::exchange(running->part, this)) {
   width_ = share * (outer_ != nullptr ? outer_->width_ : 1);
   end_ = std::min(running->done + width_, outer_ != nullptr ? outer_->end_ : 1);
 }
 
-Part::~Part() { running->part = outer_; }
+JobPart::~JobPart() { running->part = outer_; }
 
-void Part::finish() const {
+void JobPart::finish() const {
   running->done = end_;
   if (running->report && end_ < 1 - 1e-9) {
     running->has_reported = true;

@@ -7,40 +7,41 @@
 
 namespace corewise::detail::disk {
 
-/// Work on tiles, for as long as it lives. The budget is the process's, so threads take turns. A
-/// job inside another is only a part of that.
-class Job {
+/// While one lives, this thread has the whole memory limit for its tiles, and other threads' jobs
+/// wait. It also reports progress under `name`. A job started inside another just continues that.
+class DiskJob {
  public:
-  explicit Job(std::string_view name);
-  Job(const Job&) = delete;
-  Job& operator=(const Job&) = delete;
-  ~Job();
+  explicit DiskJob(std::string_view name);
+  DiskJob(const DiskJob&) = delete;
+  DiskJob& operator=(const DiskJob&) = delete;
+  ~DiskJob();
 
  private:
   LongCall long_call_;
   bool is_outermost_;
 };
 
-/// The next `share` of the part of the job that is under way, for reports of progress.
-class Part {
+/// A stretch of the running job, for reports of progress. Parts nest, and `share` is a fraction of
+/// the enclosing one.
+class JobPart {
  public:
-  explicit Part(double share);
-  Part(const Part&) = delete;
-  Part& operator=(const Part&) = delete;
-  ~Part();
+  explicit JobPart(double share);
+  JobPart(const JobPart&) = delete;
+  JobPart& operator=(const JobPart&) = delete;
+  ~JobPart();
 
-  /// Reports it as done. This is where work is interrupted.
+  /// Reports it as done, and throws if the call has been interrupted.
   void finish() const;
 
  private:
   double end_;
   double width_;
-  Part* outer_;
+  JobPart* outer_;
 };
 
-/// Runs `work` as such a part.
+/// Runs `work` as a part of that share.
 auto in_part(double share, const auto& work) {
-  const Part part(share);
+  const JobPart part(share);
   if constexpr (std::is_void_v<decltype(work())>) {
     work();
     part.finish();

@@ -14,7 +14,7 @@ namespace {
 
 void move_bytes(Address place, void* host, std::int64_t bytes, bool writing) {
   if (bytes == 0) return;
-  Block& block = *static_cast<Block*>(place.block);
+  DiskBlock& block = *static_cast<DiskBlock*>(place.block);
   const Unrecorded unrecorded;
   std::optional<LongCall> long_call;
   if (!block.pin()) long_call.emplace();
@@ -24,8 +24,9 @@ void move_bytes(Address place, void* host, std::int64_t bytes, bool writing) {
 }  // namespace
 
 Sharing DiskMemory::sharing(void* a, void* b) const {
-  const std::optional<Block::Storage> x = static_cast<Block*>(a)->storage();
-  const std::optional<Block::Storage> y = x ? static_cast<Block*>(b)->storage() : std::nullopt;
+  const std::optional<DiskBlock::Backing> x = static_cast<DiskBlock*>(a)->backing();
+  const std::optional<DiskBlock::Backing> y =
+      x ? static_cast<DiskBlock*>(b)->backing() : std::nullopt;
   if (!x || !y) return Sharing::none;
   if (x->identity.empty() || y->identity.empty()) return Sharing::unknown;
   if (x->identity != y->identity) return Sharing::none;
@@ -33,7 +34,7 @@ Sharing DiskMemory::sharing(void* a, void* b) const {
 }
 
 Buffer DiskMemory::allocate(std::int64_t bytes) const {
-  return std::static_pointer_cast<Block>(std::make_shared<FileBlock>(bytes));
+  return std::static_pointer_cast<DiskBlock>(std::make_shared<FileBlock>(bytes));
 }
 
 Buffer DiskMemory::adopt(void* /*block*/, std::shared_ptr<const void> /*owner*/) const {

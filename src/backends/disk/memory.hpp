@@ -8,7 +8,7 @@
 
 namespace corewise::detail::disk {
 
-/// Its handles point to a `Block` each. The functions for `.npy` files are in user_files.cpp.
+/// Its handles point to a `DiskBlock` each. The functions for `.npy` files are in user_files.cpp.
 class DiskMemory final : public FileMemory {
  public:
   bool is_host() const override { return false; }

@@ -14,7 +14,7 @@
 namespace corewise::detail::disk {
 namespace {
 
-/// Smaller steps are over before a thread has started.
+/// A step that moves fewer bytes is over before a thread could start.
 constexpr std::int64_t worth_a_thread = 256 << 10;
 
 Array empty_on(Device device, const Array& like) {
@@ -85,7 +85,7 @@ void run_steps(std::int64_t count, bool overlap, const std::function<Arrays(std:
   Writes pending;
   std::future<Arrays> ahead;  // Its destructor waits, so the thread never outlives what it uses.
   for (std::int64_t step = 0; step < count; ++step) {
-    const Part part(1 / static_cast<double>(count));
+    const JobPart part(1 / static_cast<double>(count));
     while (ahead.valid() && ahead.wait_for(LongCall::poll_interval) != std::future_status::ready)
       LongCall::poll();
     const Arrays tiles = ahead.valid() ? ahead.get() : reader.read(views(step));

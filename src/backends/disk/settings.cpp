@@ -69,7 +69,8 @@ struct Settings {
   std::atomic<Device> device = best_host_device();
 };
 
-/// Apart, so that a binding can set it without opening any back end. Guarded by `brief_mutex`.
+/// It is kept outside `Settings`, so that a binding can set it without opening any back end.
+/// Guarded by `brief_mutex`.
 std::shared_ptr<const Settings::Report>& report_slot() {
   static auto& slot = *new auto(std::make_shared<const Settings::Report>());
   return slot;

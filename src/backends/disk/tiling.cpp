@@ -39,7 +39,8 @@ class Grower {
     return total;
   }
 
-  /// Always where a file is read in the shortest runs. So a transposed copy gets square tiles.
+  /// Each step widens the axis along which some file is read in the shortest runs. So a transposed
+  /// copy gets square tiles.
   void lengthen_runs(double room) {
     for (std::optional<std::size_t> axis = neediest_axis(); axis; axis = neediest_axis()) {
       if (!grow(*axis, 2 * tile[*axis], room)) return;

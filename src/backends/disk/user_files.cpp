@@ -49,7 +49,7 @@ Array DiskMemory::load_in_place(const std::shared_ptr<InputFile>& file) const {
 /// write to.
 bool DiskMemory::save_by_naming(ReplacingFile& file, const NpyHeader& header,
                                 const Array& x) const {
-  const Job job("save");
+  const DiskJob job("save");
   FileBlock* const block = file_block_of(x);
   if (block == nullptr || x.nbytes() != block->bytes() || x.nbytes() < smallest_own_file ||
       !(x.c_contiguous() || x.f_contiguous())) {
@@ -72,7 +72,7 @@ bool DiskMemory::save_by_naming(ReplacingFile& file, const NpyHeader& header,
 
 void DiskMemory::write_elements(const std::shared_ptr<const File>& file, std::int64_t start,
                                 const NpyHeader& header, const Array& x) const {
-  const Job job("save");
+  const DiskJob job("save");
   file->resize(start + x.nbytes());
   const auto block =
       std::make_shared<FileBlock>(x.nbytes(), FileBlock::Home{.region = {file, start}});

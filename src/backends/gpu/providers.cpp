@@ -64,7 +64,7 @@ bool takes_long(const Request& request) {
   return iterates(request) && std::ranges::min(request.geometry.layouts[0].core_shape) > 32;
 }
 
-/// One team would work and the rest of the device stand idle.
+/// Whether one team would do all that work, while the rest of the device stands idle.
 bool is_lone_and_long(const Request& request) {
   return takes_long(request) && element_count(request.geometry.loop_shape) == 1;
 }

@@ -60,7 +60,7 @@ void Buckets::write(std::size_t column, const Slice& stretch, const Array& value
 }
 
 void Buckets::deliver(std::size_t column, const Arrays& views) const {
-  for (std::size_t i = 0; const Tile& tile : tiles_) {
+  for (std::size_t i = 0; const AddedTile& tile : tiles_) {
     in_part(1 / static_cast<double>(tiles_.size()), [&] {
       const Array grouped = read(column, tile.stretch);
       const Array values = tile.was_grouped ? grouped : empty_like(grouped);

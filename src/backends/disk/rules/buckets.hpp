@@ -32,15 +32,15 @@ class Buckets {
   void deliver(std::size_t column, const Arrays& views) const;
 
  private:
-  struct Tile {
+  struct AddedTile {
     Slice stretch;
-    bool was_grouped;  ///< Already, so that no order is stored for it.
+    bool was_grouped;  ///< It came in the order of the pieces, so none is stored for it.
   };
 
   Arrays columns_;
   Array order_;   ///< For each request, the place in its tile that it came from.
   Array starts_;  ///< For each tile, where each piece's requests begin, and where the last end.
-  std::vector<Tile> tiles_;
+  std::vector<AddedTile> tiles_;
   std::int64_t count_ = 0;
 };
 

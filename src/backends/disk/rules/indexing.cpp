@@ -22,7 +22,7 @@
 namespace corewise::detail::disk {
 namespace {
 
-/// For its offsets, their order and the workspace of sorting them.
+/// The bytes that an index needs: its offset, its place in their order, and room to sort them.
 constexpr double bytes_for_each_index = 96;
 constexpr std::int64_t widest_gap = 4096;
 constexpr std::int64_t longest_stretch = 256 << 10;
@@ -89,9 +89,9 @@ bool are_orderly(const Array& offsets) {
          offsets.size() / 128;
 }
 
-Tiling tiling_for(const Task& task, const Arrays& operands) {
-  require_room(task.name(), 2 * bytes_for_each_index, "for one index");
-  return {task.loop,
+Tiling tiling_for(const TiledCall& call, const Arrays& operands) {
+  require_room(call.name(), 2 * bytes_for_each_index, "for one index");
+  return {call.loop,
           operands,
           {.room = static_cast<double>(room()), .bytes_each = bytes_for_each_index}};
 }
@@ -99,10 +99,10 @@ Tiling tiling_for(const Task& task, const Arrays& operands) {
 /// The requests that are put off. Each has its offset in column 0, and its element in column 1.
 class Postponed {
  public:
-  Postponed(const Array& indexed, const Task& task, const Tiling& tiling, DType element)
+  Postponed(const Array& indexed, const TiledCall& call, const Tiling& tiling, DType element)
       : indexed_(indexed),
         extent_(extent_of(indexed.shape(), indexed.strides(), indexed.dtype())),
-        requests_(element_count(task.loop)),
+        requests_(element_count(call.loop)),
         tiles_(tiling.count()),
         element_(element) {}
 
@@ -142,7 +142,7 @@ class Postponed {
     });
   }
 
-  /// Once a tile has been added.
+  /// They exist only once a tile has been added.
   const Buckets& buckets() const { return *buckets_; }
 
  private:
@@ -163,15 +163,15 @@ Array gathered(const Array& source, const Array& offsets) {
   return values;
 }
 
-/// The task's scatter, on a vector in host memory. `values` is undefined for a unary ufunc.
-void scatter_in(const Task& task, const Array& elements, const Array& positions,
+/// The call's scatter, on a vector in host memory. `values` is undefined for a unary ufunc.
+void scatter_in(const TiledCall& call, const Array& elements, const Array& positions,
                 const Array& values) {
-  const UfuncId ufunc = task.computation().ufunc;
+  const UfuncId ufunc = call.computation().ufunc;
   std::vector<Input> inputs{positions};
   Options options{.out = elements, .signature = {int64}, .casting = Casting::unsafe};
   if (values.defined()) {
     inputs.emplace_back(values);
-    options.signature.emplace_back(task.dtype(task.inputs() - 1));
+    options.signature.emplace_back(call.dtype(call.inputs() - 1));
   }
   options.signature.emplace_back(elements.dtype());
   Array result;
@@ -181,18 +181,18 @@ void scatter_in(const Task& task, const Array& elements, const Array& positions,
 
 }  // namespace
 
-void gather_elements(const Task& task) {
-  const Array& source = task.operands[0];
-  const Arrays indices(task.operands.begin() + 1, task.operands.end() - 1);
-  const Tiling tiling = tiling_for(task, {task.operands.begin() + 1, task.operands.end()});
-  Postponed postponed(source, task, tiling, source.dtype());
+void gather_elements(const TiledCall& call) {
+  const Array& source = call.operands[0];
+  const Arrays indices(call.operands.begin() + 1, call.operands.end() - 1);
+  const Tiling tiling = tiling_for(call, {call.operands.begin() + 1, call.operands.end()});
+  Postponed postponed(source, call, tiling, source.dtype());
   Arrays destinations;
   in_part(0.8, [&] {
     tiling.run(indices, [&](const Box& box, const Arrays& tiles) {
       const Array offsets = offsets_in(source, box, tiles, {});
-      const Array out = box.cut(task.operands.back());
+      const Array out = box.cut(call.operands.back());
       if (!offsets.defined()) {
-        task.failures->push_back(0);
+        call.failures->push_back(0);
       } else if (postponed.suits(offsets)) {
         postponed.add({offsets});
         destinations.push_back(out);
@@ -212,33 +212,33 @@ void gather_elements(const Task& task) {
 }
 
 /// The elements are fetched into a vector, changed there, and put back.
-void scatter_elements(const Task& task) {
-  const Array& target = task.operands.back();
-  const std::size_t rank = target.shape().size() - task.loop.size();
-  const bool has_value = task.inputs() > rank;
-  Arrays read(task.operands.begin(), task.operands.end() - 1);
-  if (task.mask.defined()) read.push_back(task.mask);
-  const Tiling tiling = tiling_for(task, read);
-  Postponed postponed(target, task, tiling, task.dtype(task.inputs() - 1));
+void scatter_elements(const TiledCall& call) {
+  const Array& target = call.operands.back();
+  const std::size_t rank = target.shape().size() - call.loop.size();
+  const bool has_value = call.inputs() > rank;
+  Arrays read(call.operands.begin(), call.operands.end() - 1);
+  if (call.mask.defined()) read.push_back(call.mask);
+  const Tiling tiling = tiling_for(call, read);
+  Postponed postponed(target, call, tiling, call.dtype(call.inputs() - 1));
   in_part(0.8, [&] {
     tiling.run(read, [&](const Box& box, const Arrays& tiles) {
       const Array wanted =
-          task.mask.defined() ? flatnonzero(on_host(tiles.back(), box.shape)) : Array{};
+          call.mask.defined() ? flatnonzero(on_host(tiles.back(), box.shape)) : Array{};
       const Array offsets = offsets_in(target, box, std::span(tiles).first(rank), wanted);
       if (!offsets.defined()) {
-        task.failures->push_back(0);
+        call.failures->push_back(0);
         return Writes{};
       }
       Array values = has_value ? on_host(tiles[rank], box.shape) : Array{};
       if (has_value && wanted.defined()) values = take(values, wanted);
-      // No tile may overtake an earlier one.
+      // Updates of one element keep their order, so after a tile is put off all later ones are too.
       if (!postponed.is_empty() || postponed.suits(offsets)) {
         postponed.add(has_value ? Arrays{offsets, values} : Arrays{offsets});
         return Writes{};
       }
       const Array sorted = sort(offsets);
       const Array elements = read_elements(target, sorted);
-      scatter_in(task, elements, searchsorted(sorted, offsets), values);
+      scatter_in(call, elements, searchsorted(sorted, offsets), values);
       move_elements(target, sorted, elements, true);
       return Writes{};
     });
@@ -246,7 +246,7 @@ void scatter_elements(const Task& task) {
   if (postponed.is_empty()) return;
   in_part(0.2, [&] {
     postponed.serve(true, [&](const Array& elements, const Array& positions, const Slice& at) {
-      scatter_in(task, elements, positions, has_value ? postponed.buckets().read(1, at) : Array{});
+      scatter_in(call, elements, positions, has_value ? postponed.buckets().read(1, at) : Array{});
     });
   });
 }

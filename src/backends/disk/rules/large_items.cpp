@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <map>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -17,18 +16,18 @@ namespace corewise::detail::disk {
 namespace {
 
 /// Vectors that all meet one broadcast matrix become the columns of one item. Returns how many.
-std::int64_t fold_vectors(Task& task) {
-  const PrimitiveId id = task.computation().id;
-  const std::size_t rank = task.loop.size();
-  if (rank == 0 || task.mask.defined() ||
+std::int64_t fold_vectors(TiledCall& call) {
+  const PrimitiveId id = call.computation().id;
+  const std::size_t rank = call.loop.size();
+  if (rank == 0 || call.mask.defined() ||
       !is_one_of(id, PrimitiveId::matmul, PrimitiveId::solve, PrimitiveId::solve_triangular) ||
-      task.operands[0].shape()[rank - 1] != 1 || task.operands[2].shape(-1) != 1) {
+      call.operands[0].shape()[rank - 1] != 1 || call.operands[2].shape(-1) != 1) {
     return 1;
   }
-  const std::int64_t count = std::exchange(task.loop.back(), 1);
+  const std::int64_t count = std::exchange(call.loop.back(), 1);
   for (const std::size_t i : {1, 2}) {
-    const Array columns = swapaxes(task.operands[i], static_cast<std::int64_t>(rank) - 1, -1);
-    task.operands[i] = view_of(columns, splice(columns.shape(), rank + 1, 1, count),
+    const Array columns = swapaxes(call.operands[i], static_cast<std::int64_t>(rank) - 1, -1);
+    call.operands[i] = view_of(columns, splice(columns.shape(), rank + 1, 1, count),
                                splice(columns.strides(), rank + 1, 1,
                                       columns.shape(-1) == 1 ? 0 : columns.strides().back()));
   }
@@ -44,34 +43,36 @@ Array core_at(const Array& x, const Dims& loop_shape, std::int64_t position) {
 }
 
 /// The call for the item at that position alone, which the mask must want.
-ArrayCall item_at(const Task& task, std::int64_t position) {
-  ArrayCall item = task;
-  for (Array& x : item.operands) x = core_at(x, task.loop, position);
+ArrayCall item_at(const TiledCall& call, std::int64_t position) {
+  ArrayCall item = call;
+  for (Array& x : item.operands) x = core_at(x, call.loop, position);
   item.loop = {};
   item.mask = Array{};
   return item;
 }
 
 /// False if it failed.
-bool apply(const Task& task, ItemRule rule, std::int64_t position) {
-  const ArrayCall given = item_at(task, position);
-  Item item{.operands = given.operands, .variant = task.computation().variant, .name = task.name()};
+bool apply(const TiledCall& call, ItemRule rule, std::int64_t position) {
+  const ArrayCall given = item_at(call, position);
+  LargeItem item{
+      .operands = given.operands, .variant = call.computation().variant, .name = call.name()};
   for (std::size_t i = 0; i < item.operands.size(); ++i) {
-    if (i < task.inputs()) {
-      item.operands[i] = in_part(0, [&] { return asarray(given[i], task.dtype(i)); });
-    } else if (!given.can_write(i, task.dtype(i))) {
-      item.operands[i] = empty_like(given[i], task.dtype(i));
+    if (i < call.inputs()) {
+      item.operands[i] = in_part(0, [&] { return asarray(given[i], call.dtype(i)); });
+    } else if (!given.can_write(i, call.dtype(i))) {
+      item.operands[i] = empty_like(given[i], call.dtype(i));
     }
   }
   const bool succeeded = in_part(1, [&] { return rule(item); });
-  for (std::size_t i = task.inputs(); i < item.operands.size(); ++i) {
+  for (std::size_t i = call.inputs(); i < item.operands.size(); ++i) {
     if (!succeeded) Array{item[i]} = failed_value(item[i].dtype());
     given.deliver(i, item[i]);
   }
   return succeeded;
 }
 
-/// Whether the cores are those of the reduced factors of a tall matrix, or a wide one's SVD.
+/// TSQR gives only reduced factors, of a matrix at least twice as tall as it is wide. An SVD may
+/// also be that wide, since it is then taken of the transpose.
 bool suits_tsqr(const Computation& computation, const Geometry& geometry) {
   const Dims& shape = geometry.layouts[0].core_shape;
   const std::int64_t shorter = std::ranges::min(shape);
@@ -94,40 +95,37 @@ Arrays attempt(std::string_view name, std::initializer_list<Input> inputs, const
 }
 
 ItemRule rule_for(const Computation& computation, const Geometry& geometry) {
-  static const auto& rules = *new std::map<PrimitiveId, ItemRule>{
-      {PrimitiveId::iota, count_up},
-      {PrimitiveId::nonzero, find_true},
-      {PrimitiveId::sort, sort_by_merging},
-      {PrimitiveId::argsort, argsort_by_merging},
-      {PrimitiveId::matmul, large_matmul},
-      {PrimitiveId::cholesky, large_cholesky},
-      {PrimitiveId::solve_triangular, large_solve_triangular},
-      {PrimitiveId::solve, large_solve},
-      {PrimitiveId::inv, large_solve},
-      {PrimitiveId::det, large_det},
-      {PrimitiveId::slogdet, large_det},
-      {PrimitiveId::lu_factor, large_lu_factor},
-      {PrimitiveId::lu_solve, large_lu_solve},
-      {PrimitiveId::qr, tall_qr},
-      {PrimitiveId::svd, tall_svd},
-      {PrimitiveId::lstsq, tall_lstsq},
-  };
-  const auto found = rules.find(computation.id);
-  if (found == rules.end()) return nullptr;
-  const ItemRule rule = found->second;
-  const bool is_tsqr = rule == tall_qr || rule == tall_svd || rule == tall_lstsq;
-  return is_tsqr && !suits_tsqr(computation, geometry) ? nullptr : rule;
+  using enum PrimitiveId;
+  switch (computation.id) {
+    case iota: return count_up;
+    case nonzero: return find_true;
+    case sort: return sort_by_merging;
+    case argsort: return argsort_by_merging;
+    case matmul: return large_matmul;
+    case cholesky: return large_cholesky;
+    case solve_triangular: return large_solve_triangular;
+    case solve:
+    case inv: return large_solve;
+    case det:
+    case slogdet: return large_det;
+    case lu_factor: return large_lu_factor;
+    case lu_solve: return large_lu_solve;
+    case qr: return suits_tsqr(computation, geometry) ? tall_qr : nullptr;
+    case svd: return suits_tsqr(computation, geometry) ? tall_svd : nullptr;
+    case lstsq: return suits_tsqr(computation, geometry) ? tall_lstsq : nullptr;
+    default: return nullptr;
+  }
 }
 
-void apply_to_each_item(const Task& given, ItemRule rule) {
-  Task task = given;
-  const std::int64_t folded = fold_vectors(task);
-  const std::int64_t count = element_count(task.loop);
+void apply_to_each_item(const TiledCall& given, ItemRule rule) {
+  TiledCall call = given;
+  const std::int64_t folded = fold_vectors(call);
+  const std::int64_t count = element_count(call.loop);
   for (std::int64_t position = 0; position < count; ++position) {
     in_part(1 / static_cast<double>(count), [&] {
-      if (task.mask.defined() && !core_at(task.mask, task.loop, position)) return;
-      if (apply(task, rule, position) || task.failures == nullptr) return;
-      for (std::int64_t i = 0; i < folded; ++i) task.failures->push_back((position * folded) + i);
+      if (call.mask.defined() && !core_at(call.mask, call.loop, position)) return;
+      if (apply(call, rule, position) || call.failures == nullptr) return;
+      for (std::int64_t i = 0; i < folded; ++i) call.failures->push_back((position * folded) + i);
     });
   }
 }

@@ -22,7 +22,7 @@ namespace {
 
 constexpr double unaffordable = std::numeric_limits<double>::infinity();
 
-struct Product {
+struct DiskProduct {
   Array c;
   Array from;
   Factor a;
@@ -32,19 +32,19 @@ struct Product {
   std::int64_t n() const { return c.shape(1); }
   std::int64_t k() const { return a.matrix.shape(1); }
 
-  Product transposed() const {
+  DiskProduct transposed() const {
     return {c.T(), from.defined() ? from.T() : from, b.transposed(), a.transposed()};
   }
-  Product block(const Slice& rows, const Slice& columns) const {
+  DiskProduct block(const Slice& rows, const Slice& columns) const {
     return {c[{rows, columns}], from.defined() ? from[{rows, columns}] : from, a.block(rows, {}),
             b.block({}, columns)};
   }
-  /// Its share of another's work.
-  double share_of(const Product& whole) const {
+  /// The fraction of the work of `whole` that this block is.
+  double share_of(const DiskProduct& whole) const {
     return static_cast<double>(c.size()) / static_cast<double>(whole.c.size());
   }
 
-  /// One panel's step on a tile of c.
+  /// Adds the product of two panels to a tile of c, or subtracts it if there is a `from`.
   void accumulate(const Array& tile, const Array& left, const Array& right, bool is_first) const {
     if (is_first && !from.defined()) {
       matmul(a.as_read(left), b.as_read(right), {.out = tile});
@@ -59,17 +59,17 @@ struct Product {
 
 /// Columns of b stay, at their whole depth, and the rows of a stream past them.
 struct KeepingB {
-  KeepingB(const Product& p, std::int64_t room)
+  KeepingB(const DiskProduct& p, std::int64_t room)
       : room(room), width(std::min(p.n(), (room - (4 * p.k())) / ((2 * p.k()) + 4))) {
     if (width < 1) return;
     reads =
         static_cast<double>(p.k()) * static_cast<double>(p.n() + (p.m() * ceil_div(p.n(), width)));
   }
 
-  void run(const Product& whole) const {
+  void run(const DiskProduct& whole) const {
     const Pieces strips(whole.n(), width);
     for (std::int64_t strip = 0; strip < strips.count(); ++strip) {
-      const Product p = whole.block({}, strips[strip]);
+      const DiskProduct p = whole.block({}, strips[strip]);
       const Array right = p.b.as_read(read_tile(p.b.matrix));
       const std::int64_t fitting = (room - right.size()) / (3 * (p.k() + p.n()));
       const Pieces rows(
@@ -80,7 +80,7 @@ struct KeepingB {
       in_part(p.share_of(whole), [&] {
         run_steps(rows.count(), true, views, [&](std::int64_t i, const Arrays& tiles) {
           const Array tile = p.from.defined() ? tiles[1] : tile_for(p.c[rows[i]]);
-          Product{p.c, p.from, p.a, {}}.accumulate(tile, tiles[0], right, true);
+          DiskProduct{p.c, p.from, p.a, {}}.accumulate(tile, tiles[0], right, true);
           return Writes{{p.c[rows[i]], tile}};
         });
       });
@@ -95,7 +95,7 @@ struct KeepingB {
 /// A tile of c stays. c is cut into strips of columns: first `low_strips` of `tiles` tiles each,
 /// then wider ones of a tile more. Each strip reads all of a, and each tile its columns of b.
 struct KeepingC {
-  KeepingC(const Product& p, std::int64_t room, std::int64_t depth)
+  KeepingC(const DiskProduct& p, std::int64_t room, std::int64_t depth)
       : m(p.m()), room(room), depth(std::min(depth, p.k())) {
     const std::int64_t tallest = (room - (2 * this->depth)) / (1 + (2 * this->depth));
     if (tallest < 1) return;
@@ -118,21 +118,21 @@ struct KeepingC {
     return (room - (2 * depth * height)) / (height + (2 * depth));
   }
 
-  void run(const Product& whole) const {
+  void run(const DiskProduct& whole) const {
     const std::int64_t split = std::min(whole.n(), low_strips * width(tiles));
     for (const auto& [columns, count] :
          {std::pair{Slice{0, split}, tiles}, {Slice{split}, tiles + 1}}) {
-      const Product group = whole.block({}, columns);
+      const DiskProduct group = whole.block({}, columns);
       const Pieces strips(group.n(), width(count));
       const Pieces rows(m, ceil_div(m, count));
       for (std::int64_t i = 0; i < strips.count() * rows.count(); ++i) {
-        const Product p = group.block(rows[i % rows.count()], strips[i / rows.count()]);
+        const DiskProduct p = group.block(rows[i % rows.count()], strips[i / rows.count()]);
         in_part(p.share_of(whole), [&] { compute_tile(p); });
       }
     }
   }
 
-  void compute_tile(const Product& p) const {
+  void compute_tile(const DiskProduct& p) const {
     const std::int64_t edges = p.m() + p.n();
     const Pieces panels(p.k(), std::min((room - p.c.size()) / (2 * edges),
                                         std::max<std::int64_t>(1024, ample_tile / 8 / edges)));
@@ -164,7 +164,7 @@ std::int64_t room_for(std::string_view function, DType dtype, double least) {
 
 void multiply(const Array& c, const Array& from, const Factor& a, const Factor& b) {
   if (c.size() == 0) return;
-  const Product p{c, from, a, b};
+  const DiskProduct p{c, from, a, b};
   // Integer sums and conjugates need a copy.
   const bool copies =
       !is_inexact(c.dtype()) || (is_complex(c.dtype()) && (a.conjugated || b.conjugated));
@@ -192,7 +192,7 @@ void multiply(const Array& c, const Array& from, const Factor& a, const Factor& 
   }
 }
 
-bool large_matmul(const Item& item) {
+bool large_matmul(const LargeItem& item) {
   if (item[0].size() == 0) {
     Array{item[2]} = false;
   } else if (item[2].dtype() == float16) {

@@ -12,8 +12,8 @@
 namespace corewise::detail::disk {
 
 /// The bytes that one item's tiles take, and its kernel's workspace.
-struct Appetite {
-  explicit Appetite(const Request& request);
+struct Footprint {
+  explicit Footprint(const Request& request);
 
   double total() const { return tiles + workspace; }
 
@@ -21,10 +21,10 @@ struct Appetite {
   double workspace = 0;
 };
 
-/// A call, as arrays on disk.
-struct Task : ArrayCall {
+/// A call whose arrays are on disk, to be computed in tiles.
+struct TiledCall : ArrayCall {
   const Operation& operation;  ///< It takes tiles of the operands.
-  Appetite item;
+  Footprint footprint;
 
   std::size_t inputs() const { return operation.inputs(); }
   const Computation& computation() const { return operation.computation; }
@@ -37,22 +37,22 @@ struct Task : ArrayCall {
 };
 
 /// Any primitive whose items fit: whole items, as many at a time as suits the files.
-void stream_items(const Task& task);
+void stream_items(const TiledCall& call);
 
 // These cut the core as freely as the loop.
-void stream_reduction(const Task& task);
-void stream_scan(const Task& task);
-void stream_location(const Task& task);
+void stream_reduction(const TiledCall& call);
+void stream_scan(const TiledCall& call);
+void stream_location(const TiledCall& call);
 
 /// For a sorted vector that does not fit.
-void search_in_pieces(const Task& task);
+void search_in_pieces(const TiledCall& call);
 
 // These touch only the elements that are indexed.
-void gather_elements(const Task& task);
-void scatter_elements(const Task& task);
+void gather_elements(const TiledCall& call);
+void scatter_elements(const TiledCall& call);
 
 /// One item that does not fit: its cores, in the dtypes to compute in. No output is an input.
-struct Item {
+struct LargeItem {
   Arrays operands;
   Variant variant;
   std::string_view name;
@@ -61,28 +61,28 @@ struct Item {
 };
 
 /// Computes an item a tile at a time, and returns false if it fails.
-using ItemRule = bool (*)(const Item& item);
+using ItemRule = bool (*)(const LargeItem& item);
 
 /// For a rule's steps: the results of the built-in gufunc of that name, or none if it failed.
 Arrays attempt(std::string_view name, std::initializer_list<Input> inputs, const Outputs& out);
 
 /// Null if there is none for this primitive and these cores.
 ItemRule rule_for(const Computation& computation, const Geometry& geometry);
-void apply_to_each_item(const Task& task, ItemRule rule);
+void apply_to_each_item(const TiledCall& call, ItemRule rule);
 
-bool count_up(const Item& item);
-bool find_true(const Item& item);
-bool sort_by_merging(const Item& item);
-bool argsort_by_merging(const Item& item);
-bool large_matmul(const Item& item);
-bool large_cholesky(const Item& item);
-bool large_solve_triangular(const Item& item);
-bool large_solve(const Item& item);  ///< And `inv`.
-bool large_det(const Item& item);    ///< And `slogdet`.
-bool large_lu_factor(const Item& item);
-bool large_lu_solve(const Item& item);
-bool tall_qr(const Item& item);
-bool tall_svd(const Item& item);
-bool tall_lstsq(const Item& item);
+bool count_up(const LargeItem& item);
+bool find_true(const LargeItem& item);
+bool sort_by_merging(const LargeItem& item);
+bool argsort_by_merging(const LargeItem& item);
+bool large_matmul(const LargeItem& item);
+bool large_cholesky(const LargeItem& item);
+bool large_solve_triangular(const LargeItem& item);
+bool large_solve(const LargeItem& item);  ///< And `inv`.
+bool large_det(const LargeItem& item);    ///< And `slogdet`.
+bool large_lu_factor(const LargeItem& item);
+bool large_lu_solve(const LargeItem& item);
+bool tall_qr(const LargeItem& item);
+bool tall_svd(const LargeItem& item);
+bool tall_lstsq(const LargeItem& item);
 
 }  // namespace corewise::detail::disk

@@ -14,13 +14,13 @@
 namespace corewise::detail::disk {
 namespace {
 
-/// For its piece, its place and the workspace of grouping it.
+/// The bytes that a value needs: its piece, its place in their order, and room to group them.
 constexpr double bytes_for_each_value = 96;
 
-void search_one_vector(const Task& task, const Array& sorted, const Array& values,
+void search_one_vector(const TiledCall& call, const Array& sorted, const Array& values,
                        const Array& places) {
-  const DType dtype = task.dtype(0);
-  const Side side = task.computation().variant.upper ? Side::right : Side::left;
+  const DType dtype = call.dtype(0);
+  const Side side = call.computation().variant.upper ? Side::right : Side::left;
   const auto read = [&](const Slice& part) { return asarray(read_to_host(sorted[part]), dtype); };
   const std::int64_t length = room() / 2 / (itemsize(sorted.dtype()) + itemsize(dtype));
   const Array separators = read({length - 1, -1, length});
@@ -51,21 +51,21 @@ void search_one_vector(const Task& task, const Array& sorted, const Array& value
 
 }  // namespace
 
-void search_in_pieces(const Task& task) {
-  require_room(task.name(), 4 * bytes_for_each_value, "for a few elements");
+void search_in_pieces(const TiledCall& call) {
+  require_room(call.name(), 4 * bytes_for_each_value, "for a few elements");
   // In a traced gufunc each item can have a vector of its own.
-  const Array& all = task.operands[0];
-  const Dims vectors = splice(all.shape(), task.loop.size(), 1, {});
+  const Array& all = call.operands[0];
+  const Dims vectors = splice(all.shape(), call.loop.size(), 1, {});
   const std::int64_t count = element_count(vectors);
   for (std::int64_t i = 0; i < count; ++i) {
-    Box box{.start = Dims::filled(vectors.size(), 0), .shape = task.loop};
+    Box box{.start = Dims::filled(vectors.size(), 0), .shape = call.loop};
     for (std::int64_t rest = i, axis = std::ssize(vectors); axis-- > 0; rest /= vectors[axis]) {
       box.start[axis] = rest % vectors[axis];
       if (vectors[axis] != 1) box.shape[axis] = 1;
     }
     in_part(1 / static_cast<double>(count), [&] {
-      search_one_vector(task, box.cut(all).reshape(-1), box.cut(task.operands[1]),
-                        box.cut(task.operands[2]));
+      search_one_vector(call, box.cut(all).reshape(-1), box.cut(call.operands[1]),
+                        box.cut(call.operands[2]));
     });
   }
 }

@@ -39,26 +39,26 @@ struct Records {
   }
 };
 
-/// Of the runs that lie side by side in `from`, with `held` records in memory at most.
+/// Merges the sorted runs that lie side by side in `from`, with `held` records in memory at most.
 void merge(const Records& from, std::int64_t run_length, const Records& to, std::int64_t held) {
-  struct Run {
+  struct SortedRun {
     Records unread;
     Records buffer = {};
   };
-  std::vector<Run> runs;
+  std::vector<SortedRun> runs;
   for (std::int64_t at = 0; at < from.size(); at += run_length)
     runs.push_back({from[Slice{at, at + run_length}]});
   const std::int64_t share = held / std::ssize(runs);
 
   for (std::int64_t done = 0; done < from.size();) {
     Arrays lasts;
-    for (Run& run : runs) {
+    for (SortedRun& run : runs) {
       if (run.buffer.keys.defined() && run.buffer.size() != 0) continue;
       run.buffer = run.unread[Slice{0, share}].map(read_tile);
       run.unread = run.unread[Slice{share}];
     }
-    std::erase_if(runs, [](const Run& run) { return run.buffer.size() == 0; });
-    for (const Run& run : runs) lasts.push_back(run.buffer.keys[Slice{-1}]);
+    std::erase_if(runs, [](const SortedRun& run) { return run.buffer.size() == 0; });
+    for (const SortedRun& run : runs) lasts.push_back(run.buffer.keys[Slice{-1}]);
 
     // Nothing unread sorts before the least of the buffers' last keys. Equal keys of later runs
     // wait, which keeps the sort stable.
@@ -85,7 +85,7 @@ void merge(const Records& from, std::int64_t run_length, const Records& to, std:
   }
 }
 
-void merge_sort(const Item& item, bool with_positions) {
+void merge_sort(const LargeItem& item, bool with_positions) {
   const Array& x = item[0];
   // The buffers, their concatenation, its sorted copy and the workspace of sorting.
   const std::int64_t bytes_each = (5 * itemsize(x.dtype())) + (with_positions ? 80 : 0);
@@ -130,12 +130,12 @@ void merge_sort(const Item& item, bool with_positions) {
 
 }  // namespace
 
-bool sort_by_merging(const Item& item) {
+bool sort_by_merging(const LargeItem& item) {
   merge_sort(item, false);
   return true;
 }
 
-bool argsort_by_merging(const Item& item) {
+bool argsort_by_merging(const LargeItem& item) {
   merge_sort(item, true);
   return true;
 }

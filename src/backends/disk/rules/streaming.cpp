@@ -13,14 +13,14 @@
 
 namespace corewise::detail::disk {
 
-Array Task::compute(std::span<const Array> tiles) const {
+Array TiledCall::compute(std::span<const Array> tiles) const {
   Array result;
   execute(operation, std::vector<Input>(tiles.begin(), tiles.end()), {.casting = Casting::unsafe},
           {&result, 1});
   return result;
 }
 
-Appetite::Appetite(const Request& request) {
+Footprint::Footprint(const Request& request) {
   for (std::size_t i = 0; i < request.dtypes.size(); ++i) {
     const Layout& layout = request.geometry.layouts[i];
     const auto elements = static_cast<double>(element_count(layout.core_shape));
@@ -31,39 +31,39 @@ Appetite::Appetite(const Request& request) {
   }
 }
 
-void stream_items(const Task& task) {
-  const Appetite& item = task.item;
+void stream_items(const TiledCall& call) {
+  const Footprint& item = call.footprint;
   const bool has_reduced_form =
-      is_one_of(task.computation().id, PrimitiveId::svd, PrimitiveId::qr) &&
-      task.operands[task.inputs()].size() > task.operands[0].size();
-  require_room(task.name(), item.total(),
+      is_one_of(call.computation().id, PrimitiveId::svd, PrimitiveId::qr) &&
+      call.operands[call.inputs()].size() > call.operands[0].size();
+  require_room(call.name(), item.total(),
                has_reduced_form ? "for one item, unless its factors are reduced" : "for one item");
-  Arrays all = task.operands;
-  if (task.mask.defined()) all.push_back(task.mask);
+  Arrays all = call.operands;
+  if (call.mask.defined()) all.push_back(call.mask);
   // Each thread works on an item of its own, if there are that many.
   const auto threads = static_cast<double>(get_num_threads());
   const auto available = static_cast<double>(room());
-  const Tiling tiling(task.loop, all,
+  const Tiling tiling(call.loop, all,
                       2 * threads * item.total() <= available
                           ? Tiling::Wishes{.room = available - (threads * item.workspace)}
                           : Tiling::Wishes{.room = available, .bytes_each = item.workspace});
 
   // An output is read only if a mask keeps some of it.
   Arrays read = all;
-  if (!task.mask.defined()) read.resize(task.inputs());
+  if (!call.mask.defined()) read.resize(call.inputs());
   tiling.run(read, [&](const Box& box, const Arrays& tiles) {
-    Options options{.where = task.mask.defined() ? tiles.back() : Array{},
+    Options options{.where = call.mask.defined() ? tiles.back() : Array{},
                     .casting = Casting::unsafe,
-                    .errors = task.failures != nullptr ? Errors::raise : Errors::nan};
+                    .errors = call.failures != nullptr ? Errors::raise : Errors::nan};
     Writes writes;
-    for (std::size_t i = task.inputs(); i < task.operands.size(); ++i) {
-      const Array view = box.cut(task.operands[i]);
-      writes.push_back({view, task.mask.defined() ? tiles[i] : tile_for(view)});
+    for (std::size_t i = call.inputs(); i < call.operands.size(); ++i) {
+      const Array view = box.cut(call.operands[i]);
+      writes.push_back({view, call.mask.defined() ? tiles[i] : tile_for(view)});
       options.out.push_back(writes.back().tile);
     }
-    const std::vector<Input> inputs(tiles.begin(), tiles.begin() + task.inputs());
+    const std::vector<Input> inputs(tiles.begin(), tiles.begin() + call.inputs());
     Arrays results(writes.size());
-    task.report(execute_with_flags(task.operation, inputs, options, results), box.start);
+    call.report(execute_with_flags(call.operation, inputs, options, results), box.start);
     return writes;
   });
 }

@@ -15,7 +15,8 @@
 namespace corewise::detail::disk {
 namespace {
 
-/// In pieces that stay in the processor's cache, each on one thread.
+/// The R of their QR, by TSQR again: on pieces that stay in the processor's cache, one for a
+/// thread.
 Array triangle_of(Array rows) {
   const std::int64_t n = rows.shape(1);
   const std::int64_t piece = std::max(8 * n, (512 << 10) / (n * itemsize(rows.dtype())));
@@ -29,10 +30,10 @@ Array triangle_of(Array rows) {
   return linalg::qr(rows, linalg::QRMode::r).R;
 }
 
-class Blocks {
+class RowBlocks {
  public:
   /// For a matrix of these columns side by side. `q` receives each block's Q, if it is defined.
-  Blocks(std::string_view name, const Arrays& columns, Array q) : q_(std::move(q)), rows_(0, 1) {
+  RowBlocks(std::string_view name, const Arrays& columns, Array q) : q_(std::move(q)), rows_(0, 1) {
     for (const Array& part : columns) n_ += part.shape(1);
     const DType dtype = columns[0].dtype();
     // A block has at least 2n rows, so the stack has at most half as many as the matrix.
@@ -79,10 +80,10 @@ class Blocks {
 
 /// `finish` factors the stack, and returns the results of that. The first is to multiply the
 /// blocks' Q. There are none if it failed, and then this returns false.
-bool by_blocks(const Item& item, const Arrays& columns, const Array& q,
+bool by_blocks(const LargeItem& item, const Arrays& columns, const Array& q,
                const std::function<Arrays(const Array&)>& finish) {
-  const Blocks blocks =
-      in_part(q.defined() ? 0.7 : 0.95, [&] { return Blocks(item.name, columns, q); });
+  const RowBlocks blocks =
+      in_part(q.defined() ? 0.7 : 0.95, [&] { return RowBlocks(item.name, columns, q); });
   const Arrays factors = in_part(0.05, [&] { return finish(blocks.stacked); });
   if (factors.empty()) return false;
   if (q.defined()) in_part(0.25, [&] { blocks.rotate(factors[0]); });
@@ -91,14 +92,14 @@ bool by_blocks(const Item& item, const Arrays& columns, const Array& q,
 
 }  // namespace
 
-bool tall_qr(const Item& item) {
+bool tall_qr(const LargeItem& item) {
   const bool forms_q = item.operands.size() == 3;
   return by_blocks(item, {item[0]}, forms_q ? item[1] : Array{}, [&](const Array& stacked) {
     return forms_q ? attempt("qr", {stacked}, {{}, item[2]}) : attempt("qr_r", {stacked}, item[1]);
   });
 }
 
-bool tall_svd(const Item& item) {
+bool tall_svd(const LargeItem& item) {
   const bool forms_u = item.operands.size() == 4;
   if (item[0].shape(0) < item[0].shape(1)) {
     return tall_svd({forms_u ? Arrays{item[0].T(), item[3].T(), item[2], item[1].T()}
@@ -112,7 +113,7 @@ bool tall_svd(const Item& item) {
   });
 }
 
-bool tall_lstsq(const Item& item) {
+bool tall_lstsq(const LargeItem& item) {
   const std::int64_t n = item[0].shape(1);
   // The default depends on the number of rows, which the stack no longer has.
   auto rcond = read_tile(item[2]).item<double>();

@@ -21,7 +21,7 @@ namespace corewise::detail::disk {
 namespace {
 
 using blocked::Lines;
-using Triangle = blocked::Part;
+using blocked::Part;
 using Pivots = std::vector<std::int64_t>;
 
 std::int64_t room_beside(const Array& x) { return room() / itemsize(x.dtype()); }
@@ -79,10 +79,10 @@ class DiskSteps {
   }
 
   /// The triangle stays in memory, and the columns of b stream past it.
-  void substitute(const Target& a, Triangle triangle, bool unit_diagonal, const Target& b) {
+  void substitute(const Target& a, Part triangle, bool unit_diagonal, const Target& b) {
     const std::int64_t n = height(a);
     const Array tile = a.factor().as_read(read_tile(a.values));
-    const std::string form = text("solve_triangular", triangle == Triangle::lower ? "" : "_upper",
+    const std::string form = text("solve_triangular", triangle == Part::lower ? "" : "_upper",
                                   unit_diagonal ? "_unit" : "");
     const Pieces columns(width(b), std::min((room_ - (n * n)) / (4 * n),
                                             std::max<std::int64_t>(1024, ample_tile / 8 / n)));
@@ -131,11 +131,11 @@ class DiskSteps {
     }
   }
 
-  void solve(const Target& a, Triangle triangle, bool unit_diagonal, const Target& b) {
+  void solve(const Target& a, Part triangle, bool unit_diagonal, const Target& b) {
     if (b.values.size() != 0) blocked::solve_by_halves(*this, a, triangle, unit_diagonal, b);
   }
   void solve_from_right(const Target& l, const Target& b) {
-    solve({.values = l.values, .conjugated = true}, Triangle::lower, false,
+    solve({.values = l.values, .conjugated = true}, Part::lower, false,
           {b.values.T(), b.initial.T()});
   }
 
@@ -161,7 +161,7 @@ class DiskSteps {
 };
 
 /// x = a⁻¹ b, where b may be x itself. False if the triangle is singular.
-bool solve_triangle(const Factor& a, Triangle triangle, bool unit_diagonal, const Array& b,
+bool solve_triangle(const Factor& a, Part triangle, bool unit_diagonal, const Array& b,
                     const Array& x) {
   DiskSteps steps(x.dtype());
   steps.solve({.values = a.matrix, .conjugated = a.conjugated}, triangle, unit_diagonal, {x, b});
@@ -169,12 +169,12 @@ bool solve_triangle(const Factor& a, Triangle triangle, bool unit_diagonal, cons
 }
 
 /// A few whole columns must fit, with their row numbers.
-void require_columns(const Item& item) {
+void require_columns(const LargeItem& item) {
   room_for(item.name, item[0].dtype(), (16 * static_cast<double>(item[0].shape(0))) + 64);
 }
 
 struct Factored {
-  Factored(const Item& item, double share) {
+  Factored(const LargeItem& item, double share) {
     require_columns(item);
     lu = backend(item[0].device()).empty(item[0].shape(), item[0].dtype(), Order::F);
     DiskSteps steps(lu.dtype());
@@ -191,40 +191,39 @@ bool substitute(const Factor& lu, bool transposed, const Pivots& pivots, const A
                 const Array& x) {
   if (!transposed) in_part(0.04, [&] { exchange_rows(pivots, b, x); });
   const bool solved =
-      in_part(0.48,
-              [&] {
-                return solve_triangle(lu, Triangle::lower, !transposed, transposed ? b : x, x);
-              }) &&
-      in_part(0.48, [&] { return solve_triangle(lu, Triangle::upper, transposed, x, x); });
+      in_part(
+          0.48,
+          [&] { return solve_triangle(lu, Part::lower, !transposed, transposed ? b : x, x); }) &&
+      in_part(0.48, [&] { return solve_triangle(lu, Part::upper, transposed, x, x); });
   if (solved && transposed) in_part(0.04, [&] { exchange_rows(pivots, x, x, true); });
   return solved;
 }
 
-Factor given_factor(const Item& item) {
+Factor given_factor(const LargeItem& item) {
   return {item.variant.transposed ? item[0].T() : item[0], item.variant.conjugate};
 }
 
 }  // namespace
 
-bool large_solve_triangular(const Item& item) {
+bool large_solve_triangular(const LargeItem& item) {
   room_for(item.name, item[0].dtype(), 64);
   const Variant variant = item.variant;
   if (!variant.cholesky) {
     return solve_triangle(given_factor(item),
-                          variant.upper == variant.transposed ? Triangle::lower : Triangle::upper,
+                          variant.upper == variant.transposed ? Part::lower : Part::upper,
                           variant.unit_diagonal, item[1], item[2]);
   }
   const Factor lower = variant.upper ? Factor{item[0].T(), true} : Factor{item[0]};
   return in_part(0.5,
-                 [&] { return solve_triangle(lower, Triangle::lower, false, item[1], item[2]); }) &&
+                 [&] { return solve_triangle(lower, Part::lower, false, item[1], item[2]); }) &&
          in_part(0.5, [&] {
-           return solve_triangle({lower.matrix.T(), !lower.conjugated}, Triangle::upper, false,
-                                 item[2], item[2]);
+           return solve_triangle({lower.matrix.T(), !lower.conjugated}, Part::upper, false, item[2],
+                                 item[2]);
          });
 }
 
 /// U is the transpose of the L of the transpose.
-bool large_cholesky(const Item& item) {
+bool large_cholesky(const LargeItem& item) {
   room_for(item.name, item[0].dtype(), 64);
   const Target l = item.variant.upper ? Target{item[1].T(), item[0].T()} : Target{item[1], item[0]};
   DiskSteps steps(item[0].dtype());
@@ -232,7 +231,7 @@ bool large_cholesky(const Item& item) {
   return !steps.failed;
 }
 
-bool large_solve(const Item& item) {
+bool large_solve(const LargeItem& item) {
   const Array& x = item.operands.back();
   const double share =
       1 / (1 + (3 * static_cast<double>(x.shape(1)) / static_cast<double>(x.shape(0))));
@@ -251,10 +250,10 @@ bool large_solve(const Item& item) {
   });
 }
 
-bool large_det(const Item& item) {
+bool large_det(const LargeItem& item) {
   const Factored a(item, 1);
   const auto deliver = [&]<class T>(std::vector<T> entries) {
-    const blocked::Determinant<T> determinant(
+    const blocked::PivotProduct<T> determinant(
         blocked::vector_at(entries.data(), std::ssize(entries)), a.pivots.data());
     const bool in_two_parts = item.operands.size() == 3;
     write_tile(item[1],
@@ -267,14 +266,14 @@ bool large_det(const Item& item) {
   return true;
 }
 
-bool large_lu_factor(const Item& item) {
+bool large_lu_factor(const LargeItem& item) {
   const Factored a(item, 0.95);
   in_part(0.05, [&] { copyto(item[1], a.lu); });
   write_tile(item[2], backend("native").array(a.pivots));
   return true;
 }
 
-bool large_lu_solve(const Item& item) {
+bool large_lu_solve(const LargeItem& item) {
   require_columns(item);
   const Pivots pivots = read_tile(item[1]).to_vector<std::int64_t>();
   const auto is_stray = [&](std::int64_t pivot) {

@@ -18,7 +18,7 @@ constexpr std::int64_t cost_of_access = 2048;
 /// The longest span that passes through a buffer, which then stays in the processor's cache.
 constexpr std::int64_t longest_span = 256 << 10;
 
-void move_through_buffer(const Move& move, const Bytes& bytes, std::int64_t extent) {
+void move_through_buffer(const BlockMove& move, const Bytes& bytes, std::int64_t extent) {
   // Whole words, and the elements aligned as they are in the block.
   const std::int64_t begin = move.offset / bytes.word * bytes.word;
   const Array span =
@@ -43,8 +43,8 @@ void move_through_buffer(const Move& move, const Bytes& bytes, std::int64_t exte
 
 }  // namespace
 
-Move Move::part(std::size_t axis, std::int64_t first, std::int64_t count) const {
-  Move piece = *this;
+BlockMove BlockMove::part(std::size_t axis, std::int64_t first, std::int64_t count) const {
+  BlockMove piece = *this;
   piece.offset += first * strides[axis];
   piece.host += first * host_strides[axis];
   piece.shape[axis] = count;
@@ -54,19 +54,19 @@ Move Move::part(std::size_t axis, std::int64_t first, std::int64_t count) const 
   return piece;
 }
 
-Array Move::host_array() const {
+Array BlockMove::host_array() const {
   return backend("native").wrap(host, dtype, true, shape, {.strides = host_strides});
 }
 
 void transfer(const Array& view, const Array& host, bool writing) {
   if (view.size() == 0) return;
-  Move move{.offset = view.state().offset,
-            .host = address_of(host.state()).host(),
-            .dtype = view.dtype(),
-            .writing = writing,
-            .shape = view.shape(),
-            .strides = view.strides(),
-            .host_strides = host.strides()};
+  BlockMove move{.offset = view.state().offset,
+                 .host = address_of(host.state()).host(),
+                 .dtype = view.dtype(),
+                 .writing = writing,
+                 .shape = view.shape(),
+                 .strides = view.strides(),
+                 .host_strides = host.strides()};
   for (std::size_t axis = 0; axis < move.shape.size(); ++axis) {
     if (move.strides[axis] >= 0) continue;
     move.offset += (move.shape[axis] - 1) * std::exchange(move.strides[axis], -move.strides[axis]);
@@ -83,7 +83,7 @@ void transfer(const Array& view, const Array& host, bool writing) {
   block_of(view).move(move);
 }
 
-void move_in_spans(const Move& move, const Bytes& bytes) {
+void move_in_spans(const BlockMove& move, const Bytes& bytes) {
   const std::int64_t size = itemsize(move.dtype);
   const std::int64_t useful = element_count(move.shape) * size;
   const std::int64_t extent = extent_of(move.shape, move.strides, move.dtype).end;

@@ -11,7 +11,7 @@
 namespace corewise::detail::disk {
 
 /// A copy between some elements of a block and host memory. Strides count bytes.
-struct Move {
+struct BlockMove {
   std::int64_t offset;
   std::byte* host;
   DType dtype;
@@ -21,30 +21,32 @@ struct Move {
   Dims host_strides;
 
   /// Positions `first` to `first + count` of an axis. With a count of 1 the axis is dropped.
-  Move part(std::size_t axis, std::int64_t first, std::int64_t count) const;
+  BlockMove part(std::size_t axis, std::int64_t first, std::int64_t count) const;
   Array host_array() const;
 };
 
 /// What the buffer of an array on disk points to.
-class Block {
+class DiskBlock {
  public:
-  virtual ~Block() = default;
+  virtual ~DiskBlock() = default;
 
   /// Its bytes, if they are in memory. They stay there while the result lives.
   virtual Buffer pin() { return {}; }
-  /// To be called in a Job, before it is written.
+  /// To be called in a `DiskJob`, before it is written.
   virtual void prepare_to_change() {}
-  virtual void move(const Move& move) = 0;
+  virtual void move(const BlockMove& move) = 0;
 
   /// What a block's bytes are stored in, if other blocks can reach that too.
-  struct Storage {
+  struct Backing {
     std::string identity;  ///< Empty if there is no telling.
     Dims shape = {};       ///< Whatever else decides which element an offset names.
   };
-  virtual std::optional<Storage> storage() const = 0;
+  virtual std::optional<Backing> backing() const = 0;
 };
 
-inline Block& block_of(const Array& x) { return *static_cast<Block*>(x.state().buffer.get()); }
+inline DiskBlock& block_of(const Array& x) {
+  return *static_cast<DiskBlock*>(x.state().buffer.get());
+}
 
 /// Copies a view of a block to or from a host array of its shape and dtype.
 void transfer(const Array& view, const Array& host, bool writing);
@@ -58,6 +60,6 @@ struct Bytes {
 };
 
 /// Carries out the move by few, long accesses: small gaps are read along with the elements.
-void move_in_spans(const Move& move, const Bytes& bytes);
+void move_in_spans(const BlockMove& move, const Bytes& bytes);
 
 }  // namespace corewise::detail::disk

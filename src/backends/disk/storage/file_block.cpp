@@ -39,7 +39,7 @@ class Cache {
       FileBlock& block = **next++;
       if (block.cached_.use_count() > 1) continue;
       const Region region = scratch_region(block.bytes_);
-      // In pieces so short that none looks for signals, which would take an interpreter's lock.
+      // A long write polls for signals, which takes an interpreter's lock. So these are short.
       for (std::int64_t at = 0; at < block.bytes_; at += piece) {
         region.file->write_at(region.start + at, static_cast<std::byte*>(block.cached_.get()) + at,
                               std::min(piece, block.bytes_ - at));
@@ -56,7 +56,7 @@ class Cache {
     block.cached_.reset();
   }
 
-  /// Nothing is done under it that could wait for an interpreter's lock.
+  /// While it is held, nothing may be done that could wait for an interpreter's lock.
   std::mutex mutex;
   std::list<FileBlock*> by_use;  ///< The latest last.
   std::int64_t bytes = 0;
@@ -64,7 +64,7 @@ class Cache {
 
  private:
   Cache() {
-    // Their handlers come first, so that a fork takes the locks in the order that we do.
+    // Other locks register their fork handlers first, so that a fork locks in our own order.
     guard_scratch_at_fork();
     native::limit_host_growth({});
     const auto unlock = [] { instance().mutex.unlock(); };
@@ -74,7 +74,7 @@ class Cache {
 
 namespace {
 
-void move_in_file(const Move& move, const FileBlock::Home& home) {
+void move_in_file(const BlockMove& move, const FileBlock::Home& home) {
   const File& file = *home.region.file;
   const auto check_unchanged = [&] {
     if (home.opened) home.opened->check_layout(file);
@@ -133,7 +133,7 @@ FileBlock::Home FileBlock::home() const {
   return home_;
 }
 
-void FileBlock::move(const Move& move) {
+void FileBlock::move(const BlockMove& move) {
   const Buffer cached = pin();
   if (!cached) {
     move_in_file(move, home());
@@ -151,10 +151,10 @@ void FileBlock::move(const Move& move) {
   move.writing ? copyto(own, move.host_array()) : copyto(move.host_array(), own);
 }
 
-std::optional<Block::Storage> FileBlock::storage() const {
+std::optional<DiskBlock::Backing> FileBlock::backing() const {
   const Home now = home();
   if (!now.opened && !now.borrowed) return std::nullopt;
-  return Storage{now.region.file->identity()};
+  return Backing{now.region.file->identity()};
 }
 
 bool FileBlock::lend(std::shared_ptr<BorrowedFile> as) {
@@ -198,8 +198,8 @@ void FileBlock::recall(const File& file) {
   }
 }
 
-Array array_over(std::shared_ptr<Block> block, DType dtype, const Dims& shape, bool column_major,
-                 bool writeable) {
+Array array_over(std::shared_ptr<DiskBlock> block, DType dtype, const Dims& shape,
+                 bool column_major, bool writeable) {
   const Dims axes = axis_range(shape.size());
   return make_array(
       {.buffer = std::move(block),

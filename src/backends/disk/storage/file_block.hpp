@@ -14,7 +14,7 @@ namespace corewise::detail::disk {
 
 /// Bytes in a file. Small ones start in the cache instead, and move to a scratch file when it has
 /// no room for them, so there is always just one current copy.
-class FileBlock final : public Block, public std::enable_shared_from_this<FileBlock> {
+class FileBlock final : public DiskBlock, public std::enable_shared_from_this<FileBlock> {
  public:
   struct Home {
     Region region;
@@ -36,8 +36,8 @@ class FileBlock final : public Block, public std::enable_shared_from_this<FileBl
 
   Buffer pin() override;
   void prepare_to_change() override;
-  void move(const Move& move) override;
-  std::optional<Storage> storage() const override;
+  void move(const BlockMove& move) override;
+  std::optional<Backing> backing() const override;
 
   std::int64_t bytes() const { return bytes_; }
   /// It has no file while it is in the cache.
@@ -60,7 +60,7 @@ class FileBlock final : public Block, public std::enable_shared_from_this<FileBl
 };
 
 /// An array over a whole block.
-Array array_over(std::shared_ptr<Block> block, DType dtype, const Dims& shape, bool column_major,
-                 bool writeable);
+Array array_over(std::shared_ptr<DiskBlock> block, DType dtype, const Dims& shape,
+                 bool column_major, bool writeable);
 
 }  // namespace corewise::detail::disk

@@ -18,7 +18,7 @@ class OpenedFile {
   OpenedFile(const File& file, const std::string& path, std::int64_t start, std::int64_t end);
 
   void check_layout(const File& file) const;
-  /// That what is written to it can be found there.
+  /// Throws unless the path still leads to this file, so that what was written can be found.
   void check_path(const File& file) const;
 
  private:

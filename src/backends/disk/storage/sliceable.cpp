@@ -16,7 +16,7 @@ namespace corewise::detail {
 namespace disk {
 namespace {
 
-class Sliceable final : public Block {
+class Sliceable final : public DiskBlock {
  public:
   /// An array of no dimensions is taken for a vector of one element.
   Sliceable(const Dims& shape, DType dtype, BoxAccess access, std::string identity)
@@ -26,9 +26,9 @@ class Sliceable final : public Block {
         dtype_(dtype),
         access_(std::move(access)) {}
 
-  std::optional<Storage> storage() const override { return storage_; }
+  std::optional<Backing> backing() const override { return storage_; }
 
-  void move(const Move& move) override {
+  void move(const BlockMove& move) override {
     if (move.dtype == dtype_) {
       move_in_boxes(move);
       return;
@@ -42,7 +42,7 @@ class Sliceable final : public Block {
   }
 
  private:
-  void move_in_boxes(const Move& move) const {
+  void move_in_boxes(const BlockMove& move) const {
     std::vector<Slice> box;
     for (std::size_t k = 0; k < shape_.size(); ++k) {
       const std::int64_t start = move.offset / strides_[k] % shape_[k];
@@ -73,13 +73,13 @@ class Sliceable final : public Block {
 
   /// For an axis of which only `fitting` elements lie in the first line of the array. `per_line` is
   /// how many lie in each later one, or 0 if that varies.
-  void divide(const Move& move, std::size_t axis, std::int64_t fitting,
+  void divide(const BlockMove& move, std::size_t axis, std::int64_t fitting,
               std::int64_t per_line) const {
     const std::int64_t count = move.shape[axis];
     std::int64_t cut = per_line > 1 ? fitting : count / 2;
     if (per_line > 1 && fitting == per_line && count >= 2 * per_line) {
       cut = count / per_line * per_line;
-      Move lines = move;
+      BlockMove lines = move;
       lines.shape = splice(move.shape, axis, 1, {count / per_line, per_line});
       lines.strides = splice(move.strides, axis, 0, per_line * move.strides[axis]);
       lines.host_strides = splice(move.host_strides, axis, 0, per_line * move.host_strides[axis]);
@@ -90,7 +90,7 @@ class Sliceable final : public Block {
     if (cut < count) move_in_boxes(move.part(axis, cut, count - cut));
   }
 
-  Storage storage_;
+  Backing storage_;
   Dims shape_;
   Dims strides_;
   DType dtype_;

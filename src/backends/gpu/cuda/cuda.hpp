@@ -67,7 +67,8 @@ class Cuda final : public Driver {
   void unload(Handle module) const;
   int find_device(int ordinal) const;
   int driver_version() const;
-  /// A library that has no room to start may give any error, so this tells. It wants the context.
+  /// A library that has no room to start may give any error, so this asks the driver whether memory
+  /// is short. The context must be current.
   bool is_nearly_full() const;
   int attribute(unsigned which) const;
   void check(Status status, std::string_view attempt) const;

@@ -103,12 +103,12 @@ namespace corewise::detail::gpu::cu {
   X(ours[float64], prefix##D##real, __VA_ARGS__)                  \
   X(ours[complex64], prefix##C##complex, __VA_ARGS__)             \
   X(ours[complex128], prefix##Z##complex, __VA_ARGS__)
-#define COREWISE_FAMILY(ours, prefix, real, complex, Result, ...) Family<Result(__VA_ARGS__)> ours;
+#define COREWISE_FAMILY(ours, prefix, real, complex, Result, ...) ByDType<Result(__VA_ARGS__)> ours;
 #define COREWISE_FIND_FAMILY(...) COREWISE_EACH_MEMBER(COREWISE_FIND, __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
 
 template <class Function>
-class Family {
+class ByDType {
  public:
   Function*& operator[](DType dtype) { return members_[place_of(dtype)]; }
   Function* operator[](DType dtype) const { return members_[place_of(dtype)]; }

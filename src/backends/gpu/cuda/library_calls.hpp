@@ -27,13 +27,13 @@ void run_in_cusolver(const Array& on, std::string_view routine, const auto& call
   totals.launches += 1;
 }
 
-enum class Scratch : std::uint8_t { uninitialised, zeroed };
+enum class WorkspaceFill : std::uint8_t { uninitialised, zeroed };
 
 /// For a routine of cuSOLVER's generic interface. `size` gets the library and where to put the
 /// bytes that are needed on the device and the host; `run` gets the library, those workspaces with
 /// their sizes, and `info`.
 void run_with_workspaces(const Array& on, std::string_view routine, void* info, const auto& size,
-                         const auto& run, Scratch start = Scratch::uninitialised) {
+                         const auto& run, WorkspaceFill start = WorkspaceFill::uninitialised) {
   Size device_bytes = 0;
   Size host_bytes = 0;
   with_cuda(on, [&](Cuda& cuda) {
@@ -44,7 +44,7 @@ void run_with_workspaces(const Array& on, std::string_view routine, void* info, 
   const Namespace beside = backend(on.device());
   const auto words = static_cast<std::int64_t>(device_bytes / sizeof(std::uint64_t)) + 1;
   const Array on_device =
-      start == Scratch::zeroed ? beside.zeros(words, uint64) : beside.empty(words, uint64);
+      start == WorkspaceFill::zeroed ? beside.zeros(words, uint64) : beside.empty(words, uint64);
   std::vector<std::byte> on_host(host_bytes);
   with_cuda(on, [&](Cuda& cuda) {
     cuda.call_cusolver(routine, [&](const Cusolver& library) {

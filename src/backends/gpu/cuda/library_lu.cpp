@@ -23,7 +23,7 @@ LuFactors getrf(const Array& a) {
   const std::int64_t items = element_count(loop);
   const Long m = lu.shape(-2);
   const Long n = lu.shape(-1);
-  // It tells only of a zero pivot, which the diagonal shows too.
+  // `info` tells only of a zero pivot, which the diagonal shows too.
   const Array info = numbers_for(lu, int32);
   if (is_batched(items, m, n)) {
     const Array pivots = vectors_for(lu, n, int32);
@@ -78,7 +78,7 @@ void getrs(const LuFactors& factors, Choice form, const Array& x) {
     const Array matrices = address_table(factors.lu, calls.loop);
     const Array sides = address_table(x, calls.loop);
     run_in_cublas(x, "getrsBatched", [&](const Cublas& cublas) {
-      int bad_argument = 0;  // The status tells of it too.
+      int bad_argument = 0;  // Unread: the status says as much.
       return cublas.getrs_batched[x.dtype()](cublas.handle, form, n, calls.columns,
                                              device_address(matrices), n, device_address(pivots),
                                              device_address(sides), n, &bad_argument, calls.items);

@@ -1,4 +1,4 @@
-// Which requests the libraries take, of those that are past our generated kernels.
+// Which requests the libraries take, of those too large for our generated kernels.
 
 #include <algorithm>
 #include <cstdint>
@@ -21,28 +21,35 @@ Array with_room(const Task& task) {
 }
 
 Method library_method_for(const Request& request) {
-  const PrimitiveId id = id_of(request);
   const Dims& core = request.geometry.layouts[0].core_shape;
   if (core.size() != 2 || element_count(core) == 0) return nullptr;
   const std::int64_t order = std::min(core[0], core[1]);
   const bool is_single = element_count(request.geometry.loop_shape) == 1;
-  if (order >= smallest_trsm_order) {
-    if (id == PrimitiveId::solve || id == PrimitiveId::inv) return with_room<solve_by_getrs>;
-    if (id == PrimitiveId::lu_solve) return with_room<lu_solve_by_getrs>;
-    if (id == PrimitiveId::solve_triangular) return with_room<solve_triangular_by_trsm>;
+  const bool suits_trsm = order >= smallest_trsm_order;
+  switch (id_of(request)) {
+    case PrimitiveId::solve:
+    case PrimitiveId::inv: return suits_trsm ? with_room<solve_by_getrs> : nullptr;
+    case PrimitiveId::lu_solve: return suits_trsm ? with_room<lu_solve_by_getrs> : nullptr;
+    case PrimitiveId::solve_triangular:
+      return suits_trsm ? with_room<solve_triangular_by_trsm> : nullptr;
+    case PrimitiveId::lu_factor: return with_room<lu_factor_by_getrf>;
+    case PrimitiveId::lu_panel: return is_single ? with_room<lu_factor_by_getrf> : nullptr;
+    case PrimitiveId::det:
+    case PrimitiveId::slogdet: return with_room<det_by_getrf>;
+    case PrimitiveId::cholesky: return with_room<cholesky_by_potrf>;
+    case PrimitiveId::qr: return with_room<qr_by_geqrf>;
+    case PrimitiveId::eigh:
+    case PrimitiveId::eigvalsh: return with_room<eigh_by_syev>;
+    case PrimitiveId::eig: {
+      // geev has no batched form, whereas the host shares a stack among its cores.
+      const bool pays = is_single ? order >= smallest_geev_order : order > largest_batched_order;
+      return pays ? with_room<eig_by_geev> : nullptr;
+    }
+    case PrimitiveId::svd:
+      if (core[0] == core[1]) return with_room<svd_by_gesvd>;
+      [[fallthrough]];
+    default: return order > order_of_items ? by_square_svd(request) : nullptr;
   }
-  if (id == PrimitiveId::lu_factor || (id == PrimitiveId::lu_panel && is_single))
-    return with_room<lu_factor_by_getrf>;
-  if (id == PrimitiveId::det || id == PrimitiveId::slogdet) return with_room<det_by_getrf>;
-  if (id == PrimitiveId::cholesky) return with_room<cholesky_by_potrf>;
-  if (id == PrimitiveId::qr) return with_room<qr_by_geqrf>;
-  if (id == PrimitiveId::eigh || id == PrimitiveId::eigvalsh) return with_room<eigh_by_syev>;
-  // It has no batched form, and the host shares a stack among its cores.
-  if (id == PrimitiveId::eig &&
-      (is_single ? order >= smallest_geev_order : order > largest_batched_order))
-    return with_room<eig_by_geev>;
-  if (id == PrimitiveId::svd && core[0] == core[1]) return with_room<svd_by_gesvd>;
-  return order > order_of_items ? by_square_svd(request) : nullptr;
 }
 
 }  // namespace

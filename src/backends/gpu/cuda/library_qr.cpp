@@ -52,7 +52,7 @@ Array geqrf(const Array& a) {
     const Array matrices = address_table(a, loop);
     const Array vectors = address_table(taus, loop);
     run_in_cublas(a, "geqrfBatched", [&](const Cublas& cublas) {
-      int bad_argument = 0;  // The status tells of it too.
+      int bad_argument = 0;  // Unread: the status says as much.
       return cublas.geqrf_batched[a.dtype()](cublas.handle, m, n, device_address(matrices), m,
                                              device_address(vectors), &bad_argument, items);
     });

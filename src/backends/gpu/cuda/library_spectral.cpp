@@ -44,7 +44,7 @@ Array eigh_by_syev(const Task& task) {
   const Array info = task.beside().zeros(loop, int32);
   const Choice type = type_of(vectors.dtype());
   const Choice job = task.operands.size() == 3 ? with_vectors : without_vectors;
-  // It counts the elements of a batch in 32 bits.
+  // The library counts the elements of a batch in 32 bits.
   const Long most =
       std::clamp<Long>(std::numeric_limits<std::int32_t>::max() / (n * n), 1, most_eigenproblems);
   for (std::int64_t i = 0; i < items; i += most) {
@@ -58,7 +58,7 @@ Array eigh_by_syev(const Task& task) {
     };
     // CUDA 12.6 reads the workspace before it writes it, which spoils the vectors.
     run_with_workspaces(vectors, "syevBatched", item_address(info, loop, i),
-                        with(&Cusolver::size_syev), with(&Cusolver::syev), Scratch::zeroed);
+                        with(&Cusolver::size_syev), with(&Cusolver::syev), WorkspaceFill::zeroed);
   }
   copyto(task[1], values * a.scales);
   if (job == with_vectors) copyto(task[2], vectors);
@@ -95,7 +95,7 @@ Array eig_by_geev(const Task& task) {
   return (info != 0) | a.failed;
 }
 
-/// Past order 32 it has no batched form that is exact.
+/// One matrix at a time: past order 32 cuSOLVER has no batched SVD that is exact.
 Array svd_by_gesvd(const Task& task) {
   const Dims loop = loop_of(task[0]);
   const Long n = task[0].shape(-1);

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "backends/gpu/methods/matrices.hpp"
+#include "backends/gpu/methods/matrix_views.hpp"
 
 namespace corewise::detail::gpu::cu {
 

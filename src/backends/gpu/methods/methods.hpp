@@ -58,7 +58,7 @@ void multiply_pivots(const Task& task, const Array& lu, const Array& pivots,
 
 enum class Flaw : std::uint8_t { zero, nan, zero_without_nan };
 
-/// Which matrices have it on their diagonal.
+/// Flags the matrices that have such a flaw on their diagonal.
 Array find_on_diagonal(const Array& a, Flaw flaw);
 
 // By way of the SVD of a square matrix, which must have a kernel of its own.
@@ -79,8 +79,8 @@ struct Scaled {
 
 Array through_host(const Task& task);
 
-/// Than the elements of one item, in which case neighbouring threads should take neighbouring
-/// items.
+/// Whether neighbouring items lie closer in memory than the elements of one item do. Neighbouring
+/// threads should then take neighbouring items.
 bool items_lie_closer(const Array& x, const Dims& loop);
 /// Room for a value from each piece of each item, in the order in which the threads take them.
 Array results_of_pieces(const Array& x, const Dims& loop, std::int64_t pieces, DType dtype);

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "backends/gpu/methods/arithmetic.hpp"
-#include "backends/gpu/methods/matrices.hpp"
+#include "backends/gpu/methods/matrix_views.hpp"
 
 namespace corewise::detail::gpu {
 namespace {

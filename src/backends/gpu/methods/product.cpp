@@ -2,7 +2,7 @@
 #include <span>
 #include <string_view>
 
-#include "backends/gpu/methods/matrices.hpp"
+#include "backends/gpu/methods/matrix_views.hpp"
 #include "backends/gpu/programs/device_code.hpp"
 #include "table/primitives.hpp"
 

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "backends/gpu/methods/matrices.hpp"
+#include "backends/gpu/methods/matrix_views.hpp"
 #include "backends/gpu/methods/panels.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
 
-/// One group would crawl down a matrix so tall, so the whole device takes a column at a time.
+/// Too tall for one group of threads, so that the whole device takes a column at a time.
 bool is_slender(const Array& a) {
   return a.shape(-2) > std::max<std::int64_t>(8192, 64 * a.shape(-1));
 }

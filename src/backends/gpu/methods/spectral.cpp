@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "backends/gpu/methods/matrices.hpp"
+#include "backends/gpu/methods/matrix_views.hpp"
 #include "table/primitives.hpp"
 
 namespace corewise::detail::gpu {

@@ -5,7 +5,7 @@
 
 #include "algorithm/blocked/halving.hpp"
 #include "backends/gpu/methods/arithmetic.hpp"
-#include "backends/gpu/methods/matrices.hpp"
+#include "backends/gpu/methods/matrix_views.hpp"
 #include "backends/gpu/methods/panels.hpp"
 #include "backends/gpu/methods/scaling.hpp"
 

@@ -22,7 +22,8 @@
 namespace corewise::detail::gpu {
 namespace {
 
-/// Eight sizes to each doubling, so that blocks come round again and waste little.
+/// Sizes are rounded up to one of eight in each doubling, so that freed blocks fit later requests
+/// and waste little.
 std::int64_t size_class(std::int64_t bytes) {
   const auto least = static_cast<std::uint64_t>(std::max<std::int64_t>(bytes, 512));
   return round_up(static_cast<std::int64_t>(least),
@@ -81,7 +82,7 @@ Buffer Gpu::allocate(std::int64_t bytes) const {
   }
   if (block == nullptr) block = new_block(size);
   if (block == nullptr && empty_pool() != 0) block = new_block(size);
-  // What is left may hold the bytes, though not their class.
+  // The memory that is left may hold the bytes asked for, though not their rounded size.
   if (block == nullptr && bytes > 0 && bytes < size) {
     size = bytes;
     block = new_block(size);

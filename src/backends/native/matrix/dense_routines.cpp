@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <string_view>
 #include <vector>
 
 #include "algorithm/blocked/determinant.hpp"
@@ -26,26 +25,29 @@ class DenseRoutines {
 
   explicit DenseRoutines(const Solver<T>& solver) : solver_(solver) {}
 
-  static Routine named(PrimitiveId primitive) {
-    if (primitive == PrimitiveId::matmul) return &DenseRoutines::matmul;
-    if (primitive == PrimitiveId::add_product) return &DenseRoutines::update<Update::add>;
-    if (primitive == PrimitiveId::subtract_product) return &DenseRoutines::update<Update::subtract>;
-    if (primitive == PrimitiveId::solve || primitive == PrimitiveId::inv)
-      return &DenseRoutines::solve;
-    if (primitive == PrimitiveId::det || primitive == PrimitiveId::slogdet)
-      return &DenseRoutines::det;
-    if (primitive == PrimitiveId::lu_factor || primitive == PrimitiveId::lu_panel)
-      return &DenseRoutines::lu_factor;
-    if (primitive == PrimitiveId::lu_solve) return &DenseRoutines::lu_solve;
-    if (primitive == PrimitiveId::solve_triangular) return &DenseRoutines::solve_triangular;
-    if (primitive == PrimitiveId::cholesky) return &DenseRoutines::cholesky;
-    if (primitive == PrimitiveId::qr) return &DenseRoutines::qr;
-    if (primitive == PrimitiveId::eigh || primitive == PrimitiveId::eigvalsh)
-      return &DenseRoutines::eigh;
-    if (primitive == PrimitiveId::eig) return &DenseRoutines::eig;
-    if (primitive == PrimitiveId::svd) return &DenseRoutines::svd;
-    if (primitive == PrimitiveId::lstsq) return &DenseRoutines::lstsq;
-    return nullptr;
+  /// Null if the primitive is no matrix routine.
+  static Routine routine_for(PrimitiveId id) {
+    switch (id) {
+      case PrimitiveId::matmul: return &DenseRoutines::matmul;
+      case PrimitiveId::add_product: return &DenseRoutines::update<Update::add>;
+      case PrimitiveId::subtract_product: return &DenseRoutines::update<Update::subtract>;
+      case PrimitiveId::solve:
+      case PrimitiveId::inv: return &DenseRoutines::solve;
+      case PrimitiveId::det:
+      case PrimitiveId::slogdet: return &DenseRoutines::det;
+      case PrimitiveId::lu_factor:
+      case PrimitiveId::lu_panel: return &DenseRoutines::lu_factor;
+      case PrimitiveId::lu_solve: return &DenseRoutines::lu_solve;
+      case PrimitiveId::solve_triangular: return &DenseRoutines::solve_triangular;
+      case PrimitiveId::cholesky: return &DenseRoutines::cholesky;
+      case PrimitiveId::qr: return &DenseRoutines::qr;
+      case PrimitiveId::eigh:
+      case PrimitiveId::eigvalsh: return &DenseRoutines::eigh;
+      case PrimitiveId::eig: return &DenseRoutines::eig;
+      case PrimitiveId::svd: return &DenseRoutines::svd;
+      case PrimitiveId::lstsq: return &DenseRoutines::lstsq;
+      default: return nullptr;
+    }
   }
 
  private:
@@ -125,7 +127,7 @@ class DenseRoutines {
 
   bool det(const Item& item) {
     const Matrix<T> lu = factor_lu(item);
-    const blocked::Determinant<T> determinant(
+    const blocked::PivotProduct<T> determinant(
         {lu.data, lu.rows, 1, lu.row_step + lu.column_step, 0}, pivots_.data());
     item.operand<T>(1)(0) = item.last() == 1 ? determinant.value() : determinant.sign();
     if (item.last() == 2) item.operand<Real>(2)(0) = determinant.logarithm();
@@ -249,8 +251,8 @@ class DenseRoutines {
     return true;
   }
 
-  /// Of the transpose unless the matrix is tall. That exchanges the factors, transposed, and for
-  /// row-major operands takes no copy of them.
+  /// The solver takes no wide matrix, so that is transposed, which transposes and exchanges the
+  /// factors. A square one is too, since row-major factors then need no copy.
   bool svd(const Item& item) {
     const bool turns = item.operand<T>(0).rows <= item.operand<T>(0).columns;
     const auto operand = [&](std::size_t own, std::size_t turned) {
@@ -331,12 +333,26 @@ bool suits_solver(const Layout& layout) {
   return a.is_column_major() || a.is_row_major();
 }
 
+/// How many of the first operands go to the solver as they lie. The rest are copied in any case.
+unsigned operands_used_in_place(PrimitiveId id) {
+  using enum PrimitiveId;
+  switch (id) {
+    case matmul: return 3;
+    case add_product:
+    case subtract_product: return 2;
+    case lu_solve:
+    case solve_triangular:
+    case lstsq: return 1;
+    default: return 0;
+  }
+}
+
 }  // namespace
 
 template <class T>
 Loop dense_loop(const Request& request, const Solver<T>& solver) {
   const PrimitiveId id = id_of(request);
-  const auto routine = DenseRoutines<T>::named(id);
+  const auto routine = DenseRoutines<T>::routine_for(id);
   if (routine == nullptr) return {};
   Loop loop{.body =
                 [&solver, routine, inputs = request.geometry.inputs](const Run& run) {
@@ -350,14 +366,7 @@ Loop dense_loop(const Request& request, const Solver<T>& solver) {
             .shares_items = true};
   const Dims& steps = request.geometry.layouts[0].loop_strides;
   loop.is_slow_to_start = id == PrimitiveId::solve && !steps.empty() && steps.back() == 0;
-  // These are used where they lie. Every other operand is copied in any case.
-  const bool keeps_first = id == PrimitiveId::lu_solve || id == PrimitiveId::solve_triangular ||
-                           id == PrimitiveId::lstsq;
-  const unsigned kept = id == PrimitiveId::matmul              ? 3
-                        : row_of(id).family == Family::product ? 2
-                        : keeps_first                          ? 1
-                                                               : 0;
-  for (unsigned i = 0; i < kept; ++i) {
+  for (unsigned i = 0; i < operands_used_in_place(id); ++i) {
     if (!suits_solver(request.geometry.layouts[i])) loop.contiguous |= 1U << i;
   }
   return loop;

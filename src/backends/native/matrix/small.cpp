@@ -59,23 +59,28 @@ struct Reach {
 };
 
 Reach reach_of(const Request& request) {
-  const PrimitiveId id = id_of(request);
+  using enum PrimitiveId;
   const bool complex = is_complex(request.dtypes[0]);
-  if (id == PrimitiveId::solve || id == PrimitiveId::det || id == PrimitiveId::slogdet)
-    return {24, 76};
-  if (id == PrimitiveId::inv) return {32, 56};
-  if (id == PrimitiveId::cholesky) return {36, complex ? 80 : 68};
-  if (id == PrimitiveId::eigh) return {44, 136};
-  if (id == PrimitiveId::eigvalsh) return {128, largest_order_in_lanes};
-  if (id == PrimitiveId::svd || id == PrimitiveId::lstsq) return {12, 80};
-  if (id == PrimitiveId::qr) return {8, 92};
-  if (id == PrimitiveId::lu_factor) return {5, complex ? 56 : 96};
-  if (id == PrimitiveId::lu_solve || id == PrimitiveId::solve_triangular)
-    return {5, complex ? 40 : 56};
-  return {4, 64};
+  switch (id_of(request)) {
+    case solve:
+    case det:
+    case slogdet: return {24, 76};
+    case inv: return {32, 56};
+    case cholesky: return {36, complex ? 80 : 68};
+    case eigh: return {44, 136};
+    case eigvalsh: return {128, largest_order_in_lanes};
+    case svd:
+    case lstsq: return {12, 80};
+    case qr: return {8, 92};
+    case lu_factor: return {5, complex ? 56 : 96};
+    case lu_solve:
+    case solve_triangular: return {5, complex ? 40 : 56};
+    default: return {4, 64};
+  }
 }
 
-/// In reals, as measured. Past it, transposing costs more than the idle lanes of a tile do.
+/// The reals in all three matrices, as measured. Past that, moving them into lanes costs more than
+/// a register tile loses by being partly empty.
 double largest_product_in_lanes(const Request& request) {
   const Dims& result = request.geometry.layouts[2].core_shape;
   const bool thin = (result[0] == 1) != (result[1] == 1);
@@ -158,7 +163,7 @@ Answer prepare_lanes(const Request& request) {
   if (n > reach.in_lanes || !fits) {
     return Declined{"a matrix in every lane would outgrow the second-level cache"};
   }
-  // The lead of the lanes fades with the order, and so they can afford fewer idle ones.
+  // Lanes gain less over the blocked routine as the order grows, so fewer of them may be idle.
   const bool sparse = items <= routine.width / 4 || items < routine.width * n / reach.in_lanes;
   if ((sparse || items == 1) && !tiny) {
     return Declined{text(items, items == 1 ? " item" : " items", " would leave too many of ",

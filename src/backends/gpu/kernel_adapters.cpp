@@ -1,11 +1,10 @@
-// The two kinds of `Kernel` that a device offers the engine: a program for each item, and a method.
+// Makes a `Kernel` for the engine out of a program for each item, or out of a `Method`.
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "api/array_call.hpp"
 #include "backends/gpu/methods/methods.hpp"
@@ -18,7 +17,7 @@ namespace {
 /// The engine has counted the call as one launch. Here each kernel counts itself.
 void uncount_call() { totals.launches -= 1; }
 
-/// A kernel cannot throw, so the least exponent comes to the host.
+/// A kernel cannot throw, so the host checks the least exponent of an integer power.
 void refuse_negative(const Array& exponents, const Array& mask) {
   if (kind(exponents.dtype()) != 'i') return;
   const bool is_number = exponents.state().backend->memory->is_host();
@@ -99,7 +98,7 @@ class ByMethod final : public Kernel {
     return is_usable || method_ == scatter ? given[i] : empty_like(given[i], working(i));
   }
 
-  /// It travels as the argument of a kernel.
+  /// Puts a plain number on the device as the argument of a kernel, so that no copy is waited for.
   static Array number_on(Device device, const Array& number) {
     const Array placed = backend(device).empty(number.shape(), number.dtype());
     launch({.loop = {},
@@ -126,21 +125,6 @@ Accepted by_method(const Request& request, Method method, const Driver& driver,
                    std::string_view description) {
   return {.kernel = std::make_shared<ByMethod>(request, method, driver.backend),
           .description = std::string(description)};
-}
-
-Array through_host(const Task& task) {
-  const std::size_t inputs = task.operation.inputs();
-  std::vector<Input> on_host;
-  for (std::size_t i = 0; i < inputs; ++i) on_host.emplace_back(task[i].to_device("native"));
-  Options options;
-  for (std::size_t i = inputs; i < task.operands.size(); ++i)
-    options.out.push_back(backend("native").empty(task[i].shape(), task[i].dtype()));
-  Arrays results(options.out.size());
-  const Array failed = execute_with_flags(task.operation, on_host, options, results);
-  const Device device = task.operands.back().device();
-  for (std::size_t i = inputs; i < task.operands.size(); ++i)
-    copyto(task[i], results[i - inputs].to_device(device));
-  return failed.defined() ? failed.to_device(device) : failed;
 }
 
 }  // namespace corewise::detail::gpu

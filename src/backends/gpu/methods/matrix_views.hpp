@@ -1,6 +1,6 @@
 #pragma once
 
-// Short names for the steps of the matrix methods. Each acts on a whole stack.
+// Blocks and adjoints of all the matrices in a stack.
 
 #include <bit>
 #include <cstdint>
