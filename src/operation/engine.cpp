@@ -187,8 +187,9 @@ Array flags_at(const Plan& plan, const std::vector<std::int64_t>& positions) {
   return result;
 }
 
-void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::span<Array> results,
-            bool running, Array* failed) {
+[[gnu::always_inline]] inline void launch(const Arguments& arguments, const Plan& plan,
+                                          bool in_place, std::span<Array> results, bool running,
+                                          Array* failed) {
   const Operation& operation = arguments.operation;
   const std::size_t inputs = arguments.inputs.size();
   const auto arrays = arguments.arrays;
@@ -231,8 +232,9 @@ void launch(const Arguments& arguments, const Plan& plan, bool in_place, std::sp
 }
 
 /// Failed items are flagged in `*failed`, or thrown if that is null.
-void run_call(const Operation& operation, std::span<const Input> inputs, const Options& options,
-              std::span<Array> results, Array* failed) {
+[[gnu::always_inline]] inline void run_call(const Operation& operation,
+                                            std::span<const Input> inputs, const Options& options,
+                                            std::span<Array> results, Array* failed) {
   const Arguments arguments(operation, inputs, options);
   if (operation.promotion == Promotion::comparison) {
     if (const auto number = number_out_of_range(inputs)) {
@@ -270,8 +272,8 @@ void run_call(const Operation& operation, std::span<const Input> inputs, const O
   run_call(operation, inputs, options, results, nullptr);
 }
 
-[[gnu::flatten]] Array execute_with_flags(const Operation& operation, std::span<const Input> inputs,
-                                          const Options& options, std::span<Array> results) {
+Array execute_with_flags(const Operation& operation, std::span<const Input> inputs,
+                         const Options& options, std::span<Array> results) {
   Array failed;
   run_call(operation, inputs, options, results, &failed);
   return failed;
