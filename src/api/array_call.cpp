@@ -92,6 +92,7 @@ Operation operation_on(const Dims& core_ranks, std::size_t inputs, const DTypes&
           .computation = model.computation,
           .failure = model.failure,
           .threaded = model.threaded,
+          .trace = model.trace,
           .program = model.program,
           .compose = model.compose};
 }

@@ -44,6 +44,17 @@ class Memo {
     }
   }
 
+  /// As that, but null if none has been made.
+  std::shared_ptr<const Value> find(Key key, const auto& serves) {
+    const std::scoped_lock lock(brief_mutex());
+    for (key.push_back(0);; ++key.back()) {
+      const auto found = entries_.find(key);
+      if (found == entries_.end()) return nullptr;
+      found->second.used = made_;
+      if (serves(*found->second.value)) return found->second.value;
+    }
+  }
+
  private:
   /// An entry goes when so many others were made since its last use.
   static constexpr std::int64_t capacity = 256;

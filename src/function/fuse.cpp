@@ -11,15 +11,21 @@
 
 #include "api/compose.hpp"
 #include "core/memo.hpp"
+#include "function/passes/tidy.hpp"
 #include "function/running/chain.hpp"
 #include "function/running/replay.hpp"
-#include "function/tidy.hpp"
 #include "function/tracing/tracer.hpp"
 #include "operation/promotion.hpp"
 
 namespace corewise::detail {
 namespace function {
 namespace {
+
+struct FusedForm {
+  Trace trace;
+  Ranges ranges;
+  Schedule schedule;
+};
 
 class Fused {
  public:
@@ -48,19 +54,20 @@ class Fused {
       key.insert(key.end(), argument.shape().begin(), argument.shape().end());
       key.insert(key.end(), argument.strides().begin(), argument.strides().end());
     }
-    const std::shared_ptr<const Trace> trace = traces_.get(
-        std::move(key), [&](const Trace& x) { return x.ranges.answers_alike(ranges); },
+    const std::shared_ptr<const FusedForm> found = traces_.get(
+        std::move(key), [&](const FusedForm& x) { return x.ranges.answers_alike(ranges); },
         [&] { return traced(arguments, ranges); });
+    explain_source([&] { return print(found->trace); });
 
-    Replay replay(*trace, device.backend(), {});
-    for (StorageId i = 0; const Array& argument : arguments) {
+    Replay replay(found->schedule, device.backend(), {});
+    for (VariableId i = 0; const Array& argument : arguments) {
       ArrayState start = argument.state();
       start.shape = start.strides = {};
       replay.bind(i++, make_array(std::move(start)));
     }
     replay.run(Errors::raise);
     Arrays results;
-    for (const Place& result : trace->results) results.push_back(replay.view(result));
+    for (const Place& result : found->schedule.results) results.push_back(replay.view(result));
     return results;
   }
 
@@ -74,8 +81,8 @@ class Fused {
     return Device(backend_of(name_, arrays));
   }
 
-  std::shared_ptr<const Trace> traced(const Arrays& arguments,
-                                      std::span<const std::optional<Range>> ranges) const {
+  std::shared_ptr<const FusedForm> traced(const Arrays& arguments,
+                                          std::span<const std::optional<Range>> ranges) const {
     Tracer tracer(name_, Tracer::Subject::whole_arrays);
     Arrays stand_ins;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -84,14 +91,16 @@ class Fused {
       stand_ins.push_back(tracer.add_input(std::move(like), ranges[i]));
     }
     const Arrays results = body_(stand_ins);
-    auto trace = std::make_shared<Trace>(tidied(std::move(tracer).finish(results)));
-    trace->steps = chained(*trace);
-    return trace;
+    Recording recording = std::move(tracer).finish(results);
+    Trace trace = tidied(std::move(recording.trace));
+    Schedule schedule = chained(assign_storage(trace));
+    return std::make_shared<const FusedForm>(
+        FusedForm{std::move(trace), std::move(recording.ranges), std::move(schedule)});
   }
 
   std::string name_;
   TracedBody body_;
-  Memo<std::vector<std::int64_t>, Trace> traces_;
+  Memo<std::vector<std::int64_t>, FusedForm> traces_;
 };
 
 }  // namespace

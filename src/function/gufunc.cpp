@@ -12,10 +12,10 @@
 
 #include "api/compose.hpp"
 #include "core/memo.hpp"
+#include "function/passes/tidy.hpp"
 #include "function/running/chain.hpp"
 #include "function/running/lower.hpp"
 #include "function/running/stack_kernel.hpp"
-#include "function/tidy.hpp"
 #include "function/tracing/tracer.hpp"
 #include "operation/binding.hpp"
 #include "operation/promotion.hpp"
@@ -69,7 +69,8 @@ struct Form {
 
 struct Specialized {
   Operation operation;
-  std::shared_ptr<const Trace> trace;
+  Ranges ranges;
+  bool is_closure;
 };
 
 Failure failure_of(const Trace& trace) {
@@ -95,7 +96,15 @@ class Specialization {
 
   Specialized make(const TracedBody& body) && {
     apply_size_rule();
-    const auto trace = std::make_shared<const Trace>(tidied(traced(body)));
+    Recording recording = traced(body);
+    if (operation_.operands() + recording.captures.size() > max_operands) {
+      fail<ValueError>(operation_.name, "a gufunc takes at most ", max_operands,
+                       " operands, counting the traced arrays that it closes over, got ",
+                       operation_.operands() + recording.captures.size(), "; stack some of them");
+    }
+    const auto trace = std::make_shared<const Trace>(tidied(std::move(recording.trace)));
+    operation_.trace = trace;
+    operation_.captures = std::move(recording.captures);
     DTypes dtypes;
     for (const Typed& input : form_.inputs) dtypes.push_back(input.dtype);
     for (const Place& result : trace->results) dtypes.push_back(result.layout.dtype);
@@ -103,20 +112,17 @@ class Specialization {
     operation_.failure = failure_of(*trace);
     operation_.output_sizes = [sizes = known_sizes()](CoreSizes& all) { all = sizes; };
 
-    const std::string obstacle = obstacle_to_lowering(*trace);
-    if (obstacle.empty()) operation_.program = lower(*trace);
-    const auto once = std::make_shared<Memo<int, Trace>>();
-    operation_.compose = [trace, obstacle, once](const Backend& backend) {
-      const auto make_chains = [&] {
-        auto steps = std::make_shared<Trace>(*trace);
-        steps->steps = chained(*trace);
-        return steps;
-      };
+    const auto schedule = std::make_shared<const Schedule>(assign_storage(*trace));
+    const std::string obstacle = obstacle_to_lowering(*schedule);
+    if (obstacle.empty()) operation_.program = lower(*schedule);
+    const auto once = std::make_shared<Memo<int, Schedule>>();
+    operation_.compose = [schedule, obstacle, once](const Backend& backend) {
+      const auto make_chains = [&] { return std::make_shared<Schedule>(chained(*schedule)); };
       return Accepted{.kernel = stack_kernel(once->get(0, make_chains), backend),
                       .description = text(obstacle, obstacle.empty() ? "so" : ", so",
                                           " it runs as these whole-stack operations:")};
     };
-    return {std::move(operation_), trace};
+    return {std::move(operation_), std::move(recording.ranges), recording.is_closure};
   }
 
  private:
@@ -167,7 +173,7 @@ class Specialization {
         "; reshape or reduce the result, or give the output other dimensions in the signature");
   }
 
-  Trace traced(const TracedBody& body) {
+  Recording traced(const TracedBody& body) {
     Tracer tracer(operation_.name, Tracer::Subject::item);
     Arrays arguments;
     for (std::size_t i = 0; const Typed& input : form_.inputs) {
@@ -212,14 +218,15 @@ std::shared_ptr<const Operation> define_traced(std::string_view signature, Trace
   const auto made = std::make_shared<Memo<std::vector<std::int64_t>, Specialized>>();
   const auto specialize = [made, body = std::move(body)](const Arguments& arguments) {
     const Form form(arguments);
-    const auto serves = [&](const Specialized& x) {
-      return x.trace->ranges.answers_alike(form.ranges);
-    };
-    const std::shared_ptr<const Specialized> found = made->get(form.key(), serves, [&] {
-      return std::make_shared<const Specialized>(
-          Specialization(arguments.operation, form).make(body));
-    });
-    if (Tracer* const outer = Tracer::current(); outer && found->trace->ranges.has_guards()) {
+    const auto serves = [&](const Specialized& x) { return x.ranges.answers_alike(form.ranges); };
+    std::shared_ptr<const Specialized> found = made->find(form.key(), serves);
+    if (!found) {
+      found =
+          std::make_shared<const Specialized>(Specialization(arguments.operation, form).make(body));
+      if (!found->is_closure) found = made->get(form.key(), serves, [&] { return found; });
+    }
+    explain_source([&] { return print(*found->operation.trace); });
+    if (Tracer* const outer = Tracer::current(); outer && found->ranges.has_guards()) {
       for (const Input& input : arguments.inputs) outer->numbers().rely_on_range(input);
     }
     return std::shared_ptr<const Operation>(found, &found->operation);

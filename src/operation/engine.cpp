@@ -33,7 +33,7 @@ thread_local Recorder* recorder = nullptr;
 /// False if the call involves no traced array, and may just run.
 [[gnu::noinline]] bool record(const Arguments& arguments, std::span<Array> results) {
   const auto is_held = [](const ArrayState* x) { return x != nullptr && recorder->holds(*x); };
-  if (std::ranges::any_of(arguments.arrays, is_held)) {
+  if (std::ranges::any_of(arguments.arrays, is_held) || !arguments.operation.captures.empty()) {
     recorder->record(arguments, results);
     return true;
   }
@@ -345,6 +345,10 @@ bool is_traced(const Array& array) {
 }
 
 bool is_explaining() { return explanation != nullptr; }
+
+void explain_source(const std::function<std::string()>& source) {
+  if (explanation != nullptr && explanation->with_source) explanation->text += source();
+}
 
 void require_values(const Array& array) {
   // NOLINTNEXTLINE(bugprone-std-exception-baseclass): the caller's handlers must let it pass

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <corewise/gufunc.hpp>
+#include <functional>
 #include <initializer_list>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "operation/operation.hpp"
@@ -33,6 +35,9 @@ Array allocate_beside(const Array& x, DType dtype, const Dims& shape, const Dims
 
 /// Whether calls are being described, and not run.
 bool is_explaining();
+
+/// Adds to the explanation, if there is one that shows sources.
+void explain_source(const std::function<std::string()>& source);
 
 /// To be called before a value is read on the host. Under `explain` there are no values, so this
 /// ends the explanation; and a traced array is refused.

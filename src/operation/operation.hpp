@@ -22,6 +22,9 @@ namespace corewise::detail {
 std::int64_t next_operation_id();
 
 struct Arguments;
+namespace function {
+struct Trace;
+}
 
 /// Everything about a gufunc that does not depend on a back end.
 struct Operation {
@@ -42,6 +45,9 @@ struct Operation {
 
   /// A traced gufunc has no loops. This gives the operation that serves a call.
   std::function<std::shared_ptr<const Operation>(const Arguments&)> specialize = {};
+  std::shared_ptr<const function::Trace> trace = {};
+  /// The traced arrays that its body closes over. The trace takes them after the inputs.
+  std::vector<Array> captures = {};
   std::shared_ptr<const ir::Program> program = {};
   /// If it has no program, or a back end declines that: a kernel that only calls other operations.
   std::function<Accepted(const Backend&)> compose = {};

@@ -39,7 +39,7 @@ class Recorder {
 
  protected:
   /// The one that was recording when this began, or null.
-  const Recorder* outer() const { return outer_; }
+  Recorder* outer() const { return outer_; }
 
  private:
   Recorder* outer_;

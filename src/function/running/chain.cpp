@@ -17,7 +17,7 @@
 #include "api/array_call.hpp"
 #include "core/shape.hpp"
 #include "function/running/lower.hpp"
-#include "function/tidy.hpp"
+#include "function/schedule.hpp"
 #include "ir/primitives.hpp"
 #include "table/primitives.hpp"
 
@@ -27,6 +27,21 @@ namespace {
 /// Numbers are operands, so that other values need no other kernel, until there are this many.
 constexpr std::size_t most_operands_with_numbers = 12;
 constexpr std::size_t most_links = 1000;
+
+/// How often each storage is written and read. A result counts as a read.
+struct Usage {
+  explicit Usage(const Schedule& schedule)
+      : writes(schedule.storages.size()), reads(schedule.storages.size()) {
+    for (const Step& step : schedule.steps) {
+      for_each_write(step, [&](VariableId storage) { ++writes[storage]; });
+      for_each_read(step, [&](VariableId storage) { ++reads[storage]; });
+    }
+    for (const Place& result : schedule.results) ++reads[result.variable];
+  }
+
+  std::vector<std::int64_t> writes;
+  std::vector<std::int64_t> reads;
+};
 
 bool is_elementwise(const Step& step) {
   if (!step.operation || step.condition() != nullptr || step.is_guarded) return false;
@@ -41,7 +56,7 @@ bool is_same_view(const Place& a, const Place& b) {
     number.number.store(number.layout.dtype, element.data());
     return element;
   };
-  return a.storage == b.storage && a.offset == b.offset && a.layout.dtype == b.layout.dtype &&
+  return a.variable == b.variable && a.offset == b.offset && a.layout.dtype == b.layout.dtype &&
          a.layout.loop_strides == b.layout.loop_strides && (!a.is_number() || bytes(a) == bytes(b));
 }
 
@@ -85,15 +100,15 @@ std::optional<Step> rearranged(Step step, const Dims& shape, const Place& view) 
 /// The distinct places that the links read and none of them makes, arrays first.
 std::vector<Place> inputs_of(const std::deque<Step>& links, std::size_t outputs) {
   std::vector<Place> inputs;
-  std::set<StorageId> made;
-  for (std::size_t i = 0; i + 1 < links.size(); ++i) made.insert(links[i].places.back().storage);
+  std::set<VariableId> made;
+  for (std::size_t i = 0; i + 1 < links.size(); ++i) made.insert(links[i].places.back().variable);
   for (const bool numbers : {false, true}) {
     for (const Step& link : links) {
       for (const Place& place : link.inputs()) {
         // The kernel does better for knowing an exponent.
         const bool is_exponent =
             link.operation->computation.ufunc == UfuncId::pow && &place == &link.places[1];
-        if (place.is_number() != numbers || made.contains(place.storage)) continue;
+        if (place.is_number() != numbers || made.contains(place.variable)) continue;
         if (numbers && (is_exponent || inputs.size() + outputs >= most_operands_with_numbers))
           continue;
         if (std::ranges::none_of(inputs,
@@ -115,9 +130,9 @@ std::shared_ptr<const ir::Program> program_of(const std::deque<Step>& links,
                        .body = {}});
   std::vector<ir::Window> windows;
   for (const Place& place : places) windows.push_back(ir::new_window(place.layout.dtype, {}));
-  std::map<StorageId, ir::Number> made;
+  std::map<VariableId, ir::Number> made;
   const auto value_at = [&](const Place& place) {
-    if (made.contains(place.storage)) return made.at(place.storage);
+    if (made.contains(place.variable)) return made.at(place.variable);
     for (std::size_t i = 0; i < inputs; ++i) {
       if (is_same_view(places[i], place)) return windows[i].read(0);
     }
@@ -135,41 +150,42 @@ std::shared_ptr<const ir::Program> program_of(const std::deque<Step>& links,
     }
     const Place& out = link.places.back();
     latest = ir::convert(ir::apply_ufunc(operation.computation.ufunc, arguments), out.layout.dtype);
-    made[out.storage] = latest;
+    made[out.variable] = latest;
   }
   for (std::size_t i = inputs; i < places.size(); ++i) {
-    windows[i].write(0, i + 1 == places.size() ? latest : made.at(places[i].storage));
+    windows[i].write(0, i + 1 == places.size() ? latest : made.at(places[i].variable));
   }
   return std::make_shared<const ir::Program>(std::move(builder.program()));
 }
 
 /// From the last step back. Each must run before the chains that use what it writes or overwrite
 /// what it reads, so the earliest of those is the one that it may join.
-std::vector<Step> chained(const Trace& trace, const Usage& usage, const std::vector<Step>& steps) {
+std::vector<Step> chained(const Schedule& schedule, const Usage& usage,
+                          const std::vector<Step>& steps) {
   std::vector<Chain> chains;  // The last to run comes first.
-  std::map<StorageId, std::size_t> next_reader;
-  std::map<StorageId, std::size_t> next_writer;
+  std::map<VariableId, std::size_t> next_reader;
+  std::map<VariableId, std::size_t> next_writer;
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
     std::optional<std::size_t> bound;
-    const auto heed = [&](const std::map<StorageId, std::size_t>& users, StorageId storage) {
+    const auto heed = [&](const std::map<VariableId, std::size_t>& users, VariableId storage) {
       if (users.contains(storage)) bound = std::max(bound.value_or(0), users.at(storage));
     };
-    for_each_read(*step, [&](StorageId storage) { heed(next_writer, storage); });
-    for_each_write(*step, [&](StorageId storage) { heed(next_reader, storage); });
+    for_each_read(*step, [&](VariableId storage) { heed(next_writer, storage); });
+    for_each_write(*step, [&](VariableId storage) { heed(next_reader, storage); });
 
     std::size_t chain = bound.value_or(chains.size() - 1);
-    const StorageId out = is_elementwise(*step) ? step->places.back().storage : -1;
+    const VariableId out = is_elementwise(*step) ? step->places.back().variable : -1;
     if (chains.empty() || out < 0 || usage.writes[out] != 1 ||
-        !chains[chain].absorb(*step, trace.storages[out].bytes, usage.reads[out])) {
+        !chains[chain].absorb(*step, schedule.storages[out].bytes, usage.reads[out])) {
       chain = chains.size();
       Step own = *step;
-      own.body = chained(trace, usage, step->body);
+      own.body = chained(schedule, usage, step->body);
       chains.emplace_back(std::move(own));
     }
-    for_each_read(*step, [&](StorageId storage) {
+    for_each_read(*step, [&](VariableId storage) {
       next_reader[storage] = std::max(next_reader[storage], chain);
     });
-    for_each_write(*step, [&](StorageId storage) {
+    for_each_write(*step, [&](VariableId storage) {
       next_writer[storage] = std::max(next_writer[storage], chain);
     });
   }
@@ -193,12 +209,8 @@ Chain::Chain(Step last) : last_(std::move(last)), shape_(last_.loop_shape) {
   shape_.append(in.layout.core_shape);
   in.layout.loop_strides.append(in.layout.core_strides);
   in.layout.core_shape = in.layout.core_strides = {};
-  const std::vector<Place> places{in,
-                                  {.storage = last_.places[1].storage, .layout = {.dtype = dtype}}};
-  links_.push_back({.operation = std::make_shared<const Operation>(
-                        operation_on(core_ranks(places), 1, {dtype, dtype}, builtin("copy"))),
-                    .loop_shape = shape_,
-                    .places = places});
+  const Place element{.variable = last_.places[1].variable, .layout = {.dtype = dtype}};
+  links_.push_back(copy_step(shape_, in, element));
 }
 
 bool Chain::absorb(const Step& step, std::int64_t bytes, std::int64_t reads) {
@@ -210,7 +222,7 @@ bool Chain::absorb(const Step& step, std::int64_t bytes, std::int64_t reads) {
   const Place* view = nullptr;
   for (const Step& link : links_) {
     for (const Place& place : link.inputs()) {
-      if (place.storage != out.storage) continue;
+      if (place.variable != out.variable) continue;
       if (view != nullptr && !is_same_view(*view, place)) return false;
       view = &place;
       --reads;
@@ -229,7 +241,7 @@ bool Chain::absorb(const Step& step, std::int64_t bytes, std::int64_t reads) {
     links_.pop_front();
     return false;
   }
-  if (!is_stored) passed_.insert(out.storage);
+  if (!is_stored) passed_.insert(out.variable);
   return true;
 }
 
@@ -248,7 +260,7 @@ Step Chain::finish() && {
   const std::size_t inputs = places.size();
   std::string name;
   for (const Step& link : links_) {
-    if (&link == &links_.back() || !passed_.contains(link.places.back().storage))
+    if (&link == &links_.back() || !passed_.contains(link.places.back().variable))
       places.push_back(link.places.back());
     const std::string& own = (reduces_ && &link == &links_.back() ? last_ : link).operation->name;
     if (name.size() < 200) name += (name.empty() ? "" : ", ") + own;
@@ -278,6 +290,9 @@ Step Chain::finish() && {
           .places = std::move(places)};
 }
 
-std::vector<Step> chained(const Trace& trace) { return chained(trace, Usage(trace), trace.steps); }
+Schedule chained(Schedule schedule) {
+  schedule.steps = chained(schedule, Usage(schedule), schedule.steps);
+  return schedule;
+}
 
 }  // namespace corewise::detail::function

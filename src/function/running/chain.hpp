@@ -7,7 +7,7 @@
 #include <set>
 #include <vector>
 
-#include "function/trace.hpp"
+#include "function/schedule.hpp"
 
 namespace corewise::detail::function {
 
@@ -30,10 +30,10 @@ class Chain {
   bool reduces_ = false;
   Dims shape_;              ///< What its elements range over: the loop, then any reduced axes.
   std::deque<Step> links_;  ///< Over that shape. None if the last step cannot be part of a chain.
-  std::set<StorageId> passed_;  ///< Those that pass from link to link, and are never stored.
+  std::set<VariableId> passed_;  ///< Those that pass from link to link, and are never stored.
 };
 
-/// The steps with each chain as one.
-std::vector<Step> chained(const Trace& trace);
+/// With each chain as one step.
+Schedule chained(Schedule schedule);
 
 }  // namespace corewise::detail::function

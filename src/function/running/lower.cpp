@@ -1,5 +1,5 @@
-// From the trace of one item to a program: a local for each storage, and a nest of loops for each
-// step.
+// From the schedule of one item to a program: a local for each storage, and a nest of loops for
+// each step.
 
 #include "function/running/lower.hpp"
 
@@ -27,10 +27,10 @@ constexpr std::int64_t largest_order = 16;
 
 std::int64_t real_size(DType dtype) { return itemsize(real_dtype(dtype)); }
 
-std::string obstacle_in(const Trace& trace, const Step& step) {
+std::string obstacle_in(const Schedule& schedule, const Step& step) {
   for (const Place& place : step.places) {
     if (place.is_number()) continue;
-    const Storage& storage = trace.storages[place.storage];
+    const Variable& storage = schedule.storages[place.variable];
     if (const std::int64_t size = storage.bytes / itemsize(storage.dtype); size > largest_storage) {
       return text("an array has ", size, " elements, and at most ", largest_storage,
                   " fit in lanes");
@@ -54,33 +54,34 @@ std::string obstacle_in(const Trace& trace, const Step& step) {
 
 class Lowering {
  public:
-  explicit Lowering(const Trace& trace) : trace_(trace), locals_(trace.storages.size(), ir::none) {
+  explicit Lowering(const Schedule& schedule)
+      : schedule_(schedule), locals_(schedule.storages.size(), ir::none) {
     ir::Program& program = builder_.program();
-    for (std::size_t i = 0; i < trace.inputs; ++i) local_of(static_cast<StorageId>(i));
-    for (const Place& result : trace.results) local_of(result.storage);
-    program.inputs = static_cast<ir::Id>(trace.inputs);
+    for (std::size_t i = 0; i < schedule.inputs; ++i) local_of(static_cast<VariableId>(i));
+    for (const Place& result : schedule.results) local_of(result.variable);
+    program.inputs = static_cast<ir::Id>(schedule.inputs);
     program.operands = static_cast<ir::Id>(program.locals.size());
-    for_each_step(trace.steps,
+    for_each_step(schedule.steps,
                   [&](const Step& step) { program.can_fail = program.can_fail || step.raises; });
     status_ = ir::new_window(bool_, {});
     status_.write(0, {ir::number(bool_, 0)});
-    for_each_step(trace.steps, [&](const Step& step) {
+    for_each_step(schedule.steps, [&](const Step& step) {
       for (const Place& place : step.places) {
-        if (!place.is_number()) local_of(place.storage);
+        if (!place.is_number()) local_of(place.variable);
       }
     });
-    add(trace.steps);
+    add(schedule.steps);
   }
 
   ir::Program finish() && { return std::move(builder_.program()); }
 
  private:
-  ir::Id local_of(StorageId id) {
+  ir::Id local_of(VariableId id) {
     if (locals_[id] != ir::none) return locals_[id];
-    const Storage& storage = trace_.storages[id];
+    const Variable& storage = schedule_.storages[id];
     const DType dtype = ir::storage_dtype(storage.dtype);
     locals_[id] = ir::new_local(dtype, storage.bytes / itemsize(dtype));
-    if (storage.kind == Storage::Kind::constant) {
+    if (storage.kind == Variable::Kind::constant) {
       const std::byte* const bytes = address_of(storage.values.state()).host();
       for (std::int64_t at = 0; at < storage.bytes; at += itemsize(dtype)) {
         ir::write(locals_[id], at / itemsize(dtype), ir::constant(dtype, bytes + at).re);
@@ -97,7 +98,7 @@ class Lowering {
   Window window_on(const Place& place) const {
     const Layout& layout = place.layout;
     if (place.is_number()) return {.computed = layout.dtype, .number = constant_at(place)};
-    return {.local = locals_[place.storage],
+    return {.local = locals_[place.variable],
             .stored = layout.dtype,
             .computed = layout.dtype,
             .start = place.offset / real_size(layout.dtype),
@@ -108,7 +109,7 @@ class Lowering {
   /// An input that the step overwrites, other than element by element, is read from a copy.
   static void protect(const Step& step, const Place& input, Window& window) {
     const auto spoils = [&](const Place& out) {
-      return out.storage == input.storage &&
+      return out.variable == input.variable &&
              !(out.offset == input.offset && out.layout.dtype == input.layout.dtype &&
                out.layout.loop_strides == input.layout.loop_strides &&
                step.operation->signature.dimensions.empty());
@@ -160,7 +161,7 @@ class Lowering {
         for_each_item([&] { add_call(step, windows); });
         continue;
       }
-      ir::repeat(step.limit, [&](ir::Index /*round*/) {
+      ir::repeat(step.limit, [&](ir::Index round) {
         if (step.condition()) {
           const Window any = ir::new_window(bool_, {});
           any.write(0, {ir::number(bool_, 0)});
@@ -168,12 +169,16 @@ class Lowering {
               [&] { any.write(0, {any.read(0).re | windows[0].read(windows[0].start).re}); });
           ir::leave_unless_any(any.read(0).re);
         }
+        if (step.index != no_variable) {
+          ir::write(local_of(step.index), 0,
+                    ir::count(round, int64) + ir::from_bits(int64, step.first_index));
+        }
         add(step.body);
       });
     }
   }
 
-  const Trace& trace_;
+  const Schedule& schedule_;
   ir::Builder builder_{{}};
   std::vector<ir::Id> locals_;
   Window status_;
@@ -181,26 +186,26 @@ class Lowering {
 
 }  // namespace
 
-std::string obstacle_to_lowering(const Trace& trace) {
+std::string obstacle_to_lowering(const Schedule& schedule) {
   std::string obstacle;
   Failure::Kind failure = Failure::Kind::impossible;
-  for_each_step(trace.steps, [&](const Step& step) {
-    if (obstacle.empty()) obstacle = obstacle_in(trace, step);
+  for_each_step(schedule.steps, [&](const Step& step) {
+    if (obstacle.empty()) obstacle = obstacle_in(schedule, step);
     if (!step.raises || !obstacle.empty()) return;
     const Failure::Kind earlier = std::exchange(failure, step.operation->failure.kind);
     if (earlier != failure && earlier != Failure::Kind::impossible)
       obstacle = "both an index and a matrix could fail";
   });
-  for (std::size_t i = 0; obstacle.empty() && i < trace.inputs; ++i) {
-    const Place input{.storage = static_cast<StorageId>(i),
-                      .layout = {.dtype = trace.storages[i].dtype}};
-    obstacle = obstacle_in(trace, {.places = {input}});
+  for (std::size_t i = 0; obstacle.empty() && i < schedule.inputs; ++i) {
+    const Place input{.variable = static_cast<VariableId>(i),
+                      .layout = {.dtype = schedule.storages[i].dtype}};
+    obstacle = obstacle_in(schedule, {.places = {input}});
   }
   return obstacle;
 }
 
-std::shared_ptr<const ir::Program> lower(const Trace& trace) {
-  return std::make_shared<const ir::Program>(Lowering(trace).finish());
+std::shared_ptr<const ir::Program> lower(const Schedule& schedule) {
+  return std::make_shared<const ir::Program>(Lowering(schedule).finish());
 }
 
 ir::Number constant_at(const Place& number) {

@@ -3,16 +3,16 @@
 #include <memory>
 #include <string>
 
-#include "function/trace.hpp"
+#include "function/schedule.hpp"
 #include "ir/formulas.hpp"
 
 namespace corewise::detail::function {
 
 /// Why the trace of one item cannot be one program. Empty if it can.
-std::string obstacle_to_lowering(const Trace& trace);
+std::string obstacle_to_lowering(const Schedule& schedule);
 
 /// The inputs must be row-major, and each result the whole of a storage of its own.
-std::shared_ptr<const ir::Program> lower(const Trace& trace);
+std::shared_ptr<const ir::Program> lower(const Schedule& schedule);
 
 /// A number's place, as a constant of the program being built.
 ir::Number constant_at(const Place& number);

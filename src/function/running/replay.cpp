@@ -11,13 +11,16 @@
 
 namespace corewise::detail::function {
 
-Replay::Replay(const Trace& trace, const Backend& backend, Dims stack)
-    : trace_(trace), backend_(backend), stack_(std::move(stack)), items_(trace.storages.size()) {}
+Replay::Replay(const Schedule& schedule, const Backend& backend, Dims stack)
+    : schedule_(schedule),
+      backend_(backend),
+      stack_(std::move(stack)),
+      items_(schedule.storages.size()) {}
 
-void Replay::allocate(StorageId storage, const Dims& shape) {
+void Replay::allocate(VariableId storage, const Dims& shape) {
   const Array bytes =
       backend(Device(backend_))
-          .empty(splice(shape, shape.size(), 0, trace_.storages[storage].bytes), uint8);
+          .empty(splice(shape, shape.size(), 0, schedule_.storages[storage].bytes), uint8);
   ArrayState items = bytes.state();
   items.shape = shape;
   items.strides = splice(items.strides, shape.size(), 1, {});
@@ -25,7 +28,7 @@ void Replay::allocate(StorageId storage, const Dims& shape) {
 }
 
 Array Replay::view(const Place& place, const Dims& loop_shape) const {
-  ArrayState state = items_[place.storage].state();
+  ArrayState state = items_[place.variable].state();
   state.backend = &backend_;
   state.dtype = place.layout.dtype;
   state.offset += place.offset;
@@ -42,30 +45,30 @@ void Replay::find_shapes() {
   for (const Array& items : items_)
     shapes_.push_back(items.defined() ? items.shape() : Dims::filled(stack_.size(), 1));
   for (bool widened = !stack_.empty(); std::exchange(widened, false);) {
-    for_each_step(trace_.steps, [&](const Step& step) {
+    for_each_step(schedule_.steps, [&](const Step& step) {
       Dims joint = step.is_guarded && mask_.defined() ? stack_ : Dims::filled(stack_.size(), 1);
       for (const Place& place : step.places) {
-        if (!place.is_number()) joint = broadcast_shapes(joint, shapes_[place.storage]);
+        if (!place.is_number()) joint = broadcast_shapes(joint, shapes_[place.variable]);
       }
       for (const Place& output : step.outputs())
-        widened = std::exchange(shapes_[output.storage], joint) != joint || widened;
+        widened = std::exchange(shapes_[output.variable], joint) != joint || widened;
     });
   }
 }
 
 void Replay::provide(const Step& step) {
   for (const Place& place : step.places) {
-    if (place.is_number() || items_[place.storage].defined()) continue;
-    const Storage& storage = trace_.storages[place.storage];
-    if (storage.kind == Storage::Kind::temporary) {
-      allocate(place.storage, shapes_[place.storage]);
+    if (place.is_number() || items_[place.variable].defined()) continue;
+    const Variable& storage = schedule_.storages[place.variable];
+    if (storage.kind == Variable::Kind::temporary) {
+      allocate(place.variable, shapes_[place.variable]);
     } else {
       const Array& values = storage.values;
       const Array flat =
           view_of(values, values.size(), itemsize(values.dtype())).to_device(Device(backend_));
       ArrayState items = flat.state();
-      items.shape = items.strides = shapes_[place.storage];
-      items_[place.storage] = make_array(std::move(items));
+      items.shape = items.strides = shapes_[place.variable];
+      items_[place.variable] = make_array(std::move(items));
     }
   }
 }
@@ -107,10 +110,13 @@ void Replay::run_step(const Step& step) {
     call(step);
     return;
   }
+  const Place index{.variable = step.index, .layout = {.dtype = int64}};
+  provide({.places = {index}});
   const LongCall long_call;
   for (std::int64_t round = 0; round < (is_explaining() ? 1 : step.limit); ++round) {
     if (step.condition() != nullptr && !is_explaining() && !any(wanted(step))) break;
     LongCall::poll();
+    if (step.index != no_variable) copyto(view(index), step.first_index + round);
     for (const Step& inner : step.body) run_step(inner);
   }
 }
@@ -122,21 +128,21 @@ void Replay::run(Errors errors, const Array& mask, const Array& failed) {
   find_shapes();
   // A storage is freed after the last step that uses it.
   std::vector<const Step*> last_user(items_.size());
-  for (const Step& step : trace_.steps) {
-    const auto note = [&](StorageId storage) { last_user[storage] = &step; };
+  for (const Step& step : schedule_.steps) {
+    const auto note = [&](VariableId storage) { last_user[storage] = &step; };
     for_each_read(step, note);
     for_each_write(step, note);
   }
-  for (const Place& result : trace_.results) last_user[result.storage] = nullptr;
-  for (const Step& step : trace_.steps) {
+  for (const Place& result : schedule_.results) last_user[result.variable] = nullptr;
+  for (const Step& step : schedule_.steps) {
     run_step(step);
-    const auto release = [&](StorageId storage) {
+    const auto release = [&](VariableId storage) {
       if (last_user[storage] == &step) items_[storage] = Array{};
     };
     for_each_read(step, release);
     for_each_write(step, release);
   }
-  provide({.places = trace_.results});
+  provide({.places = schedule_.results});
 }
 
 }  // namespace corewise::detail::function

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "function/trace.hpp"
+#include "function/schedule.hpp"
 
 namespace corewise::detail::function {
 
@@ -11,13 +11,13 @@ namespace corewise::detail::function {
 /// every item, and each step gets the stack's axes in front of its own.
 class Replay {
  public:
-  Replay(const Trace& trace, const Backend& backend, Dims stack);
+  Replay(const Schedule& schedule, const Backend& backend, Dims stack);
 
   /// Gives a storage its memory. `items` has the stack's rank, and each of its elements is where an
   /// item's storage begins.
-  void bind(StorageId storage, Array items) { items_[storage] = std::move(items); }
+  void bind(VariableId storage, Array items) { items_[storage] = std::move(items); }
   /// New memory for it, with an item for each element of `shape`.
-  void allocate(StorageId storage, const Dims& shape);
+  void allocate(VariableId storage, const Dims& shape);
 
   /// Items that `mask` excludes skip the guarded steps. Those that fail are marked in `failed`, if
   /// it is defined, and otherwise treated as `errors` says. Both have the stack's shape.
@@ -33,7 +33,7 @@ class Replay {
   Array wanted(const Step& step) const;
   void call(const Step& step);
 
-  const Trace& trace_;
+  const Schedule& schedule_;
   const Backend& backend_;
   Dims stack_;
   std::vector<Array> items_;

@@ -13,21 +13,21 @@ namespace {
 
 class StackKernel final : public Kernel {
  public:
-  StackKernel(std::weak_ptr<const Trace> trace, const Backend& backend)
-      : trace_(std::move(trace)), backend_(backend) {}
+  StackKernel(std::weak_ptr<const Schedule> schedule, const Backend& backend)
+      : schedule_(std::move(schedule)), backend_(backend) {}
 
   void run(const Call& call) const override {
     const ArrayCall arrays(call, backend_);
-    const std::shared_ptr<const Trace> trace(trace_);
+    const std::shared_ptr<const Schedule> schedule(schedule_);
     const Dims loop_axes = axis_range(arrays.loop.size());
-    Replay replay(*trace, backend_, arrays.loop);
+    Replay replay(*schedule, backend_, arrays.loop);
     std::vector<std::pair<std::size_t, Place>> deliveries;
     for (std::size_t i = 0; i < arrays.operands.size(); ++i) {
       const Layout& layout = call.geometry.layouts[i];
       const bool is_input = i < call.geometry.inputs;
-      const StorageId storage =
-          is_input ? static_cast<StorageId>(i) : trace->results[i - call.geometry.inputs].storage;
-      const DType dtype = trace->storages[storage].dtype;
+      const VariableId storage = is_input ? static_cast<VariableId>(i)
+                                          : schedule->results[i - call.geometry.inputs].variable;
+      const DType dtype = schedule->storages[storage].dtype;
       const Array given = arrays[i].to_device(Device(backend_));
       const Array items =
           view_of(given, pick(given.shape(), loop_axes), pick(given.strides(), loop_axes));
@@ -37,7 +37,7 @@ class StackKernel final : public Kernel {
         continue;
       }
       replay.allocate(storage, items.shape());
-      const Place whole{.storage = storage,
+      const Place whole{.variable = storage,
                         .layout = {.dtype = dtype,
                                    .core_shape = layout.core_shape,
                                    .core_strides = row_major_strides(layout.core_shape, dtype)}};
@@ -53,15 +53,15 @@ class StackKernel final : public Kernel {
   }
 
  private:
-  std::weak_ptr<const Trace> trace_;
+  std::weak_ptr<const Schedule> schedule_;
   const Backend& backend_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Kernel> stack_kernel(std::weak_ptr<const Trace> trace,
+std::shared_ptr<const Kernel> stack_kernel(std::weak_ptr<const Schedule> schedule,
                                            const Backend& backend) {
-  return std::make_shared<StackKernel>(std::move(trace), backend);
+  return std::make_shared<StackKernel>(std::move(schedule), backend);
 }
 
 }  // namespace corewise::detail::function

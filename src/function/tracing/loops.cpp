@@ -72,32 +72,28 @@ Array tested(const std::function<Array(const Arrays&)>& condition, const Arrays&
 Arrays fori_loop(std::int64_t lower, std::int64_t upper,
                  const std::function<Arrays(const Array&, const Arrays&)>& body,
                  const Arrays& initial, IndexKind kind) {
-  Arrays state = starting_state(initial);
-  const Namespace beside = backend(state.empty() ? default_device() : state[0].device());
   Tracer* const tracer = Tracer::current();
-  const auto round = [&](const Array& i) {
+  const auto round = [&](const Array& i, const Arrays& state) {
     // An int64 index widens an unsigned state, which traced C++ loops may rely on being undone.
     const bool wraps = tracer != nullptr && kind == IndexKind::int64_array;
     return advanced(
         "fori_loop", state, [&](const Arrays& copies) { return body(i, copies); }, wraps);
   };
   if (tracer == nullptr || upper <= lower) {
-    for (std::int64_t i = lower; i < upper; ++i) state = round(beside.full({}, i));
+    Arrays state = starting_state(initial);
+    const Namespace beside = backend(state.empty() ? default_device() : state[0].device());
+    for (std::int64_t i = lower; i < upper; ++i) state = round(beside.full({}, i), state);
     return state;
   }
   std::int64_t count = 0;
   if (__builtin_sub_overflow(upper, lower, &count))
     fail<ValueError>("fori_loop", "the count does not fit in 64 bits");
-  Arrays carried = state;
-  carried.push_back(tracer->copy_of(beside.full({}, lower), int64));
   std::optional<Range> range;
   if (kind == IndexKind::python_integer) range = {Range::of(lower).low, Range::of(upper - 1).high};
-  tracer->repeat(count, {}, carried, [&] {
-    Arrays next = round(tracer->numbers().fixed(carried.back(), range));
-    next.push_back(carried.back() + 1);
-    return next;
-  });
-  return state;
+  return tracer->repeat({.limit = count, .first_index = lower}, initial,
+                        [&](const Array& index, const Arrays& state) {
+                          return round(tracer->numbers().fixed(index, range), state);
+                        });
 }
 
 Arrays while_loop(const std::function<Array(const Arrays&)>& condition,
@@ -105,10 +101,10 @@ Arrays while_loop(const std::function<Array(const Arrays&)>& condition,
                   std::int64_t max_iterations) {
   if (max_iterations < 0)
     fail<ValueError>("while_loop", "max_iterations must not be negative, got ", max_iterations);
-  Arrays state = starting_state(initial);
-  Array active = starting_state({tested(condition, state)})[0];
-  // Gives the next state, followed by the mask of the elements that are still in the loop.
-  const auto round = [&] {
+  // The state is followed by the mask of the elements that are still in the loop.
+  const auto round = [&](const Array& /*index*/, Arrays state) {
+    const Array active = state.back();
+    state.pop_back();
     Arrays next = advanced("while_loop", state, body);
     for (std::size_t i = 0; i < next.size(); ++i) {
       next[i] = where(with_unit_axes(active, 0, next[i].ndim() - active.ndim()), next[i], state[i]);
@@ -116,18 +112,16 @@ Arrays while_loop(const std::function<Array(const Arrays&)>& condition,
     next.push_back(active & tested(condition, next));
     return next;
   };
+  Arrays state = starting_state(initial);
+  state.push_back(starting_state({tested(condition, state)})[0]);
   if (Tracer* const tracer = Tracer::current()) {
-    if (const Array outer = tracer->is_active(); outer.defined()) active = active & outer;
-    Arrays carried = state;
-    carried.push_back(active);
-    tracer->repeat(max_iterations, active, carried, round);
-    return state;
+    if (const Array outer = tracer->is_active(); outer.defined())
+      state.back() = state.back() & outer;
+    state = tracer->repeat({.limit = max_iterations, .has_condition = true}, state, round);
+  } else {
+    for (std::int64_t i = 0; i < max_iterations && any(state.back()); ++i) state = round({}, state);
   }
-  for (std::int64_t i = 0; i < max_iterations && any(active); ++i) {
-    state = round();
-    active = state.back();
-    state.pop_back();
-  }
+  state.pop_back();
   return state;
 }
 

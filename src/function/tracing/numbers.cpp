@@ -97,11 +97,29 @@ std::optional<Numbers::Number> Numbers::find(const Input& input) {
   return Number{own, number.range, number.rounded};
 }
 
-std::optional<Range> Numbers::range_of(const Input& input) const {
+/// A number of the enclosing function is like an argument: its range holds for this call only.
+const Numbers::Number* Numbers::known(const void* buffer) {
+  if (const auto found = known_.find(buffer); found != known_.end()) return &found->second;
+  const Number* const outside = enclosing_ != nullptr ? enclosing_->known(buffer) : nullptr;
+  if (outside == nullptr) return nullptr;
+  captured_.push_back(outside->range);
+  Number own = *outside;
+  own.range = ranges_.add_argument(0, enclosing_->ranges_[outside->range], outside->is_whole());
+  return &known_.emplace(buffer, own).first->second;
+}
+
+Ranges Numbers::finish() && {
+  for (const Ranges::Id number : captured_) {
+    if (ranges_.has_guards()) enclosing_->ranges_.lies_within(number, enclosing_->ranges_[number]);
+  }
+  return std::move(ranges_);
+}
+
+std::optional<Range> Numbers::range_of(const Input& input) {
   if (input.array() == nullptr) return Range::of(input.scalar());
-  const auto found = known_.find(input.array()->state().buffer.get());
-  if (!is_weak(input) || found == known_.end()) return std::nullopt;
-  return ranges_[found->second.range];
+  const Number* const number =
+      is_weak(input) ? known(input.array()->state().buffer.get()) : nullptr;
+  return number != nullptr ? std::optional(ranges_[number->range]) : std::nullopt;
 }
 
 void Numbers::rely_on_range(const Input& input) {

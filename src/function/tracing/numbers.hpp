@@ -23,7 +23,9 @@ namespace corewise::detail::function {
 /// gives way to floats and to uint64. That is what such an index is outside a trace.
 class Numbers {
  public:
-  explicit Numbers(std::string function) : function_(std::move(function)) {}
+  /// `enclosing` are those of the function in whose body this one is traced, if any.
+  Numbers(std::string function, Numbers* enclosing)
+      : function_(std::move(function)), enclosing_(enclosing) {}
 
   // Each gives the number for which a traced array of no dimensions stands.
   Array argument(const Array& traced, std::size_t position, std::optional<Range> range);
@@ -45,11 +47,13 @@ class Numbers {
   Array limited(const Array& number, DType dtype, bool upward);
 
   /// Nothing for an array, or a number whose range is not known.
-  std::optional<Range> range_of(const Input& input) const;
+  std::optional<Range> range_of(const Input& input);
   /// Keeps the trace from serving arguments that would put the number outside its present range.
   void rely_on_range(const Input& input);
 
-  Ranges finish() && { return std::move(ranges_); }
+  /// Whether it has looked at a number of the enclosing function.
+  bool has_captures() const { return !captured_.empty(); }
+  Ranges finish() &&;
 
  private:
   struct Number {
@@ -61,6 +65,7 @@ class Numbers {
     bool is_whole() const;
   };
 
+  const Number* known(const void* buffer);
   std::optional<Number> find(const Input& input);
   Array enter(const Number& number);
   Number literal(const Scalar& value);
@@ -78,6 +83,8 @@ class Numbers {
   [[noreturn]] void refuse_large(const Operation& ufunc) const;
 
   std::string function_;  ///< For messages.
+  Numbers* enclosing_;
+  std::vector<Ranges::Id> captured_;  ///< Among the ranges of `enclosing_`.
   Ranges ranges_;
   std::map<const void*, Number> known_;  ///< By the buffer of the traced array.
 };

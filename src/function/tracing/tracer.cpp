@@ -50,28 +50,65 @@ bool needs_guard(const Arguments& call) {
          (exponent.array() != nullptr || exponent.scalar().as<double>() < 0);
 }
 
+/// The dtypes of a call's operands, with those of what it closes over after the inputs.
+DTypes with_captures(std::span<const DType> own, const Operation& operation) {
+  DTypes dtypes;
+  dtypes.append(own.first(operation.inputs()));
+  for (const Array& whole : operation.captures) dtypes.push_back(whole.dtype());
+  dtypes.append(own.subspan(operation.inputs()));
+  return dtypes;
+}
+
+bool is_made_by_body(const Variable& value) {
+  return value.kind == Variable::Kind::temporary || value.kind == Variable::Kind::empty;
+}
+
+/// All the elements of a buffer between two offsets, as a vector.
+Array flat_view(ArrayState state, DType dtype, Extent reach) {
+  const std::int64_t bytes = reach.end - reach.begin;
+  state.dtype = bytes % itemsize(dtype) == 0 ? dtype : real_dtype(dtype);
+  state.offset = reach.begin;
+  state.shape = bytes / itemsize(state.dtype);
+  state.strides = itemsize(state.dtype);
+  if (state.traced == Traced::number) state.traced = Traced::array;
+  return make_array(std::move(state));
+}
+
 }  // namespace
 
 Tracer::Tracer(std::string name, Subject subject)
-    : name_(std::move(name)), subject_(subject), scopes_{{.number = next_scope()}} {}
+    : name_(std::move(name)),
+      subject_(subject),
+      numbers_(name_, enclosing() != nullptr ? &enclosing()->numbers_ : nullptr),
+      scopes_{{.number = next_scope()}} {}
 
-Array Tracer::bind(ArrayState state, Storage storage) {
+VariableId Tracer::add_value(Variable value) {
+  const auto id = static_cast<VariableId>(trace_.values.size());
+  if (value.kind == Variable::Kind::input) trace_.inputs.push_back(id);
+  trace_.values.push_back(std::move(value));
+  return id;
+}
+
+/// Gives the array a buffer of its own, which holds the value.
+Array Tracer::bind(ArrayState state, Variable value) {
   state.buffer = std::make_shared<std::byte>();  // Only its address matters.
   state.offset = 0;
-  state.block = {0, storage.bytes};
+  state.block = {0, value.bytes};
   state.traced = Traced::array;
-  const Scope& scope = storage.kind == Storage::Kind::temporary ? scopes_.back() : scopes_[0];
-  bindings_[state.buffer.get()] = {state.buffer, static_cast<StorageId>(trace_.storages.size()), 0,
-                                   scope.number};
-  trace_.storages.push_back(std::move(storage));
+  const std::uint32_t owner = is_made_by_body(value) ? scope() : scopes_[0].number;
+  bindings_[state.buffer.get()] = {.buffer = state.buffer,
+                                   .value = add_value(std::move(value)),
+                                   .origin = 0,
+                                   .reach = extent_of(state.shape, state.strides, state.dtype),
+                                   .scope = owner};
   return make_array(std::move(state));
 }
 
 Array Tracer::add_input(ArrayState like, std::optional<Range> range) {
-  const std::size_t position = trace_.inputs++;
-  like.writeable = true;  // So that `prepare_output` can say what is wrong with writing.
+  const std::size_t position = trace_.inputs.size();
+  like.writeable = true;  // So that `rebind` can say what is wrong with writing.
   const Array input = bind(
-      like, {Storage::Kind::input, like.dtype, element_count(like.shape) * itemsize(like.dtype)});
+      like, {Variable::Kind::input, like.dtype, element_count(like.shape) * itemsize(like.dtype)});
   return like.traced == Traced::number ? numbers_.argument(input, position, range) : input;
 }
 
@@ -79,7 +116,12 @@ Array Tracer::allocate(const Backend& backend, DType dtype, const Dims& shape,
                        const Dims& strides) {
   return bind(
       {.buffer = {}, .backend = &backend, .dtype = dtype, .shape = shape, .strides = strides},
-      {Storage::Kind::temporary, dtype, element_count(shape) * itemsize(dtype)});
+      {Variable::Kind::empty, dtype, element_count(shape) * itemsize(dtype)});
+}
+
+/// For a value that a loop defines.
+Array Tracer::new_temporary(const Array& like) {
+  return bind(like.state(), {Variable::Kind::temporary, like.dtype(), like.nbytes()});
 }
 
 Array Tracer::copy_of(const Array& array, DType dtype) {
@@ -94,16 +136,14 @@ Array Tracer::number(const Scalar& value) {
                         Range::of(value));
 }
 
-/// What an enclosing function has traced counts too, so that using it is refused. As a constant it
-/// would have the elements that it had before.
 bool Tracer::holds(const ArrayState& array) const {
   return array.traced != Traced::no || bindings_.contains(array.buffer.get()) ||
-         (outer() != nullptr && outer()->holds(array));
+         (enclosing() != nullptr && enclosing()->holds(array));
 }
 
-const Tracer::Binding& Tracer::binding_of(const ArrayState& array) const {
+const Tracer::Binding& Tracer::binding_of(const ArrayState& array) {
   const auto found = bindings_.find(array.buffer.get());
-  if (found == bindings_.end()) refuse_stray(name_);
+  if (found == bindings_.end()) return capture(array);
   if (std::ranges::count(scopes_, found->second.scope, &Scope::number) == 0) {
     fail<ValueError>(name_, "an array that a loop's body made or changed is used after the loop; ",
                      "make it part of the loop's state");
@@ -111,11 +151,26 @@ const Tracer::Binding& Tracer::binding_of(const ArrayState& array) const {
   return found->second;
 }
 
-bool Tracer::is_whole_temporary(const Array& array) const {
+/// Makes a value of an enclosing function an input. It is the whole value, so that all its views,
+/// such as `p[0]` to `p[11]`, take one operand.
+const Tracer::Binding& Tracer::capture(const ArrayState& array) {
+  if (enclosing() == nullptr) refuse_stray(name_);
+  const Binding& outside = enclosing()->binding_of(array);
+  const Array& whole = captures_.emplace_back(
+      flat_view(array, enclosing()->trace_.values[outside.value].dtype, outside.reach));
+  return bindings_[array.buffer.get()] = {
+             .buffer = array.buffer,
+             .value = add_value({Variable::Kind::input, whole.dtype(), whole.nbytes()}),
+             .origin = outside.reach.begin,
+             .reach = outside.reach,
+             .scope = scopes_[0].number};
+}
+
+bool Tracer::is_whole_temporary(const Array& array) {
   if (!holds(array.state())) return false;
-  const Storage& storage = trace_.storages[binding_of(array.state()).storage];
-  return storage.kind == Storage::Kind::temporary && storage.dtype == array.dtype() &&
-         storage.bytes == array.nbytes() && array.c_contiguous();
+  const Variable& value = trace_.values[value_of(array)];
+  return is_made_by_body(value) && value.dtype == array.dtype() && value.bytes == array.nbytes() &&
+         array.c_contiguous();
 }
 
 Array Tracer::as_traced(const Array& array) {
@@ -127,14 +182,15 @@ Array Tracer::as_traced(const Array& array) {
   }
   Array values = view_of(array, distinct, array.strides()).copy(Order::K);
   const auto bound = [&] {
-    return bind(values.state(), {Storage::Kind::constant, values.dtype(), values.nbytes(), values});
+    return bind(values.state(),
+                {Variable::Kind::constant, values.dtype(), values.nbytes(), values});
   };
   if (values.nbytes() > 1 << 16) return broadcast_to(bound(), array.shape());
 
   values = values.to_device("native");
   const std::size_t hash = std::hash<std::string_view>{}(bytes_of(values));
   for (auto [known, end] = constants_.equal_range(hash); known != end; ++known) {
-    const Array& other = trace_.storages[binding_of(known->second.state()).storage].values;
+    const Array& other = trace_.values[value_of(known->second)].values;
     if (other.dtype() == values.dtype() && other.shape() == values.shape() &&
         other.strides() == values.strides() && bytes_of(other) == bytes_of(values)) {
       return broadcast_to(known->second, array.shape());
@@ -158,46 +214,57 @@ void Tracer::check_writable(const ArrayState& array) const {
     refuse_outside_write();
 }
 
-/// An array that is overwritten gets a new storage, so that most storages are written only once.
-void Tracer::prepare_output(const Array& out, bool overwrites) {
+/// Makes the buffer of `out` hold a new value. Returns the one before it, unless `out` overwrites
+/// all of that.
+VariableId Tracer::rebind(const Array& out, bool overwrites) {
   const ArrayState& state = out.state();
   const std::int64_t bytes = state.block.end - state.block.begin;
   overwrites = overwrites && out.nbytes() == bytes;
-  Array before;
+  VariableId base = no_variable;
   if (holds(state)) {
     const Binding& binding = binding_of(state);
-    if (trace_.storages[binding.storage].kind == Storage::Kind::input) {
-      fail<ValueError>(name_, "the body must not change argument ", binding.storage,
+    const auto input = std::ranges::find(trace_.inputs, binding.value);
+    if (trace_.inputs.end() - input > std::ssize(captures_)) {
+      fail<ValueError>(name_, "the body must not change argument ", input - trace_.inputs.begin(),
                        "; write x = x + y for x += y, or change a copy");
     }
-    if (is_carrying_) return;
-    if (binding.scope != scope()) refuse_outside_write();
+    if (input != trace_.inputs.end() || binding.scope != scope()) refuse_outside_write();
     numbers_.forget(out);
-    if (!overwrites) return;
+    if (!overwrites) base = binding.value;
   } else {
     check_writable(state);
+    if (!overwrites) base = value_of(as_traced(flat_view(state, state.dtype, state.block)));
   }
-  if (!holds(state) && !overwrites) {
-    ArrayState all = state;
-    all.dtype = real_dtype(state.dtype);
-    all.offset = state.block.begin;
-    all.shape = bytes / itemsize(all.dtype);
-    all.strides = itemsize(all.dtype);
-    before = make_array(std::move(all));
-  }
-  const Array values = before.defined() ? as_traced(before) : Array{};
-  bindings_[state.buffer.get()] = {state.buffer, static_cast<StorageId>(trace_.storages.size()),
-                                   state.block.begin, scopes_.back().number};
-  trace_.storages.push_back({Storage::Kind::temporary, state.dtype, bytes});
-  if (!before.defined()) return;
-  const bool was_carrying = std::exchange(is_carrying_, true);
-  copyto(before, values);
-  is_carrying_ = was_carrying;
+  const DType dtype = overwrites ? state.dtype : trace_.values[base].dtype;
+  bindings_[state.buffer.get()] = {.buffer = state.buffer,
+                                   .value = add_value({Variable::Kind::temporary, dtype, bytes}),
+                                   .origin = state.block.begin,
+                                   .reach = state.block,
+                                   .scope = scope()};
+  return base;
 }
 
-Place Tracer::place_of(const ArrayState& array, Layout layout) const {
+/// Completes the places, which have only their layouts.
+void Tracer::add_outputs(std::span<const Array> results, bool overwrites, std::span<Place> places) {
+  std::map<void*, VariableId> bases;  // Outputs that are views of one array define one value.
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const Array& out = results[i];
+    if (out.size() == 0) {
+      places[i].variable = add_value({Variable::Kind::temporary, out.dtype(), 0});
+      continue;
+    }
+    const auto [base, is_first] = bases.try_emplace(out.state().buffer.get());
+    if (is_first) base->second = rebind(out, overwrites);
+    if (!is_first && base->second == no_variable)
+      fail<ValueError>(name_, "outputs must not overlap, got the same elements twice");
+    places[i] = place_of(out.state(), places[i].layout);
+    places[i].base = base->second;
+  }
+}
+
+Place Tracer::place_of(const ArrayState& array, Layout layout) {
   const Binding& binding = binding_of(array);
-  return {.storage = binding.storage,
+  return {.variable = binding.value,
           .offset = array.offset - binding.origin,
           .layout = std::move(layout)};
 }
@@ -240,44 +307,53 @@ void Tracer::add_step(const Arguments& given, std::span<Array> results, const Ar
   const Plan plan = outline(arguments);
   const auto& layouts = plan.geometry.layouts;
 
-  std::vector<Place> places(layouts.size());
-  for (std::size_t i = 0; i < places.size(); ++i) {
+  std::vector<Place> places;
+  for (std::size_t i = 0; i < layouts.size(); ++i) {
+    Place& place = places.emplace_back(Place{.layout = layouts[i]});
     if (i >= inputs.size() && i < operation.operands()) continue;
     if (arguments.arrays[i] != nullptr) {
-      places[i] = place_of(*arguments.arrays[i], layouts[i]);
+      place = place_of(*arguments.arrays[i], layouts[i]);
     } else {
-      places[i] = {.layout = layouts[i], .number = inputs[i].scalar()};
+      place.number = inputs[i].scalar();
       std::array<double, 2> element;
-      store_number(operation, places[i].number, layouts[i].dtype, &element);  // Only as a check.
+      store_number(operation, place.number, layouts[i].dtype, &element);  // Only as a check.
     }
   }
-  const Backend& backend = *(*std::ranges::find_if(given.arrays, [&](const ArrayState* array) {
-                              return array != nullptr && holds(*array);
-                            }))->backend;
-  bool has_work = false;
+  const Dims everywhere = Dims::filled(plan.loop_shape.size(), 0);
+  if (active.defined()) places.push_back(place_of(active.state(), {.loop_strides = everywhere}));
+  std::vector<Place> captured;
+  for (const Array& whole : operation.captures) {
+    captured.push_back(place_of(whole.state(), {.dtype = whole.dtype(),
+                                                .loop_strides = everywhere,
+                                                .core_shape = whole.shape(),
+                                                .core_strides = whole.strides()}));
+  }
+
+  const auto held = std::ranges::find_if(
+      given.arrays, [&](const ArrayState* array) { return array != nullptr && holds(*array); });
+  const Backend& backend =
+      *(held != given.arrays.end() ? **held : operation.captures[0].state()).backend;
   for (std::size_t i = 0; i < results.size(); ++i) {
-    const Layout& layout = layouts[inputs.size() + i];
     if (arguments.arrays[inputs.size() + i] != nullptr) {
       results[i] = options.out[i];
-      if (results[i].size() != 0)
-        prepare_output(results[i], !plan.geometry.masked && !operation.updates());
-    } else {
-      results[i] = allocate(backend, layout.dtype, plan.outputs[i].shape, plan.outputs[i].strides);
-      if (plan.geometry.masked) copyto(results[i], false);
+      continue;
     }
-    has_work = has_work || results[i].size() != 0;
+    const DType dtype = layouts[inputs.size() + i].dtype;
+    results[i] = allocate(backend, dtype, plan.outputs[i].shape, plan.outputs[i].strides);
+    if (plan.geometry.masked) copyto(results[i], false);
   }
-  if (!has_work || element_count(plan.loop_shape) == 0) return;
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    places[inputs.size() + i] = place_of(as_traced(results[i]).state(), layouts[inputs.size() + i]);
+  if (element_count(plan.loop_shape) == 0 ||
+      std::ranges::all_of(results, [](const Array& out) { return out.size() == 0; })) {
+    return;
   }
-  Operation exact = operation_on(core_ranks(std::span(places).first(operation.operands())),
-                                 inputs.size(), operation.loops[plan.loop], operation);
+  add_outputs(results, !plan.geometry.masked && !operation.updates(),
+              std::span(places).subspan(inputs.size()));
+
+  places.insert(places.begin() + std::ssize(inputs), captured.begin(), captured.end());
+  const DTypes dtypes = with_captures(operation.loops[plan.loop], operation);
+  Operation exact = operation_on(core_ranks(std::span(places).first(dtypes.size())),
+                                 inputs.size() + captured.size(), dtypes, operation);
   if (!operation.user_loops.empty()) exact.user_loops = {operation.user_loops[plan.loop]};
-  if (active.defined()) {
-    places.push_back(
-        place_of(active.state(), {.loop_strides = Dims::filled(plan.loop_shape.size(), 0)}));
-  }
   scopes_.back().steps.push_back({.operation = std::make_shared<const Operation>(std::move(exact)),
                                   .loop_shape = plan.loop_shape,
                                   .places = std::move(places),
@@ -285,37 +361,53 @@ void Tracer::add_step(const Arguments& given, std::span<Array> results, const Ar
                                   .is_guarded = needs_guard(arguments)});
 }
 
-void Tracer::repeat(std::int64_t limit, const Array& condition, const std::vector<Array>& carried,
-                    const std::function<std::vector<Array>()>& body) {
-  Step step{.is_guarded = condition.defined(), .limit = limit};
-  if (condition.defined()) {
+Arrays Tracer::repeat(const Loop& loop, const Arrays& initial, const Round& round) {
+  Arrays start;
+  for (const Array& array : initial) start.push_back(copy_of(array, array.dtype()));
+
+  scopes_.push_back({.number = next_scope()});
+  Arrays state;
+  for (const Array& array : start) state.push_back(new_temporary(array));
+  const Device device = start.empty() ? default_device() : start[0].device();
+  const Array index = new_temporary(allocate(device.backend(), int64, {}, {}));
+  Step step{.is_guarded = loop.has_condition,
+            .limit = loop.limit,
+            .index = value_of(index),
+            .first_index = loop.first_index};
+  for (std::size_t i = 0; i < start.size(); ++i)
+    step.carries.push_back({value_of(start[i]), value_of(state[i]), no_variable, no_variable});
+  if (loop.has_condition) {
+    const Array& condition = scopes_.back().condition = state.back();
     step.loop_shape = condition.shape();
     step.places = {place_of(condition.state(), {.loop_strides = condition.strides()})};
   }
-  scopes_.push_back({.number = next_scope(), .condition = condition});
-  const std::vector<Array> next = body();
-  is_carrying_ = true;
-  for (std::size_t i = 0; i < carried.size(); ++i) copyto(carried[i], next[i], Casting::unsafe);
-  is_carrying_ = false;
+  const Arrays next = round(index, state);
+  for (std::size_t i = 0; i < next.size(); ++i)
+    step.carries[i].next = value_of(copy_of(next[i], next[i].dtype()));
   step.body = std::move(scopes_.back().steps);
   scopes_.pop_back();
+
+  for (std::size_t i = 0; i < start.size(); ++i) {
+    state[i] = new_temporary(start[i]);
+    step.carries[i].final = value_of(state[i]);
+  }
   scopes_.back().steps.push_back(std::move(step));
+  return state;
 }
 
-Trace Tracer::finish(const std::vector<Array>& results) && {
+Recording Tracer::finish(const Arrays& results) && {
   for (const Array& given : results) {
     const Array result = detail::as_strong(given);
-    const bool is_own =
-        holds(result.state()) && result.writeable() &&
-        trace_.storages[binding_of(result.state()).storage].kind == Storage::Kind::temporary;
+    const bool is_own = holds(result.state()) && result.writeable() &&
+                        is_made_by_body(trace_.values[value_of(result)]);
     const Array own = is_own ? result : copy_of(result, result.dtype());
     trace_.results.push_back(
         place_of(own.state(),
                  {.dtype = own.dtype(), .core_shape = own.shape(), .core_strides = own.strides()}));
   }
   trace_.steps = std::move(scopes_[0].steps);
-  trace_.ranges = std::move(numbers_).finish();
-  return std::move(trace_);
+  const bool is_closure = !captures_.empty() || numbers_.has_captures();
+  return {std::move(trace_), std::move(numbers_).finish(), std::move(captures_), is_closure};
 }
 
 }  // namespace corewise::detail::function

@@ -10,19 +10,41 @@
 #include <string_view>
 #include <vector>
 
+#include "core/shape.hpp"
 #include "function/trace.hpp"
 #include "function/tracing/numbers.hpp"
 #include "operation/recorder.hpp"
 
 namespace corewise::detail::function {
 
-/// Records a Trace. What involves no traced array is computed on the spot, and becomes a constant
-/// when a step reads it. An ordinary array that a step writes to is traced from then on. It must
-/// be one that the same body made, since its own elements stay as they were.
+/// What tracing a function gives.
+struct Recording {
+  Trace trace;
+  Ranges ranges;  ///< Of its numbers. They tell which other arguments it serves.
+  /// The traced arrays of enclosing functions that it uses, which are the trace's last inputs.
+  std::vector<Array> captures;
+  bool is_closure;  ///< It depends on an enclosing function, and so serves only the present call.
+};
+
+/// Records a Trace. It follows which value each array's buffer holds at present, so a write makes a
+/// new value, and all views of the buffer see it.
+///
+/// What involves no traced array is computed on the spot, and becomes a constant when a step reads
+/// it. An ordinary array that a step writes to is traced from then on. It must be one that the same
+/// body made, since its own elements stay as they were.
 class Tracer final : public Recorder {
  public:
   /// What the body is a function of. Only items can be at different stages of a loop.
   enum class Subject : std::uint8_t { item, whole_arrays };
+
+  struct Loop {
+    std::int64_t limit;
+    std::int64_t first_index = 0;
+    /// The last array of the state is a condition, and the loop ends once that is false everywhere.
+    bool has_condition = false;
+  };
+  /// From a loop's index and its state to the next state, of the same shapes and dtypes.
+  using Round = std::function<std::vector<Array>(const Array&, const std::vector<Array>&)>;
 
   Tracer(std::string name, Subject subject);
 
@@ -37,17 +59,17 @@ class Tracer final : public Recorder {
   /// The literal as a traced number.
   Array number(const Scalar& value);
   Numbers& numbers() { return numbers_; }
-  /// Whether the array is the whole of a temporary, row-major.
-  bool is_whole_temporary(const Array& array) const;
+  /// Whether the array is the whole of a value that the body made, row-major.
+  bool is_whole_temporary(const Array& array);
 
-  /// Records `carried = body()` as a loop. `condition` is undefined, or one of the carried arrays.
-  void repeat(std::int64_t limit, const Array& condition, const std::vector<Array>& carried,
-              const std::function<std::vector<Array>()>& body);
+  /// Traces `round` once, and gives the state after the loop.
+  std::vector<Array> repeat(const Loop& loop, const std::vector<Array>& initial,
+                            const Round& round);
 
   /// Whether the item is still in the innermost loop that it can leave. Undefined if there is none.
   Array is_active() const;
 
-  Trace finish(const std::vector<Array>& results) &&;
+  Recording finish(const std::vector<Array>& results) &&;
 
   std::string_view name() const override { return name_; }
   bool holds(const ArrayState& array) const override;
@@ -62,11 +84,12 @@ class Tracer final : public Recorder {
   }
 
  private:
-  /// What a buffer stands for at present.
+  /// What a buffer holds at present.
   struct Binding {
     Buffer buffer;  ///< Kept, so that no other gets its address.
-    StorageId storage;
-    std::int64_t origin;  ///< The buffer's offset at which the storage begins.
+    VariableId value;
+    std::int64_t origin;  ///< The buffer's offset at which the value begins.
+    Extent reach;         ///< The offsets that views of it can touch.
     std::uint32_t scope;
   };
   /// The function's body, or a loop's.
@@ -76,23 +99,29 @@ class Tracer final : public Recorder {
     std::vector<Step> steps = {};
   };
 
-  Array bind(ArrayState state, Storage storage);
-  const Binding& binding_of(const ArrayState& array) const;
+  Tracer* enclosing() const { return static_cast<Tracer*>(outer()); }
+  VariableId add_value(Variable value);
+  Array bind(ArrayState state, Variable value);
+  Array new_temporary(const Array& like);
+  const Binding& binding_of(const ArrayState& array);
+  const Binding& capture(const ArrayState& array);
+  VariableId value_of(const Array& array) { return binding_of(array.state()).value; }
   Array as_traced(const Array& array);
-  void prepare_output(const Array& out, bool overwrites);
-  Place place_of(const ArrayState& array, Layout layout) const;
+  Place place_of(const ArrayState& array, Layout layout);
+  VariableId rebind(const Array& out, bool overwrites);
+  void add_outputs(std::span<const Array> results, bool overwrites, std::span<Place> places);
   void add_step(const Arguments& given, std::span<Array> results, const Array& active);
   [[noreturn]] void refuse_outside_write() const;
 
   std::string name_;
   Subject subject_;
-  Numbers numbers_{name_};
+  Numbers numbers_;
   Trace trace_;
+  std::vector<Array> captures_;
   std::map<void*, Binding> bindings_;
   std::vector<Scope> scopes_;
   std::int64_t recorded_ = 0;
   std::multimap<std::size_t, Array> constants_;  ///< The small ones, by a hash of their elements.
-  bool is_carrying_ = false;                     ///< It is recording the end of a loop's round.
 };
 
 }  // namespace corewise::detail::function
