@@ -48,7 +48,7 @@ set_source_files_properties(ir/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
                             COMPILE_OPTIONS "-Os;-fno-sanitize=all")
 corewise_layer(operation ir dispatch/*.cpp operation/*.cpp)
 corewise_layer(api operation api/*.cpp)
-corewise_layer(function api function/*.cpp function/*/*.cpp)
+corewise_layer(function api function/*.cpp function/*/*.cpp bodies/*.cpp)
 
 corewise_layer(backends function backends/*.cpp backends/common/*.cpp)
 corewise_layer(native backends backends/blas/*.cpp backends/native/*.cpp

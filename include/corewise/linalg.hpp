@@ -4,6 +4,7 @@
 #include <corewise/gufunc.hpp>
 #include <corewise/manipulation.hpp>
 #include <corewise/norms.hpp>
+#include <corewise/sorting.hpp>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -66,6 +67,11 @@ struct LstsqResult {
   Array residuals;  ///< |a x - b|² for each column, whatever the rank.
   Array rank;
   Array s;
+};
+
+struct PolarResult {
+  Array u;  ///< With orthonormal columns, or rows if it is wide.
+  Array p;  ///< Hermitian and positive semidefinite.
 };
 
 /// As SciPy has it, so either library can solve with the other's.
@@ -186,6 +192,10 @@ inline const UnaryUfunc svdvals{"svdvals"};
 /// and a negative one means the epsilon.
 COREWISE_API LstsqResult lstsq(const Array& a, const Array& b,
                                const std::optional<Input>& rcond = {}, const Options& options = {});
+/// `(m,n)->(m,n),(n,n)` with a = u p, or with `Side::left` `(m,n)->(m,n),(m,m)` with a = p u.
+inline PolarResult polar(const Array& a, Side side = Side::right, const Options& options = {}) {
+  return Ufunc<PolarResult, Input>(side == Side::right ? "polar" : "polar_left")(a, options);
+}
 
 // Compositions of those.
 

@@ -23,18 +23,19 @@ _TRANS = dict(zip((0, 1, 2, *"NTC"), ("", "_transposed", "_adjoint") * 2, strict
 _MODES = {"reduced": "", "complete": "_complete", "r": "_r", "raw": "_raw"}
 
 
-def _variant(name: str) -> ufunc:
+def form(name: str) -> ufunc:
+    """The gufunc of that name, which may be one that only a function here calls."""
     return gufuncs.get(name) or builtin(name)
 
 
-def _fronts_gufunc(function: _Function) -> _Function:
+def fronts_gufunc(function: _Function) -> _Function:
     """Gives the function the attributes of the gufunc of its name."""
     for attribute in ("signature", "nin", "nout", "nargs", "types", "ntypes"):
         setattr(function, attribute, getattr(gufuncs[function.__name__], attribute))
     return function
 
 
-def _suffix(function: str, parameter: str, value: Any, suffixes: dict[Any, str]) -> str:
+def suffix_for(function: str, parameter: str, value: Any, suffixes: dict[Any, str]) -> str:
     if not isinstance(value, str | int) or value not in suffixes:
         choices = ", ".join(map(repr, suffixes))
         raise ValueError(f"{function}: {parameter} must be one of {choices}, got {value!r}")
@@ -42,7 +43,7 @@ def _suffix(function: str, parameter: str, value: Any, suffixes: dict[Any, str])
 
 
 def _for_triangle(name: str, letter: str) -> ufunc:
-    return _variant(name + _suffix(name, "UPLO", letter, _UPLO))
+    return form(name + suffix_for(name, "UPLO", letter, _UPLO))
 
 
 def _pair(function: str, names: str, value: Any) -> tuple[Any, Any]:
@@ -102,29 +103,29 @@ for _result in (
     _result.__module__ = "corewise.linalg"
 
 
-@_fronts_gufunc
+@fronts_gufunc
 def slogdet(a: ArrayLike, **keywords: Any) -> SlogdetResult:
     """The sign of the determinant and the logarithm of its magnitude; 0 and -inf if singular."""
     return SlogdetResult(*gufuncs["slogdet"](a, **keywords))
 
 
-@_fronts_gufunc
+@fronts_gufunc
 def lu_factor(a: ArrayLike, **keywords: Any) -> LuFactorResult:
     """L and U in one square matrix, and the row exchanges, as SciPy has them."""
     return LuFactorResult(*gufuncs["lu_factor"](a, **keywords))
 
 
-@_fronts_gufunc
+@fronts_gufunc
 def lu_solve(
     lu_and_piv: tuple[ArrayLike, ArrayLike], b: ArrayLike, trans: Trans = 0, **keywords: Any
 ) -> ndarray:
     """Solves with the result of `lu_factor`; with `trans`, with its transpose or its adjoint."""
     lu, piv = _pair("lu_solve", "(lu, piv)", lu_and_piv)
-    gufunc = _variant("lu_solve" + _suffix("lu_solve", "trans", trans, _TRANS))
+    gufunc = form("lu_solve" + suffix_for("lu_solve", "trans", trans, _TRANS))
     return cast("ndarray", gufunc(lu, piv, b, **keywords))
 
 
-@_fronts_gufunc
+@fronts_gufunc
 def solve_triangular(
     a: ArrayLike,
     b: ArrayLike,
@@ -135,21 +136,23 @@ def solve_triangular(
 ) -> ndarray:
     """Solves with one triangle of `a`; with `trans`, with its transpose or its adjoint."""
     name = "solve_triangular" if lower else "solve_triangular_upper"
-    name += _suffix("solve_triangular", "trans", trans, _TRANS) + ("_unit" if unit_diagonal else "")
-    return cast("ndarray", _variant(name)(a, b, **keywords))
+    name += suffix_for("solve_triangular", "trans", trans, _TRANS) + (
+        "_unit" if unit_diagonal else ""
+    )
+    return cast("ndarray", form(name)(a, b, **keywords))
 
 
-@_fronts_gufunc
+@fronts_gufunc
 def cholesky(a: ArrayLike, /, *, upper: bool = False, **keywords: Any) -> ndarray:
     """The factor of a Hermitian, positive definite matrix, from and in one triangle."""
-    return cast("ndarray", _variant("cholesky_upper" if upper else "cholesky")(a, **keywords))
+    return cast("ndarray", form("cholesky_upper" if upper else "cholesky")(a, **keywords))
 
 
-@_fronts_gufunc
+@fronts_gufunc
 def cho_solve(c_and_lower: tuple[ArrayLike, bool], b: ArrayLike, **keywords: Any) -> ndarray:
     """Solves with a Cholesky factor: `cho_solve((cholesky(a), True), b)`."""
     c, lower = _pair("cho_solve", "(c, lower)", c_and_lower)
-    return cast("ndarray", _variant("cho_solve" if lower else "cho_solve_upper")(c, b, **keywords))
+    return cast("ndarray", form("cho_solve" if lower else "cho_solve_upper")(c, b, **keywords))
 
 
 @overload
@@ -160,26 +163,26 @@ def qr(
 def qr(a: ArrayLike, mode: Literal["r"], **keywords: Any) -> ndarray: ...
 @overload
 def qr(a: ArrayLike, mode: Literal["raw"], **keywords: Any) -> tuple[ndarray, ndarray]: ...
-@_fronts_gufunc
+@fronts_gufunc
 def qr(a: ArrayLike, mode: str = "reduced", **keywords: Any) -> Any:
     """Orthonormal columns Q and a triangle R. Mode "complete" makes Q square, "r" gives only R."""
-    result = _variant("qr" + _suffix("qr", "mode", mode, _MODES))(a, **keywords)
+    result = form("qr" + suffix_for("qr", "mode", mode, _MODES))(a, **keywords)
     return result if mode in ("r", "raw") else QRResult(*result)
 
 
-@_fronts_gufunc
+@fronts_gufunc
 def eigh(a: ArrayLike, UPLO: str = "L", **keywords: Any) -> EighResult:
     """The ascending eigenvalues of a Hermitian matrix, and its eigenvectors as columns."""
     return EighResult(*_for_triangle("eigh", UPLO)(a, **keywords))
 
 
-@_fronts_gufunc
+@fronts_gufunc
 def eigvalsh(a: ArrayLike, UPLO: str = "L", **keywords: Any) -> ndarray:
     """The ascending eigenvalues of a Hermitian matrix."""
     return cast("ndarray", _for_triangle("eigvalsh", UPLO)(a, **keywords))
 
 
-@_fronts_gufunc
+@fronts_gufunc
 def eig(a: ArrayLike, **keywords: Any) -> EigResult:
     """The eigenvalues of any square matrix, and its eigenvectors as columns. Always complex."""
     return EigResult(*gufuncs["eig"](a, **keywords))
@@ -202,7 +205,7 @@ def svd(
     hermitian: bool = False,
     **keywords: Any,
 ) -> ndarray: ...
-@_fronts_gufunc
+@fronts_gufunc
 def svd(
     a: ArrayLike,
     full_matrices: bool = True,
@@ -213,10 +216,10 @@ def svd(
     """U, the descending singular values S, and Vh. `hermitian` is accepted, and changes nothing."""
     if not compute_uv:
         return gufuncs["svdvals"](a, **keywords)
-    return SVDResult(*_variant("svd" if full_matrices else "svd_reduced")(a, **keywords))
+    return SVDResult(*form("svd" if full_matrices else "svd_reduced")(a, **keywords))
 
 
-@_fronts_gufunc
+@fronts_gufunc
 def lstsq(
     a: ArrayLike, b: ArrayLike, rcond: ArrayLike | None = None, **keywords: Any
 ) -> LstsqResult:

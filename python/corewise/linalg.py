@@ -7,7 +7,7 @@ float64. Those that are gufuncs take every gufunc keyword, `errors="nan"` among 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from corewise import _core, _linalg_gufuncs, _ufuncs
 from corewise._errors import LinAlgError
@@ -91,6 +91,14 @@ solve: ufunc
 svdvals: ufunc
 matmul = _ufuncs._named["matmul"]
 vecdot = _ufuncs._named["vecdot"]
+
+
+@_linalg_gufuncs.fronts_gufunc
+def polar(a: ArrayLike, side: str = "right", **keywords: Any) -> tuple[ndarray, ndarray]:
+    """A unitary u and a positive semidefinite p with a = u @ p, or on the "left" side p @ u."""
+    suffix = _linalg_gufuncs.suffix_for("polar", "side", side, {"right": "", "left": "_left"})
+    u, p = _linalg_gufuncs.form("polar" + suffix)(a, **keywords)
+    return u, p
 
 
 def pinv(

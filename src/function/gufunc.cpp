@@ -30,15 +30,27 @@ std::optional<Range> range_of(const Input& number) {
                                       : std::nullopt;
 }
 
+/// A built-in promotes by its loops. A user's body gets what it is given, unless a keyword says.
+Constraints dtypes_asked_for(const Arguments& call) {
+  const Operation& operation = call.operation;
+  Constraints fixed = constraints_of(operation, call.options);
+  if (!operation.loops.empty()) {
+    std::ranges::copy(operation.loops[choose_loop(operation, call.inputs, call.options)],
+                      fixed.begin());
+  } else if (call.options.dtype) {
+    std::ranges::fill(fixed, call.options.dtype);
+  }
+  return fixed;
+}
+
 /// All that a trace depends on.
 struct Form {
   explicit Form(const Arguments& arguments)
-      : fixed(constraints_of(arguments.operation, arguments.options)),
+      : fixed(dtypes_asked_for(arguments)),
         binding(bind_cores(arguments.operation, arguments.arrays.first(fixed.size()),
                            arguments.options)) {
     for (std::size_t i = 0; const Input& input : arguments.inputs) {
-      const std::optional<DType> asked =
-          arguments.options.dtype ? arguments.options.dtype : fixed[i++];
+      const std::optional<DType> asked = fixed[i++];
       inputs.push_back(asked ? Typed{*asked} : typed(input));
       ranges.push_back(inputs.back().weak ? range_of(input) : std::nullopt);
       // As a literal does, a traced integer past int64 travels as uint64.

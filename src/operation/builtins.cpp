@@ -79,8 +79,7 @@ Operation routine(PrimitiveId id, std::string_view summary, std::string_view sig
   Operation operation =
       over_cores(row_of(id).name, signature, pattern, {.id = id, .variant = variant});
   operation.summary = summary;
-  operation.loops = loops_for(kinds::inexact, pattern);
-  std::erase(operation.loops, loop_for(float16, pattern));
+  operation.loops = linalg_loops(pattern);
   operation.promotion = Promotion::linalg;
   return operation;
 }
@@ -176,7 +175,8 @@ constexpr auto aliases = std::to_array<std::pair<const char*, const char*>>({
 
 using Table = std::map<std::string, Operation, std::less<>>;
 
-/// A copy of a row, to be changed into a form that only its key, "<key><suffix>", tells apart.
+/// Adds a copy of a built-in under the key "<key><suffix>", for the caller to give other
+/// attributes. Pickles and the public headers find the forms by these keys, so they must stay.
 Operation& add_form(Table& table, const std::string& key, const char* suffix) {
   Operation& form = table.emplace(key + suffix, table.at(key)).first->second;
   form.summary = {};
@@ -217,6 +217,8 @@ Table make_table() {
     if (row.id != UfuncId::none) table.emplace(row.name, ufunc(row));
   }
   for (const Operation& operation : rows()) table.emplace(operation.name, operation);
+  for (const Operation& operation : builtins_with_bodies())
+    table.emplace(operation.name, operation);
   add_forms(table);
   return table;
 }
@@ -228,6 +230,12 @@ const Table& table() {
 }
 
 }  // namespace
+
+std::vector<DTypes> linalg_loops(std::string_view pattern) {
+  std::vector<DTypes> loops = loops_for(kinds::inexact, pattern);
+  std::erase(loops, loop_for(float16, pattern));
+  return loops;
+}
 
 const Operation& builtin(std::string_view name) {
   const auto row = table().find(name);

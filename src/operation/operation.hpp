@@ -64,6 +64,13 @@ struct Operation {
   std::string operand_name(std::size_t operand) const;
 };
 
+/// A loop for each dtype that linalg computes in. `pattern` has a letter for each operand: 'T' for
+/// that dtype, 'R' for its real part, 'C' for its complex form, 'i' for int64 and 'j' for int32.
+std::vector<DTypes> linalg_loops(std::string_view pattern);
+
+/// bodies/ supplies these at link time, since they are written with the functions above this layer.
+std::vector<Operation> builtins_with_bodies();
+
 /// The built-in of that name. Throws ValueError if there is none.
 const Operation& builtin(std::string_view name);
 const Operation& builtin(UfuncId ufunc);

@@ -124,6 +124,14 @@ def check_lstsq(x, residuals, rank, s, a, b):
     ]
 
 
+def check_polar(u, p, a):
+    return [
+        ratio(u @ p - a, size(a)),
+        orthonormal(u if u.shape[-2] >= u.shape[-1] else adjoint(u)),
+        ratio(p - adjoint(p), size(a)),
+    ]
+
+
 def check_pinv(x, a):
     return [ratio(a @ x @ a - a, size(a) ** 2 * size(x))]
 
@@ -168,6 +176,7 @@ CASES = [
     Case("svd, reduced", lambda la, a: la.svd(a, full_matrices=False), check_svd, square=False),
     Case("svdvals", lambda la, a: la.svdvals(a), check_svdvals, square=False),
     Case("lstsq", lambda la, a, b: la.lstsq(a, b), check_lstsq, "ab", square=False),
+    Case("polar", lambda la, a: la.polar(a), check_polar, square=False),
     Case("pinv", lambda la, a: la.pinv(a), check_pinv, square=False),
 ]
 
@@ -244,7 +253,7 @@ def support_table(names):
     lines = [["Routine", *(f"{name}, {title}" for name in names for title in shapes)]]
     lines.append(["---"] * len(lines[0]))
     for case in CASES:
-        if "," in case.name or case.name == "pinv":
+        if "," in case.name or case.name in ("pinv", "polar"):
             continue
         lines.append([f"`{case.name}`"])
         for xp in map(corewise.backend, names):

@@ -44,8 +44,10 @@ ALSO_ON = {
     "traced_meaning": [],
     "traced_numbers": [],
     "linalg_functions": ["blas", "disk"],
+    "polar": ["blas", "disk"],
     "random": ["blas", "disk"],
     "reported": ["blas", "disk"],
+    "traced_closures": ["disk"],
     "traced_gufuncs": ["disk"],
 }
 

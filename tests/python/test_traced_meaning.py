@@ -100,14 +100,13 @@ def test_a_body_may_write_to_what_it_made(xp, traced, make):
     assert traced(body)(xp.arange(3.0)).tolist() == [7, 1, 2]
 
 
-def test_an_inner_function_cannot_see_stale_elements(xp, traced):
+def test_an_inner_function_sees_the_present_elements(xp, traced):
     def body(x):
         y = xp.zeros(3)
         y[0] = x[0]
         return xp.gufunc("(n)->(n)")(lambda z: z + y)(x)
 
-    with pytest.raises(TypeError, match="outside the function"):
-        traced(body)(xp.ones(3))
+    assert traced(body)(xp.ones(3)).tolist() == [2, 1, 1]
 
 
 @pytest.mark.parametrize("start", [lambda np: np.zeros(3), lambda np: 0.0])

@@ -1,0 +1,20 @@
+#pragma once
+
+// Built-ins that are written once, for one item, on Array. Each is traced as a user's gufunc is, so
+// it runs in lanes, on large matrices, on disk and on devices, and fuses into other traced bodies.
+
+#include <corewise/function.hpp>
+#include <string_view>
+#include <vector>
+
+#include "operation/operation.hpp"
+
+namespace corewise::detail::bodies {
+
+/// A gufunc of linalg. The body gets its inputs in the dtypes of `pattern`: see `linalg_loops`.
+Operation routine(std::string_view name, std::string_view summary, std::string_view signature,
+                  std::string_view pattern, TracedBody body);
+
+std::vector<Operation> linalg_rows();
+
+}  // namespace corewise::detail::bodies

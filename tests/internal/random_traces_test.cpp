@@ -1,0 +1,165 @@
+// Seeded programs give what they give untraced, before and after each pass, however they are run.
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <corewise/corewise.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <random>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "api/array_call.hpp"
+#include "function/passes/tidy.hpp"
+#include "function/running/chain.hpp"
+#include "function/running/lower.hpp"
+#include "function/running/stack_kernel.hpp"
+#include "function/schedule.hpp"
+#include "support.hpp"
+#include "tracing.hpp"
+
+namespace corewise::detail::function {
+namespace {
+
+using Pair = std::array<Array, 2>;
+
+/// Computes with 3×3 matrices of small whole numbers, so that every order of operations is exact.
+class RandomBody {
+ public:
+  /// It may read `outside`, and change `own`.
+  RandomBody(std::uint64_t seed, int depth, Arrays outside, const Arrays& own)
+      : engine_(seed), depth_(depth), arrays_(std::move(outside)), first_own_(arrays_.size()) {
+    arrays_.insert(arrays_.end(), own.begin(), own.end());
+  }
+
+  Pair run(int steps) {
+    for (int i = 0; i < steps; ++i) step();
+    return {any(), recent()};
+  }
+
+ private:
+  std::int64_t below(std::size_t count) { return static_cast<std::int64_t>(engine_() % count); }
+  Array recent() { return arrays_[arrays_.size() - 1 - below(2)]; }
+  Array any() { return below(2) == 0 ? recent() : arrays_[below(arrays_.size())]; }
+
+  Array own() {
+    if (arrays_.size() == first_own_) arrays_.push_back(any().copy());
+    return arrays_[first_own_ + below(arrays_.size() - first_own_)];
+  }
+
+  Array turned(const Array& x) {
+    const std::int64_t way = below(4);
+    return way == 0 ? x.mT() : (way == 1 ? flip(x) : x);
+  }
+
+  void step() {
+    const Array a = turned(any());
+    const Array b = turned(any());
+    const std::int64_t row = below(3);
+    switch (below(depth_ > 0 ? 13 : 10)) {
+      case 0: return arrays_.push_back(remainder(a * b + row, 11));
+      case 1: return arrays_.push_back(remainder(matmul(a, b) + sum(a), 11));
+      case 2: return arrays_.insert(arrays_.end(), {maximum(a, b), maximum(a, b)}), void();
+      case 3:
+      case 4: return arrays_.push_back(a.copy(Order::K));
+      case 5: return copyto(turned(own())[row], a[below(3)]);
+      case 6: return copyto(turned(own()), a);
+      case 7: return minimum(a, row, {.out = own(), .where = b > 4}), void();
+      case 8: return maximum.at(own(), {remainder(a[{row, 0}], 3).astype(int64)}, b[row]);
+      case 9: return arrays_.push_back(zeros({3, 3}) + row);
+      case 10: return count_rounds({a, b}, row + 1);
+      case 11: return repeat_while({a, b});
+      default: return call_closure(a);
+    }
+  }
+
+  /// An inner body, which makes the same choices each time that it runs.
+  auto inner() {
+    return [seed = engine_(), steps = static_cast<int>(below(5)), depth = depth_ - 1,
+            outside = arrays_](const Pair& state) {
+      return RandomBody(seed, depth, outside, unbundled(state)).run(steps);
+    };
+  }
+
+  void count_rounds(const Pair& initial, std::int64_t rounds) {
+    const auto round = [body = inner(), uses_index = below(2) == 0](const Array& i, Pair state) {
+      if (uses_index) state[0][0] = i;
+      return body(state);
+    };
+    for (const Array& x : corewise::fori_loop(2, 2 + rounds, round, initial)) arrays_.push_back(x);
+  }
+
+  void repeat_while(const Pair& initial) {
+    const auto goes_on = [](const Pair& state) { return state[0][{0, 0}] != state[1][{1, 1}]; };
+    for (const Array& x : corewise::while_loop(goes_on, inner(), initial, 3)) arrays_.push_back(x);
+  }
+
+  void call_closure(const Array& a) {
+    const auto body = [body = inner()](const Array& x) { return body({x.copy(), x.mT().copy()}); };
+    for (const Array& x : gufunc("(n,n)->(n,n),(n,n)", body)(a)) arrays_.push_back(x);
+  }
+
+  std::mt19937_64 engine_;
+  int depth_;
+  Arrays arrays_;
+  std::size_t first_own_;
+};
+
+enum class Way : std::uint8_t { in_lanes, step_by_step, in_chains };
+
+Pair results_of(const Trace& trace, Way way, const Array& stack, const Array& shared) {
+  const Schedule plain = assign_storage(trace);
+  const auto schedule = std::make_shared<Schedule>(way == Way::in_chains ? chained(plain) : plain);
+  Operation model = *define_traced("->()", {}, {});
+  if (way == Way::in_lanes) model.program = lower(plain);
+  model.compose = [&](const Backend& backend) {
+    return Accepted{stack_kernel(schedule, backend), "the whole stack"};
+  };
+  Pair results;
+  execute(operation_on({2, 2, 2, 2}, 2, DTypes::filled(4, float64), model),
+          std::array<Input, 2>{stack, shared}, {.out = {empty_like(stack), empty_like(stack)}},
+          results);
+  return results;
+}
+
+TEST(RandomTraces, AgreeBeforeAndAfterEachPass) {
+  constexpr std::int64_t items = 16;  // Fewer might not be run in lanes.
+  const auto scope = use(Device("native"));
+  const Array stack = floor(abs(test::random({items, 3, 3})) * 11);
+  const Array shared = floor(abs(test::random({3, 3}, float64, 2)) * 11);
+  const std::vector<std::pair<std::string, void (*)(Trace&)>> passes{
+      {"no pass", [](Trace&) {}},
+      {"forward_copies", forward_copies},
+      {"merge_repeats", merge_repeats},
+      {"drop_unused", drop_unused},
+      {"all", [](Trace& trace) { trace = tidied(trace); }}};
+
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    const auto body = [&](std::span<const Array> x) -> Arrays {
+      const Pair results = RandomBody(seed, 2, {x[0], x[1]}, {}).run(12);
+      return {results[0].copy(Order::C), results[1].copy(Order::C)};
+    };
+    const Trace original = trace_of({{3, 3}, {3, 3}}, body);
+    const std::array wanted{body(std::array{stack[0], shared}), body(std::array{stack[1], shared})};
+    for (const auto& [name, pass] : passes) {
+      Trace trace = original;
+      pass(trace);
+      verify(trace);
+      for (const Way way : {Way::in_lanes, Way::step_by_step, Way::in_chains}) {
+        const Pair got = results_of(trace, way, stack, shared);
+        for (const int i : {0, 1, 2, 3}) {
+          ASSERT_TRUE(test::identical(got[i % 2][i / 2], wanted[i / 2][i % 2]))
+              << "seed " << seed << ", " << name << ", way " << static_cast<int>(way) << '\n'
+              << print(trace);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace corewise::detail::function
