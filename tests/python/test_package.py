@@ -7,6 +7,7 @@ import subprocess
 import sys
 import textwrap
 from pathlib import Path
+from textwrap import indent
 
 import pytest
 from support import child
@@ -87,3 +88,12 @@ def test_the_python_in_the_docs_runs(page, tmp_path):
         re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+def test_the_trace_in_the_docs_is_what_explain_prints():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    assert (
+        re.search(r"```text\n(function.*?)```", page, re.DOTALL)[1]
+        in child(indent(code, " ")) + "\n"
+    )
