@@ -257,8 +257,12 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int, const char* const*) {
   ++waiting_compilers;
   is_compiler_held.wait(true);
   --waiting_compilers;
-  return succeeds(
-             {"c++", "-w", "-fPIC", "-shared", stem(program) + ".cpp", "-o", stem(program) + ".so"})
+  // The name is a hash of the source, so an earlier process may have left this very kernel.
+  const std::string library = stem(program) + ".so";
+  if (access(library.c_str(), F_OK) == 0) return NVRTC_SUCCESS;
+  // The process has the C library already, and linking to it would add a third to the time.
+  return succeeds({"c++", "-w", "-pipe", "-fPIC", "-shared", "-nostdlib", stem(program) + ".cpp",
+                   "-lgcc", "-o", library})
              ? NVRTC_SUCCESS
              : NVRTC_ERROR_COMPILATION;
 }

@@ -155,8 +155,10 @@ def heat(function, *operands):
         for x in operands
     ]
     while "until" in (plan := corewise.explain(function, *operands)):
-        function(*stacks)
-        time.sleep(0.002)
+        if "until it is hot" in plan:
+            function(*stacks)
+        else:
+            time.sleep(0.02)  # The compiler needs the core more.
     assert "interpreted" not in plan, plan
 
 

@@ -2,10 +2,12 @@
 
 import inspect
 import random
+import resource
 import subprocess
 import sys
 import threading
 import warnings
+from pathlib import Path
 
 import numpy
 import pytest
@@ -81,7 +83,14 @@ def odd_arguments():
     return numbers + arrays * 2 + others
 
 
+def allow_more_memory(size):
+    in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (in_use + size, in_use + size))
+
+
 def call_everything(calls):
+    # Or bincount, given 2**31, would fill 16 GiB on a machine that grants them.
+    allow_more_memory(8 << 30)
     warnings.simplefilter("ignore")
     rng = random.Random(0)
     skipped = {
