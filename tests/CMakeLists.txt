@@ -16,7 +16,9 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 # The tests take longer to optimise than to run; only the reference arithmetic is worth it.
 target_compile_options(corewise_tests PRIVATE -O0)
-set_source_files_properties(linalg_test.cpp decompositions_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(linalg_test.cpp decompositions_test.cpp PROPERTIES COMPILE_OPTIONS -O1
+                            SKIP_PRECOMPILE_HEADERS ON)
+target_precompile_headers(corewise_tests PRIVATE <gtest/gtest.h> <corewise/corewise.hpp>)
 
 # Tests of what the library does not export.
 file(GLOB sources CONFIGURE_DEPENDS internal/*.cpp)
@@ -27,6 +29,10 @@ target_compile_options(corewise_internal_tests PRIVATE -O0)
 add_dependencies(corewise_tests corewise_internal_tests)
 add_test(NAME internal COMMAND corewise_internal_tests --gtest_brief=1)
 set_tests_properties(internal PROPERTIES ENVIRONMENT "OCL_ICD_VENDORS=/none;COREWISE_COMPILER=none")
+
+# All that CTest runs.
+add_custom_target(test_programs)
+add_dependencies(test_programs corewise_tests corewise_internal_tests million_solves)
 
 add_test(NAME numpy_cases COMMAND ${Python_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/numpy/write_cases.py ${cases})
 set_tests_properties(numpy_cases PROPERTIES FIXTURES_SETUP cases)
@@ -81,7 +87,7 @@ foreach(source IN LISTS releases)
   add_executable(released_${commit} ${source})
   target_link_libraries(released_${commit} PRIVATE corewise::corewise)
   target_compile_options(released_${commit} PRIVATE -O0 -Werror)
-  add_dependencies(corewise_tests released_${commit})
+  add_dependencies(test_programs released_${commit})
   add_test(NAME released_${commit} COMMAND released_${commit})
   set_tests_properties(released_${commit} PROPERTIES ENVIRONMENT "OCL_ICD_VENDORS=/none;COREWISE_COMPILER=none")
 endforeach()
