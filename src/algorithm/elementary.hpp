@@ -1,38 +1,36 @@
 #pragma once
 
-// The ufuncs that are a call into the C library for each element. They define the special values,
-// and a back end's faster versions leave their hard arguments to them.
+// The ufuncs that call the C library for each element, in the vocabulary of numbers.hpp. They
+// define the special values, and a back end's faster versions leave their hard arguments to them.
 
-#include <bit>
 #include <cmath>
 #include <complex>
 #include <concepts>
+#include <corewise/dtype.hpp>
 #include <cstdint>
-#include <limits>
 #include <numbers>
 
 #include "algorithm/elementwise.hpp"
+#include "algorithm/numbers.hpp"
 #include "table/ufuncs.hpp"
 
 namespace corewise::detail::algorithm {
 
-template <class T>
-using PartOf = typename T::value_type;
-
 // clang-format off
-struct Exp   { static auto apply(Inexact auto x) { return std::exp(x); } };
-struct Log   { static auto apply(Inexact auto x) { return std::log(x); } };
-struct Sin   { static auto apply(Inexact auto x) { return std::sin(x); } };
-struct Cos   { static auto apply(Inexact auto x) { return std::cos(x); } };
-struct Tan   { static auto apply(Inexact auto x) { return std::tan(x); } };
-struct Asin  { static auto apply(Inexact auto x) { return std::asin(x); } };
-struct Acos  { static auto apply(Inexact auto x) { return std::acos(x); } };
-struct Atan  { static auto apply(Inexact auto x) { return std::atan(x); } };
-struct Sinh  { static auto apply(Inexact auto x) { return std::sinh(x); } };
-struct Cosh  { static auto apply(Inexact auto x) { return std::cosh(x); } };
-struct Asinh { static auto apply(Inexact auto x) { return std::asinh(x); } };
-struct Acosh { static auto apply(Inexact auto x) { return std::acosh(x); } };
-struct Atanh { static auto apply(Inexact auto x) { return std::atanh(x); } };
+struct Exp   { static auto apply(PlainInexact auto x) { return std::exp(x); } };
+struct Log   { static auto apply(PlainInexact auto x) { return std::log(x); } };
+struct Sin   { static auto apply(PlainInexact auto x) { return std::sin(x); } };
+struct Cos   { static auto apply(PlainInexact auto x) { return std::cos(x); } };
+struct Tan   { static auto apply(PlainInexact auto x) { return std::tan(x); } };
+struct Asin  { static auto apply(PlainInexact auto x) { return std::asin(x); } };
+struct Acos  { static auto apply(PlainInexact auto x) { return std::acos(x); } };
+struct Atan  { static auto apply(PlainInexact auto x) { return std::atan(x); } };
+struct Sinh  { static auto apply(PlainInexact auto x) { return std::sinh(x); } };
+struct Cosh  { static auto apply(PlainInexact auto x) { return std::cosh(x); } };
+struct Asinh { static auto apply(PlainInexact auto x) { return std::asinh(x); } };
+struct Acosh { static auto apply(PlainInexact auto x) { return std::acosh(x); } };
+struct Atanh { static auto apply(PlainInexact auto x) { return std::atanh(x); } };
+struct Log10 { static auto apply(PlainInexact auto x) { return std::log10(x); } };
 struct Cbrt  { static auto apply(std::floating_point auto x) { return std::cbrt(x); } };
 struct Atan2 { template <std::floating_point T> static T apply(T y, T x) { return std::atan2(y, x); } };
 // clang-format on
@@ -50,58 +48,55 @@ struct Tanh {
 
 struct Exp2 {
   static auto apply(std::floating_point auto x) { return std::exp2(x); }
-  template <StdComplex T>
-  static T apply(T z) {
-    return std::exp(z * std::numbers::ln2_v<PartOf<T>>);
-  }
+  static auto apply(ComplexFloat auto z) { return exp(z * like(z.real(), std::numbers::ln2)); }
 };
 
 struct Expm1 {
   static auto apply(std::floating_point auto x) { return std::expm1(x); }
 
-  /// Near zero, e^x cos y - 1 = (e^x - 1) cos y - 2 sin²(y/2) does not cancel.
-  template <StdComplex T>
-  static T apply(T z) {
-    const T power = std::exp(z);
-    if (!(std::abs(z.real()) < 1) || !std::isfinite(z.imag())) {
-      const bool vanishes = std::isinf(z.real()) && z.real() < 0 && std::isfinite(z.imag());
-      return {power.real() - 1, vanishes ? std::copysign(power.imag(), z.imag()) : power.imag()};
-    }
-    const auto half = std::sin(z.imag() / 2);
-    return {(std::expm1(z.real()) * std::cos(z.imag())) - (2 * half * half) + 0, power.imag()};
+  template <ComplexFloat Z>
+  static Z apply(Z z) {
+    const auto x = z.real();
+    const auto y = z.imag();
+    const Z power = exp(z);
+    // e^x cos y - 1 = (e^x - 1) cos y - 2 sin²(y/2), which does not cancel.
+    const auto near_zero = [&] {
+      const auto sine = sin(y / 2);
+      return Z{(expm1(x) * cos(y)) - (sine * 2 * sine) + 0, power.imag()};
+    };
+    const auto elsewhere = [&] {
+      const auto vanishes = x == like(x, -infinity) && is_finite(y);
+      return Z{power.real() - 1, select(vanishes, copysign(power.imag(), y), power.imag())};
+    };
+    return either<Z>(abs(x) < 1 && is_finite(y), near_zero, elsewhere);
   }
 };
 
 struct Log2 {
   static auto apply(std::floating_point auto x) { return std::log2(x); }
-  template <StdComplex T>
-  static T apply(T z) {
-    return std::log(z) / std::numbers::ln2_v<PartOf<T>>;
-  }
-};
-
-struct Log10 {
-  static auto apply(Inexact auto x) { return std::log10(x); }
+  static auto apply(ComplexFloat auto z) { return log(z) / like(z.real(), std::numbers::ln2); }
 };
 
 struct Log1p {
   static auto apply(std::floating_point auto x) { return std::log1p(x); }
 
-  /// Near zero, |1 + z|² - 1 = x (2 + x) + y² keeps the digits that adding 1 would drop.
-  template <StdComplex T>
-  static T apply(T z) {
+  template <ComplexFloat Z>
+  static Z apply(Z z) {
     const auto x = z.real();
     const auto y = z.imag();
-    if (!(std::abs(x) + std::abs(y) < 0.5)) return std::log(T{1 + x, y});
-    return {std::log1p((x * (2 + x)) + (y * y)) / 2, std::atan2(y, 1 + x)};
+    // |1 + z|² - 1 = x (2 + x) + y² keeps the digits that adding 1 would drop.
+    const auto near_zero = [&] { return Z{log1p((x * (x + 2)) + (y * y)) / 2, atan2(y, x + 1)}; };
+    return either<Z>(abs(x) + abs(y) < 0.5, near_zero, [&] { return log(Z{x + 1, y}); });
   }
 };
 
 struct LogAddExp {
-  template <std::floating_point T>
+  template <Float T>
   static T apply(T a, T b) {
-    if (a == b) return a + std::numbers::ln2_v<T>;  // Equal infinities too.
-    return Maximum::apply(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+    // Equal infinities have no difference.
+    return either<T>(
+        a == b, [&] { return a + like(a, std::numbers::ln2); },
+        [&] { return Maximum::apply(a, b) + log1p(exp(-abs(a - b))); });
   }
 };
 
@@ -112,46 +107,61 @@ struct Pow {
   }
 
   /// A kernel refuses a negative exponent before it gets here.
-  template <Integer T>
+  template <PlainInteger T>
   static T apply(T base, T exponent) {
     return by_squaring(base, wrapping(exponent));
   }
 
   /// Small whole exponents multiply, so that 1j ** 2 is exactly -1.
-  template <StdComplex T>
-  static T apply(T base, T exponent) {
-    constexpr auto nan = std::numeric_limits<PartOf<T>>::quiet_NaN();
+  template <ComplexFloat Z>
+  static Z apply(Z base, Z exponent) {
+    return either<Z>(
+        is_small_and_whole(exponent), [&] { return whole_power(base, exponent.real()); },
+        [&] { return unless_zero(base, exponent.real(), Z(pow(base, exponent))); });
+  }
+
+  static auto is_small_and_whole(ComplexFloat auto exponent) {
     const auto n = exponent.real();
-    if (exponent == T{}) return 1;
-    if (base == T{}) return n > 0 ? T{} : T{nan, nan};
-    if (exponent.imag() != 0 || !(std::abs(n) < 100) || n != std::trunc(n)) {
-      return std::pow(base, exponent);
-    }
-    const T power = by_squaring(base, static_cast<unsigned>(std::abs(n)));
-    return n < 0 ? Reciprocal::apply(power) : power;
+    return exponent.imag() == 0 && abs(n) < 100 && n == trunc(n);
+  }
+
+  /// `n` may be a plain number where `base` is a symbol, which leaves only the products needed.
+  template <ComplexFloat Z>
+  static Z whole_power(Z base, Float auto n) {
+    const Z power = by_squaring(base, converted<std::uint8_t>(abs(n)));
+    const Z result =
+        either<Z>(n < 0, [&] { return Reciprocal::apply(power); }, [&] { return power; });
+    return select(n == 0, like(base, 1), unless_zero(base, n, result));
   }
 
  private:
-  template <class T>
-  static T by_squaring(T base, std::uint64_t exponent) {
-    T power = exponent == 0 ? T{1} : base;
-    for (int bit = static_cast<int>(std::bit_width(exponent)) - 2; bit >= 0; --bit) {
-      power = Square::apply(power);
-      if (((exponent >> bit) & 1U) != 0) power = Multiply::apply(power, base);
+  /// `power`, unless the base is zero. `n` is the real part of an exponent that is not.
+  template <class Z>
+  static Z unless_zero(Z base, auto n, Z power) {
+    const auto nan = like(base.real(), not_a_number);
+    return select(is_zero(base), select(n > 0, like(base, 0), Z{nan, nan}), power);
+  }
+
+  template <class T, class Bits>
+  static T by_squaring(T base, Bits exponent) {
+    T power = select(exponent == 0, like(base, 1), base);
+    for (int bit = static_cast<int>(bit_width(exponent)) - 2; bit >= 0; --bit) {
+      const T square = Square::apply(power);
+      const T next =
+          either<T>(((exponent >> bit) & 1) != 0, [&] { return Multiply::apply(square, base); },
+                    [&] { return square; });
+      // A symbol's width is that of its dtype, so its first rounds may lie above the leading bit.
+      power = std::integral<Bits> ? next : T(select((exponent >> bit) > 1, next, power));
     }
     return power;
   }
 };
 
-/// Takes the sign of the dividend, as in C.
 struct Fmod {
-  template <Integer T>
+  template <class T>
+    requires PlainInteger<T> || std::floating_point<T>
   static T apply(T a, T b) {
-    return b == 0 || std::cmp_equal(b, -1) ? T{0} : static_cast<T>(a % b);
-  }
-  template <std::floating_point T>
-  static T apply(T a, T b) {
-    return std::fmod(a, b);
+    return truncated_remainder(a, b);
   }
 };
 
@@ -161,15 +171,16 @@ struct NextAfter {
     return std::nextafter(from, toward);
   }
 
-  /// The one formula that cannot go through float.
-  template <std::same_as<Half> T>
+  /// The one formula of float16 that cannot go through float.
+  template <Float16 T>
   static T apply(T from, T toward) {
-    if (std::isunordered(+from, +toward)) return Half(from + toward);
-    if (from == toward) return toward;
-    if (from == 0) return Half(std::copysign(0x1p-24F, +toward));
-    const int outward = (from < toward) == (from > 0) ? 1 : -1;
-    return std::bit_cast<Half>(
-        static_cast<std::uint16_t>(std::bit_cast<std::uint16_t>(from) + outward));
+    const auto x = converted<float>(from);
+    const auto y = converted<float>(toward);
+    const auto bits = reinterpreted<std::uint16_t>(from);
+    const auto next = converted<std::uint16_t>(select((x < y) != (x > 0), bits - 1, bits + 1));
+    const T smallest = converted<Half>(copysign(like(x, 0x1p-24), y));
+    return select(isunordered(x, y), converted<Half>(x + y),
+                  select(x == y, toward, select(x == 0, smallest, reinterpreted<Half>(next))));
   }
 };
 

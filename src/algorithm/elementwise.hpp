@@ -1,87 +1,29 @@
 #pragma once
 
-// What each elementwise ufunc makes of one element. float16 is computed as float and rounded.
-// The formulas avoid branches where they can, so that loops over them vectorise. One that cannot
-// may offer `apply_easy`, with the same result wherever `is_easy` holds.
+// What each elementwise ufunc makes of one element, in the vocabulary of numbers.hpp. float16 is
+// computed as float and rounded. A formula whose loop cannot be vectorised may offer `apply_easy`,
+// which can, with the same result wherever `is_easy` holds.
 
 #include <cmath>
 #include <complex>
 #include <concepts>
-#include <corewise/dtype.hpp>
 #include <cstdint>
 #include <limits>
 #include <numbers>
 #include <type_traits>
 #include <utility>
 
-#include "algorithm/composed.hpp"
+#include "algorithm/numbers.hpp"
 #include "algorithm/philox.hpp"
 #include "table/ufuncs.hpp"
 
 namespace corewise::detail::algorithm {
 
-template <class T>
-concept Bool = std::is_same_v<T, bool>;
-template <class T>
-concept Integer = std::integral<T> && !Bool<T>;
-template <class T>
-concept Inexact = std::floating_point<T> || StdComplex<T>;
-template <class T>
-concept Number = !Bool<T>;
-
-/// Unsigned and at least as wide as int, so that arithmetic on it wraps.
-template <Integer T>
-auto wrapping(T x) {
-  return static_cast<decltype(std::make_unsigned_t<T>{} + 0U)>(
-      x);  // NOLINT(bugprone-signed-char-misuse)
-}
-
-template <class T>
-bool is_nan(T x) {
-  if constexpr (StdComplex<T>) {
-    return std::isunordered(x.real(), x.imag());
-  } else if constexpr (std::floating_point<T>) {
-    return std::isnan(x);
-  } else {
-    return false;
-  }
-}
-
-template <class T>
-bool is_infinite(T x) {
-  if constexpr (StdComplex<T>) {
-    return is_infinite(x.real()) || is_infinite(x.imag());
-  } else if constexpr (std::floating_point<T>) {
-    return std::abs(x) == std::numeric_limits<T>::infinity();
-  } else {
-    return false;
-  }
-}
-
-/// a < b, or a <= b. Complex numbers go by their real parts first; integers by their true values.
-template <bool OrEqual, class A, class B>
-bool is_below(A a, B b) {
-  if constexpr (StdComplex<A>) {
-    return (a.real() < b.real() && !std::isunordered(a.imag(), b.imag())) ||
-           (a.real() == b.real() && is_below<OrEqual>(a.imag(), b.imag()));
-  } else if constexpr (Integer<A>) {
-    return OrEqual ? std::cmp_less_equal(a, b) : std::cmp_less(a, b);
-  } else {
-    return OrEqual ? a <= b : a < b;
-  }
-}
-
-template <class A, class B>
-bool is_equal(A a, B b) {
-  if constexpr (Integer<A>) {
-    return std::cmp_equal(a, b);
-  } else {
-    return a == b;
-  }
-}
-
 struct Add {
-  static bool apply(Bool auto a, Bool auto b) { return a || b; }
+  template <Bool T>
+  static T apply(T a, T b) {
+    return a || b;
+  }
   template <Integer T>
   static T apply(T a, T b) {
     return static_cast<T>(wrapping(a) + wrapping(b));
@@ -104,16 +46,19 @@ struct Subtract {
 };
 
 struct Multiply {
-  static bool apply(Bool auto a, Bool auto b) { return a && b; }
+  template <Bool T>
+  static T apply(T a, T b) {
+    return a && b;
+  }
   template <Integer T>
   static T apply(T a, T b) {
     return static_cast<T>(wrapping(a) * wrapping(b));
   }
-  template <std::floating_point T>
+  template <Float T>
   static T apply(T a, T b) {
     return a * b;
   }
-  template <StdComplex T>
+  template <ComplexFloat T>
   static T apply(T a, T b) {
     return {(a.real() * b.real()) - (a.imag() * b.imag()),
             (a.real() * b.imag()) + (a.imag() * b.real())};
@@ -121,28 +66,27 @@ struct Multiply {
 };
 
 struct Divide {
-  template <std::floating_point T>
+  template <Float T>
   static T apply(T a, T b) {
     return a / b;
   }
 
   /// Smith's method: dividing through by the larger part of b avoids squaring it.
-  template <StdComplex T>
-  static T apply(T a, T b) {
-    if (b == T{}) return a / std::abs(b.real());
-    if (std::abs(b.real()) < std::abs(b.imag())) {
-      a = {a.imag(), -a.real()};
-      b = {b.imag(), -b.real()};
-    }
-    const auto ratio = b.imag() / b.real();
-    return T{a.real() + (a.imag() * ratio), a.imag() - (a.real() * ratio)} /
-           (b.real() + (b.imag() * ratio));
+  template <ComplexFloat Z>
+  static Z apply(Z a, Z b) {
+    const auto turns = abs(b.real()) < abs(b.imag());
+    const Z top = select(turns, Z{a.imag(), -a.real()}, a);
+    const Z bottom = select(turns, Z{b.imag(), -b.real()}, b);
+    const auto ratio = bottom.imag() / bottom.real();
+    const Z sum{top.real() + (top.imag() * ratio), top.imag() - (top.real() * ratio)};
+    return select(is_zero(b), a, sum) /
+           select(is_zero(b), abs(b.real()), bottom.real() + (bottom.imag() * ratio));
   }
 };
 
 /// Below 2^53 the floor of a rounded quotient is exact, and doubles divide in vectors.
 struct DividesAsDoubles {
-  template <Integer T>
+  template <PlainInteger T>
   static bool is_easy(T a, T b) {
     if constexpr (sizeof(T) < 8) {
       return (b != 0) & std::cmp_not_equal(b, -1);
@@ -151,7 +95,7 @@ struct DividesAsDoubles {
       return (((wrapping(a) + centre) | (wrapping(b) + centre)) >> 53 == 0) & (b != 0);
     }
   }
-  template <Integer T>
+  template <PlainInteger T>
   static T quotient(T a, T b) {
     const double exact = static_cast<double>(a) / static_cast<double>(b);
     const auto truncated = static_cast<T>(exact);  // GCC does not vectorise a floor to an integer.
@@ -161,31 +105,29 @@ struct DividesAsDoubles {
 
 /// Takes the sign of the divisor, as in Python.
 struct Remainder : DividesAsDoubles {
-  template <Integer T>
+  template <PlainInteger T>
   static T apply_easy(T a, T b) {
     return Subtract::apply(a, Multiply::apply(quotient(a, b), b));
   }
   template <Integer T>
   static T apply(T a, T b) {
-    if (b == 0 || std::cmp_equal(b, -1)) return 0;
-    const auto rest = static_cast<T>(a % b);
-    return rest != 0 && std::cmp_less(rest, 0) != std::cmp_less(b, 0) ? static_cast<T>(rest + b)
-                                                                      : rest;
+    const T rest = truncated_remainder(a, b);
+    return select(rest != 0 && is_negative(rest) != is_negative(b), Add::apply(rest, b), rest);
   }
-  template <std::floating_point T>
+  template <Float T>
   static T apply(T a, T b) {
-    const T rest = std::fmod(a, b);
-    if (rest == 0) return std::copysign(T{0}, b);
-    return (rest < 0) != (b < 0) ? rest + b : rest;
+    const T rest = truncated_remainder(a, b);
+    return select(rest == 0, copysign(like(b, 0), b),
+                  select((rest < 0) != (b < 0), rest + b, rest));
   }
 };
 
 struct FloorDivide : DividesAsDoubles {
-  template <Integer T>
+  template <PlainInteger T>
   static T apply_easy(T a, T b) {
     return quotient(a, b);
   }
-  template <Integer T>
+  template <PlainInteger T>
   static T apply(T a, T b) {
     if (b == 0) return 0;
     if (std::cmp_equal(b, -1)) return Subtract::apply(T{0}, a);
@@ -195,46 +137,39 @@ struct FloorDivide : DividesAsDoubles {
 
   /// From the exact remainder, since a / b may round up to a whole number. At infinities this is
   /// the Array API's floor(a / b).
-  template <std::floating_point T>
+  template <Float T>
   static T apply(T a, T b) {
-    if (b == 0 || is_infinite(a) || is_infinite(b)) return a / b;
-    const T rest = std::fmod(a, b);
-    const T quotient = ((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
-    if (quotient == 0) return std::copysign(T{0}, a / b);
-    const T whole = std::floor(quotient);
-    return quotient - whole > T{0.5} ? whole + 1 : whole;
+    const T rest = truncated_remainder(a, b);
+    const T truncated = (a - rest) / b;
+    const T quotient = select(rest != 0 && (rest < 0) != (b < 0), truncated - 1, truncated);
+    const T whole = floor(quotient);
+    const T nearest = select(quotient - whole > like(a, 0.5), whole + 1, whole);
+    return select(b == 0 || is_infinite(a) || is_infinite(b), a / b,
+                  select(quotient == 0, copysign(like(a, 0), a / b), nearest));
   }
 };
 
-struct Maximum {
-  template <class T>
+/// The larger or the smaller. Of equals it is the first.
+template <bool IsLarger, bool NanWins>
+struct Extreme {
+  template <Bool T>
   static T apply(T a, T b) {
-    const bool is_first = is_below<true>(b, a);
-    return (is_nan(a) | is_first) ? a : b;
+    return IsLarger ? a || b : a && b;
+  }
+  template <Numeric T>
+  static T apply(T a, T b) {
+    const auto is_first = IsLarger ? is_below<true>(b, a) : is_below<true>(a, b);
+    return select(is_nan(NanWins ? a : b) | is_first, a, b);
   }
 };
 
-struct Minimum {
-  template <class T>
-  static T apply(T a, T b) {
-    const bool is_first = is_below<true>(a, b);
-    return (is_nan(a) | is_first) ? a : b;
-  }
-};
-
-/// As Maximum and Minimum, but NaN loses.
-template <class Choice>
-struct IgnoringNan {
-  template <class T>
-  static T apply(T a, T b) {
-    return is_nan(b) ? a : is_nan(a) ? b : Choice::apply(a, b);
-  }
-};
+using Maximum = Extreme<true, true>;
+using Minimum = Extreme<false, true>;
 
 struct Negative {
   template <Integer T>
   static T apply(T x) {
-    return Subtract::apply(T{0}, x);
+    return static_cast<T>(-wrapping(x));
   }
   template <Inexact T>
   static T apply(T x) {
@@ -258,118 +193,115 @@ struct Hypot {
   static T apply(T a, T b) {
     return is_easy(a, b) ? apply_easy(a, b) : std::hypot(a, b);
   }
+  template <Float T>
+    requires Symbolic<T>
+  static T apply(T a, T b) {
+    return hypot(a, b);
+  }
 };
 
 struct Abs {
   static bool is_easy(StdComplex auto z) { return Hypot::is_easy(z.real(), z.imag()); }
   static auto apply_easy(StdComplex auto z) { return Hypot::apply_easy(z.real(), z.imag()); }
-  static auto apply(StdComplex auto z) { return Hypot::apply(z.real(), z.imag()); }
-  static auto apply(std::floating_point auto x) { return std::abs(x); }
-  static bool apply(Bool auto x) { return x; }
+  static auto apply(ComplexFloat auto z) { return Hypot::apply(z.real(), z.imag()); }
+  static auto apply(Float auto x) { return abs(x); }
+  static auto apply(Bool auto x) { return x; }
   template <Integer T>
   static T apply(T x) {
-    return std::cmp_less(x, 0) ? Negative::apply(x) : x;
+    return select(is_negative(x), Negative::apply(x), x);
   }
 };
 
 struct Sign {
-  template <Integer T>
+  template <class T>
+    requires Integer<T> || Float<T>
   static T apply(T x) {
-    return static_cast<T>(std::cmp_greater(x, 0) - std::cmp_less(x, 0));
+    // Adding zero turns -0 into 0.
+    return select(x > 0, like(x, 1),
+                  select(is_negative(x), like(x, -1), Add::apply(x, T(like(x, 0)))));
   }
-  template <std::floating_point T>
-  static T apply(T x) {
-    return x > 0 ? 1 : x < 0 ? -1 : x + 0;  // Adding zero turns -0 into 0.
-  }
-  template <StdComplex T>
-  static T apply(T z) {
-    if (z == T{}) return {};
-    const auto unit = [](auto part) { return std::copysign(decltype(part){1}, part); };
-    if (std::isinf(z.real()) && std::isfinite(z.imag())) return {unit(z.real()), 0};
-    if (std::isinf(z.imag()) && std::isfinite(z.real())) return {0, unit(z.imag())};
-    return z / Abs::apply(z);
+  template <ComplexFloat Z>
+  static Z apply(Z z) {
+    const auto x = z.real();
+    const auto y = z.imag();
+    const auto zero = like(x, 0);
+    const Z along_x{copysign(like(x, 1), x), zero};
+    const Z along_y{zero, copysign(like(y, 1), y)};
+    return select(is_zero(z), like(z, 0),
+                  select(is_infinite(x) && is_finite(y), along_x,
+                         select(is_infinite(y) && is_finite(x), along_y, z / Abs::apply(z))));
   }
 };
 
 struct Reciprocal {
   template <Integer T>
   static T apply(T x) {
-    return x == 1 || std::cmp_equal(x, -1) ? x : T{0};
+    return select(Abs::apply(x) == 1, x, like(x, 0));
   }
   template <Inexact T>
   static T apply(T x) {
-    return Divide::apply(T{1}, x);
+    return Divide::apply(T(like(x, 1)), x);
   }
 };
 
 struct Rint {
-  static auto apply(std::floating_point auto x) { return std::rint(x); }
-  template <StdComplex T>
-  static T apply(T z) {
-    return {std::rint(z.real()), std::rint(z.imag())};
+  static auto apply(Float auto x) { return rint(x); }
+  template <ComplexFloat Z>
+  static Z apply(Z z) {
+    return {rint(z.real()), rint(z.imag())};
   }
 };
 
 /// Rounds in one direction. Integers are whole already.
 template <std::float_round_style Direction>
 struct RoundToWhole {
-  static auto apply(std::integral auto x) { return x; }
+  static auto apply(Integral auto x) { return x; }
   static auto apply(std::floating_point auto x) {
     if constexpr (Direction == std::round_toward_zero) return std::trunc(x);
     return Direction == std::round_toward_infinity ? std::ceil(x) : std::floor(x);
   }
 };
 
-struct Square {
-  template <Number T>
-  static T apply(T x) {
-    return Multiply::apply(x, x);
-  }
-};
-
-struct Sqrt {
-  template <Inexact T>
-  static T apply(T x) {
-    return std::sqrt(x);
-  }
-};
-
 struct Conj {
-  template <StdComplex T>
-  static T apply(T x) {
-    return std::conj(x);
-  }
-  template <Number T>
-  static T apply(T x)
-    requires(!StdComplex<T>)
-  {
-    return x;
+  static auto apply(ComplexFloat auto z) { return conj(z); }
+  static auto apply(Float auto x) { return x; }
+  static auto apply(Integer auto x) { return x; }
+};
+
+struct Heaviside {
+  template <Float T>
+  static T apply(T x, T at_zero) {
+    return select(x < 0, like(x, 0), select(x > 0, like(x, 1), select(x == 0, at_zero, x)));
   }
 };
 
 // clang-format off
-struct Equal        { static bool apply(auto a, auto b) { return is_equal(a, b); } };
-struct NotEqual     { static bool apply(auto a, auto b) { return !is_equal(a, b); } };
-struct Less         { static bool apply(auto a, auto b) { return is_below<false>(a, b); } };
-struct LessEqual    { static bool apply(auto a, auto b) { return is_below<true>(a, b); } };
-struct Greater      { static bool apply(auto a, auto b) { return is_below<false>(b, a); } };
-struct GreaterEqual { static bool apply(auto a, auto b) { return is_below<true>(b, a); } };
-struct IsNan        { static bool apply(auto x) { return is_nan(x); } };
-struct IsInf        { static bool apply(auto x) { return is_infinite(x); } };
-struct IsFinite     { static bool apply(auto x) { return !is_nan(x) && !is_infinite(x); } };
+struct Equal        { static auto apply(auto a, auto b) { return is_equal(a, b); } };
+struct NotEqual     { static auto apply(auto a, auto b) { return !is_equal(a, b); } };
+struct Less         { static auto apply(auto a, auto b) { return is_below<false>(a, b); } };
+struct LessEqual    { static auto apply(auto a, auto b) { return is_below<true>(a, b); } };
+struct Greater      { static auto apply(auto a, auto b) { return is_below<false>(b, a); } };
+struct GreaterEqual { static auto apply(auto a, auto b) { return is_below<true>(b, a); } };
+struct IsNan        { static auto apply(Element auto x) { return is_nan(x); } };
+struct IsInf        { static auto apply(Element auto x) { return is_infinite(x); } };
+struct IsFinite     { static auto apply(Element auto x) { return is_finite(x); } };
 
-struct Positive { static auto apply(Number auto x) { return x; } };
-struct SignBit  { static bool apply(std::floating_point auto x) { return std::copysign(decltype(x){1}, x) < 0; } };
-struct CopySign { template <std::floating_point T> static T apply(T a, T b) { return std::copysign(a, b); } };
+struct Positive { static auto apply(Numeric auto x) { return x; } };
+struct Square   { static auto apply(Numeric auto x) { return Multiply::apply(x, x); } };
+struct Sqrt     { static auto apply(PlainInexact auto x) { return std::sqrt(x); } };
+struct Radians  { static auto apply(Float auto x) { return x * like(x, std::numbers::pi / 180); } };
+struct Degrees  { static auto apply(Float auto x) { return x * like(x, 180 / std::numbers::pi); } };
+struct SignBit  { static auto apply(Float auto x) { return copysign(like(x, 1), x) < 0; } };
+struct CopySign { template <Float T> static T apply(T a, T b) { return copysign(a, b); } };
 
-struct And { template <std::integral T> static T apply(T a, T b) { return static_cast<T>(a & b); } };
-struct Or  { template <std::integral T> static T apply(T a, T b) { return static_cast<T>(a | b); } };
-struct Xor { template <std::integral T> static T apply(T a, T b) { return static_cast<T>(a ^ b); } };
+struct And { template <Integral T> static T apply(T a, T b) { return static_cast<T>(a & b); } };
+struct Or  { template <Integral T> static T apply(T a, T b) { return static_cast<T>(a | b); } };
+struct Xor { template <Integral T> static T apply(T a, T b) { return static_cast<T>(a ^ b); } };
 // clang-format on
 
 struct Invert {
-  static bool apply(Bool auto x) { return !x; }
-  template <Integer T>
+  static auto apply(Bool auto x) { return !x; }
+  template <PlainInteger T>
   static T apply(T x) {
     return static_cast<T>(~x);
   }
@@ -377,14 +309,14 @@ struct Invert {
 
 /// A count that is negative, or the width or more, shifts everything out.
 struct LeftShift {
-  template <Integer T>
+  template <PlainInteger T>
   static T apply(T a, T b) {
     return wrapping(b) < 8 * sizeof(T) ? static_cast<T>(wrapping(a) << wrapping(b)) : T{0};
   }
 };
 
 struct RightShift {
-  template <Integer T>
+  template <PlainInteger T>
   static T apply(T a, T b) {
     if (wrapping(b) < 8 * sizeof(T)) return static_cast<T>(a >> wrapping(b));
     return static_cast<T>(std::cmp_less(a, 0) ? -1 : 0);
@@ -417,14 +349,6 @@ struct Where {
   }
 };
 
-template <class Composed>
-struct OnFloats {
-  template <std::floating_point... T>
-  static auto apply(T... x) -> decltype(Composed::of(x...)) {
-    return Composed::of(x...);
-  }
-};
-
 /// Calls `use(Formula{})` with the formula of that ufunc, if there is one.
 void with_formula(UfuncId ufunc, const auto& use) {
   switch (ufunc) {
@@ -441,8 +365,8 @@ void with_formula(UfuncId ufunc, const auto& use) {
     case UfuncId::square: return use(Square{});
     case UfuncId::sqrt: return use(Sqrt{});
     case UfuncId::conj: return use(Conj{});
-    case UfuncId::fmax: return use(IgnoringNan<Maximum>{});
-    case UfuncId::fmin: return use(IgnoringNan<Minimum>{});
+    case UfuncId::fmax: return use(Extreme<true, false>{});
+    case UfuncId::fmin: return use(Extreme<false, false>{});
     case UfuncId::positive: return use(Positive{});
     case UfuncId::sign: return use(Sign{});
     case UfuncId::signbit: return use(SignBit{});
@@ -453,6 +377,9 @@ void with_formula(UfuncId ufunc, const auto& use) {
     case UfuncId::ceil: return use(RoundToWhole<std::round_toward_infinity>{});
     case UfuncId::floor: return use(RoundToWhole<std::round_toward_neg_infinity>{});
     case UfuncId::trunc: return use(RoundToWhole<std::round_toward_zero>{});
+    case UfuncId::heaviside: return use(Heaviside{});
+    case UfuncId::deg2rad: return use(Radians{});
+    case UfuncId::rad2deg: return use(Degrees{});
     case UfuncId::equal: return use(Equal{});
     case UfuncId::not_equal: return use(NotEqual{});
     case UfuncId::less: return use(Less{});
@@ -475,11 +402,12 @@ void with_formula(UfuncId ufunc, const auto& use) {
     case UfuncId::where: return use(Where{});
     case UfuncId::fma: return use(MultiplyAdd<false>{});
     case UfuncId::fnma: return use(MultiplyAdd<true>{});
+    case UfuncId::random_fraction: return use(RandomFraction{});
     case UfuncId::random_up_to: return use(RandomUpTo{});
     case UfuncId::from_parts: return use(FromParts{});
     case UfuncId::real_part: return use(RealPart{});
     case UfuncId::imaginary_part: return use(ImaginaryPart{});
-    default: with_composed(ufunc, [&]<class Formula>(Formula) { use(OnFloats<Formula>{}); });
+    default: break;
   }
 }
 

@@ -7,15 +7,17 @@
 #include <concepts>
 #include <cstdint>
 
+#include "algorithm/numbers.hpp"
+
 namespace corewise::detail::algorithm {
 
 /// The product of the low halves.
-inline std::uint64_t wide_product(std::uint64_t a, std::uint64_t b) {
-  return (a & UINT32_MAX) * (b & UINT32_MAX);
-}
+inline constexpr auto wide_product = []<class Bits>(Bits a, Bits b) -> Bits {
+  return (a & Bits(UINT32_MAX)) * (b & Bits(UINT32_MAX));
+};
 
-/// Philox4x32-10 on the counter (counter, 0), as its low and high 64 bits. `Bits` is uint64 or a
-/// vector of them. Each holds one word in its low half, and the high half is ignored.
+/// Philox4x32-10 on the counter (counter, 0), as its low and high 64 bits. `Bits` is uint64, a
+/// vector of them or a symbol. Each holds one word in its low half, and the high half is ignored.
 template <class Bits>
 std::array<Bits, 2> philox(Bits counter, Bits key, const auto& multiply) {
   std::array<Bits, 4> words{counter, counter >> 32, Bits(0), Bits(0)};
@@ -35,23 +37,31 @@ std::array<Bits, 2> philox(Bits counter, Bits key, const auto& multiply) {
 /// A multiple of 2^-53 in [0, 1), put together from bits, since only AVX-512 converts vectors of
 /// uint64.
 template <class Real, class Bits>
-Real random_fraction(Bits counter, Bits key, const auto& multiply) {
+auto random_fraction(Bits counter, Bits key, const auto& multiply) {
   const auto bits_of = [](double value) { return Bits(std::bit_cast<std::uint64_t>(value)); };
   const Bits bits = philox(counter, key, multiply)[0];
   const Bits last = Bits(0) - ((bits >> 11) & Bits(1));
-  return (std::bit_cast<Real>((bits >> 12) | bits_of(1)) - Real(1)) +
-         std::bit_cast<Real>(last & bits_of(0x1p-53));
+  return (reinterpreted<Real>((bits >> 12) | bits_of(1)) - Real(1)) +
+         reinterpreted<Real>(last & bits_of(0x1p-53));
 }
+
+template <class T>
+concept Word = std::same_as<T, std::uint64_t> || (Symbolic<T> && Integer<T>);
+
+struct RandomFraction {
+  template <Word T>
+  static auto apply(T counter, T key) {
+    return random_fraction<double>(counter, key, wide_product);
+  }
+};
 
 /// An integer from 0 to `last`: the whole part of (last + 1) times a fraction of 128 bits. No
 /// draw is rejected, and no value is likelier than another by more than one part in 2^64.
 struct RandomUpTo {
-  template <std::same_as<std::uint64_t> T>
+  template <Word T>
   static T apply(T counter, T key, T last) {
-    using Wide = __uint128_t;
     const auto [high, low] = philox(counter, key, wide_product);
-    const Wide carry = ((Wide{low} * last) + low) >> 64;
-    return static_cast<T>(((Wide{high} * last) + high + carry) >> 64);
+    return high_word(high, last, high, high_word(low, last, low, T(0)));
   }
 };
 

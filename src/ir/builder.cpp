@@ -38,7 +38,11 @@ std::optional<Value> simplified(UfuncId function, std::span<const Value> x) {
   const auto bits = [&](std::size_t i) { return Builder::current().bits_of(x[i]); };
   if (function == UfuncId::where && bits(0)) return x[bits(0) != 0 ? 1 : 2];
   if (function == UfuncId::where && x[1].id == x[2].id) return x[1];
-  if (function == UfuncId::pow) return simplified_power(x[0], x[1]);
+  if (is_one_of(function, UfuncId::real_part, UfuncId::imaginary_part)) {
+    const Value part = Builder::current().part_of(x[0], function == UfuncId::real_part ? 0 : 1);
+    if (part.defined()) return part;
+  }
+  if (function == UfuncId::pow && !is_complex(x[0].dtype)) return simplified_power(x[0], x[1]);
   if (function == UfuncId::equal && kind(x[0].dtype) != 'f' && bits(0) && bits(1)) {
     return number(bool_, bits(0) == bits(1) ? 1 : 0);
   }
@@ -73,6 +77,8 @@ Value Builder::add(Instruction instruction) {
     Origin& origin = origins_.emplace_back();
     if (instruction.op == Op::constant) origin.bits = instruction.immediate;
     if (instruction.op == Op::cast) origin.cast_from = instruction.arguments[0];
+    if (instruction.function == UfuncId::from_parts)
+      origin.parts = {instruction.arguments[0], instruction.arguments[1]};
   }
   return block_->emplace_back(std::move(instruction)).result;
 }

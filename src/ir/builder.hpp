@@ -3,6 +3,8 @@
 // Writing a program. While a Builder lives, the functions below add to it on this thread, so that
 // formulas read as formulas. A computation that is already there is reused, not added again.
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <map>
@@ -47,6 +49,9 @@ class Builder {
   /// What `value` is a cast of, or nothing.
   Value source_of(Value value) const { return origins_[value.id].cast_from; }
 
+  /// What `from_parts` made `value` of, or nothing.
+  Value part_of(Value value, std::size_t part) const { return origins_[value.id].parts[part]; }
+
   /// An instruction that only gives a result.
   Value compute(Instruction instruction);
   /// Any other but a loop.
@@ -61,6 +66,7 @@ class Builder {
   struct Origin {
     std::optional<std::int64_t> bits;
     Value cast_from;
+    std::array<Value, 2> parts;
   };
 
   Program program_;
@@ -127,7 +133,6 @@ inline Value operator|(Value a, Value b) { return applied(UfuncId::bitwise_or, {
 inline Value operator!(Value a) { return applied(UfuncId::bitwise_invert, {a}); }
 inline Value like(Value a, double constant) { return number(a.dtype, constant); }
 inline Value abs(Value a) { return applied(UfuncId::abs, {a}); }
-inline Value is_nan(Value a) { return applied(UfuncId::isnan, {a}); }
 inline Value select(Value condition, Value a, Value b) { return applied(UfuncId::where, {condition, a, b}); }
 // clang-format on
 

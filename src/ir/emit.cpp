@@ -30,13 +30,6 @@ constexpr auto shared_spellings = std::to_array<Spelling>({
     {UfuncId::subtract, "iu", "CONVERT($T, CONVERT($U, $0) - CONVERT($U, $1))"},
     {UfuncId::multiply, "iu", "CONVERT($T, CONVERT($U, $0) * CONVERT($U, $1))"},
     {UfuncId::negative, "iu", "CONVERT($T, -CONVERT($U, $0))"},
-    {UfuncId::abs, "i", "SELECT($T, $I, TEST($0 < SPLAT($T, 0)), CONVERT($T, -CONVERT($U, $0)), $0)"},
-    {UfuncId::abs, "u", "$0"},
-    {UfuncId::sign, "iuf", "SELECT($T, $I, TEST($0 > SPLAT($T, 0)), SPLAT($T, 1), SELECT($T, $I, TEST($0 < SPLAT($T, 0)), SPLAT($T, -1), $0 + SPLAT($T, 0)))"},
-    {UfuncId::maximum, "iuf", "SELECT($T, $I, TEST($0 != $0) | TEST($1 <= $0), $0, $1)"},
-    {UfuncId::minimum, "iuf", "SELECT($T, $I, TEST($0 != $0) | TEST($0 <= $1), $0, $1)"},
-    {UfuncId::fmax, "iuf", "SELECT($T, $I, TEST($1 != $1) | TEST($1 <= $0), $0, $1)"},
-    {UfuncId::fmin, "iuf", "SELECT($T, $I, TEST($1 != $1) | TEST($0 <= $1), $0, $1)"},
     {UfuncId::where, "biufh", "SELECT($T, $I, $0, $1, $2)"},
     {UfuncId::equal, "iuf", "TEST($0 == $1)"},
     {UfuncId::not_equal, "iuf", "TEST($0 != $1)"},
@@ -45,8 +38,6 @@ constexpr auto shared_spellings = std::to_array<Spelling>({
     {UfuncId::greater, "iuf", "TEST($0 > $1)"},
     {UfuncId::greater_equal, "iuf", "TEST($0 >= $1)"},
     {UfuncId::isnan, "f", "TEST($0 != $0)"},
-    {UfuncId::isinf, "f", "TEST($0 == $0) & TEST($0 - $0 != SPLAT($A, 0))"},
-    {UfuncId::isfinite, "f", "TEST($0 - $0 == SPLAT($A, 0))"},
     {UfuncId::bitwise_and, "biu", "$0 & $1"},
     {UfuncId::bitwise_or, "biu", "$0 | $1"},
     {UfuncId::bitwise_xor, "biu", "$0 ^ $1"},
@@ -75,6 +66,19 @@ Spelling::Function function_of(const Instruction& step) {
     case 'f': return Conversion::to_float;
     default: return Conversion::to_integer;
   }
+}
+
+const Spelling* spelling_of(const Instruction& step, std::span<const Spelling> own) {
+  const char letter = kind_letter(step.arguments.back().dtype);
+  for (const auto table : {own, std::span<const Spelling>(shared_spellings)}) {
+    for (const Spelling& spelling : table) {
+      if (spelling.function == function_of(step) &&
+          spelling.kinds.find(letter) != std::string_view::npos) {
+        return &spelling;
+      }
+    }
+  }
+  return nullptr;
 }
 
 std::string digits(auto number, auto format) {
@@ -170,19 +174,6 @@ class Emitter {
     return text('l', step.local, '[', at, " * ", dialect_.groups, " + ", group, ']');
   }
 
-  const Spelling* spelling_of(const Instruction& step) const {
-    const char letter = kind_letter(step.arguments.back().dtype);
-    for (const auto table : {dialect_.spellings, std::span<const Spelling>(shared_spellings)}) {
-      for (const Spelling& spelling : table) {
-        if (spelling.function == function_of(step) &&
-            spelling.kinds.find(letter) != std::string_view::npos) {
-          return &spelling;
-        }
-      }
-    }
-    return nullptr;
-  }
-
   std::string filled(std::string_view pattern, const Instruction& step, int group) const {
     const DType last = step.arguments.back().dtype;
     const std::int64_t bits = 8 * itemsize(last);
@@ -212,17 +203,15 @@ class Emitter {
   }
 
   void print_function(const Instruction& step) {
-    if (const Spelling* spelling = spelling_of(step)) {
+    if (const Spelling* spelling = spelling_of(step, dialect_.spellings)) {
       define(step.result, [&](int group) { return filled(spelling->pattern, step, group); });
       return;
     }
-    const auto as_array = [&](Value value) {
-      return text("((", type_name(value.dtype), "[]){", all_groups(value, ", "), "})");
-    };
+    std::string arrays;
+    for (const Value& argument : step.arguments)
+      arrays += text("((", type_name(argument.dtype), "[]){", all_groups(argument, ", "), "}), ");
     line(text(type_name(step.result.dtype), " r", step.result.id, '[', dialect_.groups, "];"));
-    line(text("CALL(", emitted_.calls.size(), ", r", step.result.id, ", ",
-              as_array(step.arguments[0]), ", ",
-              step.arguments.size() > 1 ? as_array(step.arguments[1]) : "0", ");  // ",
+    line(text("CALL(", emitted_.calls.size(), ", ", arrays, 'r', step.result.id, ");  // ",
               step.op == Op::apply ? row_of(step.function).name : "cast"));
     emitted_.calls.push_back(step);
     define(step.result, [&](int group) { return text('r', step.result.id, '[', group, ']'); });
@@ -351,13 +340,17 @@ class Emitter {
 
 }  // namespace
 
+bool is_spelled(const Instruction& step, std::span<const Spelling> spellings) {
+  return spelling_of(step, spellings) != nullptr;
+}
+
 Emitted emit(const Program& program, const Dialect& dialect) {
   return Emitter(program, dialect).run();
 }
 
 std::string_view type_name(DType dtype) {
-  static constexpr std::array names{"flag", "i8",  "u8",  "i16", "u16", "i32",
-                                    "u32",  "i64", "u64", "f16", "f32", "f64"};
+  static constexpr std::array names{"flag", "i8",  "u8",  "i16", "u16", "i32", "u32",
+                                    "i64",  "u64", "f16", "f32", "f64", "c64", "c128"};
   return names.at(static_cast<std::size_t>(dtype));
 }
 

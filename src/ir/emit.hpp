@@ -14,7 +14,8 @@
 //   PLACED(array, index)             an element of a local that `Dialect::is_placed` marks
 //   BARRIER, THREAD_IN_TEAM, TEAM_SIZE, LEAVE_UNLESS(flag), and the variable `is_wanted`
 //                                    only for a cooperative program
-//   CALL(number, result, a, b)       only if `Emitted::calls` may have entries
+//   CALL(number, arguments, result)  only if `Emitted::calls` may have entries; then c64 and c128
+//   too
 
 #include <cstdint>
 #include <span>
@@ -30,7 +31,7 @@ namespace corewise::detail::ir {
 /// The instructions with an argument that apply no ufunc.
 enum class Conversion : std::uint8_t { to_bool, to_integer, to_half, to_float, bitcast };
 
-/// How a function is written for last arguments of some kinds: "biuf", and 'h' for float16.
+/// How a function is written for last arguments of some kinds: "biufc", and 'h' for float16.
 ///
 /// In the pattern, $0 to $2 are the arguments and $T is the result's type. $A is the last
 /// argument's, $I and $U are the integers as wide as that, and $N is that width in bits.
@@ -46,8 +47,8 @@ struct Dialect {
   std::span<const Spelling> spellings;  ///< Beyond those that all dialects share.
   /// Each statement is printed so many times, for independent items whose work then overlaps.
   int groups = 1;
-  /// For each local, whether the caller declares it, as `l` and its number. The common ones must
-  /// be.
+  /// For each local, whether the caller declares it, as `l` and its number. It must declare those
+  /// that a team holds in common.
   std::vector<bool> is_placed = {};
 };
 
@@ -57,6 +58,9 @@ struct Emitted {
   /// What has no spelling. CALL gets a place in this list, and arrays with a value for each group.
   std::vector<Instruction> calls;
 };
+
+/// Whether those spellings or the shared ones cover an `apply`.
+bool is_spelled(const Instruction& step, std::span<const Spelling> spellings);
 
 Emitted emit(const Program& program, const Dialect& dialect);
 

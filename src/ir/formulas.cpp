@@ -1,72 +1,126 @@
 #include "ir/formulas.hpp"
 
-#include <algorithm>
+#include <bit>
+#include <complex>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <initializer_list>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "algorithm/composed.hpp"
+#include "algorithm/elementary.hpp"
+#include "algorithm/elementwise.hpp"
 #include "core/dtypes.hpp"
+#include "ir/symbols.hpp"
 
 namespace corewise::detail::ir {
 namespace {
 
-bool is_comparison(UfuncId function) { return row_of(function).promotion == Promotion::comparison; }
+using NumberSpan = std::span<const Number>;
 
-/// By their true values: a negative one is below any unsigned one.
-Value compare_mixed(UfuncId function, Value a, Value b) {
-  const Value zero = number(int64, 0);
-  const bool signed_first = a.dtype == int64;
+// What a formula may return.
+Number as_number(Number z) { return z; }
+Number as_number(Value x) { return {x}; }
+Number as_number(bool is_true) { return {number(bool_, is_true ? 1 : 0)}; }
+
+/// What the ufunc's formula makes of the arguments as symbols of type `T`, if it takes those.
+template <class T>
+std::optional<Number> formula_on(UfuncId function, NumberSpan arguments) {
+  const auto x = [&](std::size_t i) -> T {
+    if constexpr (algorithm::ComplexFloat<T>) {
+      return arguments[i];
+    } else {
+      return arguments[i].re;
+    }
+  };
+  std::optional<Number> result;
+  const auto use = [&]<class Formula>(Formula) {
+    if constexpr (requires(T a) { Formula::apply(a); }) {
+      result = as_number(Formula::apply(x(0)));
+    } else if constexpr (requires(T a) { Formula::apply(a, a); }) {
+      result = as_number(Formula::apply(x(0), x(1)));
+    } else if constexpr (requires(T a) { Formula::apply(a, a, a); }) {
+      result = as_number(Formula::apply(x(0), x(1), x(2)));
+    }
+  };
+  algorithm::with_formula(function, use);
+  algorithm::with_elementary(function, use);
+  return result;
+}
+
+/// A complex number as one value, which is how the C library takes it.
+Value joined(Number x) {
+  return x.im.defined() ? applied(UfuncId::from_parts, {x.re, x.im}) : x.re;
+}
+
+Number split(Value x) {
+  if (!is_complex(x.dtype)) return {x};
+  return {applied(UfuncId::real_part, {x}), applied(UfuncId::imaginary_part, {x})};
+}
+
+/// On a CPU that is a call of the ufunc's own loop, and so gives the same bits.
+Number as_one_instruction(UfuncId function, NumberSpan arguments) {
+  std::vector<Value> values;
+  for (const Number& argument : arguments) values.push_back(joined(argument));
+  return split(applied(function, values));
+}
+
+Number written_out(UfuncId function, NumberSpan x) {
+  const DType dtype = x[0].dtype();
+  if (is_complex(dtype)) {
+    const std::optional<Number> result = formula_on<ComplexValue>(function, x);
+    return result ? *result : complex_function(function, x[0]);
+  }
+  // All other functions of float16 have gone through float32.
+  if (dtype == float16)
+    return {algorithm::NextAfter::apply(ValueOfKind<'h'>(x[0].re), ValueOfKind<'h'>(x[1].re))};
+  const std::optional<Number> result = dtype == bool_ ? formula_on<ValueOfKind<'b'>>(function, x)
+                                       : is_integer(dtype)
+                                           ? formula_on<ValueOfKind<'i'>>(function, x)
+                                           : formula_on<ValueOfKind<'f'>>(function, x);
+  return result ? *result : as_one_instruction(function, x);
+}
+
+/// Of reals. The instructions compare two numbers of one dtype.
+Value compare(UfuncId function, Value a, Value b) {
+  if (a.dtype == bool_) return applied(function, {cast(a, uint8), cast(b, uint8)});
+  if (a.dtype == b.dtype) return applied(function, {a, b});
+  // One is int64 and the other uint64, so a negative one is the lower.
+  const bool is_first_signed = a.dtype == int64;
   const bool if_negative =
       function == UfuncId::not_equal ||
-      (signed_first ? is_one_of(function, UfuncId::less, UfuncId::less_equal)
-                    : is_one_of(function, UfuncId::greater, UfuncId::greater_equal));
-  return select((signed_first ? a : b) < zero, number(bool_, if_negative ? 1 : 0),
+      (is_first_signed ? is_one_of(function, UfuncId::less, UfuncId::less_equal)
+                       : is_one_of(function, UfuncId::greater, UfuncId::greater_equal));
+  return select((is_first_signed ? a : b) < 0, as_number(if_negative).re,
                 applied(function, {cast(a, uint64), cast(b, uint64)}));
 }
 
-Value on_bools(UfuncId function, std::span<const Value> x) {
-  if (is_comparison(function)) return applied(function, {cast(x[0], uint8), cast(x[1], uint8)});
-  if (is_one_of(function, UfuncId::logical_not, UfuncId::bitwise_invert)) return !x[0];
-  if (is_one_of(function, UfuncId::logical_xor, UfuncId::bitwise_xor))
-    return applied(UfuncId::bitwise_xor, x);
-  if (x.size() == 1) return x[0];
-  const bool either = is_one_of(function, UfuncId::add, UfuncId::maximum, UfuncId::fmax,
-                                UfuncId::logical_or, UfuncId::bitwise_or);
-  return either ? x[0] | x[1] : x[0] & x[1];
+Number through_float32(UfuncId function, NumberSpan arguments) {
+  std::vector<Number> widened;
+  for (const Number& argument : arguments) widened.push_back(convert(argument, float32));
+  const Number result = apply_ufunc(function, widened);
+  return result.dtype() == float32 ? convert(result, float16) : result;
 }
 
-Value on_reals(UfuncId function, std::vector<Value> x) {
-  const DType dtype = x[0].dtype;
-  if (is_one_of(function, UfuncId::none, UfuncId::positive, UfuncId::conj)) return x[0];
-  if (kind(dtype) != 'f') {
-    if (is_one_of(function, UfuncId::ceil, UfuncId::floor, UfuncId::trunc)) return x[0];
-    if (is_one_of(function, UfuncId::isnan, UfuncId::isinf, UfuncId::isfinite))
-      return number(bool_, function == UfuncId::isfinite ? 1 : 0);
+/// NaN unless the float is a constant.
+double known_value(Value x) {
+  const std::optional<std::int64_t> bits = Builder::current().bits_of(x);
+  if (!bits) return algorithm::not_a_number;
+  return x.dtype == float32 ? std::bit_cast<float>(static_cast<std::uint32_t>(*bits))
+                            : std::bit_cast<double>(*bits);
+}
+
+Number on_complex_numbers(UfuncId function, NumberSpan x) {
+  if (function == UfuncId::pow) {
+    const std::complex exponent(known_value(x[1].re), known_value(x[1].im));
+    if (algorithm::Pow::is_small_and_whole(exponent))
+      return algorithm::Pow::whole_power(ComplexValue(x[0]), exponent.real());
   }
-  if (dtype == bool_) return on_bools(function, x);
-  if (dtype == float16) {
-    for (Value& argument : x) argument = cast(argument, float32);
-    const Value result = on_reals(function, x);
-    return result.dtype == bool_ ? result : cast(result, float16);
-  }
-  if (function == UfuncId::square) return x[0] * x[0];
-  if (function == UfuncId::reciprocal && kind(dtype) == 'f') return number(dtype, 1) / x[0];
-  if (function == UfuncId::signbit)
-    return bitcast(x[0], dtype == float32 ? int32 : int64) <
-           number(dtype == float32 ? int32 : int64, 0);
-  if (is_comparison(function) && x[1].dtype != dtype) return compare_mixed(function, x[0], x[1]);
-  Value composed;
-  algorithm::with_composed(function, [&]<class Formula>(Formula) {
-    if constexpr (requires(Value one) { Formula::of(one); }) {
-      composed = Formula::of(x[0]);
-    } else {
-      composed = Formula::of(x[0], x[1]);
-    }
-  });
-  return composed.defined() ? composed : applied(function, x);
+  // These two are common, and run in vectors as formulas, if not to the C library's last bit.
+  const bool is_called =
+      row_of(function).cost == Cost::heavy && !is_one_of(function, UfuncId::exp, UfuncId::log);
+  return is_called ? as_one_instruction(function, x) : written_out(function, x);
 }
 
 }  // namespace
@@ -89,21 +143,29 @@ Number convert(Number x, DType dtype) {
   return {cast(x.re, dtype)};
 }
 
-bool has_formula(UfuncId function, DType dtype) {
-  if (function == UfuncId::none || function == UfuncId::where) return true;
-  if (is_complex(dtype)) return complex_formula(function) != nullptr;
-  return !(dtype == float16 && function == UfuncId::nextafter) &&
-         !is_one_of(function, UfuncId::random_fraction, UfuncId::random_up_to);
-}
-
 Number apply_ufunc(UfuncId function, std::span<const Number> arguments) {
   if (function == UfuncId::none) return arguments[0];
   if (function == UfuncId::where) return select(arguments[0].re, arguments[1], arguments[2]);
-  if (!has_formula(function, arguments[0].dtype())) return device_formula(function, arguments);
-  if (arguments[0].im.defined()) return complex_formula(function)(arguments[0], arguments.back());
-  std::vector<Value> reals;
-  for (const Number& argument : arguments) reals.push_back(argument.re);
-  return {on_reals(function, reals)};
+  const UfuncRow& row = row_of(function);
+  const DType dtype = arguments[0].dtype();
+  if (is_complex(dtype)) return on_complex_numbers(function, arguments);
+  if (is_one_of(function, UfuncId::positive, UfuncId::conj)) return arguments[0];
+  if (dtype == float16 && function != UfuncId::nextafter)
+    return through_float32(function, arguments);
+  if (row.promotion == Promotion::comparison)
+    return {compare(function, arguments[0].re, arguments[1].re)};
+  // A longer formula stays whole, so that the interpreter runs it as one loop.
+  const bool is_short =
+      row.cost == Cost::single || dtype == bool_ || function == UfuncId::reciprocal;
+  return is_short ? written_out(function, arguments) : as_one_instruction(function, arguments);
+}
+
+Value expansion(UfuncId function, std::span<const Value> arguments) {
+  if (is_one_of(function, UfuncId::from_parts, UfuncId::real_part, UfuncId::imaginary_part))
+    return applied(function, arguments);
+  std::vector<Number> numbers;
+  for (const Value& argument : arguments) numbers.push_back(split(argument));
+  return joined(written_out(function, numbers));
 }
 
 }  // namespace corewise::detail::ir

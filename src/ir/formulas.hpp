@@ -1,9 +1,8 @@
 #pragma once
 
-// The ufuncs in every dtype, in terms of the IR's functions of reals.
+// The ufuncs in every dtype as IR, from the formulas of algorithm/.
 
 #include <initializer_list>
-#include <optional>
 #include <span>
 
 #include "ir/builder.hpp"
@@ -31,20 +30,14 @@ inline Number select(Value condition, Number a, Number b) {
   return {select(condition, a.re, b.re), a.im.defined() ? select(condition, a.im, b.im) : Value{}};
 }
 
-/// Whether `apply_ufunc` gives what a CPU's own loop does, for inputs of that dtype.
-bool has_formula(UfuncId function, DType dtype);
-
 /// The arguments have the dtypes of one of the ufunc's loops.
 Number apply_ufunc(UfuncId function, std::span<const Number> arguments);
 inline Number apply_ufunc(UfuncId function, std::initializer_list<Number> arguments) {
   return apply_ufunc(function, std::span(arguments));
 }
 
-/// The part of those two for complex arguments: null if there is no formula.
-using ComplexFormula = Number (*)(Number, Number);
-ComplexFormula complex_formula(UfuncId function);
-
-/// The part of `apply_ufunc` for which `has_formula` is false.
-Number device_formula(UfuncId function, std::span<const Number> arguments);
+/// What `applied` computes, written out in simpler instructions. For one of the IR's own functions,
+/// such as `add`, it is just that instruction.
+Value expansion(UfuncId function, std::span<const Value> arguments);
 
 }  // namespace corewise::detail::ir

@@ -16,7 +16,7 @@
 namespace corewise::detail::ir {
 namespace {
 
-using Places = std::vector<Index>;
+using Indices = std::vector<Index>;
 
 /// Sorting takes the square of this in steps.
 constexpr std::int64_t longest_sorted = 32;
@@ -186,13 +186,13 @@ Window new_window(DType dtype, const Dims& shape) {
 }
 
 void for_each_element(std::span<const std::int64_t> shape, std::span<const Dims> strides,
-                      const Places& starts, const std::function<void(const Places&)>& body) {
+                      const Indices& starts, const std::function<void(const Indices&)>& body) {
   if (shape.empty()) {
     body(starts);
     return;
   }
   loop(0, shape[0], [&](Index i) {
-    Places places = starts;
+    Indices places = starts;
     for (std::size_t k = 0; k < places.size(); ++k) {
       places[k] = offset(starts[k], strides[k][strides[k].size() - shape.size()], i);
     }
@@ -205,7 +205,7 @@ void copy(const Window& from, const Window& to) {
   std::array strides{from.strides, to.strides};
   if (element_count(shape) == 0) return;
   collapse(shape, strides);
-  const auto move = [&](const Places& at) { to.write(at[1], from.read(at[0])); };
+  const auto move = [&](const Indices& at) { to.write(at[1], from.read(at[0])); };
   if (shape.empty() || !Builder::current().can_spread()) {
     for_each_element(shape, strides, {from.start, to.start}, move);
     return;
@@ -214,8 +214,8 @@ void copy(const Window& from, const Window& to) {
   const std::size_t last = shape.size() - 1;
   const std::array outer{splice(strides[0], last, 1, {}), splice(strides[1], last, 1, {})};
   spread(0, shape[last], [&](Index i) {
-    const Places starts{offset(from.start, strides[0][last], i),
-                        offset(to.start, strides[1][last], i)};
+    const Indices starts{offset(from.start, strides[0][last], i),
+                         offset(to.start, strides[1][last], i)};
     for_each_element(std::span(shape).first(last), outer, starts, move);
   });
 }
@@ -223,14 +223,12 @@ void copy(const Window& from, const Window& to) {
 bool has_primitive(const Computation& computation, std::span<const DType> dtypes,
                    const Dims& shape) {
   const PrimitiveId id = computation.id;
-  if (id == PrimitiveId::map || id == PrimitiveId::copy || id == PrimitiveId::reduce ||
-      id == PrimitiveId::scan || id == PrimitiveId::scatter) {
-    return has_formula(computation.ufunc, dtypes[dtypes.size() - 2]) &&
-           (id != PrimitiveId::scatter || has_formula(computation.ufunc, dtypes.back()));
+  if (is_one_of(id, PrimitiveId::map, PrimitiveId::copy, PrimitiveId::reduce, PrimitiveId::scan,
+                PrimitiveId::locate, PrimitiveId::gather, PrimitiveId::scatter)) {
+    return true;
   }
   if (id == PrimitiveId::sort || id == PrimitiveId::argsort)
     return !is_complex(dtypes[0]) && shape[0] <= longest_sorted;
-  if (id == PrimitiveId::gather || id == PrimitiveId::locate) return true;
   return has_routine(id) && is_inexact(dtypes[0]) && dtypes[0] != float16 &&
          element_count(shape) != 0;
 }

@@ -2,7 +2,8 @@
 
 // The kernel IR: a typed, scalar program for one item. Whoever runs it gives each item a lane or a
 // thread. Values differ by lane and are assigned once; indices are the same in all lanes; and all
-// that changes lives in local arrays. Complex numbers are pairs of reals before they get here.
+// that changes lives in local arrays. A complex number is a pair of reals. It is one value only
+// on its way into and out of a function of the C library.
 
 #include <compare>
 #include <corewise/dtype.hpp>
@@ -39,7 +40,7 @@ struct Index {
 enum class Op : std::uint8_t {
   constant,  ///< The value whose bits are `immediate`.
   count,     ///< The index `first` as a value.
-  apply,     ///< `function` of the arguments, which are real.
+  apply,     ///< `function` of the arguments.
   cast,      ///< As `astype`.
   bitcast,   ///< The same bits.
   offset,    ///< The index `first + immediate * second`.

@@ -6,12 +6,15 @@
 #include <cstdint>
 #include <iterator>
 #include <limits>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "ir/builder.hpp"
+#include "ir/formulas.hpp"
 #include "ir/prune.hpp"
+#include "ir/verify.hpp"
 
 namespace corewise::detail::ir {
 namespace {
@@ -22,10 +25,11 @@ enum class Unrolling : std::uint8_t { all, innermost, nothing };
 class Replayer {
  public:
   Replayer(const Program& program, std::span<const Id> externals, Unrolling unrolling,
-           std::int64_t budget)
+           std::int64_t budget, InstructionTest expands = nullptr)
       : program_(program),
         unrolling_(unrolling),
         budget_(budget),
+        expands_(expands),
         locals_(externals.begin(), externals.end()),
         values_(program.ids),
         indices_(program.ids),
@@ -72,9 +76,7 @@ class Replayer {
     switch (step.op) {
       case Op::constant: give(from_bits(dtype, step.immediate)); break;
       case Op::count: give(count(first, dtype)); break;
-      case Op::apply:
-        give(applied(step.function, std::span(x).first(step.arguments.size())));
-        break;
+      case Op::apply: give(replay_apply(step, std::span(x).first(step.arguments.size()))); break;
       case Op::cast: give(cast(x[0], dtype)); break;
       case Op::bitcast: give(bitcast(x[0], dtype)); break;
       case Op::offset:
@@ -88,6 +90,11 @@ class Replayer {
       case Op::spread:
       case Op::repeat: replay_loop(step, first, translated(step.second)); break;
     }
+  }
+
+  Value replay_apply(const Instruction& step, std::span<const Value> arguments) const {
+    return expands_ != nullptr && expands_(step) ? expansion(step.function, arguments)
+                                                 : applied(step.function, arguments);
   }
 
   Value replay_read(Id local, Index at) {
@@ -146,6 +153,7 @@ class Replayer {
   const Program& program_;
   Unrolling unrolling_;
   std::int64_t budget_;
+  InstructionTest expands_;
   std::int64_t replayed_ = 0;
   // By the old program's ids, what stands for each in the new.
   std::vector<Id> locals_;
@@ -157,9 +165,9 @@ class Replayer {
 
 constexpr std::int64_t no_budget = std::numeric_limits<std::int64_t>::max();
 
-}  // namespace
-
-Program simplify(const Program& program, std::int64_t budget) {
+/// Nothing if that takes more than `budget` computations.
+std::optional<Program> rebuilt(const Program& program, Unrolling unrolling, std::int64_t budget,
+                               InstructionTest expands = nullptr) {
   Program start{.locals = {},
                 .inputs = program.inputs,
                 .operands = program.operands,
@@ -171,14 +179,36 @@ Program simplify(const Program& program, std::int64_t budget) {
     start.locals.push_back(program.locals[local]);
     externals.push_back(local);
   }
+  Builder builder(std::move(start));
+  if (!Replayer(program, externals, unrolling, budget, expands).run()) return std::nullopt;
+  Program result = pruned(std::move(builder.program()));
+#ifdef COREWISE_SANITIZE
+  verify(result);  // It would add 3% to making a program, so only this build of the tests does it.
+#endif
+  return result;
+}
+
+}  // namespace
+
+Program simplify(const Program& program, std::int64_t budget) {
+  verify(program);
   for (const Unrolling unrolling : {Unrolling::all, Unrolling::innermost, Unrolling::nothing}) {
-    Builder builder(start);
     const std::int64_t allowed = unrolling == Unrolling::nothing ? no_budget : budget;
-    if (Replayer(program, externals, unrolling, allowed).run()) {
-      return pruned(std::move(builder.program()));
-    }
+    if (std::optional<Program> result = rebuilt(program, unrolling, allowed))
+      return std::move(*result);
   }
   __builtin_unreachable();
+}
+
+Program expanded(Program program, InstructionTest expands) {
+  bool has_any = false;
+  for_each_instruction(program.body, [&](const Instruction& step) {
+    has_any = has_any || (step.op == Op::apply && expands(step));
+  });
+  if (!has_any) return program;
+  verify(program);
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): there is no budget to exceed
+  return *rebuilt(program, Unrolling::nothing, no_budget, expands);
 }
 
 void call(const Program& program, std::span<const Id> externals) {

@@ -5,7 +5,7 @@ import dataclasses
 import numpy
 import pytest
 from cases import CASES, operands_for, sample, worst_error
-from support import DTYPES, Plain, as_tuple, assert_same, heat, on_host, twin
+from support import DTYPES, Plain, as_tuple, assert_same, counting, heat, on_host, twin
 
 import corewise
 
@@ -192,6 +192,70 @@ def test_every_ufunc_gives_what_it_does_when_called(xp, dtype):
                 numpy.testing.assert_allclose(got, wanted, error, strict=True, err_msg=str(ufunc))
                 assert error or numpy.array_equal(got, wanted, equal_nan=True), ufunc
             heat(gufunc, x, y)
+
+
+def complex_samples(dtype):
+    parts = [0.0, -0.0, 1, -1, 0.25, -3, 50, numpy.inf, -numpy.inf, numpy.nan]
+    usual = numpy.random.default_rng(0).normal(size=(100, 2)) @ [1, 1j]
+    return numpy.array([*usual, *(complex(x, y) for x in parts for y in parts)], dtype)
+
+
+def assert_same_bits(got, wanted, name):
+    """But for those of a NaN."""
+    got, wanted = (on_host(x).view(x.real.dtype) for x in (got, wanted))
+    numpy.testing.assert_array_equal(got, wanted, name, strict=True)
+    is_number = ~numpy.isnan(wanted)
+    assert (numpy.signbit(got) == numpy.signbit(wanted))[is_number].all(), name
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_powers_fuse(dtype):
+    def body(z):
+        return z**2 + z**-3 * z**0 - z**7 + z**0.5
+
+    values = complex_samples(dtype)
+    z = corewise.asarray(values)
+    eager = body(z)
+    numpy.testing.assert_allclose(
+        on_host(eager)[:100], body(values[:100]), 100 * numpy.finfo(dtype).eps
+    )
+    for function in (corewise.fuse(body), corewise.gufunc("()->()")(body)):
+        for _ in ("interpreted", "compiled"):
+            with counting() as gained:
+                result = function(z)
+            assert gained["launches"] == 1
+            assert_same_bits(result, eager, "")
+            heat(function, z)
+    assert "CALL(0" not in corewise.explain(corewise.fuse(lambda z: z**2 + z), z, source=True)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_functions_fuse_and_keep_their_bits(dtype):
+    names = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp2 expm1 log2 log10 "
+    names += "log1p pow sign fmax fmin divide reciprocal abs"
+    ufuncs = [getattr(corewise, name) for name in names.split()]
+    x, y = corewise.asarray(complex_samples(dtype)), corewise.asarray(complex_samples(dtype)[::-1])
+    gufunc = corewise.gufunc("(),()->" + ",".join(["()"] * len(ufuncs)))(
+        lambda *xy: tuple(f(*xy[: f.nin]) for f in ufuncs)
+    )
+    for _ in ("interpreted", "compiled"):
+        with counting() as gained:
+            results = gufunc(x, y)
+        assert gained["launches"] == 1
+        for got, f in zip(results, ufuncs, strict=True):
+            assert_same_bits(got, f(*(x, y)[: f.nin]), f.__name__)
+        heat(gufunc, x, y)
+
+
+def test_random_draws_fuse_and_keep_their_stream():
+    def body(x):
+        rng = corewise.random.default_rng(7)
+        return x + rng.random(x.shape) + rng.integers(0, 1000, x.shape)
+
+    x, fused = corewise.zeros(500), corewise.fuse(body)
+    assert_same(fused(x), on_host(body(x)))
+    heat(fused, x)
+    assert_same(fused(x), on_host(body(x)))
 
 
 def test_every_cast_gives_what_astype_does(xp):

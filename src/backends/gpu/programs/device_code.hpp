@@ -6,7 +6,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/dtypes.hpp"
 #include "ir/formulas.hpp"
@@ -14,12 +13,8 @@
 
 namespace corewise::detail::gpu {
 
-/// What ir/emit.hpp asks for, beyond a driver's prelude. OPERAND(T, k, i) is `ok[i]`.
-extern const std::string_view shared_prelude;
-
-/// Simplified, with as much unrolled as compiles quickly.
-ir::Program for_device(const ir::Program& program);
-std::string statements_of(const ir::Program& program, std::vector<bool> is_placed = {});
+/// Ready for ir/scalar_c.hpp, with as much unrolled as compiles quickly.
+ir::Program for_device(ir::Program program);
 
 /// A C function of a pointer to each operand's element.
 std::string function_of(std::string_view name, const ir::Program& program);

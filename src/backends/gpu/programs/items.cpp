@@ -16,6 +16,7 @@
 #include "backends/gpu/runtime/device.hpp"
 #include "backends/gpu/runtime/tuning.hpp"
 #include "ir/primitives.hpp"
+#include "ir/scalar_c.hpp"
 #include "table/primitives.hpp"
 
 namespace corewise::detail::gpu {
@@ -96,7 +97,7 @@ ir::Program program_for(const Request& request, bool is_cooperative) {
   const bool can_fail = request.program ? request.program->can_fail : builder.bits_of(failed) != 0;
   if (can_fail) status.write(0, {failed});
   builder.program().can_fail = can_fail;
-  return for_device(builder.program());
+  return for_device(std::move(builder.program()));
 }
 
 /// The operands of the launch but for the mask, which follows them.
@@ -150,7 +151,7 @@ std::string map_body(const Request& request, const ir::Program& program, std::in
            "    const i64 item = (GROUP * ", each, " + e) * GROUP_SIZE + THREAD_IN_GROUP;\n");
   return text(arrays, for_each, fetches, "  }", for_each,
               operand_macros(request, layouts, is_fetched), "  if (WANTED(item)) {\n",
-              statements_of(program), "  }\n  }\n");
+              ir::scalar_statements(program), "  }\n  }\n");
 }
 
 }  // namespace
@@ -200,7 +201,7 @@ std::optional<ItemKernel> ItemKernel::in_threads(const Request& request, const D
   made.body =
       text("\n  const i64 item = thread;",
            operand_macros(request, layouts, [&](std::size_t k) { return staging.holds(k); }),
-           staging.loads(), "  if (WANTED(item)) {\n", statements_of(program), "  }\n",
+           staging.loads(), "  if (WANTED(item)) {\n", ir::scalar_statements(program), "  }\n",
            staging.stores());
   return made;
 }

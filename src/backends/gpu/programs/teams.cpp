@@ -9,12 +9,12 @@
 #include <string_view>
 #include <vector>
 
-#include "backends/gpu/programs/device_code.hpp"
 #include "backends/gpu/runtime/tuning.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
 #include "ir/cooperation.hpp"
 #include "ir/emit.hpp"
+#include "ir/scalar_c.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
@@ -105,7 +105,7 @@ std::string Teams::declarations(std::size_t workspace) const {
 }
 
 std::string Teams::body(const std::string& operand_macros, std::size_t workspace) const {
-  const std::string statements = statements_of(program_, is_placed_);
+  const std::string statements = ir::scalar_statements(program_, is_placed_);
   const bool is_together = program_.is_cooperative;
   const bool goes_on = workspace_bytes_ != 0;
   // A team past the last item keeps step with the others, and writes no result.

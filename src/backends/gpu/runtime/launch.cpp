@@ -9,10 +9,10 @@
 #include <string_view>
 #include <vector>
 
-#include "backends/gpu/programs/device_code.hpp"
 #include "backends/gpu/runtime/device.hpp"
 #include "core/long_call.hpp"
 #include "ir/emit.hpp"
+#include "ir/scalar_c.hpp"
 
 namespace corewise::detail::gpu {
 namespace {
@@ -85,7 +85,7 @@ std::string offset_formula(std::size_t rank, std::string_view sizes, std::string
 
 std::string assemble(const Launch& launch, const Layouts& layouts, bool in_memory) {
   std::string source =
-      text(shared_prelude, divisors, "#define GROUP_SIZE ", launch.group_size, '\n');
+      text(ir::scalar_prelude, divisors, "#define GROUP_SIZE ", launch.group_size, '\n');
   source += text(
       "typedef struct { idx offset, loop[", layouts.loop_room(), "], core[", layouts.core_room,
       "]; } Operand;\n", "typedef struct { idx items, threads, parameters[", most_parameters,

@@ -24,7 +24,7 @@ using ir::Instruction;
 using ir::Op;
 
 /// Where some lanes lie: so many bytes for each lane into an external local or the workspace.
-struct Slot {
+struct LaneSlot {
   Id base = ir::none;
   std::int32_t offset = 0;
 };
@@ -33,7 +33,7 @@ struct Slot {
 struct Code {
   Op op;
   std::uint8_t slot_count = 0;
-  std::array<Slot, 4> slots = {};  ///< The arguments, then the result.
+  std::array<LaneSlot, 4> slots = {};  ///< The arguments, then the result.
   InstructionLoop function = {};
   DType dtype = bool_;
   Id index = ir::none;  ///< The one that it sets.
@@ -53,7 +53,7 @@ class Assembler {
         lives_(program.ids) {
     for (Id id = 0; const ir::Local& local : program.locals) {
       const std::int64_t bytes = local.size * itemsize(local.dtype);
-      starts_.push_back(program.is_external(id) ? Slot{id, 0} : reserve(bytes));
+      starts_.push_back(program.is_external(id) ? LaneSlot{id, 0} : reserve(bytes));
       if (program.is_external(id++)) external_bytes += bytes;
     }
     measure_lives(program.body, {});
@@ -74,30 +74,30 @@ class Assembler {
     std::int64_t birth = 0;
     std::int64_t death = 0;
   };
-  struct Extent {
+  struct LoopTime {
     std::int64_t begin;
     std::int64_t end;
   };
 
-  Slot reserve(std::int64_t bytes) {
+  LaneSlot reserve(std::int64_t bytes) {
     return {workspace, static_cast<std::int32_t>(
                            std::exchange(workspace_bytes, workspace_bytes + round_up(bytes, 4)))};
   }
 
-  Slot element_of(const Instruction& step) const {
-    const Slot start = starts_[step.local];
+  LaneSlot element_of(const Instruction& step) const {
+    const LaneSlot start = starts_[step.local];
     const std::int64_t offset = step.first.constant * itemsize(program_.locals[step.local].dtype);
     return {start.base, start.offset + static_cast<std::int32_t>(offset)};
   }
 
   /// A value that a loop takes from outside must last for all of it.
-  void measure_lives(const ir::Block& block, std::vector<Extent> loops) {
+  void measure_lives(const ir::Block& block, std::vector<LoopTime> loops) {
     for (const Instruction& step : block) {
       const std::int64_t now = ++clock_;
       if (step.result.defined()) lives_[step.result.id].birth = now;
       for (const ir::Value& argument : step.arguments) {
         Life& life = lives_[argument.id];
-        const auto entered = std::ranges::upper_bound(loops, life.birth, {}, &Extent::begin);
+        const auto entered = std::ranges::upper_bound(loops, life.birth, {}, &LoopTime::begin);
         life.death = std::max(life.death, entered != loops.end() ? entered->end : now);
       }
       if (!step.is_loop()) continue;
@@ -126,9 +126,9 @@ class Assembler {
     }
   }
 
-  Slot slot_for(ir::Value value) {
+  LaneSlot slot_for(ir::Value value) {
     if (slots_[value.id].base != ir::none) return slots_[value.id];
-    std::vector<Slot>& free = free_[itemsize(value.dtype) / 8];
+    std::vector<LaneSlot>& free = free_[itemsize(value.dtype) / 8];
     if (free.empty()) free.push_back(reserve(itemsize(value.dtype)));
     slots_[value.id] = free.back();
     free.pop_back();
@@ -153,7 +153,7 @@ class Assembler {
                 .first = step.first,
                 .second = step.second,
                 .immediate = step.immediate};
-      const auto add = [&](Slot slot) { next.slots[next.slot_count++] = slot; };
+      const auto add = [&](LaneSlot slot) { next.slots[next.slot_count++] = slot; };
       for (const ir::Value& argument : step.arguments) add(slots_[argument.id]);
       if (step.op == Op::constant) {
         add(slots_[step.result.id] = reserve(itemsize(next.dtype)));
@@ -177,18 +177,18 @@ class Assembler {
       }
       release_dead();
       const bool is_done = step.op == Op::write && next.first.is_constant() &&
-                           std::memcmp(next.slots.data(), &next.slots[1], sizeof(Slot)) == 0;
+                           std::memcmp(next.slots.data(), &next.slots[1], sizeof(LaneSlot)) == 0;
       if (!is_done) codes.push_back(std::move(next));
     }
     return codes;
   }
 
   const ir::Program& program_;
-  std::vector<Slot> starts_;
-  std::vector<Slot> slots_;
+  std::vector<LaneSlot> starts_;
+  std::vector<LaneSlot> slots_;
   std::vector<Life> lives_;
   std::multimap<std::int64_t, ir::Value> living_;  ///< By their deaths.
-  std::array<std::vector<Slot>, 2> free_;          ///< Of four bytes, and of eight.
+  std::array<std::vector<LaneSlot>, 3> free_;      ///< Of 4, 8 and 16 bytes.
   std::int64_t clock_ = 0;
 };
 

@@ -23,12 +23,13 @@
 #include "core/dtypes.hpp"
 #include "core/text.hpp"
 #include "ir/emit.hpp"
+#include "ir/simplify.hpp"
 
 namespace corewise::detail::native {
 namespace {
 
-// What is not here is a call of the library's own loop: users need no headers, and the results
-// are those of the interpreter.
+// What is neither here nor expanded is a call of the library's own loop: users need no headers,
+// and the results are those of the interpreter.
 // clang-format off
 constexpr auto vector_spellings = std::to_array<ir::Spelling>({
     {UfuncId::fma, "f", "fma_$T($0, $1, $2)"},
@@ -39,12 +40,17 @@ constexpr auto vector_spellings = std::to_array<ir::Spelling>({
 });
 // clang-format on
 
+bool is_cheaper_than_a_call(const ir::Instruction& step) {
+  return row_of(step.function).cost == Cost::several && !ir::is_spelled(step, vector_spellings);
+}
+
 constexpr std::string_view vector_prelude = R"(
 #define VECTOR(T, C) typedef C T##_lane; typedef C T __attribute__((vector_size(LANES * sizeof(C)))); \
   typedef T T##_anywhere __attribute__((aligned(1), may_alias));
 VECTOR(i8, signed char) VECTOR(u8, unsigned char) VECTOR(i16, short) VECTOR(u16, unsigned short)
 VECTOR(i32, int) VECTOR(u32, unsigned) VECTOR(i64, long) VECTOR(u64, unsigned long)
 VECTOR(f16, unsigned short) VECTOR(f32, float) VECTOR(f64, double) VECTOR(flag, FLAG_LANE)
+typedef struct { f32 parts[2]; } c64; typedef struct { f64 parts[2]; } c128;  // Only calls look inside.
 typedef long idx;
 #define SPLAT(T, c) ((T##_lane)(c) - (T){0})
 #define CONVERT(T, x) __builtin_convertvector(x, T)
@@ -56,8 +62,8 @@ typedef long idx;
 #define UNIFORM(T, local, i, group) SPLAT(T, once##local[i])
 #define VARYING(T, local, i, group) \
   (*(T##_anywhere*)((T##_lane*)operand##local + (i) * WIDTH + (group) * LANES + lane))
-#define CALL(number, result, a, b) call(context, number, result, a, b)
-#define POLL(steps) if (__builtin_expect((spent += steps) > 1 << 20, 0)) spent = 0, call(context, -1, 0, 0, 0)
+#define CALL(number, ...) call(context, number, (void*[4]){__VA_ARGS__})
+#define POLL(steps) if (__builtin_expect((spent += steps) > 1 << 20, 0)) spent = 0, call(context, -1, 0)
 #define INLINE static inline __attribute__((always_inline))
 INLINE int ANY(flag m) {
   union { flag all; unsigned long words[sizeof(flag) / 8]; } u = {m};
@@ -147,28 +153,27 @@ class Compiled final : public LaneFunction {
     const Compiled& self;
     const LaneBlock& block;
   };
-  using Call = void (*)(const Context*, int, std::byte*, std::byte*, std::byte*);
+  using Call = void (*)(const Context*, int, std::byte* const*);
   using Entry = void (*)(std::byte* const*, std::int64_t, Call, const Context*);
 
-  static void call(const Context* context, int number, std::byte* result, std::byte* a,
-                   std::byte* b) {
+  static void call(const Context* context, int number, std::byte* const* operands) {
     if (number < 0) {
       checkpoint();
       return;
     }
-    std::array<Items, 3> items;
-    items[0].data = a;
-    items[1].data = b != nullptr ? b : result;
-    items[2].data = result;
+    std::array<Items, 4> items;
+    for (std::size_t i = 0; i < items.size(); ++i) items[i].data = operands[i];
     context->block.pause(context->block.prefetcher);
     context->self.calls_[number](items.data(), context->self.granule);
   }
 
-  /// From memory, so that what was checked is what runs, wherever programs may not be stored.
+  /// From memory, so that the bytes which were checked are those that run, and so that it works
+  /// where the cache's file system forbids executing.
   static void* open_library(std::string_view bytes) {
     const int file = memfd_create("corewise kernel", MFD_CLOEXEC);
-    // The loader knows a library by its path, and descriptors come round again. So the path
-    // spells a serial number in steps that lead nowhere.
+    // dlopen gives back the library that it last loaded from the same path, and descriptors are
+    // reused. So each path is made unique by a serial number in binary, with "/" for 0 and "./" for
+    // 1, neither of which changes the file that it names.
     static std::atomic<std::uint64_t> serial = 0;
     std::string path = "/proc/self/fd/";
     for (std::uint64_t bits = ++serial; bits != 0; bits /= 2) path += bits % 2 == 1 ? "./" : "/";
@@ -189,12 +194,15 @@ class Compiled final : public LaneFunction {
 
 }  // namespace
 
-VectorC::VectorC(const ir::Program& program, std::uint32_t uniform)
-    : flags(compiler_flags()), inputs(program.inputs), can_fail(program.can_fail) {
+VectorC::VectorC(const ir::Program& simple, std::uint32_t uniform)
+    : flags(compiler_flags()), inputs(simple.inputs), can_fail(simple.can_fail) {
+  const ir::Program program = ir::expanded(simple, is_cheaper_than_a_call);
+  std::int64_t vectors = 0;  // At worst each value, local and operand of a call takes stack.
   std::int64_t widest = 1;
   bool iterates = false;
   ir::for_each_instruction(program.body, [&](const ir::Instruction& step) {
-    widest = std::max(widest, itemsize(step.result.dtype));
+    widest = std::max(widest, itemsize(real_dtype(step.result.dtype)));
+    vectors += ir::parts_of(step.result.dtype);
     iterates = iterates || step.op == ir::Op::repeat;
   });
   std::string declarations = "  idx spent = 0;\n";
@@ -210,7 +218,7 @@ VectorC::VectorC(const ir::Program& program, std::uint32_t uniform)
   // Several vectors in flight spread the cost of a call, and hide the latency of an iteration.
   ir::Emitted emitted = ir::emit(program, {.spellings = vector_spellings});
   const std::int64_t wanted = !emitted.calls.empty() ? 8 : iterates ? 2 : 1;
-  const auto affordable = std::bit_floor<std::uint64_t>(1600 / (ir::length_of(program) + 1));
+  const auto affordable = std::bit_floor<std::uint64_t>(1600 / (ir::length_of(simple) + 1));
   const int groups = static_cast<int>(std::clamp<std::int64_t>(affordable, 1, wanted));
   if (groups > 1) emitted = ir::emit(program, {.spellings = vector_spellings, .groups = groups});
   const std::int64_t lanes = instruction_set().vector_bytes / widest;
@@ -218,8 +226,8 @@ VectorC::VectorC(const ir::Program& program, std::uint32_t uniform)
   if (emitted.unpolled_steps > 4096)
     emitted.statements += text("    POLL(", emitted.unpolled_steps, ");\n");
 
-  // At worst the compiler gives each local, value and argument of a call a place of its own.
-  std::int64_t vectors = ir::length_of(program) + (3 * std::ssize(calls));
+  for (const ir::Instruction& call : calls)
+    vectors += (std::ssize(call.arguments) + 1) * ir::parts_of(call.result.dtype);
   for (ir::Id i = 0; i < std::ssize(program.locals); ++i)
     vectors += program.is_external(i) ? 0 : program.locals[i].size;
   stack_bytes = (vectors * groups * instruction_set().vector_bytes) + operand_bytes;
@@ -230,7 +238,7 @@ VectorC::VectorC(const ir::Program& program, std::uint32_t uniform)
   source = text("#define LANES ", lanes, "\n#define WIDTH ", width, "\n#define FLAG_LANE i",
                 8 * widest, "_lane", vector_prelude, arithmetic(lanes, widest),
                 "\nvoid kernel(char* const* operands, idx count,\n"
-                "            void (*call)(const void*, int, void*, const void*, const void*), "
+                "            void (*call)(const void*, int, void* const*), "
                 "const void* context) {\n",
                 declarations, "  for (idx lane = 0; lane < count; lane += ", granule, ") {\n",
                 emitted.statements, "  }\n}\n");

@@ -16,7 +16,7 @@ namespace corewise::detail::native {
 
 struct VectorC {
   /// `uniform` has a bit for each input that is the same in all lanes.
-  VectorC(const ir::Program& program, std::uint32_t uniform);
+  VectorC(const ir::Program& simple, std::uint32_t uniform);
 
   /// From the bytes of a shared library. Throws BackendError if they cannot be loaded.
   std::unique_ptr<const LaneFunction> load(std::string_view library) const;

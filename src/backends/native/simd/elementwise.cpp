@@ -225,10 +225,14 @@ CastFunction cast(DType from, DType to) {
 }
 
 LoopFunction map(UfuncId function, const DType* dtypes) {
-  if (function == UfuncId::random_fraction) return random_fractions;
   LoopFunction loop = nullptr;
-  algorithm::with_formula(function,
-                          [&]<class Formula>(Formula) { loop = map_for<Formula>(dtypes); });
+  algorithm::with_formula(function, [&]<class Formula>(Formula) {
+    if constexpr (std::is_same_v<Formula, algorithm::RandomFraction>) {
+      loop = random_fractions;
+    } else {
+      loop = map_for<Formula>(dtypes);
+    }
+  });
   return loop;
 }
 

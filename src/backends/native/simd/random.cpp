@@ -20,8 +20,7 @@ COREWISE_KERNEL void random_fractions(const Run& run) {
                                               Bits::load_unaligned(keys + i), wide_product)
         .store_unaligned(out + i);
   }
-  for (; i < count; ++i)
-    out[i] = algorithm::random_fraction<double>(counters[i], keys[i], algorithm::wide_product);
+  for (; i < count; ++i) out[i] = algorithm::RandomFraction::apply(counters[i], keys[i]);
 }
 
 }  // namespace corewise::detail::native::COREWISE_ISA
