@@ -19,11 +19,11 @@ namespace {
 using xsimd::abs;
 
 template <class V>
-using Limits = std::numeric_limits<typename V::value_type>;
+using LaneLimits = std::numeric_limits<typename V::value_type>;
 
 template <class V>
 auto is_positive_normal(V x) {
-  return (x >= V(Limits<V>::min())) & (x <= V(Limits<V>::max()));
+  return (x >= V(LaneLimits<V>::min())) & (x <= V(LaneLimits<V>::max()));
 }
 
 template <class V>
@@ -68,7 +68,7 @@ V hyperbolic_cos(Batch<T> x) {
 /// NaN sends a lane to the C library.
 template <class V>
 V only_where(const auto& domain, V value) {
-  return xsimd::select(domain, value, V(Limits<V>::quiet_NaN()));
+  return xsimd::select(domain, value, V(LaneLimits<V>::quiet_NaN()));
 }
 
 #define COREWISE_IN_VECTORS(Formula, domain, value) \

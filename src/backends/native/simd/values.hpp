@@ -14,7 +14,7 @@ namespace corewise::detail::native::COREWISE_ISA {
 
 /// One number, or with `Native = Batch<T>` one in each lane of a vector.
 template <class T, class Native>
-struct Value {
+struct LaneReal {
   using Scalar = T;
   static constexpr int width = std::is_same_v<T, Native> ? 1 : Batch<T>::size;
 
@@ -41,73 +41,77 @@ struct Value {
 
   Native v;
 
-  Value() = default;
-  explicit Value(Scalar all) : v(all) {}
-  explicit Value(const Native& each)
+  LaneReal() = default;
+  explicit LaneReal(Scalar all) : v(all) {}
+  explicit LaneReal(const Native& each)
     requires(width > 1)
       : v(each) {}
 
-  friend Value operator+(Value a, Value b) { return Value(a.v + b.v); }
-  friend Value operator-(Value a, Value b) { return Value(a.v - b.v); }
-  friend Value operator*(Value a, Value b) { return Value(a.v * b.v); }
-  friend Value operator/(Value a, Value b) { return Value(quotient(a.v, b.v)); }
-  friend Value operator-(Value a) { return Value(negated(a.v)); }
-  friend Mask operator==(Value a, Value b) { return Mask(a.v == b.v); }
-  friend Mask operator<(Value a, Value b) { return Mask(a.v < b.v); }
-  friend Mask operator>(Value a, Value b) { return Mask(b.v < a.v); }
-  friend Value sqrt(Value a) { return Value(square_root(a.v)); }
-  friend Value fma(Value a, Value b, Value c) { return Value(multiply_add(a.v, b.v, c.v)); }
-  friend Value fnma(Value a, Value b, Value c) { return Value(multiply_add<true>(a.v, b.v, c.v)); }
+  friend LaneReal operator+(LaneReal a, LaneReal b) { return LaneReal(a.v + b.v); }
+  friend LaneReal operator-(LaneReal a, LaneReal b) { return LaneReal(a.v - b.v); }
+  friend LaneReal operator*(LaneReal a, LaneReal b) { return LaneReal(a.v * b.v); }
+  friend LaneReal operator/(LaneReal a, LaneReal b) { return LaneReal(quotient(a.v, b.v)); }
+  friend LaneReal operator-(LaneReal a) { return LaneReal(negated(a.v)); }
+  friend Mask operator==(LaneReal a, LaneReal b) { return Mask(a.v == b.v); }
+  friend Mask operator<(LaneReal a, LaneReal b) { return Mask(a.v < b.v); }
+  friend Mask operator>(LaneReal a, LaneReal b) { return Mask(b.v < a.v); }
+  friend LaneReal sqrt(LaneReal a) { return LaneReal(square_root(a.v)); }
+  friend LaneReal fma(LaneReal a, LaneReal b, LaneReal c) {
+    return LaneReal(multiply_add(a.v, b.v, c.v));
+  }
+  friend LaneReal fnma(LaneReal a, LaneReal b, LaneReal c) {
+    return LaneReal(multiply_add<true>(a.v, b.v, c.v));
+  }
 
   // Unqualified, these find the scalar functions of std or the vector ones of xsimd.
   // clang-format off
-  friend Value abs(Value a) { using std::abs; return Value(abs(a.v)); }
-  friend Value log(Value a) { using std::log; return Value(log(a.v)); }
-  friend Value copysign(Value a, Value b) { using std::copysign; return Value(copysign(a.v, b.v)); }
+  friend LaneReal abs(LaneReal a) { using std::abs; return LaneReal(abs(a.v)); }
+  friend LaneReal log(LaneReal a) { using std::log; return LaneReal(log(a.v)); }
+  friend LaneReal copysign(LaneReal a, LaneReal b) { using std::copysign; return LaneReal(copysign(a.v, b.v)); }
   // clang-format on
 
-  friend Value min(Value a, Value b) {
+  friend LaneReal min(LaneReal a, LaneReal b) {
     if constexpr (width == 1) {
       return a.v < b.v ? a : b;
     } else {
-      return Value(xsimd::min(a.v, b.v));
+      return LaneReal(xsimd::min(a.v, b.v));
     }
   }
 
-  friend Value max(Value a, Value b) {
+  friend LaneReal max(LaneReal a, LaneReal b) {
     if constexpr (width == 1) {
       return a.v > b.v ? a : b;
     } else {
-      return Value(xsimd::max(a.v, b.v));
+      return LaneReal(xsimd::max(a.v, b.v));
     }
   }
 
-  friend Value select(const Mask& mask, Value a, Value b) {
+  friend LaneReal select(const Mask& mask, LaneReal a, LaneReal b) {
     if constexpr (width == 1) {
-      return Value(mask.flags ? a.v : b.v);
+      return LaneReal(mask.flags ? a.v : b.v);
     } else {
-      return Value(xsimd::select(mask.flags, a.v, b.v));
+      return LaneReal(xsimd::select(mask.flags, a.v, b.v));
     }
   }
 
-  friend Value rsqrt(Value a) {
+  friend LaneReal rsqrt(LaneReal a) {
     if constexpr (width == 1) {
-      return Value(1) / sqrt(a);
+      return LaneReal(1) / sqrt(a);
     } else {
-      return Value(reciprocal_sqrt(a.v));
+      return LaneReal(reciprocal_sqrt(a.v));
     }
   }
 
   // Adding 2^mantissa_bits to a small whole number leaves it in the low bits, and the reverse.
-  friend Value exponent(Value a) {
+  friend LaneReal exponent(LaneReal a) {
     const Words field = std::bit_cast<Words>(abs(a).v) >> mantissa_bits;
     const Words shifted = field | std::bit_cast<Words>(Native(two_to_mantissa));
-    return Value(std::bit_cast<Native>(shifted)) - Value(two_to_mantissa + bias);
+    return LaneReal(std::bit_cast<Native>(shifted)) - LaneReal(two_to_mantissa + bias);
   }
 
-  friend Value power_of_two(Value e) {
-    const Words field = std::bit_cast<Words>((e + Value(two_to_mantissa + bias)).v);
-    return Value(std::bit_cast<Native>(Words(field << mantissa_bits)));
+  friend LaneReal power_of_two(LaneReal e) {
+    const Words field = std::bit_cast<Words>((e + LaneReal(two_to_mantissa + bias)).v);
+    return LaneReal(std::bit_cast<Native>(Words(field << mantissa_bits)));
   }
 
  private:
@@ -119,9 +123,9 @@ struct Value {
 };
 
 template <class T>
-using Single = Value<T, T>;
+using Single = LaneReal<T, T>;
 template <class T>
-using Vector = Value<T, Batch<T>>;
+using Vector = LaneReal<T, Batch<T>>;
 
 /// Two values side by side. While one waits for a division or a square root, the other works.
 template <class V>
