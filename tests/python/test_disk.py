@@ -34,7 +34,7 @@ def test_the_case_table_in_tiles(case, dtype):
     rng = numpy.random.default_rng(1)
     name = case.name.split(",")[0]
     shapes = [(300, 4, 4), (9, 11, 11)]
-    if name in ("qr", "svd", "svdvals", "lstsq", "pinv"):
+    if name in ("qr", "svd", "svdvals", "lstsq", "pinv", "polar"):
         shapes += [(2, 1500, 5)] if case.name not in ("qr, complete", "svd") else []
         shapes += [(1, 3, 2000)] if case.name in ("svd, reduced", "svdvals") else []
     elif not name.startswith("eig"):
