@@ -109,15 +109,17 @@ struct Pow {
   /// A kernel refuses a negative exponent before it gets here.
   template <PlainInteger T>
   static T apply(T base, T exponent) {
-    return by_squaring(base, wrapping(exponent));
+    return exponent == 0 ? 1 : by_squaring(base, wrapping(exponent));
   }
 
   /// Small whole exponents multiply, so that 1j ** 2 is exactly -1.
   template <ComplexFloat Z>
   static Z apply(Z base, Z exponent) {
+    const auto n = exponent.real();
+    const auto general = [&] { return pow(base, exponent); };
     return either<Z>(
-        is_small_and_whole(exponent), [&] { return whole_power(base, exponent.real()); },
-        [&] { return unless_zero(base, exponent.real(), Z(pow(base, exponent))); });
+        is_small_and_whole(exponent), [&] { return whole_power(base, n); },
+        [&] { return unless_zero(base, n, general); });
   }
 
   static auto is_small_and_whole(ComplexFloat auto exponent) {
@@ -128,23 +130,27 @@ struct Pow {
   /// `n` may be a plain number where `base` is a symbol, which leaves only the products needed.
   template <ComplexFloat Z>
   static Z whole_power(Z base, Float auto n) {
-    const Z power = by_squaring(base, converted<std::uint8_t>(abs(n)));
-    const Z result =
-        either<Z>(n < 0, [&] { return Reciprocal::apply(power); }, [&] { return power; });
-    return select(n == 0, like(base, 1), unless_zero(base, n, result));
+    const auto product = [&] {
+      const Z power = by_squaring(base, converted<std::uint8_t>(abs(n)));
+      return either<Z>(n < 0, [&] { return Reciprocal::apply(power); }, [&] { return power; });
+    };
+    return either<Z>(
+        n == 0, [&] { return like(base, 1); }, [&] { return unless_zero(base, n, product); });
   }
 
  private:
-  /// `power`, unless the base is zero. `n` is the real part of an exponent that is not.
+  /// `power()`, unless the base is zero. `n` is the real part of an exponent that is not.
   template <class Z>
-  static Z unless_zero(Z base, auto n, Z power) {
+  static Z unless_zero(Z base, auto n, const auto& power) {
     const auto nan = like(base.real(), not_a_number);
-    return select(is_zero(base), select(n > 0, like(base, 0), Z{nan, nan}), power);
+    return either<Z>(
+        is_zero(base), [&] { return select(n > 0, like(base, 0), Z{nan, nan}); }, power);
   }
 
+  /// The exponent is positive.
   template <class T, class Bits>
   static T by_squaring(T base, Bits exponent) {
-    T power = select(exponent == 0, like(base, 1), base);
+    T power = base;
     for (int bit = static_cast<int>(bit_width(exponent)) - 2; bit >= 0; --bit) {
       const T square = Square::apply(power);
       const T next =

@@ -14,7 +14,7 @@ namespace corewise::detail::native {
 namespace {
 
 template <class Formula, class T, std::size_t... I>
-void one_by_one(const Run& run) {
+[[gnu::flatten]] void one_by_one(const Run& run) {
   const std::array in{reinterpret_cast<const T*>(run.operands[I].data)...};
   T* out = reinterpret_cast<T*>(run.operands[sizeof...(I)].data);
   for (std::int64_t i = 0; i < run.count; ++i) {

@@ -62,8 +62,9 @@ typedef long idx;
 #define UNIFORM(T, local, i, group) SPLAT(T, once##local[i])
 #define VARYING(T, local, i, group) \
   (*(T##_anywhere*)((T##_lane*)operand##local + (i) * WIDTH + (group) * LANES + lane))
-#define CALL(number, ...) call(context, number, (void*[4]){__VA_ARGS__})
-#define POLL(steps) if (__builtin_expect((spent += steps) > 1 << 20, 0)) spent = 0, call(context, -1, 0)
+#define CALL(number, ...) CALL_FOUR(number, __VA_ARGS__, 0, 0, 0)
+#define CALL_FOUR(number, a, b, c, d, ...) call(context, number, a, b, c, d)
+#define POLL(steps) if (__builtin_expect((spent += steps) > 1 << 20, 0)) spent = 0, CALL(-1, 0)
 #define INLINE static inline __attribute__((always_inline))
 INLINE int ANY(flag m) {
   union { flag all; unsigned long words[sizeof(flag) / 8]; } u = {m};
@@ -153,16 +154,21 @@ class Compiled final : public LaneFunction {
     const Compiled& self;
     const LaneBlock& block;
   };
-  using Call = void (*)(const Context*, int, std::byte* const*);
+  using Call = void (*)(const Context*, int, std::byte*, std::byte*, std::byte*, std::byte*);
   using Entry = void (*)(std::byte* const*, std::int64_t, Call, const Context*);
 
-  static void call(const Context* context, int number, std::byte* const* operands) {
+  /// The operands are the arguments and then the result. A negative number asks for a checkpoint.
+  static void call(const Context* context, int number, std::byte* a, std::byte* b, std::byte* c,
+                   std::byte* d) {
     if (number < 0) {
       checkpoint();
       return;
     }
     std::array<Items, 4> items;
-    for (std::size_t i = 0; i < items.size(); ++i) items[i].data = operands[i];
+    items[0].data = a;
+    items[1].data = b;
+    items[2].data = c;
+    items[3].data = d;
     context->block.pause(context->block.prefetcher);
     context->self.calls_[number](items.data(), context->self.granule);
   }
@@ -238,7 +244,7 @@ VectorC::VectorC(const ir::Program& simple, std::uint32_t uniform)
   source = text("#define LANES ", lanes, "\n#define WIDTH ", width, "\n#define FLAG_LANE i",
                 8 * widest, "_lane", vector_prelude, arithmetic(lanes, widest),
                 "\nvoid kernel(char* const* operands, idx count,\n"
-                "            void (*call)(const void*, int, void* const*), "
+                "            void (*call)(const void*, int, void*, void*, void*, void*), "
                 "const void* context) {\n",
                 declarations, "  for (idx lane = 0; lane < count; lane += ", granule, ") {\n",
                 emitted.statements, "  }\n}\n");
