@@ -26,7 +26,6 @@ add_executable(corewise_internal_tests ${sources})
 target_include_directories(corewise_internal_tests PRIVATE .)
 target_link_libraries(corewise_internal_tests PRIVATE corewise_objects GTest::gtest GTest::gtest_main)
 target_compile_options(corewise_internal_tests PRIVATE -O0)
-add_dependencies(corewise_tests corewise_internal_tests)
 add_test(NAME internal COMMAND corewise_internal_tests --gtest_brief=1)
 set_tests_properties(internal PROPERTIES ENVIRONMENT "OCL_ICD_VENDORS=/none;COREWISE_COMPILER=none")
 

@@ -36,7 +36,7 @@ Dims joined(Dims first, const Dims& second, const Dims& third = {}) {
 }
 
 /// An operand, or a partial result, with a distinct label for each axis.
-struct Term {
+struct Labelled {
   Array values;
   Dims labels;
 
@@ -49,7 +49,7 @@ struct Term {
 
   Dims shape_of(const Dims& chosen) const { return pick(values.shape(), axes_of(chosen)); }
 
-  Term summed_down_to(const Dims& needed) const {
+  Labelled summed_down_to(const Dims& needed) const {
     const Dims spare = among(labels, needed, false);
     if (spare.empty()) return *this;
     return {sum(values, {.axis = axes_of(spare), .dtype = values.dtype()}), among(labels, needed)};
@@ -82,8 +82,8 @@ LabelSizes label_sizes(const std::vector<Array>& operands, const Subscripts& sub
 }
 
 /// Takes the diagonal of repeated labels, and drops the axes that only broadcast.
-Term term_of(const Array& operand, const Dims& labels, const LabelSizes& sizes) {
-  Term term;
+Labelled term_of(const Array& operand, const Dims& labels, const LabelSizes& sizes) {
+  Labelled term;
   Dims shape;
   Dims strides;
   for (std::size_t axis = 0; axis < labels.size(); ++axis) {
@@ -100,9 +100,9 @@ Term term_of(const Array& operand, const Dims& labels, const LabelSizes& sizes) 
 }
 
 /// One batched matmul, or a plain product if nothing is summed.
-Term contract(const Term& first, const Term& second, const Dims& needed) {
-  const Term a = first.summed_down_to(joined(needed, second.labels));
-  const Term b = second.summed_down_to(joined(needed, first.labels));
+Labelled contract(const Labelled& first, const Labelled& second, const Dims& needed) {
+  const Labelled a = first.summed_down_to(joined(needed, second.labels));
+  const Labelled b = second.summed_down_to(joined(needed, first.labels));
   const Dims shared = among(a.labels, b.labels);
   const Dims stack = among(shared, needed);
   const Dims summed = among(shared, needed, false);
@@ -116,10 +116,10 @@ Term contract(const Term& first, const Term& second, const Dims& needed) {
 
 /// Replaces the most rewarding pair by its contraction: one that shares a label, then the one that
 /// shrinks the data most, then the cheapest.
-void contract_best_pair(std::vector<Term>& terms, const Dims& output, const LabelSizes& sizes) {
+void contract_best_pair(std::vector<Labelled>& terms, const Dims& output, const LabelSizes& sizes) {
   LabelSizes uses;
   for (const std::int64_t label : output) ++uses[label];
-  for (const Term& term : terms) {
+  for (const Labelled& term : terms) {
     for (const std::int64_t label : term.labels) ++uses[label];
   }
   const auto volume = [&](const Dims& labels) {
@@ -166,13 +166,13 @@ Array einsum(std::string_view subscripts, const std::vector<Array>& operands,
   const detail::LabelSizes sizes = detail::label_sizes(operands, labels);
   if (!dtype) dtype = result_type(std::vector<Input>(operands.begin(), operands.end()));
 
-  std::vector<detail::Term> terms;
+  std::vector<detail::Labelled> terms;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     terms.push_back(detail::term_of(operands[i], labels.inputs[i], sizes));
     terms.back().values = asarray(terms.back().values, *dtype);
   }
   while (terms.size() > 1) detail::contract_best_pair(terms, labels.output, sizes);
-  const detail::Term last = terms[0].summed_down_to(labels.output);
+  const detail::Labelled last = terms[0].summed_down_to(labels.output);
   const Array result = permute_dims(last.values, last.axes_of(labels.output));
   return result.state().buffer == operands[0].state().buffer ? result.copy() : result;
 }

@@ -14,13 +14,13 @@ namespace {
 
 using detail::fail;
 
-struct Range {
+struct Positions {
   std::int64_t start;
   std::int64_t count;
 };
 
 /// Python's rules: bounds count from the end if negative, and are clamped to the axis.
-Range resolve(const Slice& slice, std::int64_t extent) {
+Positions resolve(const Slice& slice, std::int64_t extent) {
   if (slice.step == 0) fail<ValueError>("index", "the step of a slice must not be zero");
   const bool forward = slice.step > 0;
   const std::int64_t low = forward ? 0 : -1;
@@ -65,7 +65,7 @@ Array Array::operator[](std::span<const Index> indices) const {
     } else if (index.kind == ellipsis) {
       keep(ndim() - indexed);
     } else if (index.kind == slice) {
-      const Range range = resolve(index.slice, shape()[axis]);
+      const Positions range = resolve(index.slice, shape()[axis]);
       emit(range.count, strides()[axis] * (range.count > 1 ? index.slice.step : 1));
       offset += range.start * strides()[axis++];
     } else {

@@ -48,9 +48,9 @@ Dims slice_of(const Dims& shape, std::int64_t begin, std::int64_t end) {
 }
 
 /// The cheapest order for a chain of matrices, by dynamic programming over its stretches.
-class Chain {
+class ProductOrder {
  public:
-  explicit Chain(std::vector<Array> matrices)
+  explicit ProductOrder(std::vector<Array> matrices)
       : matrices_(std::move(matrices)), best_(matrices_.size() * matrices_.size()) {
     const auto rows = [&](std::size_t i) { return static_cast<double>(matrices_[i].shape(0)); };
     for (std::size_t last = 1; last < matrices_.size(); ++last) {
@@ -182,7 +182,7 @@ Array multi_dot(const std::vector<Array>& arrays) {
     if (matrix.ndim() == 2) continue;
     throw LinAlgError(detail::text("multi_dot: wants matrices, got shape ", matrix.shape()), {});
   }
-  const Array product = Chain(std::move(matrices)).product(0, arrays.size() - 1);
+  const Array product = ProductOrder(std::move(matrices)).product(0, arrays.size() - 1);
   return product[{from_vector ? Index(0) : Slice{}, to_vector ? Index(0) : Slice{}}];
 }
 

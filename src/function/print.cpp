@@ -46,9 +46,10 @@ std::string spelling_of(const Operation& operation) {
   return text(row_of(id).name, attributes.empty() ? "" : text('[', join(attributes), ']'));
 }
 
-class Printer {
+class TracePrinter {
  public:
-  Printer(const Trace& trace, std::string indent) : trace_(trace), indent_(std::move(indent)) {}
+  TracePrinter(const Trace& trace, std::string indent)
+      : trace_(trace), indent_(std::move(indent)) {}
 
   std::string run() && {
     std::vector<std::string> parts;
@@ -119,7 +120,7 @@ class Printer {
     line(join(outputs), " = ", spelling_of(*call.operation), '(', join(inputs), ')', rest,
          call.raises ? " or raise" : "");
     if (const auto& callee = call.operation->trace)
-      listing_ += Printer(*callee, indent_ + "  ").run();
+      listing_ += TracePrinter(*callee, indent_ + "  ").run();
   }
 
   void add_loop(const Step& loop) {
@@ -161,6 +162,6 @@ class Printer {
 
 }  // namespace
 
-std::string print(const Trace& trace) { return Printer(trace, "").run(); }
+std::string print(const Trace& trace) { return TracePrinter(trace, "").run(); }
 
 }  // namespace corewise::detail::function

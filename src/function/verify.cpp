@@ -12,9 +12,9 @@
 namespace corewise::detail::function {
 namespace {
 
-class Verifier {
+class TraceVerifier {
  public:
-  explicit Verifier(const Trace& trace) : trace_(trace), states_(trace.values.size()) {}
+  explicit TraceVerifier(const Trace& trace) : trace_(trace), states_(trace.values.size()) {}
 
   void run() {
     for (const VariableId input : trace_.inputs) define(input, Variable::Kind::input);
@@ -140,6 +140,6 @@ class Verifier {
 
 }  // namespace
 
-void verify(const Trace& trace) { Verifier(trace).run(); }
+void verify(const Trace& trace) { TraceVerifier(trace).run(); }
 
 }  // namespace corewise::detail::function

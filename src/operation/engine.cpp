@@ -79,13 +79,13 @@ std::intptr_t start_of(const Plan& plan, const ArrayState& array) {
          distance + plan.extents[j].begin < plan.extents[i].end;
 }
 
-struct Overlap {
+struct Aliasing {
   bool in_place = false;
   std::optional<std::size_t> to_copy;  ///< An input, or the mask, that an output would spoil.
 };
 
 [[gnu::noinline]] void judge_overlap(const Arguments& arguments, const Plan& plan,
-                                     std::size_t other, std::size_t out, Overlap& overlap) {
+                                     std::size_t other, std::size_t out, Aliasing& overlap) {
   const ArrayState& x = *arguments.arrays[other];
   const ArrayState& y = *arguments.arrays[out];
   const bool same_start = start_of(plan, x) == start_of(plan, y) &&
@@ -107,8 +107,8 @@ struct Overlap {
   }
 }
 
-Overlap find_overlap(const Arguments& arguments, const Plan& plan) {
-  Overlap overlap;
+Aliasing find_overlap(const Arguments& arguments, const Plan& plan) {
+  Aliasing overlap;
   for (std::size_t i = 0; i < arguments.options.out.size(); ++i) {
     const std::size_t out = arguments.inputs.size() + i;
     for (std::size_t other = 0; other < arguments.arrays.size(); ++other) {
@@ -254,7 +254,7 @@ Array flags_at(const Plan& plan, const std::vector<std::int64_t>& positions) {
   Explanation* const log = explanation;
   const std::shared_ptr<const Plan> plan =
       log != nullptr ? make_plan(arguments, log) : cached_plan(arguments);
-  const Overlap overlap = find_overlap(arguments, *plan);
+  const Aliasing overlap = find_overlap(arguments, *plan);
   if (overlap.to_copy) {
     const std::size_t i = *overlap.to_copy;
     if (log != nullptr) log->text += "  out overlaps an operand, so instead:\n";

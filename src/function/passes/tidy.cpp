@@ -18,9 +18,9 @@ namespace corewise::detail::function {
 namespace {
 
 /// Replaces values by equal ones, and drops the steps that defined them.
-class Substitution {
+class Replacements {
  public:
-  explicit Substitution(const Trace& trace) : stand_in_(trace.values.size()) {
+  explicit Replacements(const Trace& trace) : stand_in_(trace.values.size()) {
     std::iota(stand_in_.begin(), stand_in_.end(), 0);
     for (const Place& result : trace.results) results_.insert(result.variable);
     for_each_step(trace.steps, [&](const Step& step) {
@@ -158,7 +158,7 @@ void drop_unused(std::vector<Step>& steps, const Needs& is_needed) {
 }  // namespace
 
 void forward_copies(Trace& trace) {
-  Substitution values(trace);
+  Replacements values(trace);
   std::set<VariableId> state;
   const auto is_replaced = [&](const Step& step) {
     if (!is_plain_copy(trace, step)) return false;
@@ -178,7 +178,7 @@ void forward_copies(Trace& trace) {
 }
 
 void merge_repeats(Trace& trace) {
-  Substitution values(trace);
+  Replacements values(trace);
   // For each loop that is open, the outputs of its steps so far.
   std::vector<std::map<std::string, std::vector<VariableId>>> scopes(1);
   const auto is_replaced = [&](const Step& step) {
