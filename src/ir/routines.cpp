@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/shape.hpp"
-#include "ir/primitives.hpp"
+#include "ir/cores.hpp"
 #include "ir/simplify.hpp"
 #include "table/primitives.hpp"
 

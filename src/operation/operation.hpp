@@ -56,8 +56,8 @@ struct Operation {
 
   std::size_t inputs() const { return signature.inputs; }
   std::size_t operands() const { return signature.cores.size(); }
-  bool is_unordered() const { return computation.row().access == Access::unordered; }
-  bool updates() const { return computation.row().access == Access::updates; }
+  bool is_unordered() const { return computation.row().visits == Visits::unordered; }
+  bool updates() const { return computation.row().visits == Visits::updates; }
   /// What `reduce` gives for no elements, if anything.
   std::optional<Scalar> identity() const;
   /// For messages: "input 0", "output 1".

@@ -44,7 +44,7 @@ enum class Family : std::uint8_t {
 };
 
 /// How a kernel may go through the operands.
-enum class Access : std::uint8_t {
+enum class Visits : std::uint8_t {
   unset,
   plain,
   unordered,  ///< The order of the elements in the first core does not matter.
@@ -64,7 +64,7 @@ struct PrimitiveRow {
   PrimitiveId id;
   std::string_view name;
   Family family = Family::unset;
-  Access access = Access::unset;
+  Visits visits = Visits::unset;
   /// The working memory of a kernel for one item, as a multiple of the item's operands.
   int workspace = -1;
   Failure failure = {};
@@ -73,7 +73,7 @@ struct PrimitiveRow {
 inline constexpr auto primitive_rows = [] {
   using enum PrimitiveId;
   using enum Family;
-  constexpr Access plain = Access::plain;
+  constexpr Visits plain = Visits::plain;
   constexpr Failure::Kind linalg = Failure::Kind::linalg;
   constexpr Failure out_of_bounds{Failure::Kind::index, "an index is out of bounds"};
   constexpr Failure singular{linalg, "singular"};
@@ -86,14 +86,14 @@ inline constexpr auto primitive_rows = [] {
       {map,              "map",              elementwise, plain,             1, never_fails},
       {copy,             "copy",             elementwise, plain,             1, never_fails},
       {iota,             "iota",             creation,    plain,             0, never_fails},
-      {reduce,           "reduce",           fold,        Access::unordered, 1, never_fails},
+      {reduce,           "reduce",           fold,        Visits::unordered, 1, never_fails},
       {locate,           "locate",           fold,        plain,             1, never_fails},
       {scan,             "scan",             fold,        plain,             1, never_fails},
       {sort,             "sort",             ordering,    plain,             1, never_fails},
       {argsort,          "argsort",          ordering,    plain,             4, never_fails},
       {search,           "search",           ordering,    plain,             1, never_fails},
       {gather,           "gather",           indexing,    plain,             0, out_of_bounds},
-      {scatter,          "scatter",          indexing,    Access::updates,   1, out_of_bounds},
+      {scatter,          "scatter",          indexing,    Visits::updates,   1, out_of_bounds},
       {nonzero,          "nonzero",          indexing,    plain,             1, never_fails},
       {matmul,           "matmul",           product,     plain,             0, never_fails},
       {add_product,      "add_product",      product,     plain,             1, never_fails},

@@ -10,7 +10,7 @@ namespace corewise::detail {
 namespace {
 
 bool is_complete(const PrimitiveRow& row) {
-  return !row.name.empty() && row.family != Family::unset && row.access != Access::unset &&
+  return !row.name.empty() && row.family != Family::unset && row.visits != Visits::unset &&
          row.workspace >= 0 && row.failure.kind != Failure::Kind::unset &&
          row.failure.cause.empty() == (row.failure.kind == Failure::Kind::impossible);
 }
@@ -21,7 +21,7 @@ TEST(Table, EveryPrimitiveHasACompleteRow) {
     EXPECT_EQ(static_cast<std::size_t>(row.id), i++) << row.name << " is out of place";
     EXPECT_TRUE(is_complete(row)) << row.name;
   }
-  EXPECT_FALSE(is_complete({PrimitiveId::qr, "qr", Family::direct, Access::plain, 1}));
+  EXPECT_FALSE(is_complete({PrimitiveId::qr, "qr", Family::direct, Visits::plain, 1}));
 }
 
 TEST(Table, EveryUfuncHasACompleteRow) {

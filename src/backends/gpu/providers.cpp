@@ -12,7 +12,7 @@
 
 #include "backends/gpu/methods/methods.hpp"
 #include "backends/gpu/programs/items.hpp"
-#include "ir/primitives.hpp"
+#include "ir/cores.hpp"
 #include "table/primitives.hpp"
 
 namespace corewise::detail::gpu {

@@ -18,7 +18,7 @@
 #include "core/shape.hpp"
 #include "function/running/lower.hpp"
 #include "function/schedule.hpp"
-#include "ir/primitives.hpp"
+#include "ir/cores.hpp"
 #include "table/primitives.hpp"
 
 namespace corewise::detail::function {

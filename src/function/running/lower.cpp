@@ -14,7 +14,7 @@
 
 #include "core/shape.hpp"
 #include "core/text.hpp"
-#include "ir/primitives.hpp"
+#include "ir/cores.hpp"
 
 namespace corewise::detail::function {
 namespace {

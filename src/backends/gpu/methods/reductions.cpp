@@ -11,7 +11,7 @@
 
 #include "backends/gpu/methods/methods.hpp"
 #include "backends/gpu/programs/device_code.hpp"
-#include "ir/primitives.hpp"
+#include "ir/cores.hpp"
 
 namespace corewise::detail::gpu {
 namespace {

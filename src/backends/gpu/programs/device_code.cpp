@@ -10,7 +10,7 @@
 
 #include "core/memo.hpp"
 #include "core/text.hpp"
-#include "ir/primitives.hpp"
+#include "ir/cores.hpp"
 #include "ir/scalar_c.hpp"
 
 namespace corewise::detail::gpu {

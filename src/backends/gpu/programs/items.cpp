@@ -15,7 +15,7 @@
 #include "backends/gpu/programs/staging.hpp"
 #include "backends/gpu/runtime/device.hpp"
 #include "backends/gpu/runtime/tuning.hpp"
-#include "ir/primitives.hpp"
+#include "ir/cores.hpp"
 #include "ir/scalar_c.hpp"
 #include "table/primitives.hpp"
 

@@ -1,4 +1,4 @@
-#include "ir/primitives.hpp"
+#include "ir/cores.hpp"
 
 #include <algorithm>
 #include <array>
