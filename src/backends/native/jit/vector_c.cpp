@@ -84,7 +84,7 @@ constexpr std::string_view fused_x86 = R"(#define WHOLE(T, x86, arm) ARITHMETIC(
   __asm__("vsqrt" x86 " %1, %0" : "=v"(a) : "v"(a)); return a;)
 )";
 constexpr std::string_view plain_x86 = R"(#define WHOLE(T, x86, arm) ARITHMETIC(T, \
-  return c + a * b;, return c - a * b;, __asm__(UfuncId::sqrt x86 " %1, %0" : "=x"(a) : "x"(a)); return a;)
+  return c + a * b;, return c - a * b;, __asm__("sqrt" x86 " %1, %0" : "=x"(a) : "x"(a)); return a;)
 #define PARTIAL ARITHMETIC(f32, return c + a * b;, return c - a * b;, BY_LANE(f32, __builtin_sqrtf(a[i])))
 )";
 constexpr std::string_view fused_arm = R"(#define WHOLE(T, x86, arm) ARITHMETIC(T, \
