@@ -382,8 +382,9 @@ Arrays Tracer::repeat(const Loop& loop, const Arrays& initial, const Round& roun
     step.places = {place_of(condition.state(), {.loop_strides = condition.strides()})};
   }
   const Arrays next = round(index, state);
-  for (std::size_t i = 0; i < next.size(); ++i)
-    step.carries[i].next = value_of(copy_of(next[i], next[i].dtype()));
+  for (std::size_t i = 0; const Array& array : next)
+    step.carries[i++].next =
+        value_of(is_whole_temporary(array) ? array : copy_of(array, array.dtype()));
   step.body = std::move(scopes_.back().steps);
   scopes_.pop_back();
 
