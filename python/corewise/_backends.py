@@ -74,8 +74,8 @@ def use(name: Device | str) -> Iterator[ModuleType]:
 def explain(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> str:
     """The kernel that each operation of the call would run, and why those before it declined.
 
-    No kernel runs, so the text ends where the function reads a value. `source=True` adds each trace,
-    and the source of each generated kernel.
+    No kernel runs, so the text ends where the function reads a value. `source=True` adds each
+    trace, and the source of each generated kernel.
     """
     source = kwargs.pop("source") if isinstance(kwargs.get("source"), bool) else False
     return _core.explain(lambda: function(*args, **kwargs), source)
