@@ -28,9 +28,11 @@ DTypes loop_for(DType dtype, std::string_view pattern) {
 std::vector<DTypes> loops_for(std::string_view kinds, std::string_view pattern) {
   std::vector<DTypes> loops;
   for (const DType dtype : all_dtypes) {
-    if (std::ranges::count(kinds, kind(dtype)) != 0) loops.push_back(loop_for(dtype, pattern));
+    if (std::ranges::count(kinds, kind(dtype)) == 0) continue;
+    // A pattern with no 'T' gives the same loop each time.
+    const DTypes loop = loop_for(dtype, pattern);
+    if (loops.empty() || loops.back() != loop) loops.push_back(loop);
   }
-  loops.erase(std::ranges::unique(loops).begin(), loops.end());
   return loops;
 }
 

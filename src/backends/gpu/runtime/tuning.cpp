@@ -5,9 +5,9 @@
 #include <corewise/errors.hpp>
 #include <cstdint>
 #include <map>
-#include <ranges>
 #include <string_view>
 #include <system_error>
+#include <vector>
 
 #include "core/environment.hpp"
 #include "core/text.hpp"
@@ -30,8 +30,10 @@ Tuning from_environment() {
     std::uint16_t size = 0;
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), size);
     if (!sizes.contains(name) || error != std::errc{} || end != digits.data() + digits.size()) {
+      std::vector<std::string_view> names;
+      for (const auto& known : sizes) names.push_back(known.first);
       fail<ValueError>(variable, "expected name=size with a size up to 65535 and a name among ",
-                       join(std::views::keys(sizes)), ", got \"", setting, '"');
+                       join(names), ", got \"", setting, '"');
     }
     *sizes.at(name) = size;
   }
