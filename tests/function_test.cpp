@@ -62,6 +62,15 @@ TEST(Function, EachItemLeavesALoopOnItsOwn) {
   expect_compiled_alike([&] { return steps(np::arange(1, 300)); });
 }
 
+TEST(Function, ABuiltInBodyGivesThePolarFactors) {
+  const Array a = random({20, 3, 2}, np::complex128);
+  const auto [u, p] = np::linalg::polar(a);
+  expect_close(np::matmul(u, p), a);
+  expect_close(np::matmul(p, p), np::matmul(adjoint(a), a));
+  const auto left = np::linalg::polar(a, np::Side::left);
+  expect_close(np::matmul(left.p, left.u), a);
+}
+
 TEST(Function, IteratingRoutinesInABody) {
   const auto largest = np::gufunc("(n,n)->()", [](const Array& a) {
     return np::linalg::eigvalsh(a)[-1] + np::linalg::svdvals(a)[0];
