@@ -58,6 +58,9 @@ inline Array with_unit_axes(const Array& x, std::size_t before, std::size_t afte
   return x[indices];
 }
 
+/// The conjugate transpose of each matrix. Of real ones it is a view.
+inline Array adjoint(const Array& a) { return is_complex(a.dtype()) ? conj(a).mT() : a.mT(); }
+
 /// What is left of `shape` when `axes` are reduced.
 inline Dims reduced_shape(Dims shape, const Dims& axes, bool keepdims) {
   for (const std::int64_t axis : axes) shape[axis] = 1;

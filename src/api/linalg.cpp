@@ -26,8 +26,6 @@ void check_matrices(std::string_view function, const Array& a, bool square) {
                     {});
 }
 
-Array adjoint(const Array& a) { return detail::is_complex(a.dtype()) ? conj(a).mT() : a.mT(); }
-
 /// Which of the singular values of `a` are above the cutoff.
 Array significant(const Array& a, const Array& values, const Cutoff& cutoff) {
   const auto each = [&](const Input& tolerance) {
@@ -96,10 +94,10 @@ Array pinv(const Array& a, const Cutoff& cutoff) {
   };
   if (cutoff.hermitian) {
     const auto [values, vectors] = eigh(a);
-    return matmul(inverted(values, vectors), adjoint(vectors));
+    return matmul(inverted(values, vectors), detail::adjoint(vectors));
   }
   const auto [u, values, vh] = svd(a, false);
-  return matmul(inverted(values, adjoint(vh)), adjoint(u));
+  return matmul(inverted(values, detail::adjoint(vh)), detail::adjoint(u));
 }
 
 Array matrix_rank(const Array& a, const Cutoff& cutoff) {

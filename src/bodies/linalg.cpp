@@ -2,13 +2,11 @@
 #include <span>
 #include <vector>
 
+#include "api/compose.hpp"
 #include "bodies/bodies.hpp"
-#include "core/dtypes.hpp"
 
 namespace corewise::detail::bodies {
 namespace {
-
-Array adjoint(const Array& a) { return is_complex(a.dtype()) ? conj(a.mT()) : a.mT(); }
 
 /// With A = W Σ Vᴴ, the unitary factor is W Vᴴ. The other is V Σ Vᴴ, or on the left W Σ Wᴴ.
 template <Side Hermitian>

@@ -12,7 +12,6 @@ namespace corewise::detail::gpu {
 inline Array part(const Array& a, const Slice& rows, const Slice& columns = {}) {
   return a[{ellipsis, rows, columns}];
 }
-inline Array adjoint(const Array& a) { return is_complex(a.dtype()) ? conj(a).mT() : a.mT(); }
 inline Dims loop_of(const Array& a) { return splice(a.shape(), a.shape().size() - 2, 2, {}); }
 
 /// Where a matrix is cut in two. Powers of two keep the smallest parts to few sizes.
