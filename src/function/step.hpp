@@ -61,6 +61,10 @@ struct Step {
   /// Inputs, outputs, then the mask if there is one. A loop of steps has at most its condition.
   std::vector<Place> places = {};
   bool raises = false;  ///< Whether a failed item is an error.
+  /// The status of an item that fails here. The statuses of a program that it calls count on from
+  /// this one. The first to be set stays, except that one with `ir::index_fault` replaces one
+  /// without.
+  std::uint8_t fault = 1;
   /// It can fail or run without end, so items that are masked or have left a loop must skip it.
   bool is_guarded = false;
 

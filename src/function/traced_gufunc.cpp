@@ -13,9 +13,7 @@
 #include "api/compose.hpp"
 #include "core/memo.hpp"
 #include "function/passes/tidy.hpp"
-#include "function/running/chain.hpp"
-#include "function/running/lower.hpp"
-#include "function/running/stack_kernel.hpp"
+#include "function/running/runnable.hpp"
 #include "function/tracing/tracer.hpp"
 #include "operation/binding.hpp"
 #include "operation/promotion.hpp"
@@ -85,18 +83,6 @@ struct Specialized {
   bool is_closure;
 };
 
-Failure failure_of(const Trace& trace) {
-  Failure joint = never_fails;
-  for_each_step(trace.steps, [&](const Step& step) {
-    if (!step.raises) return;
-    const Failure& own = step.operation->failure;
-    if (joint.kind != Failure::Kind::linalg) joint = own;
-    if (own.kind == joint.kind && own.cause != joint.cause)
-      joint.cause = "refused by one of the body's routines";
-  });
-  return joint;
-}
-
 class Specialization {
  public:
   Specialization(const Operation& general, Form form)
@@ -114,26 +100,14 @@ class Specialization {
                        " operands, counting the traced arrays that it closes over, got ",
                        operation_.operands() + recording.captures.size(), "; stack some of them");
     }
-    const auto trace = std::make_shared<const Trace>(tidied(std::move(recording.trace)));
-    operation_.trace = trace;
+    make_runnable(operation_, tidied(std::move(recording.trace)));
     operation_.captures = std::move(recording.captures);
     DTypes dtypes;
     for (const Typed& input : form_.inputs) dtypes.push_back(input.dtype);
-    for (const Place& result : trace->results) dtypes.push_back(result.layout.dtype);
+    for (const Place& result : operation_.trace->results) dtypes.push_back(result.layout.dtype);
     operation_.loops = {dtypes};
-    operation_.failure = failure_of(*trace);
     operation_.output_sizes = [sizes = known_sizes()](CoreSizes& all) { all = sizes; };
 
-    const auto schedule = std::make_shared<const Schedule>(assign_storage(*trace));
-    const std::string obstacle = obstacle_to_lowering(*schedule);
-    if (obstacle.empty()) operation_.program = lower(*schedule);
-    const auto once = std::make_shared<Memo<int, Schedule>>();
-    operation_.compose = [schedule, obstacle, once](const Backend& backend) {
-      const auto make_chains = [&] { return std::make_shared<Schedule>(chained(*schedule)); };
-      return Accepted{.kernel = stack_kernel(once->get(0, make_chains), backend),
-                      .description = text(obstacle, obstacle.empty() ? "so" : ", so",
-                                          " it runs as these whole-stack operations:")};
-    };
     return {std::move(operation_), std::move(recording.ranges), recording.is_closure};
   }
 

@@ -254,8 +254,8 @@ Value add_program(const Program& program, std::span<const Window> operands) {
   for (const Window& operand : operands) {
     externals.push_back(own.emplace_back(new_window(operand.computed, operand.shape)).local);
   }
-  const Window status = new_window(bool_, {});
-  status.write(0, {number(bool_, 0)});
+  const Window status = new_window(uint8, {});
+  status.write(0, {number(uint8, 0)});
   if (program.can_fail) externals.push_back(status.local);
   for (Id i = 0; i < program.inputs; ++i) copy(operands[i], own[i]);
   call(program, externals);

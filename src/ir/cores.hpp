@@ -50,7 +50,7 @@ bool has_primitive(const Computation& computation, std::span<const DType> dtypes
 Value add_primitive(const Computation& computation, std::span<const Window> operands,
                     std::size_t inputs);
 
-/// The same for a program, whose operands these are.
+/// The same for a program, whose operands these are. Returns its status, a uint8.
 Value add_program(const Program& program, std::span<const Window> operands);
 
 /// The part of those for the matrix routines of algorithm/.

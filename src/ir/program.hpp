@@ -82,6 +82,9 @@ constexpr DType storage_dtype(DType dtype) {
 
 constexpr std::int64_t parts_of(DType dtype) { return kind(dtype) == 'c' ? 2 : 1; }
 
+/// The bit of a status that says that an index was out of bounds, which is an error in any case.
+inline constexpr std::uint8_t index_fault = 0x80;
+
 struct Program {
   /// The first are the operands' cores, row-major: inputs, which are never written, then outputs.
   /// If `can_fail`, one more output follows: a byte that is not zero for an item that failed.

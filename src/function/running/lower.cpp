@@ -8,12 +8,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "core/shape.hpp"
-#include "core/text.hpp"
 #include "ir/cores.hpp"
 
 namespace corewise::detail::function {
@@ -21,36 +19,7 @@ namespace {
 
 using ir::Window;
 
-// Past these, whole-stack operations have the better kernels.
-constexpr std::int64_t largest_storage = 512;
-constexpr std::int64_t largest_order = 16;
-
 std::int64_t real_size(DType dtype) { return itemsize(real_dtype(dtype)); }
-
-std::string obstacle_in(const Schedule& schedule, const Step& step) {
-  for (const Place& place : step.places) {
-    if (place.is_number()) continue;
-    const Variable& storage = schedule.storages[place.variable];
-    if (const std::int64_t size = storage.bytes / itemsize(storage.dtype); size > largest_storage) {
-      return text("an array has ", size, " elements, and at most ", largest_storage,
-                  " fit in lanes");
-    }
-    if (real_size(storage.dtype) != real_size(place.layout.dtype))
-      return "an array is viewed as a dtype of another size";
-  }
-  if (!step.operation || step.operation->program) return {};
-  const Operation& operation = *step.operation;
-  const Dims& core = step.places[0].layout.core_shape;
-  if (!ir::has_primitive(operation.computation, operation.loops[0], core)) {
-    return text(operation.name, " of ", step.places[0].layout.dtype,
-                core.empty() ? "" : to_string(core), " has no form in lanes");
-  }
-  if (ir::has_routine(operation.computation.id) && std::ranges::min(core) > largest_order) {
-    return text(operation.name, " has a matrix of shape ", core, ", and at most order ",
-                largest_order, " fits in lanes");
-  }
-  return {};
-}
 
 class Lowering {
  public:
@@ -63,8 +32,8 @@ class Lowering {
     program.operands = static_cast<ir::Id>(program.locals.size());
     for_each_step(schedule.steps,
                   [&](const Step& step) { program.can_fail = program.can_fail || step.raises; });
-    status_ = ir::new_window(bool_, {});
-    status_.write(0, {ir::number(bool_, 0)});
+    status_ = ir::new_window(uint8, {});
+    status_.write(0, {ir::number(uint8, 0)});
     for_each_step(schedule.steps, [&](const Step& step) {
       for (const Place& place : step.places) {
         if (!place.is_number()) local_of(place.variable);
@@ -134,7 +103,17 @@ class Lowering {
     const ir::Value failed =
         operation.program ? ir::add_program(*operation.program, windows)
                           : ir::add_primitive(operation.computation, windows, operation.inputs());
-    if (step.raises) status_.write(0, {status_.read(0).re | (failed & wanted)});
+    if (step.raises) note_failure(step, failed, wanted);
+  }
+
+  /// `failed` is a primitive's flag or a program's status.
+  void note_failure(const Step& step, ir::Value failed, ir::Value wanted) const {
+    const ir::Value fault = failed.dtype == bool_ ? ir::number(uint8, step.fault)
+                                                  : failed + ir::number(uint8, step.fault - 1);
+    const ir::Value earlier = status_.read(0).re;
+    const ir::Value bit = ir::number(uint8, ir::index_fault);
+    const ir::Value replaces = (earlier == like(earlier, 0)) | ((earlier & bit) < (fault & bit));
+    status_.write(0, {select(ir::cast(failed, bool_) & wanted & replaces, fault, earlier)});
   }
 
   void add(const std::vector<Step>& steps) {
@@ -185,24 +164,6 @@ class Lowering {
 };
 
 }  // namespace
-
-std::string obstacle_to_lowering(const Schedule& schedule) {
-  std::string obstacle;
-  Failure::Kind failure = Failure::Kind::impossible;
-  for_each_step(schedule.steps, [&](const Step& step) {
-    if (obstacle.empty()) obstacle = obstacle_in(schedule, step);
-    if (!step.raises || !obstacle.empty()) return;
-    const Failure::Kind earlier = std::exchange(failure, step.operation->failure.kind);
-    if (earlier != failure && earlier != Failure::Kind::impossible)
-      obstacle = "both an index and a matrix could fail";
-  });
-  for (std::size_t i = 0; obstacle.empty() && i < schedule.inputs; ++i) {
-    const Place input{.variable = static_cast<VariableId>(i),
-                      .layout = {.dtype = schedule.storages[i].dtype}};
-    obstacle = obstacle_in(schedule, {.places = {input}});
-  }
-  return obstacle;
-}
 
 std::shared_ptr<const ir::Program> lower(const Schedule& schedule) {
   return std::make_shared<const ir::Program>(Lowering(schedule).finish());

@@ -1,15 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "function/schedule.hpp"
 #include "ir/formulas.hpp"
 
 namespace corewise::detail::function {
-
-/// Why the trace of one item cannot be one program. Empty if it can.
-std::string obstacle_to_lowering(const Schedule& schedule);
 
 /// The inputs must be row-major, and each result the whole of a storage of its own.
 std::shared_ptr<const ir::Program> lower(const Schedule& schedule);

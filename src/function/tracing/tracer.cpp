@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -26,12 +25,6 @@ constexpr std::int64_t most_steps = 100'000;
 
 std::string_view bytes_of(const Array& dense) {
   return {static_cast<const char*>(dense.untyped_data()), static_cast<std::size_t>(dense.nbytes())};
-}
-
-/// Never 0, which stands for no scope.
-std::uint32_t next_scope() {
-  static std::atomic<std::uint32_t> count = 0;
-  return (count++ * 2) + 1;
 }
 
 bool reports_failure(const Arguments& call) {
@@ -270,13 +263,6 @@ Place Tracer::place_of(const ArrayState& array, Layout layout) {
           .layout = std::move(layout)};
 }
 
-Array Tracer::is_active() const {
-  const auto loop = std::find_if(scopes_.rbegin(), scopes_.rend(),
-                                 [](const Scope& scope) { return scope.condition.defined(); });
-  if (subject_ != Subject::item || loop == scopes_.rend()) return {};
-  return loop->condition.ndim() == 0 ? loop->condition : any(loop->condition);
-}
-
 void Tracer::record(const Arguments& given, std::span<Array> results) {
   if (Array number = numbers_.operate(given); number.defined()) {
     results[0] = std::move(number);
@@ -360,41 +346,6 @@ void Tracer::add_step(const Arguments& given, std::span<Array> results, const Ar
                                   .places = std::move(places),
                                   .raises = reports_failure(arguments),
                                   .is_guarded = needs_guard(arguments)});
-}
-
-Arrays Tracer::repeat(const Loop& loop, const Arrays& initial, const Round& round) {
-  Arrays start;
-  for (const Array& array : initial) start.push_back(copy_of(array, array.dtype()));
-
-  scopes_.push_back({.number = next_scope()});
-  Arrays state;
-  for (const Array& array : start) state.push_back(new_temporary(array));
-  const Device device = start.empty() ? default_device() : start[0].device();
-  const Array index = new_temporary(allocate(device.backend(), int64, {}, {}));
-  Step step{.is_guarded = loop.has_condition,
-            .limit = loop.limit,
-            .index = value_of(index),
-            .first_index = loop.first_index};
-  for (std::size_t i = 0; i < start.size(); ++i)
-    step.carries.push_back({value_of(start[i]), value_of(state[i]), no_variable, no_variable});
-  if (loop.has_condition) {
-    const Array& condition = scopes_.back().condition = state.back();
-    step.loop_shape = condition.shape();
-    step.places = {place_of(condition.state(), {.loop_strides = condition.strides()})};
-  }
-  const Arrays next = round(index, state);
-  for (std::size_t i = 0; const Array& array : next)
-    step.carries[i++].next =
-        value_of(is_whole_temporary(array) ? array : copy_of(array, array.dtype()));
-  step.body = std::move(scopes_.back().steps);
-  scopes_.pop_back();
-
-  for (std::size_t i = 0; i < start.size(); ++i) {
-    state[i] = new_temporary(start[i]);
-    step.carries[i].final = value_of(state[i]);
-  }
-  scopes_.back().steps.push_back(std::move(step));
-  return state;
 }
 
 Recording Tracer::finish(const Arrays& results) && {

@@ -99,6 +99,8 @@ class Tracer final : public Recorder {
     std::vector<Step> steps = {};
   };
 
+  /// Never 0, which stands for no scope.
+  static std::uint32_t next_scope();
   Tracer* enclosing() const { return static_cast<Tracer*>(outer()); }
   VariableId add_value(Variable value);
   Array bind(ArrayState state, Variable value);
