@@ -30,6 +30,7 @@ TOPICS = {
     "_searching": "Searching, sorting and sets",
     "_everyday": "Short compositions",
     "_functions": "Traced functions",
+    "_control": "Loops and branches",
     "_backends": "Back ends",
 }
 

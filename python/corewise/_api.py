@@ -8,6 +8,7 @@ from numpy import errstate as errstate, exceptions as exceptions, newaxis as new
 
 from corewise import lib as lib, linalg as linalg, random as random
 from corewise._backends import *
+from corewise._control import *
 from corewise._creation import *
 from corewise._dtypes import *
 from corewise._errors import *

@@ -16,17 +16,16 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import numpy
 
 from corewise import _core
-from corewise._captures import Watch, watched_round
+from corewise._captures import Watch
 from corewise._ufunc import ufunc
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
-    from corewise._typing import ArrayLike, Integer
+    from corewise._typing import ArrayLike
 
-__all__ = ["evaluate", "fori_loop", "fuse", "gufunc", "while_loop"]
+__all__ = ["evaluate", "fuse", "gufunc"]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_State = TypeVar("_State")
 
 
 def _name_of(function: object) -> str:
@@ -191,41 +190,3 @@ def evaluate(text: str, /, **arrays: ArrayLike) -> ndarray:
     It may call the ufuncs and gufuncs with one result, `where`, `clip` and the reductions.
     """
     return _core.evaluate(text, arrays)
-
-
-def fori_loop(
-    lower: Integer, upper: Integer, body: Callable[[Any, _State], _State], initial: _State
-) -> _State:
-    """`state = body(i, state)` for each i in `range(lower, upper)`, with the body traced only once.
-
-    The state is an array or a tuple of them, and keeps its shapes and dtypes.
-    """
-
-    round_of = watched_round("fori_loop", body)
-
-    def step(i: Any, state: tuple[ndarray, ...]) -> tuple[Any, ...]:
-        return _flat("fori_loop", round_of(i, _like(initial, state)))
-
-    final = _core.fori_loop(lower, upper, step, _flat("fori_loop", initial))
-    return cast(_State, _like(initial, final))
-
-
-def while_loop(
-    condition: Callable[[_State], ArrayLike],
-    body: Callable[[_State], _State],
-    initial: _State,
-    max_iterations: Integer,
-) -> _State:
-    """`state = body(state)` while `condition(state)` holds, at most `max_iterations` times.
-
-    Each item of a gufunc stops on its own. So does each element of a condition that is no scalar,
-    whose axes are then the first ones of the state.
-    """
-    test, round_of = watched_round("while_loop", condition), watched_round("while_loop", body)
-    final = _core.while_loop(
-        lambda state: test(_like(initial, state)),
-        lambda state: _flat("while_loop", round_of(_like(initial, state))),
-        _flat("while_loop", initial),
-        max_iterations,
-    )
-    return cast(_State, _like(initial, final))
