@@ -232,6 +232,11 @@ Answer prepare_product(const Request& request) {
     loop.contiguous = need_rows(2);
     return accept(request, loop, isa + " register tiles");
   }
+  // A long vector that is read once is not worth a copy as long as itself.
+  if (element_count(c.core_shape) == 1 && a.core_shape[1] > 1 << 14) {
+    loop.body = instruction_set().dot_product(dtype);
+    return accept(request, loop, isa + " dot products");
+  }
   if (thin && columns_usable && (has_contiguous_rows(a) || c.core_shape[0] == 1)) {
     loop.body = instruction_set().dot_product(dtype);
     loop.contiguous = need_rows(0) | need_columns(1);

@@ -51,36 +51,69 @@ template <class T, int Parts>
 template <class T>
 constexpr std::int64_t block = 256 * Batch<T>::size;
 
+/// One vector of a dot product, as its reals, `Parts` for each element.
 template <class T, int Parts>
-[[gnu::noinline]] Sums<T, Parts> sum_pairwise(const T* a, const T* b, std::int64_t count) {
-  if (count <= block<T>) return sum_block<T, Parts>(a, b, count);
-  const std::int64_t half = ((count / 2) + block<T> - 1) / block<T> * block<T>;
-  Sums<T, Parts> lower = sum_pairwise<T, Parts>(a, b, half);
-  return add<T, Parts>(lower, sum_pairwise<T, Parts>(a + half, b + half, count - half));
+struct Factor {
+  const T* data;
+  std::int64_t step;  ///< In elements.
+
+  Factor from(std::int64_t real) const { return {data + (real * step), step}; }
+
+  /// The first `count` side by side: where they are, or else in `buffer`.
+  const T* adjacent(std::int64_t count, T* buffer) const {
+    if (step == 1) return data;
+    for (std::int64_t i = 0; i < count; i += Parts)
+      unroll<Parts>([&](int part) { buffer[i + part] = data[(i * step) + part]; });
+    return buffer;
+  }
+};
+
+template <class T, int Parts>
+[[gnu::noinline]] Sums<T, Parts> sum_strided_block(Factor<T, Parts> a, Factor<T, Parts> b,
+                                                   std::int64_t count) {
+  const Scratch scratch(2 * block<T> * sizeof(T));
+  T* const buffers = scratch.as<T>();
+  return sum_block<T, Parts>(a.adjacent(count, buffers), b.adjacent(count, buffers + block<T>),
+                             count);
 }
 
 template <class T, int Parts>
-Sums<T, Parts> sum_products(const T* a, const T* b, std::int64_t count) {
-  return count <= block<T> ? sum_block<T, Parts>(a, b, count) : sum_pairwise<T, Parts>(a, b, count);
+[[gnu::noinline]] Sums<T, Parts> sum_pairwise(Factor<T, Parts> a, Factor<T, Parts> b,
+                                              std::int64_t count) {
+  if (count <= block<T>) {
+    return a.step == 1 && b.step == 1 ? sum_block<T, Parts>(a.data, b.data, count)
+                                      : sum_strided_block(a, b, count);
+  }
+  const std::int64_t half = ((count / 2) + block<T> - 1) / block<T> * block<T>;
+  Sums<T, Parts> lower = sum_pairwise(a, b, half);
+  return add<T, Parts>(lower, sum_pairwise(a.from(half), b.from(half), count - half));
+}
+
+template <class T, int Parts>
+Sums<T, Parts> sum_products(Factor<T, Parts> a, Factor<T, Parts> b, std::int64_t count) {
+  const bool is_plain = count <= Parts || (count <= block<T> && a.step == 1 && b.step == 1);
+  return is_plain ? sum_block<T, Parts>(a.data, b.data, count) : sum_pairwise(a, b, count);
 }
 
 template <class T>
-T dot(const T* a, const T* b, std::int64_t count, bool conjugate) {
+T dot(const T* a, std::int64_t a_step, const T* b, std::int64_t b_step, std::int64_t count,
+      bool conjugate) {
   if constexpr (StdComplex<T>) {
     using Part = typename T::value_type;
-    const auto [straight, crossed] = sum_products<Part, 2>(
-        reinterpret_cast<const Part*>(a), reinterpret_cast<const Part*>(b), 2 * count);
+    const auto [straight, crossed] =
+        sum_products<Part, 2>({reinterpret_cast<const Part*>(a), a_step},
+                              {reinterpret_cast<const Part*>(b), b_step}, 2 * count);
     // Odd lanes hold the products with Im a, which are the ones that change sign.
     const Batch<Part> alternating = zip_low(Batch<Part>(1), Batch<Part>(-1));
     return conjugate ? T(sum_of_lanes(straight), sum_of_lanes(crossed * alternating))
                      : T(sum_of_lanes(straight * alternating), sum_of_lanes(crossed));
   } else if constexpr (std::is_floating_point_v<T>) {
-    return sum_of_lanes(sum_products<T, 1>(a, b, count)[0]);
+    return sum_of_lanes(sum_products<T, 1>({a, a_step}, {b, b_step}, count)[0]);
   } else {
     T sum{};
     for (std::int64_t i = 0; i < count; ++i) {
-      sum =
-          algorithm::Add::apply(sum, algorithm::Multiply::apply(value_at(a + i), value_at(b + i)));
+      sum = algorithm::Add::apply(
+          sum, algorithm::Multiply::apply(value_at(a + (i * a_step)), value_at(b + (i * b_step))));
     }
     return sum;
   }
@@ -96,7 +129,8 @@ COREWISE_KERNEL void multiply_by_dots(const Run& run) {
     for (std::int64_t i = 0; i < size.m; ++i) {
       for (std::int64_t j = 0; j < size.n; ++j) {
         if (size.k > 8192 || (i + j) % 256 == 255) checkpoint();
-        *c.at(i, j) = dot(a.at(i, 0), b.at(0, j), size.k, run.variant.conjugate);
+        *c.at(i, j) =
+            dot(a.at(i, 0), a.column_step, b.at(0, j), b.row_step, size.k, run.variant.conjugate);
       }
     }
   }

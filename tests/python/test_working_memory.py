@@ -1,0 +1,32 @@
+"""What a call needs besides its operands does not grow with them."""
+
+import numpy
+import pytest
+from support import assert_same, child
+
+
+def growth(setup, call, **variables):
+    """By how many MiB the call raises the peak memory of a new process."""
+    script = f"""
+        import numpy, corewise, corewise.native as np
+        def peak():
+            return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) >> 10
+        {setup}
+        before = peak()
+        {call}
+        print(peak() - before)
+    """
+    return int(child(script, **variables))
+
+
+def test_a_dot_product_does_not_copy_long_strided_vectors():
+    setup = "a = np.broadcast_to(np.ones(1), 10**7)"
+    assert growth(setup, "assert np.vecdot(a, a) == 10**7") < 20
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128", "int16", "bool"])
+def test_a_dot_product_of_long_strided_vectors(xp, dtype):
+    re, im = numpy.random.default_rng(0).integers(-3, 4, (2, 2, 90_003))
+    a, b = (re + 1j * im if dtype == "complex128" else re).astype(dtype)
+    got = xp.vecdot(xp.asarray(a)[::-3], xp.asarray(b)[1::3])
+    assert_same(got, numpy.vecdot(a[::-3], b[1::3]))
