@@ -1,5 +1,7 @@
 // Indexing with arrays, as gathers and scatters.
 
+#include "api/selection.hpp"
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -14,6 +16,7 @@
 #include "operation/engine.hpp"
 #include "operation/families.hpp"
 #include "operation/promotion.hpp"
+#include "operation/recorder.hpp"
 #include "table/primitives.hpp"
 
 namespace corewise {
@@ -75,9 +78,11 @@ class Addressing {
     options.signature.resize(inputs.size(), int64);
     options.signature.emplace_back();
 
+    const Bounds bounds = bounds_for_kernel();
+    if (bounds == Bounds::kept) check_bounds();
     Array result;
     try {
-      execute(gather_of(function_, indexed_.size()), inputs, options, {&result, 1});
+      execute(gather_of(function_, indexed_.size(), bounds), inputs, options, {&result, 1});
     } catch (const IndexError&) {
       check_bounds();  // For the better message.
       throw;
@@ -111,7 +116,8 @@ class Addressing {
     }
     options.signature.emplace_back(view_.dtype());
     Array result;
-    execute(scatter_of(function_, indexed_.size(), ufunc), inputs, options, {&result, 1});
+    execute(scatter_of(function_, indexed_.size(), ufunc, bounds_for_kernel()), inputs, options,
+            {&result, 1});
   }
 
  private:
@@ -188,6 +194,13 @@ class Addressing {
       indexed_.push_back({positions[i], shape[i], strides[i]});
   }
 
+  /// A traced body checks its constant indices once, as it is traced, and not for each item.
+  Bounds bounds_for_kernel() const {
+    const bool are_constant = Recorder::current() != nullptr &&
+                              std::ranges::none_of(indexed_, is_traced, &Indexed::positions);
+    return are_constant ? Bounds::kept : Bounds::unknown;
+  }
+
   void check_bounds() const {
     for (const Indexed& indexed : indexed_) {
       // As in NumPy, a lone index must be in range even if it selects nothing.
@@ -230,6 +243,12 @@ class Addressing {
 };
 
 }  // namespace
+
+Array take_in_bounds(const Array& vector, const Array& indices) {
+  return execute(gather_of("take", 1, Bounds::kept), {vector, indices},
+                 {.signature = {vector.dtype(), int64, vector.dtype()}, .order = Order::C});
+}
+
 }  // namespace detail
 
 using detail::Addressing;

@@ -16,19 +16,21 @@
 namespace corewise::detail {
 namespace {
 
-/// The name, the primitive, its ufunc and the rank.
-using MemberKey = std::tuple<std::string_view, PrimitiveId, UfuncId, std::size_t>;
+/// The name, the primitive, its ufunc, the rank, and what is known of indices.
+using MemberKey = std::tuple<std::string_view, PrimitiveId, UfuncId, std::size_t, Bounds>;
 
 /// `describe` adds the signature's text and the loops, the first time that this thread asks.
 const Operation& member(std::string_view name, Computation computation, std::size_t rank,
-                        const std::function<std::string(Operation&)>& describe) {
+                        const std::function<std::string(Operation&)>& describe,
+                        Bounds bounds = Bounds::unknown) {
   auto& known = per_thread<std::map<MemberKey, Operation>>();
-  const MemberKey key(name, computation.id, computation.ufunc, rank);
+  const MemberKey key(name, computation.id, computation.ufunc, rank, bounds);
   if (const auto found = known.find(key); found != known.end()) return found->second;
   Operation operation{.name = std::string(name),
                       .signature = Signature("->()"),
                       .loops = {},
                       .computation = computation};
+  if (bounds == Bounds::kept) operation.failure = never_fails;
   operation.signature = Signature(describe(operation));
   return known.emplace(key, std::move(operation)).first->second;
 }
@@ -74,21 +76,23 @@ const Operation& scan_of(std::string_view name, const Operation& ufunc) {
   });
 }
 
-const Operation& gather_of(std::string_view name, std::size_t rank) {
+const Operation& gather_of(std::string_view name, std::size_t rank, Bounds bounds) {
   check_indexed_rank(name, rank);
-  return member(name, {PrimitiveId::gather}, rank, [&](Operation& operation) {
+  const auto describe = [&](Operation& operation) {
     for (const DType dtype : all_dtypes) {
       DTypes& loop = operation.loops.emplace_back(DTypes::filled(rank + 2, int64));
       loop[0] = loop.back() = dtype;
     }
     return text(core_of_rank(rank), ',', empty_cores(rank), "->()");
-  });
+  };
+  return member(name, {PrimitiveId::gather}, rank, describe, bounds);
 }
 
-const Operation& scatter_of(std::string_view name, std::size_t rank, const Operation* ufunc) {
+const Operation& scatter_of(std::string_view name, std::size_t rank, const Operation* ufunc,
+                            Bounds bounds) {
   check_indexed_rank(name, rank);
   const UfuncId applied = ufunc != nullptr ? ufunc->computation.ufunc : UfuncId::none;
-  return member(name, {PrimitiveId::scatter, applied}, rank, [&](Operation& operation) {
+  const auto describe = [&](Operation& operation) {
     const bool has_value = ufunc == nullptr || ufunc->inputs() == 2;
     for (const DType computed : closed_dtypes(builtin(applied))) {
       for (const DType stored : all_dtypes) {
@@ -100,7 +104,8 @@ const Operation& scatter_of(std::string_view name, std::size_t rank, const Opera
     }
     operation.threaded = false;
     return text(empty_cores(rank + (has_value ? 1 : 0)), "->", core_of_rank(rank));
-  });
+  };
+  return member(name, {PrimitiveId::scatter, applied}, rank, describe, bounds);
 }
 
 }  // namespace corewise::detail

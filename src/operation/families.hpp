@@ -4,6 +4,7 @@
 // `name` is for messages, and must outlive the thread, as a literal or a built-in's name does.
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "operation/operation.hpp"
@@ -16,12 +17,16 @@ const Operation& reduction_of(std::string_view name, const Operation& ufunc, std
 /// "(n)->(n)": the running results of a binary ufunc.
 const Operation& scan_of(std::string_view name, const Operation& ufunc);
 
+/// Whether an index may be out of bounds, or the caller has made sure that none is.
+enum class Bounds : std::uint8_t { unknown, kept };
+
 /// "(d0,...,dk-1),(),...,()->()": the element at k indices.
-const Operation& gather_of(std::string_view name, std::size_t rank);
+const Operation& gather_of(std::string_view name, std::size_t rank,
+                           Bounds bounds = Bounds::unknown);
 
 /// "(),...,(),()->(d0,...,dk-1)": puts a value at k indices. With a ufunc
 /// it combines the element with the value, in the value's dtype; a unary one has no value.
 const Operation& scatter_of(std::string_view name, std::size_t rank,
-                            const Operation* ufunc = nullptr);
+                            const Operation* ufunc = nullptr, Bounds bounds = Bounds::unknown);
 
 }  // namespace corewise::detail
