@@ -17,6 +17,7 @@
 #include <string_view>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "backends/native/runtime/run.hpp"
@@ -26,6 +27,7 @@
 #include "core/scanner.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
+#include "dispatch/threads.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -69,6 +71,7 @@ struct Job {
   const std::function<void(std::int64_t)>& task;
   std::int64_t count;
   int vacancies;  ///< How many more workers may join. Guarded, like `workers`, by the pool's mutex.
+  int threads_each = 1;  ///< How many a task may use for a job of its own.
   int workers = 0;
   std::atomic<std::int64_t> next = 0;
   std::atomic<bool> failed = false;
@@ -77,16 +80,16 @@ struct Job {
   /// `at_work` counts the threads in all jobs. A worker leaves when they outnumber the limit, so
   /// that callers on threads of their own, such as Dask's, do not oversubscribe the cores.
   void drain(std::atomic<int>& at_work, bool is_worker) {
-    current_job = this;
-    ++at_work;
+    const Job* const outer = std::exchange(current_job, this);
+    if (outer == nullptr) ++at_work;
     try {
       for (std::int64_t i = 0; !(is_worker && at_work > thread_limit) && (i = next++) < count;)
         task(i);
     } catch (...) {
       abandon();
     }
-    --at_work;
-    current_job = nullptr;
+    if (outer == nullptr) --at_work;
+    current_job = outer;
   }
 
   /// For a handler. The first exception is the one that the caller gets.
@@ -170,9 +173,22 @@ class Pool {
   std::atomic<int> at_work_ = 0;
 };
 
+void run_job(std::int64_t count, const std::function<void(std::int64_t)>& task, int threads_each) {
+  const auto threads = static_cast<int>(std::min<std::int64_t>(available_threads(), count));
+  if (threads <= 1) {
+    for (std::int64_t i = 0; i < count; ++i) task(i);
+    return;
+  }
+  Job job{.task = task, .count = count, .vacancies = threads - 1, .threads_each = threads_each};
+  Pool::instance().run(job);
+  if (job.error) std::rethrow_exception(job.error);
+}
+
 }  // namespace
 
-int available_threads() { return current_job != nullptr ? 1 : get_num_threads(); }
+int available_threads() {
+  return current_job != nullptr ? current_job->threads_each : get_num_threads();
+}
 
 std::int64_t spare_stack() {
   thread_local const Extent stack = [] {
@@ -197,17 +213,20 @@ void checkpoint() {
 }
 
 void parallel_for(std::int64_t count, const std::function<void(std::int64_t)>& task) {
-  const auto threads = static_cast<int>(std::min<std::int64_t>(available_threads(), count));
-  if (threads <= 1) {
-    for (std::int64_t i = 0; i < count; ++i) task(i);
-    return;
-  }
-  Job job{.task = task, .count = count, .vacancies = threads - 1};
-  Pool::instance().run(job);
-  if (job.error) std::rethrow_exception(job.error);
+  run_job(count, task, 1);
 }
 
 }  // namespace corewise::detail::native
+
+namespace corewise::detail {
+
+void share_among_threads(std::int64_t count, const std::function<void(std::int64_t)>& task) {
+  native::run_job(count, task, static_cast<int>(ceil_div(native::available_threads(), count)));
+}
+
+void stop_if_interrupted() { native::checkpoint(); }
+
+}  // namespace corewise::detail
 
 namespace corewise {
 
