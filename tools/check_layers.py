@@ -19,6 +19,7 @@ LAYERS = {
         "detail/small_vector.hpp",
         "axes.hpp",
         "dtype_info.hpp",
+        "detail/line_hook.hpp",
         "detail/long_call.hpp",
         "extension.hpp",
     },

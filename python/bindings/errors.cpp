@@ -1,7 +1,11 @@
+#include <corewise/detail/line_hook.hpp>
+#include <cstdint>
 #include <cstring>
 #include <exception>
 #include <new>
 #include <stdexcept>
+#include <string>
+#include <string_view>
 
 #include "module.hpp"
 
@@ -58,6 +62,39 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/ = nullptr) {
   }
 }
 
+/// A file's name need not be valid Unicode.
+std::string utf8_of(nb::handle words) {
+  return nb::bytes(words.attr("encode")("utf-8", "backslashreplace")).c_str();
+}
+
+/// Whether the frame runs code of this package, or of one that only passes our arrays along.
+bool is_library_frame(nb::handle frame) {
+  const nb::object name = frame.attr("f_globals").attr("get")("__name__");
+  if (!nb::isinstance<nb::str>(name)) return false;
+  const std::string module = utf8_of(name);
+  const std::string_view package = std::string_view(module).substr(0, module.find('.'));
+  return package == "corewise" || package == "numpy" || package == "scipy";
+}
+
+nb::handle current_frame() {
+  const bool has_gil = nb::is_alive() && PyGILState_Check() != 0;
+  return has_gil ? reinterpret_cast<PyObject*>(PyEval_GetFrame()) : nullptr;
+}
+
+/// The frames that exist now are left out: they made this call, but the trace serves others too.
+detail::LineFinder find_lines() {
+  return [caller = current_frame()]() -> std::string {
+    for (nb::object frame = nb::borrow(current_frame());
+         frame.is_valid() && !frame.is_none() && !frame.is(caller); frame = frame.attr("f_back")) {
+      if (is_library_frame(frame)) continue;
+      const std::string path = utf8_of(frame.attr("f_code").attr("co_filename"));
+      return path.substr(path.find_last_of('/') + 1) + ':' +
+             std::to_string(from<std::int64_t>(frame.attr("f_lineno")));
+    }
+    return {};
+  };
+}
+
 }  // namespace
 
 void raise_in_python() noexcept {
@@ -76,6 +113,9 @@ bool is_values_needed(const nb::python_error& error) {
   return error.matches(python_class("ValuesNeeded"));
 }
 
-void bind_errors(nb::module_& /*module*/) { nb::register_exception_translator(translate); }
+void bind_errors(nb::module_& /*module*/) {
+  nb::register_exception_translator(translate);
+  detail::set_line_hook(find_lines);
+}
 
 }  // namespace corewise::python

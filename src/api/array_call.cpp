@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "dispatch/failure_log.hpp"
+
 namespace corewise::detail {
 namespace {
 
@@ -53,18 +55,20 @@ void ArrayCall::report(const Array& failed, const Dims& start) const {
   if (!failed.defined() || failures == nullptr) return;
   const Array on_host =
       (failed.c_contiguous() ? failed : failed.copy(Order::C)).to_device("native");
-  const bool* const flags = on_host.data<const bool>();
+  const auto* const statuses = static_cast<const std::uint8_t*>(on_host.untyped_data());
+  std::vector<FailedItem> items;
   const Dims& box = failed.shape();
   for (std::int64_t i = 0, count = failed.size(); i < count; ++i) {
-    if (!flags[i]) continue;
+    if (statuses[i] == 0) continue;
     std::int64_t position = 0;
-    std::int64_t inner = count;  // How many flags one step along the axis passes.
+    std::int64_t inner = count;  // How many items one step along the axis passes.
     for (std::size_t axis = 0; axis < loop.size(); ++axis) {
       inner /= box[axis];
       position = (position * loop[axis]) + start[axis] + (i / inner % box[axis]);
     }
-    failures->push_back(position);
+    items.push_back({position, statuses[i]});
   }
+  FailureLog::append(*failures, items);
 }
 
 Array spread_over_cores(const Array& flags, const Array& x) {
@@ -91,10 +95,12 @@ Operation operation_on(const Dims& core_ranks, std::size_t inputs, const DTypes&
           .promotion = Promotion::exact,
           .computation = model.computation,
           .failure = model.failure,
+          .faults = model.faults,
           .threaded = model.threaded,
           .trace = model.trace,
           .program = model.program,
-          .compose = model.compose};
+          .compose = model.compose,
+          .prefers_to_compose = model.prefers_to_compose};
 }
 
 Operation operation_for(const Request& request) {

@@ -26,7 +26,8 @@ struct ArrayCall {
   void deliver(std::size_t i, const Array& result) const;
 
   /// Tells the engine which items failed, if it asked. `failed` is undefined if none did, and
-  /// otherwise broadcasts to the loop. From a device one byte crosses, unless a flag is set.
+  /// otherwise broadcasts to the loop: flags, or a program's statuses. From a device one byte
+  /// crosses, unless an item failed.
   void report(const Array& failed) const;
   /// The same for the items of one box of the loop, which begins at `start`.
   void report(const Array& failed, const Dims& start) const;

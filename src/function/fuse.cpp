@@ -11,6 +11,7 @@
 
 #include "api/compose.hpp"
 #include "core/memo.hpp"
+#include "function/faults.hpp"
 #include "function/passes/tidy.hpp"
 #include "function/running/chain.hpp"
 #include "function/running/replay.hpp"
@@ -93,6 +94,7 @@ class Fused {
     const Arrays results = body_(stand_ins);
     Recording recording = std::move(tracer).finish(results);
     Trace trace = tidied(std::move(recording.trace));
+    name_faults(trace, name_);
     Schedule schedule = chained(assign_storage(trace));
     return std::make_shared<const FusedForm>(
         FusedForm{std::move(trace), std::move(recording.ranges), std::move(schedule)});

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "operation/operation.hpp"
@@ -61,12 +62,16 @@ struct Step {
   /// Inputs, outputs, then the mask if there is one. A loop of steps has at most its condition.
   std::vector<Place> places = {};
   bool raises = false;  ///< Whether a failed item is an error.
+  /// With `nan`, a traced function that it calls raises only for an index out of bounds.
+  Errors errors = Errors::raise;
   /// The status of an item that fails here. The statuses of a program that it calls count on from
   /// this one. The first to be set stays, except that one with `ir::index_fault` replaces one
   /// without.
   std::uint8_t fault = 1;
   /// It can fail or run without end, so items that are masked or have left a loop must skip it.
   bool is_guarded = false;
+  /// Where the user wrote it, as "filter.py:31", if that is known. It is only for messages.
+  std::string line = {};
 
   /// A loop runs its body `limit` times, or until the condition is false everywhere.
   std::vector<Step> body = {};

@@ -19,6 +19,7 @@
 #include "core/counters.hpp"
 #include "core/long_call.hpp"
 #include "core/text.hpp"
+#include "operation/failures.hpp"
 #include "operation/plan.hpp"
 #include "operation/promotion.hpp"
 #include "operation/recorder.hpp"
@@ -29,6 +30,7 @@ namespace {
 /// While set, calls on this thread are described there and not run.
 thread_local Explanation* explanation = nullptr;
 thread_local Recorder* recorder = nullptr;
+LineHook line_hook = nullptr;
 
 /// False if the call involves no traced array, and may just run.
 [[gnu::noinline]] bool record(const Arguments& arguments, std::span<Array> results) {
@@ -144,40 +146,12 @@ std::optional<std::size_t> number_out_of_range(std::span<const Input> inputs) {
   return std::nullopt;
 }
 
-/// The flags lie in the order in which the kernel counted its positions.
-Array flags_at(const Plan& plan, const std::vector<std::int64_t>& positions) {
-  Array failed = allocate(Device("native").backend(), bool_, plan.loop_shape,
-                          packed_strides(plan.loop_shape, bool_, plan.loop_order));
-  bool* const flags = failed.data<bool>();
-  std::fill_n(flags, failed.size(), false);
-  for (const std::int64_t position : positions) flags[position] = true;
-  return failed;
-}
-
-[[gnu::noinline]] void report(const Operation& operation, const Plan& plan,
-                              const std::vector<std::int64_t>& positions, Array* failed) {
-  const std::string_view cause = operation.failure.cause;
-  if (operation.failure.kind == Failure::Kind::index) fail<IndexError>(operation.name, cause);
-  if (failed != nullptr) {
-    *failed = flags_at(plan, positions);
-    return;
-  }
-  std::vector<Dims> indices;
-  for (std::int64_t position : positions) {
-    Dims& index = indices.emplace_back(plan.loop_shape);
-    for (const std::int64_t axis : reversed(plan.loop_order)) {
-      index[axis] = position % plan.loop_shape[axis];
-      position /= plan.loop_shape[axis];
-    }
-  }
-  std::ranges::sort(indices, std::ranges::lexicographical_compare);
-  const std::string message =
-      plan.loop_shape.empty()
-          ? text(operation.name, ": the matrix is ", cause)
-          : text(operation.name, ": ", indices.size(), " of ", element_count(plan.loop_shape),
-                 " matrices ", indices.size() == 1 ? "is " : "are ", cause, ", the first at ",
-                 indices[0]);
-  throw LinAlgError(message, std::move(indices));
+[[gnu::noinline]] void run_checked(const Arguments& arguments, const Plan& plan, Call call,
+                                   Array* failed) {
+  FailureLog log;
+  call.failures = &log.positions;
+  plan.kernel->run(call);
+  if (!log.positions.empty()) report_failures(arguments, plan, log, failed);
 }
 
 [[gnu::noinline]] Array new_output(const Plan& plan, std::size_t i) {
@@ -212,10 +186,6 @@ Array flags_at(const Plan& plan, const std::vector<std::int64_t>& positions) {
   }
   if (!plan.kernel || !(running || plan.is_composed)) return;
 
-  const bool raises = operation.failure.kind == Failure::Kind::index ||
-                      (operation.failure.kind == Failure::Kind::linalg &&
-                       arguments.options.errors == Errors::raise);
-  std::vector<std::int64_t> failures;
   totals.launches.fetch_add(plan.is_composed ? 0 : 1, std::memory_order_relaxed);
   std::optional<Unrecorded> unrecorded;
   if (recorder != nullptr) unrecorded.emplace();
@@ -224,14 +194,13 @@ Array flags_at(const Plan& plan, const std::vector<std::int64_t>& positions) {
     long_call.emplace();
     LongCall::poll();
   }
-  plan.kernel->run({.geometry = plan.geometry,
-                    .addresses = std::span(addresses).first(arrays.size()),
-                    .in_place = in_place,
-                    .failures = raises ? &failures : nullptr});
-  if (!failures.empty()) report(operation, plan, failures, failed);
+  const Call call{.geometry = plan.geometry,
+                  .addresses = std::span(addresses).first(arrays.size()),
+                  .in_place = in_place};
+  can_raise(arguments) ? run_checked(arguments, plan, call, failed) : plan.kernel->run(call);
 }
 
-/// Failed items are flagged in `*failed`, or thrown if that is null.
+/// Failed items get their statuses in `*failed`, or are thrown if that is null.
 [[gnu::always_inline]] inline void run_call(const Operation& operation,
                                             std::span<const Input> inputs, const Options& options,
                                             std::span<Array> results, Array* failed) {
@@ -313,8 +282,12 @@ Array allocate_beside(const Array& x, DType dtype, const Dims& shape, const Dims
   return allocate(backend, dtype, shape, strides);
 }
 
+void set_line_hook(LineHook hook) { line_hook = hook; }
+
 Recorder::Recorder()
-    : outer_(std::exchange(recorder, this)), suspended_(std::exchange(explanation, nullptr)) {}
+    : find_line_(line_hook != nullptr ? line_hook() : nullptr),
+      outer_(std::exchange(recorder, this)),
+      suspended_(std::exchange(explanation, nullptr)) {}
 
 Recorder::~Recorder() {
   recorder = outer_;
@@ -348,17 +321,6 @@ bool is_explaining() { return explanation != nullptr; }
 
 void explain_source(const std::function<std::string()>& source) {
   if (explanation != nullptr && explanation->with_source) explanation->text += source();
-}
-
-void require_values(const Array& array) {
-  // NOLINTNEXTLINE(bugprone-std-exception-baseclass): the caller's handlers must let it pass
-  if (explanation != nullptr) throw ValuesNeeded{};
-  if (!is_traced(array)) return;
-  if (recorder == nullptr) refuse_stray("item");
-  fail<TypeError>(
-      recorder->name(), "a traced array has no values yet, so it cannot steer `if` or `while`, ",
-      "become a number or a NumPy array, or select by a mask. Write where(condition, a, b) ",
-      "for a branch, while_loop for a loop, and Corewise's functions for those of math");
 }
 
 std::string explain(const std::function<void()>& calls, ExplainOptions options) {

@@ -19,8 +19,9 @@ void execute(const Operation& operation, std::span<const Input> inputs, const Op
 Array execute(const Operation& operation, std::initializer_list<Input> inputs,
               const Options& options = {});
 
-/// As `execute`, but what that would throw as a LinAlgError is returned: a bool array on the host,
-/// of the loop's shape, that is true for each failed item. Undefined if none failed.
+/// As `execute`, but failed items are returned and not thrown: a uint8 array on the host, of the
+/// loop's shape, with the status of each, or 0. Undefined if none failed. If any has
+/// `ir::index_fault`, other items may be missing from it, and from the results.
 [[nodiscard]] Array execute_with_flags(const Operation& operation, std::span<const Input> inputs,
                                        const Options& options, std::span<Array> results);
 

@@ -22,6 +22,7 @@ namespace corewise::detail {
 std::int64_t next_operation_id();
 
 struct Arguments;
+struct Faults;
 namespace function {
 struct Trace;
 }
@@ -36,8 +37,10 @@ struct Operation {
   Computation computation;
   /// The cores as the primitive takes them, if it differs: a vector as a matrix "(n,1)".
   std::optional<Signature> lowered = {};
-  /// The primitive's own, or for a traced function that of its steps.
+  /// The primitive's own, or for a traced function that of its steps: `index` if any has that.
   Failure failure = computation.row().failure;
+  /// For a traced function, or a step of one: where an item of each status has failed.
+  std::shared_ptr<const Faults> faults = {};
 
   std::vector<UserLoop> user_loops = {};  ///< Parallel to `loops`, for a user's gufunc.
   std::function<void(CoreSizes&)> output_sizes = {};
@@ -48,9 +51,13 @@ struct Operation {
   std::shared_ptr<const function::Trace> trace = {};
   /// The traced arrays that its body closes over. The trace takes them after the inputs.
   std::vector<Array> captures = {};
+  /// Its last inputs are not the caller's: each of these makes one, of no core, for a call's loop.
+  std::vector<std::function<Array(const Dims& loop, const Backend&)>> hidden_inputs = {};
   std::shared_ptr<const ir::Program> program = {};
   /// If it has no program, or a back end declines that: a kernel that only calls other operations.
   std::function<Accepted(const Backend&)> compose = {};
+  /// Whether `compose` serves a call better than the program would. Empty for never.
+  std::function<bool(const Geometry&)> prefers_to_compose = {};
 
   std::int64_t id = next_operation_id();  ///< Never reused, unlike an address.
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <corewise/detail/line_hook.hpp>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "operation/plan.hpp"
@@ -22,6 +24,8 @@ class Recorder {
 
   /// Of the function that it traces.
   virtual std::string_view name() const = 0;
+  /// Where the user's code is now, as "filter.py:31". Empty if that is not known, as in C++.
+  std::string line() const { return find_line_ ? find_line_() : std::string(); }
   virtual bool holds(const ArrayState& array) const = 0;
   virtual void record(const Arguments& arguments, std::span<Array> results) = 0;
   /// An array that it holds. `strides` must be positive and leave no gaps.
@@ -42,6 +46,7 @@ class Recorder {
   Recorder* outer() const { return outer_; }
 
  private:
+  LineFinder find_line_;
   Recorder* outer_;
   Explanation* suspended_;
 };

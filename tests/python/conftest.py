@@ -43,6 +43,7 @@ ALSO_ON = {
     "random_programs": [],
     "traced_meaning": [],
     "traced_numbers": [],
+    "failed_items": ["blas", "disk", "tiny", "opencl"],
     "linalg_functions": ["blas", "disk"],
     "polar": ["blas", "disk"],
     "random": ["blas", "disk"],

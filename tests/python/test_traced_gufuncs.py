@@ -84,7 +84,9 @@ def test_a_body_is_traced_once_for_dtypes_and_core_sizes(xp):
 @pytest.mark.parametrize("n", [2, 30], ids=["lanes", "whole stack"])
 def test_failed_matrices_are_named_and_spoil_no_others(xp, n):
     a = xp.stack([xp.eye(n) * 2, xp.zeros((n, n)), xp.eye(n)] * 7)
-    with pytest.raises(xp.linalg.LinAlgError, match="solve_twice: 7 of 21.*singular") as raised:
+    with pytest.raises(
+        xp.linalg.LinAlgError, match="solve_twice: solve at .*: 7 of 21.*singular"
+    ) as raised:
         solve_twice(a, xp.ones(n))
     assert raised.value.indices == [(i,) for i in range(1, 21, 3)]
     x = solve_twice(a, xp.ones(n), errors="nan")

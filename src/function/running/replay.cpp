@@ -8,6 +8,8 @@
 
 #include "api/compose.hpp"
 #include "core/long_call.hpp"
+#include "function/faults.hpp"
+#include "ir/program.hpp"
 
 namespace corewise::detail::function {
 
@@ -86,7 +88,8 @@ void Replay::call(const Step& step) {
   std::vector<Input> inputs;
   for (const Place& place : step.inputs())
     inputs.push_back(place.is_number() ? Input(place.number) : view(place, step.loop_shape));
-  Options options{.casting = Casting::unsafe, .errors = step.raises ? errors_ : Errors::nan};
+  const bool raises = step.raises && step.errors == Errors::raise;
+  Options options{.casting = Casting::unsafe, .errors = raises ? errors_ : Errors::nan};
   for (const Place& place : step.outputs()) {
     Dims shape = step.loop_shape;  // The output of a scatter is broadcast.
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -97,14 +100,21 @@ void Replay::call(const Step& step) {
   options.where = wanted(step);
   std::vector<Array> results(options.out.size());
   if (!failed_.defined()) return execute(*step.operation, inputs, options, results);
-  const Array failed = execute_with_flags(*step.operation, inputs, options, results);
-  if (!failed.defined()) return;
+  const Array statuses = execute_with_flags(*step.operation, inputs, options, results);
+  if (statuses.defined()) note_failures(step, statuses);
+}
+
+void Replay::note_failures(const Step& step, const Array& statuses) {
   // An item of the stack fails if any part of the step's own loop does.
-  const Dims items = splice(failed.shape(), stack_.size(), step.loop_shape.size(), -1);
-  failed_ |= any(failed.reshape(items), {.axis = -1});
+  const Dims items = splice(statuses.shape(), stack_.size(), step.loop_shape.size(), -1);
+  const Array own = max(statuses.reshape(items), {.axis = -1});
+  has_bad_index_ = static_cast<bool>(any(own >= ir::index_fault));
+  copyto(failed_,
+         where((own != 0) & ((failed_ == 0) | has_bad_index_), status_at(step, own), failed_));
 }
 
 void Replay::run_step(const Step& step) {
+  if (has_bad_index_) return;
   provide(step);
   if (step.operation) {
     call(step);
@@ -114,6 +124,7 @@ void Replay::run_step(const Step& step) {
   provide({.places = {index}});
   const LongCall long_call;
   for (std::int64_t round = 0; round < (is_explaining() ? 1 : step.limit); ++round) {
+    if (has_bad_index_) break;
     if (step.condition() != nullptr && !is_explaining() && !any(wanted(step))) break;
     LongCall::poll();
     if (step.index != no_variable) copyto(view(index), step.first_index + round);

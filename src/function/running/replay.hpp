@@ -19,8 +19,9 @@ class Replay {
   /// New memory for it, with an item for each element of `shape`.
   void allocate(VariableId storage, const Dims& shape);
 
-  /// Items that `mask` excludes skip the guarded steps. Those that fail are marked in `failed`, if
-  /// it is defined, and otherwise treated as `errors` says. Both have the stack's shape.
+  /// Items that `mask` excludes skip the guarded steps. Those that fail get their status in
+  /// `failed`, if it is defined, and are otherwise treated as `errors` says. Both have the stack's
+  /// shape.
   void run(Errors errors, const Array& mask = {}, const Array& failed = {});
 
   /// The stack's axes, then those of the loop, then the core.
@@ -32,6 +33,7 @@ class Replay {
   void run_step(const Step& step);
   Array wanted(const Step& step) const;
   void call(const Step& step);
+  void note_failures(const Step& step, const Array& statuses);
 
   const Schedule& schedule_;
   const Backend& backend_;
@@ -41,6 +43,7 @@ class Replay {
   Errors errors_ = Errors::raise;
   Array mask_;
   Array failed_;
+  bool has_bad_index_ = false;  ///< Then nothing more runs, since its results are incomplete.
 };
 
 }  // namespace corewise::detail::function

@@ -50,13 +50,8 @@ std::string obstacle_in(const Schedule& schedule, const Step& step) {
 /// Why the trace of one item cannot be one program. Empty if it can.
 std::string obstacle_to_lowering(const Schedule& schedule) {
   std::string obstacle;
-  Failure::Kind failure = Failure::Kind::impossible;
   for_each_step(schedule.steps, [&](const Step& step) {
     if (obstacle.empty()) obstacle = obstacle_in(schedule, step);
-    if (!step.raises || !obstacle.empty()) return;
-    const Failure::Kind earlier = std::exchange(failure, step.operation->failure.kind);
-    if (earlier != failure && earlier != Failure::Kind::impossible)
-      obstacle = "both an index and a matrix could fail";
   });
   for (std::size_t i = 0; obstacle.empty() && i < schedule.inputs; ++i) {
     const Place input{.variable = static_cast<VariableId>(i),
@@ -69,7 +64,7 @@ std::string obstacle_to_lowering(const Schedule& schedule) {
 }  // namespace
 
 void make_runnable(Operation& operation, Trace trace) {
-  operation.failure = failure_of(trace);
+  number_faults(trace, operation);
   operation.trace = std::make_shared<const Trace>(std::move(trace));
   const auto schedule = std::make_shared<const Schedule>(assign_storage(*operation.trace));
   const std::string obstacle = obstacle_to_lowering(*schedule);

@@ -46,7 +46,7 @@ class StackKernel final : public Kernel {
     }
 
     const bool reports = call.failures != nullptr && !is_explaining();
-    const Array failed = reports ? backend("native").zeros(arrays.loop, bool_) : Array{};
+    const Array failed = reports ? backend("native").zeros(arrays.loop, uint8) : Array{};
     replay.run(reports ? Errors::raise : Errors::nan, arrays.mask, failed);
     for (const auto& [i, place] : deliveries) arrays.deliver(i, replay.view(place));
     arrays.report(failed);

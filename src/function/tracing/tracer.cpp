@@ -16,6 +16,7 @@
 
 #include "api/array_call.hpp"
 #include "api/compose.hpp"
+#include "operation/failures.hpp"
 #include "operation/promotion.hpp"
 
 namespace corewise::detail::function {
@@ -27,16 +28,10 @@ std::string_view bytes_of(const Array& dense) {
   return {static_cast<const char*>(dense.untyped_data()), static_cast<std::size_t>(dense.nbytes())};
 }
 
-bool reports_failure(const Arguments& call) {
-  const Failure::Kind kind = call.operation.failure.kind;
-  return kind == Failure::Kind::index ||
-         (kind == Failure::Kind::linalg && call.options.errors == Errors::raise);
-}
-
 /// See `Step::is_guarded`. Nothing is known of what a user's gufunc does.
 bool needs_guard(const Arguments& call) {
   const Operation& operation = call.operation;
-  if (reports_failure(call) || operation.compose || !operation.user_loops.empty()) return true;
+  if (can_raise(call) || operation.compose || !operation.user_loops.empty()) return true;
   if (operation.computation.ufunc != UfuncId::pow) return false;
   const Input& exponent = call.inputs.back();
   const DTypes& loop = operation.loops[choose_loop(operation, call.inputs, call.options)];
@@ -344,8 +339,10 @@ void Tracer::add_step(const Arguments& given, std::span<Array> results, const Ar
   scopes_.back().steps.push_back({.operation = std::make_shared<const Operation>(std::move(exact)),
                                   .loop_shape = plan.loop_shape,
                                   .places = std::move(places),
-                                  .raises = reports_failure(arguments),
-                                  .is_guarded = needs_guard(arguments)});
+                                  .raises = can_raise(arguments),
+                                  .errors = options.errors,
+                                  .is_guarded = needs_guard(arguments),
+                                  .line = line()});
 }
 
 Recording Tracer::finish(const Arrays& results) && {

@@ -31,10 +31,11 @@ Array on_host(const Array& x, const Dims& shape) {
   return broadcast_to(x.to_device("native"), shape).reshape(-1);
 }
 
-/// In bytes from the first element of `indexed`, as a vector in host memory. Undefined if an index
-/// is out of range. Of the box, only the positions in `wanted` count, if that is defined.
-Array offsets_in(const Array& indexed, const Box& box, std::span<const Array> indices,
-                 const Array& wanted) {
+/// In bytes from the first element of `indexed`, as a vector in host memory. If an index is out
+/// of range, that is reported and the result undefined. Of the box, only the positions in `wanted`
+/// count, if that is defined.
+Array offsets_in(const TiledCall& call, const Array& indexed, const Box& box,
+                 std::span<const Array> indices, const Array& wanted) {
   const Namespace host = backend("native");
   const Array loop = host.zeros(box.shape, int64);
   for (std::size_t axis = 0; axis < box.shape.size(); ++axis) {
@@ -49,7 +50,11 @@ Array offsets_in(const Array& indexed, const Box& box, std::span<const Array> in
   for (std::size_t axis = box.shape.size(); const Array& given : indices) {
     const std::int64_t size = indexed.shape()[axis];
     const Array index = asarray(kept(given), int64);
-    if (any((index < -size) | (index >= size))) return {};
+    if (const Array is_bad = (index < -size) | (index >= size); any(is_bad)) {
+      const Array first = wanted.defined() ? take(wanted, argmax(is_bad)) : argmax(is_bad);
+      call.report((host.arange(loop.size()) == first).reshape(box.shape), box.start);
+      return {};
+    }
     offsets += where(index < 0, index + size, index) *= indexed.strides()[axis++];
   }
   return offsets;
@@ -189,16 +194,13 @@ void gather_elements(const TiledCall& call) {
   Arrays destinations;
   in_part(0.8, [&] {
     tiling.run(indices, [&](const Box& box, const Arrays& tiles) {
-      const Array offsets = offsets_in(source, box, tiles, {});
+      const Array offsets = offsets_in(call, source, box, tiles, {});
       const Array out = box.cut(call.operands.back());
-      if (!offsets.defined()) {
-        call.failures->push_back(0);
-      } else if (postponed.suits(offsets)) {
-        postponed.add({offsets});
-        destinations.push_back(out);
-      } else {
+      if (!offsets.defined()) return Writes{};
+      if (!postponed.suits(offsets))
         return Writes{{out, gathered(source, offsets).reshape(box.shape)}};
-      }
+      postponed.add({offsets});
+      destinations.push_back(out);
       return Writes{};
     });
   });
@@ -224,11 +226,8 @@ void scatter_elements(const TiledCall& call) {
     tiling.run(read, [&](const Box& box, const Arrays& tiles) {
       const Array wanted =
           call.mask.defined() ? flatnonzero(on_host(tiles.back(), box.shape)) : Array{};
-      const Array offsets = offsets_in(target, box, std::span(tiles).first(rank), wanted);
-      if (!offsets.defined()) {
-        call.failures->push_back(0);
-        return Writes{};
-      }
+      const Array offsets = offsets_in(call, target, box, std::span(tiles).first(rank), wanted);
+      if (!offsets.defined()) return Writes{};
       Array values = has_value ? on_host(tiles[rank], box.shape) : Array{};
       if (has_value && wanted.defined()) values = take(values, wanted);
       // Updates of one element keep their order, so after a tile is put off all later ones are too.

@@ -19,7 +19,7 @@ Array through_host(const Task& task) {
   const Device device = task.operands.back().device();
   for (std::size_t i = inputs; i < task.operands.size(); ++i)
     copyto(task[i], results[i - inputs].to_device(device));
-  return failed.defined() ? failed.to_device(device) : failed;
+  return failed.defined() ? asarray(failed, bool_).to_device(device) : failed;
 }
 
 }  // namespace corewise::detail::gpu

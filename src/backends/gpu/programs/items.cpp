@@ -90,7 +90,7 @@ ir::Program program_for(const Request& request, bool is_cooperative) {
     windows.push_back(ir::new_window(geometry.layouts[i].dtype, geometry.layouts[i].core_shape));
     windows.back().computed = request.dtypes[i];
   }
-  const ir::Window status = ir::new_window(bool_, {});
+  const ir::Window status = ir::new_window(uint8, {});
   const ir::Value failed =
       request.program ? ir::add_program(*request.program, windows)
                       : ir::add_primitive(parsed(request.primitive), windows, geometry.inputs);
@@ -104,7 +104,7 @@ ir::Program program_for(const Request& request, bool is_cooperative) {
 std::vector<Layout> layouts_of(const Request& request, const ir::Program& program) {
   const auto given = std::span(request.geometry.layouts).first(request.geometry.operands());
   std::vector<Layout> layouts(given.begin(), given.end());
-  if (program.can_fail) layouts.emplace_back();
+  if (program.can_fail) layouts.push_back({.dtype = uint8});
   return layouts;
 }
 
@@ -221,7 +221,7 @@ Array ItemKernel::run(const Dims& loop, Arrays operands) const {
   Array failed;
   if (can_fail_) {
     // The items that a mask leaves out write no status.
-    failed = operands.size() > operands_ ? beside.zeros(loop, bool_) : beside.empty(loop, bool_);
+    failed = operands.size() > operands_ ? beside.zeros(loop, uint8) : beside.empty(loop, uint8);
     operands.insert(operands.begin() + operands_, failed);
   }
   std::int64_t groups = ceil_div(element_count(loop), items_for_group_);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/shape.hpp"
+#include "dispatch/failure_log.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -53,12 +54,14 @@ bool Feed::run_directly(const Call& call, std::int64_t count) const {
     if (needs_buffer(call, i, step)) return false;
     items[i] = items_of(layouts[i], call.addresses[i].host(), step);
   }
+  std::vector<FailedItem> failures;
   loop.body({.operands = items.data(),
              .operand_count = layouts.size(),
              .count = count,
              .extent = count,
              .variant = variant,
-             .failures = call.failures});
+             .failures = call.failures != nullptr ? &failures : nullptr});
+  if (!failures.empty()) FailureLog::append(*call.failures, failures);
   return true;
 }
 
@@ -197,7 +200,8 @@ void Feeder::run_batch(const Stretch& stretch, std::span<const Span> spans) {
   for (Stage& stage : stages_) {
     if (stage.operand >= call_.geometry.inputs) move_items(stage, start_of(stage.operand), spans);
   }
-  for (std::int64_t& failure : std::span(failures_).subspan(earlier_failures)) {
+  for (FailedItem& item : std::span(failures_).subspan(earlier_failures)) {
+    std::int64_t& failure = item.position;
     const Span* span = spans.data();
     for (; failure >= span->count; ++span) failure -= span->count;
     failure = stretch.position + ((span->first + failure) * walk_.position_step());

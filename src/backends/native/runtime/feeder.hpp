@@ -46,7 +46,7 @@ class Feeder {
   void operator()(const Stretch& stretch);
 
   /// Loop positions of the items that failed so far.
-  const std::vector<std::int64_t>& failures() const { return failures_; }
+  const std::vector<FailedItem>& failures() const { return failures_; }
 
  private:
   /// Consecutive items of the current stretch.
@@ -84,7 +84,7 @@ class Feeder {
   std::int64_t unchecked_ = 0;  ///< Items since the last checkpoint.
   Scratch buffers_;
   std::vector<Span> selected_;
-  std::vector<std::int64_t> failures_;
+  std::vector<FailedItem> failures_;
 };
 
 }  // namespace corewise::detail::native

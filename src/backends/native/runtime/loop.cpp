@@ -16,6 +16,7 @@
 #include "backends/native/runtime/thread_pool.hpp"
 #include "backends/native/runtime/walk.hpp"
 #include "core/shape.hpp"
+#include "dispatch/failure_log.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -40,8 +41,15 @@ class LoopKernel final : public Kernel {
       return;
     }
 
+    const std::vector<FailedItem> failures = run_walk(call, pieces);
+    if (!failures.empty()) FailureLog::append(*call.failures, failures);
+  }
+
+ private:
+  std::vector<FailedItem> run_walk(const Call& call, std::int64_t pieces) const {
     const Walk walk(call.geometry, feed_.loop.granule, pieces);
     const std::int64_t share = ceil_div(walk.size(), pieces);
+    std::vector<FailedItem> failures;
     std::mutex reporting;
     const auto run_stretches = [&](std::int64_t begin, std::int64_t end) {
       if (pieces > 1) checkpoint();
@@ -49,8 +57,7 @@ class LoopKernel final : public Kernel {
       walk.visit(begin, std::min(end, walk.size()), std::ref(feeder));
       if (feeder.failures().empty()) return;
       const std::scoped_lock lock(reporting);
-      call.failures->insert(call.failures->end(), feeder.failures().begin(),
-                            feeder.failures().end());
+      failures.insert(failures.end(), feeder.failures().begin(), feeder.failures().end());
     };
 
     std::int64_t done = 0;
@@ -61,15 +68,15 @@ class LoopKernel final : public Kernel {
           std::chrono::steady_clock::now() - start;
       if (took.count() * static_cast<double>(ceil_div(walk.size(), share)) < worth_threads) {
         run_stretches(done, walk.size());
-        return;
+        return failures;
       }
     }
     parallel_for(ceil_div(walk.size() - done, share), [&](std::int64_t piece) {
       run_stretches(done + (piece * share), done + ((piece + 1) * share));
     });
+    return failures;
   }
 
- private:
   /// Several for each thread, so that one slow core does not hold up the call.
   std::int64_t pieces_for(std::int64_t items) const {
     const double work = feed_.loop.cost * static_cast<double>(items);

@@ -19,8 +19,8 @@ struct ScratchStack {
 
 }  // namespace
 
-void Run::report_failure(std::int64_t item) const {
-  if (failures != nullptr) failures->push_back(item);
+void Run::report_failure(std::int64_t item, std::uint8_t status) const {
+  if (failures != nullptr) failures->push_back({item, status});
 }
 
 void Scratch::acquire(std::int64_t bytes) {

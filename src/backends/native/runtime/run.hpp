@@ -10,6 +10,8 @@
 #include <memory>
 #include <vector>
 
+#include "dispatch/failure_log.hpp"
+
 namespace corewise::detail::native {
 
 inline constexpr std::int64_t cache_line = 64;
@@ -29,9 +31,9 @@ struct Run {
   /// so a loop may choose its method by it.
   std::int64_t extent = 0;
   Variant variant = {};
-  std::vector<std::int64_t>* failures = nullptr;  ///< Null if nobody asks.
+  std::vector<FailedItem>* failures = nullptr;  ///< Null if nobody asks.
 
-  void report_failure(std::int64_t item) const;
+  void report_failure(std::int64_t item, std::uint8_t status = 1) const;
 };
 
 using LoopFunction = void (*)(const Run& run);
