@@ -8,9 +8,10 @@
 
 #include <array>
 #include <concepts>
+#include <corewise/control.hpp>  // IWYU pragma: export
 #include <corewise/define.hpp>
+#include <corewise/detail/trees.hpp>
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -20,12 +21,10 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace corewise {
 namespace detail {
 
-using Arrays = std::vector<Array>;
 using TracedBody = std::function<Arrays(std::span<const Array>)>;
 using FusedCall = std::function<Arrays(std::span<const Input>)>;
 
@@ -33,19 +32,9 @@ COREWISE_API std::shared_ptr<const Operation> define_traced(std::string_view sig
                                                             TracedBody body, GufuncOptions options);
 COREWISE_API FusedCall fuse(std::string name, TracedBody body);
 
-/// What a loop's body gets as its index outside a trace, and so what the traced index must mean.
-enum class IndexKind : std::uint8_t { int64_array, python_integer };
-
-COREWISE_API Arrays fori_loop(std::int64_t lower, std::int64_t upper,
-                              const std::function<Arrays(const Array&, const Arrays&)>& body,
-                              const Arrays& initial, IndexKind kind = IndexKind::int64_array);
-COREWISE_API Arrays while_loop(const std::function<Array(const Arrays&)>& condition,
-                               const std::function<Arrays(const Arrays&)>& body,
-                               const Arrays& initial, std::int64_t max_iterations);
-
 /// One array, or several in a std::array, a tuple or a pair.
 template <class T>
-concept Bundle = std::convertible_to<T, Array> || requires { std::tuple_size<T>::value; };
+concept Bundle = std::convertible_to<T, Array> || TupleLike<T>;
 
 Arrays unbundled(const Bundle auto& bundle) {
   if constexpr (std::convertible_to<decltype(bundle), Array>) {
@@ -77,7 +66,7 @@ struct Traceable {
   static constexpr std::size_t inputs = sizeof...(Parameters);
 
   static TracedBody wrap(auto body) {
-    return [body](std::span<const Array> arguments) {
+    return [body = std::move(body)](std::span<const Array> arguments) mutable {
       return [&]<std::size_t... I>(std::index_sequence<I...>) {
         return unbundled(body(arguments[I]...));
       }(std::index_sequence_for<Parameters...>{});
@@ -128,32 +117,5 @@ auto fuse(F body) {
 ///     evaluate("2*a + sin(b)", {{"a", a}, {"b", b}})
 COREWISE_API Array evaluate(std::string_view text,
                             const std::map<std::string, Input, std::less<>>& names = {});
-
-/// `state = body(i, state)` for each i from `lower` to short of `upper`. Unlike a plain loop, it is
-/// traced only once. `i` is an int64 array of no dimensions. The state is an Array or a std::array
-/// of them, and keeps its shapes and dtypes.
-template <detail::Bundle State, class F>
-auto fori_loop(std::int64_t lower, std::int64_t upper, const F& body, const State& initial) {
-  const auto step = [&](const Array& i, const detail::Arrays& state) {
-    return detail::unbundled(body(i, detail::bundled<State>(state)));
-  };
-  return detail::bundled<State>(detail::fori_loop(lower, upper, step, detail::unbundled(initial)));
-}
-
-/// `state = body(state)` while `condition(state)` holds, at most `max_iterations` times. Each item
-/// of a gufunc stops on its own; and so does each element of a condition that is no scalar, whose
-/// axes are then the first ones of the state.
-template <detail::Bundle State, class C, class F>
-auto while_loop(const C& condition, const F& body, const State& initial,
-                std::int64_t max_iterations) {
-  const auto test = [&](const detail::Arrays& state) -> Array {
-    return condition(detail::bundled<State>(state));
-  };
-  const auto step = [&](const detail::Arrays& state) {
-    return detail::unbundled(body(detail::bundled<State>(state)));
-  };
-  return detail::bundled<State>(
-      detail::while_loop(test, step, detail::unbundled(initial), max_iterations));
-}
 
 }  // namespace corewise

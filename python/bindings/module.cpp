@@ -41,6 +41,7 @@ NB_MODULE(_core, module) {
   bind_ndarray(module);
   bind_functions(module);
   bind_tracing(module);
+  bind_control(module);
   bind_disk(module);
   bind_exchange(module);
   detail::set_long_call_hooks(&hooks);

@@ -1,16 +1,14 @@
-// Traced gufuncs, fused functions and their loops. The package passes bodies that take and return
+// Traced gufuncs and fused functions. The package passes bodies that take and return
 // flat tuples.
 
 #include <nanobind/stl/string.h>
 
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "module.hpp"
@@ -19,16 +17,6 @@ namespace corewise::python {
 namespace {
 
 using detail::Arrays;
-
-nb::tuple values_of(std::span<const Array> arrays) {
-  nb::list values;
-  for (const Array& array : arrays) values.append(make_value(array));
-  return nb::tuple(values);
-}
-
-Arrays arrays_from(std::string_view function, nb::handle sequence) {
-  return naming(function, [&] { return from<Arrays>(sequence); });
-}
 
 /// The package keeps the function alive, where the collector can see its cycles.
 detail::TracedBody weakly(const std::string& name, const nb::callable& body) {
@@ -47,6 +35,16 @@ struct FusedFunction {
 };
 
 }  // namespace
+
+nb::tuple values_of(std::span<const Array> arrays) {
+  nb::list values;
+  for (const Array& array : arrays) values.append(make_value(array));
+  return nb::tuple(values);
+}
+
+Arrays arrays_from(std::string_view function, nb::handle sequence) {
+  return naming(function, [&] { return from<Arrays>(sequence); });
+}
 
 void bind_tracing(nb::module_& module) {
   module.def("is_tracing", [] { return detail::current_scope() != 0; });
@@ -83,39 +81,6 @@ void bind_tracing(nb::module_& module) {
         return make_value(evaluate(source, names));
       },
       nb::arg().none(), nb::arg());
-
-  module.def("fori_loop", [](nb::handle lower, nb::handle upper, const nb::callable& body,
-                             const nb::tuple& initial) {
-    const auto step = [&](const Array& i, const Arrays& state) {
-      return arrays_from(
-          "fori_loop",
-          call_python(body, nb::make_tuple(detail::is_traced(i) ? make_value(i) : number_of(i),
-                                           values_of(state))));
-    };
-    const auto bounds = naming("fori_loop", [&] {
-      return std::pair(from<std::int64_t>(lower), from<std::int64_t>(upper));
-    });
-    return values_of(detail::fori_loop(bounds.first, bounds.second, step,
-                                       arrays_from("fori_loop", initial),
-                                       detail::IndexKind::python_integer));
-  });
-
-  module.def(
-      "while_loop",
-      [](const nb::callable& condition, const nb::callable& body, const nb::tuple& initial,
-         nb::handle limit) {
-        const auto test = [&](const Arrays& state) {
-          return arrays_from("while_loop", nb::make_tuple(call_python(
-                                               condition, nb::make_tuple(values_of(state)))))[0];
-        };
-        const auto step = [&](const Arrays& state) {
-          return arrays_from("while_loop", call_python(body, nb::make_tuple(values_of(state))));
-        };
-        const auto rounds = naming("while_loop", [&] { return from<std::int64_t>(limit); });
-        return values_of(
-            detail::while_loop(test, step, arrays_from("while_loop", initial), rounds));
-      },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }
 
 }  // namespace corewise::python

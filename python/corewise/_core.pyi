@@ -167,6 +167,10 @@ get_tile_device: Callable[[], Device]
 set_progress: Callable[..., None]
 fori_loop: _Arrays
 while_loop: _Arrays
+scan: _Arrays
+branch: _Arrays
+dynamic_slice: Callable[..., ndarray]
+dynamic_update_slice: Callable[..., ndarray]
 
 def is_tracing() -> bool: ...
 def traced_gufunc(signature: str, name: str, body: Callable[..., Any], /) -> Operation: ...

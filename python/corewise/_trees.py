@@ -25,7 +25,7 @@ class Structure:
         return self._built(iter(leaves))
 
     def leaves_of(self, tree: Any, complaint: str, path: str) -> list[Any]:
-        """What `tree` has in the place of each leaf, even if that is a container.
+        """What `tree` has in the place of each leaf, which may be a list that spells an array.
 
         Any tuple or list stands for another of its length, and a dict's keys may come in any order.
         Where the structures differ, a ValueError starts with `complaint` and calls the root `path`.

@@ -44,6 +44,7 @@ ALSO_ON = {
     "traced_meaning": [],
     "traced_numbers": [],
     "failed_items": ["blas", "disk", "tiny", "opencl"],
+    "control": ["disk"],
     "linalg_functions": ["blas", "disk"],
     "polar": ["blas", "disk"],
     "random": ["blas", "disk"],

@@ -27,8 +27,22 @@ EXCEPTIONS = (
 )
 
 
+def tree_map(function, tree, *others):
+    """`function` of the leaves that lie at each place."""
+    if isinstance(tree, dict):
+        return {key: tree_map(function, tree[key], *(x[key] for x in others)) for key in tree}
+    if isinstance(tree, tuple | list):
+        entries = [tree_map(function, *each) for each in zip(tree, *others, strict=True)]
+        return getattr(tree, "_make", type(tree))(entries)
+    return None if tree is None else function(tree, *others)
+
+
+def copied(tree):
+    return tree_map(lambda x: x.copy() if isinstance(x, numpy.ndarray) else x, tree)
+
+
 class Plain:
-    """NumPy, with the two loops."""
+    """NumPy, with loops and branches written in plain Python."""
 
     def __getattr__(self, name):
         return getattr(numpy, name)
@@ -40,10 +54,40 @@ class Plain:
         return state
 
     @staticmethod
-    def while_loop(condition, body, state, max_iterations):
+    def while_loop(condition, body, state, max_iterations, full_output=False):
         for _ in range(max_iterations):
             state = body(state) if condition(state) else state
-        return state
+        return (state, numpy.logical_not(condition(state))) if full_output else state
+
+    @staticmethod
+    def scan(f, init, xs=None, length=None, reverse=False):
+        lengths = [length]
+        tree_map(lambda x: lengths.append(len(x)), xs)
+        carry, ys = init, {}
+        for i in sorted(range(lengths[-1]), reverse=reverse):
+            carry, y = f(*copied((carry, tree_map(lambda x, i=i: x[i], xs))))
+            ys[i] = copied(y)
+        return carry, tree_map(lambda *each: numpy.stack(each), *(ys[i] for i in sorted(ys)))
+
+    @staticmethod
+    def cond(pred, true_fun, false_fun, *operands):
+        return (true_fun if pred else false_fun)(*copied(operands))
+
+    @staticmethod
+    def _block(shape, starts, sizes):
+        for extent, start, size in zip(shape, map(int, starts), sizes, strict=True):
+            if size > extent:
+                raise ValueError("the block does not fit")
+            first = min(max(start + extent * (start < 0), 0), extent - size)
+            yield slice(first, first + size)
+
+    def dynamic_slice(self, operand, starts, sizes):
+        return operand[tuple(self._block(operand.shape, starts, sizes))].copy()
+
+    def dynamic_update_slice(self, operand, update, starts):
+        result = operand.copy()
+        numpy.copyto(result[tuple(self._block(operand.shape, starts, update.shape))], update)
+        return result
 
 
 def twin(value, convert):

@@ -85,8 +85,9 @@ bool is_pure(const Step& step) {
 std::string fingerprint(const Trace& trace, const Step& step) {
   const Operation& operation = *step.operation;
   const Computation& computation = operation.computation;
-  std::string key = text(join(operation.loops[0]), step.loop_shape, step.raises,
-                         reinterpret_cast<std::uintptr_t>(operation.trace.get()));
+  std::string key =
+      text(join(operation.loops[0]), step.loop_shape, step.raises, step.errors == Errors::nan,
+           reinterpret_cast<std::uintptr_t>(operation.trace.get()));
   key.append(reinterpret_cast<const char*>(&computation), sizeof computation);
   for (std::size_t i = 0; i < step.places.size(); ++i) {
     const Place& place = step.places[i];

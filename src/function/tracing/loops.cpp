@@ -4,54 +4,51 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "api/compose.hpp"
+#include "function/tracing/loop_state.hpp"
 #include "function/tracing/tracer.hpp"
+#include "operation/promotion.hpp"
 
 namespace corewise::detail {
+namespace function {
 namespace {
 
-using function::Range;
-using function::Tracer;
+/// From a loop's index and its state.
+template <class Result>
+using OfRound = std::function<Result(const Array&, Arrays)>;
 
-/// The body gets copies, which it may change in place. With `wraps`, it may return any integers
-/// for integers.
-Arrays advanced(std::string_view name, const Arrays& state,
-                const std::function<Arrays(const Arrays&)>& body, bool wraps = false) {
-  Arrays copies;
-  for (const Array& array : state) copies.push_back(array.copy());
-  Arrays next = body(copies);
-  if (next.size() != state.size()) {
-    fail<ValueError>(name, "the state has ", state.size(), " arrays, but the body returned ",
-                     next.size());
-  }
-  for (std::size_t i = 0; i < next.size(); ++i) {
-    if (try_broadcast(next[i].shape(), state[i].shape()) != state[i].shape()) {
-      fail<ValueError>(name, "array ", i, " of the state has shape ", state[i].shape(),
-                       ", but the body returned shape ", next[i].shape(),
-                       "; start from an array of that shape");
-    }
-    const bool is_wrapped = wraps && is_integer(next[i].dtype()) && is_integer(state[i].dtype());
-    if (!is_wrapped && !can_cast(next[i].dtype(), state[i].dtype(), Casting::same_kind)) {
-      fail<TypeError>(name, "array ", i, " of the state is ", state[i].dtype(),
-                      ", but the body returned ", next[i].dtype(), "; start from that dtype");
-    }
-    const Array own = empty_like(state[i]);
-    copyto(own, next[i], Casting::unsafe);
-    next[i] = own;
-  }
+Arrays advanced(std::string_view name, Arrays state, const FlatFunction& body, bool wraps = false) {
+  state = unshared(std::move(state));
+  return conformed(name, body(state), state, wraps);
+}
+
+/// One round on a state that ends with the mask of the elements that are still in the loop. The
+/// others keep their values.
+Arrays masked_round(const Array& index, Arrays state, const OfRound<Arrays>& advance,
+                    const OfRound<Array>& goes_on) {
+  const Array active = state.back();
+  state.pop_back();
+  Arrays next = advance(index, state);
+  for (std::size_t i = 0; i < next.size(); ++i)
+    next[i] = where(with_unit_axes(active, 0, next[i].ndim() - active.ndim()), next[i], state[i]);
+  next.push_back(active & goes_on(index, next));
   return next;
 }
 
-Arrays starting_state(const Arrays& initial) {
-  Arrays state;
-  Tracer* const tracer = Tracer::current();
-  for (const Array& array : initial)
-    state.push_back(tracer != nullptr ? tracer->copy_of(array, array.dtype()) : array.copy());
-  return state;
+/// Records a loop that each element of `enters` leaves on its own. The mask ends the result.
+Arrays repeat_while(Tracer& tracer, Tracer::Loop loop, Arrays state, const Array& enters,
+                    const OfRound<Arrays>& advance, const OfRound<Array>& goes_on) {
+  state.push_back(tracer.while_active(enters));
+  loop.has_condition = true;
+  return tracer.repeat(loop, state, [&](const Array& index, const Arrays& current) {
+    return masked_round(index, current, advance, goes_on);
+  });
 }
 
 Array tested(const std::function<Array(const Arrays&)>& condition, const Arrays& state) {
@@ -67,61 +64,105 @@ Array tested(const std::function<Array(const Arrays&)>& condition, const Arrays&
   return holds;
 }
 
-}  // namespace
+/// An int64: a number if it is known, and otherwise a traced array.
+Input loop_bound(const Input& bound) {
+  const DType dtype = typed(bound).dtype;
+  if (is_inexact(dtype)) fail<TypeError>("fori_loop", "a bound must be an integer, got ", dtype);
+  if (bound.array() == nullptr) return bound.scalar().as<std::int64_t>();
+  const Array& array = *bound.array();
+  if (array.ndim() != 0) {
+    fail<ValueError>("fori_loop", "a bound must be a scalar, got shape ", array.shape(),
+                     "; for a bound for each item, call it in a gufunc or under vmap");
+  }
+  return is_traced(array) ? Input(array.astype(int64)) : Input(array.item<std::int64_t>());
+}
 
-Arrays fori_loop(std::int64_t lower, std::int64_t upper,
-                 const std::function<Arrays(const Array&, const Arrays&)>& body,
-                 const Arrays& initial, IndexKind kind) {
+Arrays repeat_between(Tracer& tracer, const Input& lower, const Input& upper, const Inputs& initial,
+                      const OfRound<Arrays>& round) {
+  // If all items start alike, the loop's own counter is the index, which is the cheapest kind.
+  const bool starts_alike = lower.array() == nullptr;
+  const std::int64_t first = starts_alike ? lower.scalar().as<std::int64_t>() : 0;
+  const auto index_at = [&](const Array& counter) {
+    return starts_alike ? counter : counter + *lower.array();
+  };
+  const std::int64_t limit =
+      std::numeric_limits<std::int64_t>::max() - std::max<std::int64_t>(first, 0);
+  Arrays state = repeat_while(
+      tracer, {.limit = limit, .first_index = first}, starting_state(initial), less(lower, upper),
+      [&](const Array& counter, Arrays current) {
+        return round(tracer.numbers().fixed(index_at(counter), std::nullopt), std::move(current));
+      },
+      [&](const Array& counter, const Arrays&) { return less(index_at(counter) + 1, upper); });
+  state.pop_back();
+  return state;
+}
+
+}  // namespace
+}  // namespace function
+
+Arrays fori_loop(const Input& lower, const Input& upper,
+                 const std::function<Inputs(const Array&, const Arrays&)>& body,
+                 const Inputs& initial, IndexKind kind) {
+  using namespace function;  // NOLINT(google-build-using-namespace)
   Tracer* const tracer = Tracer::current();
-  const auto round = [&](const Array& i, const Arrays& state) {
+  const auto round = [&](const Array& i, Arrays state) {
     // An int64 index widens an unsigned state, which traced C++ loops may rely on being undone.
     const bool wraps = tracer != nullptr && kind == IndexKind::int64_array;
     return advanced(
-        "fori_loop", state, [&](const Arrays& copies) { return body(i, copies); }, wraps);
+        "fori_loop", std::move(state), [&](const Arrays& own) { return body(i, own); }, wraps);
   };
-  if (tracer == nullptr || upper <= lower) {
-    Arrays state = starting_state(initial);
-    const Namespace beside = backend(state.empty() ? default_device() : state[0].device());
-    for (std::int64_t i = lower; i < upper; ++i) state = round(beside.full({}, i), state);
-    return state;
+  const Input from = loop_bound(lower);
+  const Input to = loop_bound(upper);
+  if (from.array() != nullptr || to.array() != nullptr)
+    return repeat_between(*tracer, from, to, initial, round);
+
+  const auto first = from.scalar().as<std::int64_t>();
+  const auto end = to.scalar().as<std::int64_t>();
+  Arrays state = starting_state(initial);
+  if (tracer == nullptr || end <= first) {
+    const Namespace beside = backend(device_among(initial));
+    for (std::int64_t i = first; i < end; ++i) state = round(beside.full({}, i), std::move(state));
+    return tracer == nullptr ? unshared(std::move(state)) : state;
   }
   std::int64_t count = 0;
-  if (__builtin_sub_overflow(upper, lower, &count))
+  if (__builtin_sub_overflow(end, first, &count))
     fail<ValueError>("fori_loop", "the count does not fit in 64 bits");
   std::optional<Range> range;
-  if (kind == IndexKind::python_integer) range = {Range::of(lower).low, Range::of(upper - 1).high};
-  return tracer->repeat({.limit = count, .first_index = lower}, initial,
-                        [&](const Array& index, const Arrays& state) {
-                          return round(tracer->numbers().fixed(index, range), state);
+  if (kind == IndexKind::python_integer) range = {Range::of(first).low, Range::of(end - 1).high};
+  return tracer->repeat({.limit = count, .first_index = first}, state,
+                        [&](const Array& index, const Arrays& current) {
+                          return round(tracer->numbers().fixed(index, range), current);
                         });
 }
 
-Arrays while_loop(const std::function<Array(const Arrays&)>& condition,
-                  const std::function<Arrays(const Arrays&)>& body, const Arrays& initial,
-                  std::int64_t max_iterations) {
+Arrays while_loop(const std::function<Array(const Arrays&)>& condition, const FlatFunction& body,
+                  const Inputs& initial, std::int64_t max_iterations) {
+  using namespace function;  // NOLINT(google-build-using-namespace)
   if (max_iterations < 0)
     fail<ValueError>("while_loop", "max_iterations must not be negative, got ", max_iterations);
-  // The state is followed by the mask of the elements that are still in the loop.
-  const auto round = [&](const Array& /*index*/, Arrays state) {
-    const Array active = state.back();
-    state.pop_back();
-    Arrays next = advanced("while_loop", state, body);
-    for (std::size_t i = 0; i < next.size(); ++i) {
-      next[i] = where(with_unit_axes(active, 0, next[i].ndim() - active.ndim()), next[i], state[i]);
-    }
-    next.push_back(active & tested(condition, next));
-    return next;
+  const auto advance = [&](const Array& /*index*/, Arrays state) {
+    return advanced("while_loop", std::move(state), body);
+  };
+  const auto goes_on = [&](const Array& /*index*/, const Arrays& state) {
+    return tested(condition, state);
   };
   Arrays state = starting_state(initial);
-  state.push_back(starting_state({tested(condition, state)})[0]);
+  Array active = tested(condition, state).copy();
   if (Tracer* const tracer = Tracer::current()) {
-    if (const Array outer = tracer->is_active(); outer.defined())
-      state.back() = state.back() & outer;
-    state = tracer->repeat({.limit = max_iterations, .has_condition = true}, state, round);
+    state = repeat_while(*tracer, {.limit = max_iterations}, state, active, advance, goes_on);
+  } else if (active.ndim() == 0) {  // No element waits for others, so it can work in place.
+    for (std::int64_t i = 0; i < max_iterations && active; ++i) {
+      state = advance({}, std::move(state));
+      active = tested(condition, state);
+    }
+    state.push_back(std::move(active));
+    state = unshared(std::move(state));
   } else {
-    for (std::int64_t i = 0; i < max_iterations && any(state.back()); ++i) state = round({}, state);
+    state.push_back(active);
+    for (std::int64_t i = 0; i < max_iterations && any(state.back()); ++i)
+      state = masked_round({}, state, advance, goes_on);
   }
-  state.pop_back();
+  state.back() = logical_not(state.back());
   return state;
 }
 

@@ -134,8 +134,9 @@ const Tracer::Binding& Tracer::binding_of(const ArrayState& array) {
   const auto found = bindings_.find(array.buffer.get());
   if (found == bindings_.end()) return capture(array);
   if (std::ranges::count(scopes_, found->second.scope, &Scope::number) == 0) {
-    fail<ValueError>(name_, "an array that a loop's body made or changed is used after the loop; ",
-                     "make it part of the loop's state");
+    fail<ValueError>(
+        name_, "an array that a loop's body or a side of cond made or changed is used after it; ",
+        "make it part of the loop's state, or return it from that side");
   }
   return found->second;
 }
@@ -189,6 +190,10 @@ Array Tracer::as_traced(const Array& array) {
 }
 
 void Tracer::refuse_outside_write() const {
+  if (scopes_.size() > 1 && !scopes_.back().index.defined()) {
+    fail<ValueError>(name_, "a side of cond changes an array from outside; ",
+                     "pass it to cond as an operand, and return it");
+  }
   if (scopes_.size() > 1) {
     fail<ValueError>(name_, "a loop's body changes an array from outside; ",
                      "make it part of the loop's state");

@@ -43,8 +43,9 @@ class Tracer final : public Recorder {
     /// The last array of the state is a condition, and the loop ends once that is false everywhere.
     bool has_condition = false;
   };
-  /// From a loop's index and its state to the next state, of the same shapes and dtypes.
-  using Round = std::function<std::vector<Array>(const Array&, const std::vector<Array>&)>;
+  /// From a loop's index and its state to the next state, of the same shapes and dtypes. If it
+  /// gives nothing, the loop is left out of the trace.
+  using Round = std::function<std::optional<Arrays>(const Array&, const Arrays&)>;
 
   Tracer(std::string name, Subject subject);
 
@@ -63,11 +64,18 @@ class Tracer final : public Recorder {
   bool is_whole_temporary(const Array& array);
 
   /// Traces `round` once, and gives the state after the loop.
-  std::vector<Array> repeat(const Loop& loop, const std::vector<Array>& initial,
-                            const Round& round);
+  Arrays repeat(const Loop& loop, const Arrays& initial, const Round& round);
+  /// For a round: adds to the end of the loop's state an array that starts with no elements set.
+  Array add_state(const Dims& shape, DType dtype);
+  /// Traces `side`, which can be skipped where the scalar `condition` is false. There the results
+  /// hold anything.
+  Arrays branch(const Array& condition, const std::function<Arrays()>& side);
 
-  /// Whether the item is still in the innermost loop that it can leave. Undefined if there is none.
+  /// Whether the item is in the innermost branch, or loop that it can leave. Undefined if there
+  /// is none.
   Array is_active() const;
+  /// The condition, but false for an item that is not active.
+  Array while_active(const Array& condition) const;
 
   Recording finish(const std::vector<Array>& results) &&;
 
@@ -92,10 +100,12 @@ class Tracer final : public Recorder {
     Extent reach;         ///< The offsets that views of it can touch.
     std::uint32_t scope;
   };
-  /// The function's body, or a loop's.
+  /// The function's body, a loop's, or a branch.
   struct Scope {
     std::uint32_t number;
+    Array index = {};  ///< A loop's traced int64, which differs in each round.
     Array condition = {};
+    std::vector<Carry> carries = {};
     std::vector<Step> steps = {};
   };
 
@@ -105,6 +115,8 @@ class Tracer final : public Recorder {
   VariableId add_value(Variable value);
   Array bind(ArrayState state, Variable value);
   Array new_temporary(const Array& like);
+  Array add_carry(const Array& initial);
+  Arrays record_scope(Step step, const std::function<std::optional<Arrays>(Step&)>& body);
   const Binding& binding_of(const ArrayState& array);
   const Binding& capture(const ArrayState& array);
   VariableId value_of(const Array& array) { return binding_of(array.state()).value; }
