@@ -10,6 +10,7 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
+import types
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -17,7 +18,9 @@ import numpy
 
 from corewise import _core
 from corewise._captures import Watch
+from corewise._parameters import Parameters, packed
 from corewise._ufunc import ufunc
+from corewise._variants import Variants, results_of
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
@@ -37,17 +40,18 @@ def _check_callable(user: str, function: object) -> None:
         raise TypeError(f"{user}: wants a function, got {type(function).__name__}")
 
 
-def _flat(name: str, result: Any) -> tuple[Any, ...]:
-    if result is None:
-        raise TypeError(f"{name}: the body returned None; return the results, and take no output")
-    return tuple(result) if isinstance(result, tuple) else (result,)
-
-
 def _like(model: Any, values: tuple[Any, ...]) -> Any:
     """The values as one, or as the kind of tuple that `model` is."""
     if not isinstance(model, tuple):
         return values[0]
     return getattr(model, "_make", tuple)(values)
+
+
+def _look_up(module: str, path: str) -> object:
+    found: object = sys.modules.get(module)
+    for name in path.split("."):
+        found = getattr(found, name, None)
+    return found
 
 
 class TracedGufunc(ufunc):
@@ -59,7 +63,7 @@ class TracedGufunc(ufunc):
 
         def traced(*arguments: ndarray) -> tuple[Any, ...]:
             with watch.tracing(body):
-                return _flat(name, body(*arguments))
+                return results_of(name, body(*arguments))
 
         self._traced = traced
         super().__init__(_core.traced_gufunc(signature, name, traced), home=home)
@@ -67,22 +71,58 @@ class TracedGufunc(ufunc):
         self.__name__ = name
         self._body = body
         self._check_captures, self._has_captures = watch.check, True
-        if inspect.isfunction(body):
-            try:
-                inspect.signature(body).bind(*range(self.nin))
-            except TypeError as error:
-                raise TypeError(
-                    f"{name}: signature {signature} has {self.nin} inputs, but the body cannot"
-                    f" take them: {error}"
-                ) from None
 
     def __reduce__(self) -> Any:
         # A decorator has put it in the place of its body, which then has no name to be found by.
-        has_name = getattr(sys.modules.get(self.__module__), self.__name__, None) is self
         # Workers have no __main__ of ours, and cloudpickle can send them the body itself.
-        if has_name and (self.__module__ != "__main__" or "cloudpickle" not in sys.modules):
-            return self.__name__
-        return TracedGufunc, (self._signature, self._body, self._home)
+        if self.__module__ != "__main__" or "cloudpickle" not in sys.modules:
+            for path in (self.__name__, getattr(self, "__qualname__", "")):
+                if _look_up(self.__module__, path) is self:
+                    return path
+        return type(self), (self._signature, self._body, self._home)
+
+
+class GufuncWithKeywords(TracedGufunc):
+    """One whose body has parameters past its inputs."""
+
+    def __init__(self, signature: str, body: Callable[..., Any], home: str | None = None) -> None:
+        super().__init__(signature, body, home)
+        self._parameters = Parameters(self.__name__, body, self.nin)
+        self._check_captures = functools.partial(self._check_captures, stacklevel=3)
+
+    @functools.cached_property
+    def _variants(self) -> Variants:
+        """Made at the first call, when the functions that the body calls have been defined."""
+        return Variants(self, self._body, self._parameters.instance)
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        own = super().__signature__
+        # The constructor asks before the body is known.
+        return self._parameters.added_to(own) if "_parameters" in vars(self) else own
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        if not keywords and len(arguments) == self._parameters.plain_count:
+            return super().__call__(*arguments)
+        try:
+            arguments, given, options = self._parameters.split(arguments, keywords)
+            if not given:
+                return super().__call__(*arguments, **options)
+            outs = options.get("out")
+            outs = outs if isinstance(outs, tuple) else (outs,)
+            if any(map(_core.overrides_ufuncs, (*arguments, *outs, options.get("where")))):
+                return self._defer("__call__", arguments, options | packed(given))
+            return self._variants.call(arguments, given, options)
+        except (TypeError, ValueError) as error:
+            self._parameters.note_clashes(error, keywords)
+            raise
+
+
+class GufuncMethod(GufuncWithKeywords):
+    """One whose body takes an instance or a class first, and which binds as a function does."""
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
 
 
 def gufunc(signature: str) -> Callable[[Callable[..., Any]], ufunc]:
@@ -90,17 +130,26 @@ def gufunc(signature: str) -> Callable[[Callable[..., Any]], ufunc]:
 
     The function returns an array, or a tuple with one for each output. It is traced once for each
     set of dtypes and core sizes. Dimensions that only outputs have take their sizes from it.
+
+    Its further parameters are passed by keyword, and all items share them. Another number or array
+    there needs no new trace. In a class, a function that takes `self` first makes a method.
     """
     return _gufunc(None, signature)
 
 
 def _gufunc(home: str | None, signature: str) -> Callable[[Callable[..., Any]], ufunc]:
     # A bad signature is refused here, not at first use.
-    _core.traced_gufunc(signature, "gufunc", gufunc)
+    inputs = _core.traced_gufunc(signature, "gufunc", gufunc).nin
 
-    def decorate(body: Callable[..., Any]) -> ufunc:
+    def decorate(body: Any) -> Any:
+        if isinstance(body, classmethod):
+            return classmethod(decorate(body.__func__))
         _check_callable("gufunc", body)
-        return TracedGufunc(signature, body, home)
+        parameters = Parameters(_name_of(body), body, inputs)
+        parameters.check(signature)
+        if parameters.instance is not None:
+            return GufuncMethod(signature, body, home)
+        return (GufuncWithKeywords if parameters.extra else TracedGufunc)(signature, body, home)
 
     return decorate
 
@@ -137,7 +186,7 @@ class _Variant:
             split = len(values) - len(names)
             with watch.tracing(function):
                 result = function(*values[:split], **dict(zip(names, values[split:], strict=True)))
-            flat = _flat(_name_of(function), result)
+            flat = results_of(_name_of(function), result)
             models[len(flat)] = _like(result, (None,) * len(flat))
             return flat
 

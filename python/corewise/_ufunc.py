@@ -25,6 +25,7 @@ _KEYWORDS = {
     "subok": True,
 }
 _CORE_KEYWORDS = {"axes": None, "axis": None, "keepdims": False, "errors": "raise"}
+OWN_KEYWORDS = frozenset({"out", *_KEYWORDS, *_CORE_KEYWORDS})
 
 
 class ufunc(_core.Gufunc):
