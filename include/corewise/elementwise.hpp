@@ -134,6 +134,9 @@ struct Tolerance {
 
 /// `|a - b| <= atol + rtol |b|`. An infinity is close only to itself.
 COREWISE_API Array isclose(const Input& a, const Input& b, const Tolerance& tolerance = {});
+/// With tolerances that may be arrays, or traced.
+COREWISE_API Array isclose(const Input& a, const Input& b, const Input& rtol, const Input& atol,
+                           bool equal_nan = false);
 COREWISE_API bool allclose(const Input& a, const Input& b, const Tolerance& tolerance = {});
 /// The same shape and values.
 COREWISE_API bool array_equal(const Array& a, const Array& b, bool equal_nan = false);

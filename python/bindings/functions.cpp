@@ -226,7 +226,7 @@ void bind_computations(const Binder& def) {
   def("interp", +[](const Array& x, const Array& xp, const Array& fp, const MaybeOperand& left, const MaybeOperand& right) { return interp(x, xp, fp, {maybe_input(left), maybe_input(right)}); });
   def("searchsorted", +[](const Array& x, const Input& values, Side side, const OptionalArray& sorter) { return searchsorted(x, values, side, sorter); });
   def("clip", +[](const Array& x, const MaybeOperand& low, const MaybeOperand& high) { return clip(x, maybe_input(low), maybe_input(high)); });
-  def("isclose", +[](const Input& a, const Input& b, double rtol, double atol, bool equal_nan) { return isclose(a, b, {rtol, atol, equal_nan}); });
+  def("isclose", +[](const Input& a, const Input& b, const Input& rtol, const Input& atol, bool equal_nan) { return isclose(a, b, rtol, atol, equal_nan); });
   def("tensordot", +[](const Array& a, const Array& b, Integer count) { return tensordot(a, b, count); });
   def("tensordot_axes", +[](const Array& a, const Array& b, const Dims& a_axes, const Dims& b_axes) { return tensordot(a, b, a_axes, b_axes); });
   def("unique", +[](const Array& x, bool index, bool inverse, bool counts, std::optional<Integer> axis, bool equal_nan) {

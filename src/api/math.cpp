@@ -84,11 +84,16 @@ Array round(const Array& x, std::int64_t decimals) {
 }
 
 Array isclose(const Input& a, const Input& b, const Tolerance& tolerance) {
+  return isclose(a, b, tolerance.rtol, tolerance.atol, tolerance.equal_nan);
+}
+
+Array isclose(const Input& a, const Input& b, const Input& rtol, const Input& atol,
+              bool equal_nan) {
   const Array y = asarray(detail::as_array(b, detail::device_of(a, b)),
                           b.array() ? result_type({b, 1.0}) : result_type({a, b, 1.0}));
-  const Array near = abs(subtract(a, y)) <= tolerance.atol + (tolerance.rtol * abs(y));
+  const Array near = abs(subtract(a, y)) <= add(atol, multiply(rtol, abs(y)));
   const Array close = (near & isfinite(y)) | equal(a, y);
-  return tolerance.equal_nan ? close | (isnan(detail::as_array(a, y.device())) & isnan(y)) : close;
+  return equal_nan ? close | (isnan(detail::as_array(a, y.device())) & isnan(y)) : close;
 }
 
 bool allclose(const Input& a, const Input& b, const Tolerance& tolerance) {

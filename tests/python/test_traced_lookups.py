@@ -27,6 +27,7 @@ CONSTANT = {
     "mask": lambda np, x, i, j: x[[True, False, True, False, False]],
     "assembled": assembled,
     "isclose": lambda np, x, i, j: np.isclose(x, x[0], atol=0.5),
+    "traced tolerances": lambda np, x, i, j: np.isclose(1.0, x, abs(x[1]), abs(x) / 2),
 }
 TRACED = {
     "traced list": lambda np, x, i, j: x[[i, 0, j]],
