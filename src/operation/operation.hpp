@@ -57,7 +57,7 @@ struct Operation {
   /// If it has no program, or a back end declines that: a kernel that only calls other operations.
   std::function<Accepted(const Backend&)> compose = {};
   /// Whether `compose` serves a call better than the program would. Empty for never.
-  std::function<bool(const Geometry&)> prefers_to_compose = {};
+  std::function<bool(const Backend&, const Geometry&)> prefers_to_compose = {};
 
   std::int64_t id = next_operation_id();  ///< Never reused, unlike an address.
 

@@ -250,7 +250,11 @@ Plan outline(const Arguments& arguments) {
     return plan;
   }
   plan->is_long = is_long(plan->geometry) || operation.program || operation.compose;
-  if (operation.program || !operation.compose) plan->kernel = kernel_for(backend, request, log);
+  const bool composes =
+      operation.compose &&
+      (!operation.program ||
+       (operation.prefers_to_compose && operation.prefers_to_compose(backend, plan->geometry)));
+  if (!composes) plan->kernel = kernel_for(backend, request, log);
   if (!plan->kernel && operation.compose) {
     Accepted steps = operation.compose(backend);
     if (log) log->text += text("  ", steps.description, '\n');

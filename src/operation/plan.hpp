@@ -62,4 +62,7 @@ std::shared_ptr<const Plan> make_plan(const Arguments& arguments, Explanation* l
 /// As `make_plan`, remembering this thread's recent plans.
 std::shared_ptr<const Plan> cached_plan(const Arguments& arguments);
 
+/// Makes all threads plan their traced functions anew, when a back end's limits have changed.
+void replan_traced_functions();
+
 }  // namespace corewise::detail

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <corewise/backends.hpp>
 #include <cstddef>
@@ -17,6 +18,8 @@
 
 namespace corewise::detail {
 namespace {
+
+std::atomic<std::int64_t> replannings = 0;
 
 int code(std::optional<DType> dtype) { return dtype ? static_cast<int>(*dtype) + 1 : 0; }
 
@@ -45,7 +48,8 @@ std::int64_t pack(auto... bytes) {
   if (!accept(arguments.operation.id) ||
       !accept(pack(options.keepdims, options.casting, options.order, code(options.dtype),
                    options.where.defined(), options.axis.has_value(), lists)) ||
-      (options.axis && !accept(*options.axis))) {
+      (options.axis && !accept(*options.axis)) ||
+      (arguments.operation.compose && !accept(replannings.load(std::memory_order_relaxed)))) {
     return false;
   }
   if (lists) {
@@ -103,6 +107,8 @@ struct PlanCache {
 }
 
 }  // namespace
+
+void replan_traced_functions() { ++replannings; }
 
 std::shared_ptr<const Plan> cached_plan(const Arguments& arguments) {
   auto& set = per_thread<PlanCache>().sets[hash(arguments, PlanCache::bits)];

@@ -17,7 +17,8 @@
 #include "function/passes/tidy.hpp"
 #include "function/running/chain.hpp"
 #include "function/running/lower.hpp"
-#include "function/running/stack_kernel.hpp"
+#include "function/running/replay.hpp"
+#include "function/running/runnable.hpp"
 #include "function/schedule.hpp"
 #include "support.hpp"
 #include "tracing.hpp"
@@ -30,9 +31,13 @@ using Pair = std::array<Array, 2>;
 /// Computes with 3×3 matrices of small whole numbers, so that every order of operations is exact.
 class RandomBody {
  public:
-  /// It may read `outside`, and change `own`.
-  RandomBody(std::uint64_t seed, int depth, Arrays outside, const Arrays& own)
-      : engine_(seed), depth_(depth), arrays_(std::move(outside)), first_own_(arrays_.size()) {
+  /// It may read `outside`, and change `own`. With `splits`, some steps have no form in lanes.
+  RandomBody(std::uint64_t seed, int depth, bool splits, Arrays outside, const Arrays& own)
+      : engine_(seed),
+        depth_(depth),
+        splits_(splits),
+        arrays_(std::move(outside)),
+        first_own_(arrays_.size()) {
     arrays_.insert(arrays_.end(), own.begin(), own.end());
   }
 
@@ -60,6 +65,7 @@ class RandomBody {
     const Array a = turned(any());
     const Array b = turned(any());
     const std::int64_t row = below(3);
+    if (splits_ && below(8) == 0) return arrays_.push_back(sort(broadcast_to(a, {33, 3, 3}), 0)[0]);
     switch (below(depth_ > 0 ? 13 : 10)) {
       case 0: return arrays_.push_back(remainder(a * b + row, 11));
       case 1: return arrays_.push_back(remainder(matmul(a, b) + sum(a), 11));
@@ -80,8 +86,8 @@ class RandomBody {
   /// An inner body, which makes the same choices each time that it runs.
   auto inner() {
     return [seed = engine_(), steps = static_cast<int>(below(5)), depth = depth_ - 1,
-            outside = arrays_](const Pair& state) {
-      return RandomBody(seed, depth, outside, unbundled(state)).run(steps);
+            splits = splits_, outside = arrays_](const Pair& state) {
+      return RandomBody(seed, depth, splits, outside, unbundled(state)).run(steps);
     };
   }
 
@@ -105,20 +111,32 @@ class RandomBody {
 
   std::mt19937_64 engine_;
   int depth_;
+  bool splits_;
   Arrays arrays_;
   std::size_t first_own_;
 };
 
-enum class Way : std::uint8_t { in_lanes, step_by_step, in_chains };
+enum class Way : std::uint8_t { in_lanes, step_by_step, in_chains, in_regions };
+
+Pair replayed(const Schedule& schedule, const Array& stack, const Array& shared) {
+  Replay replay(schedule, Device("native").backend(), stack.shape(0));
+  replay.bind(0, stack[{Slice{}, 0, 0}]);
+  replay.bind(1, shared[{newaxis, 0, 0}]);
+  for (const Place& result : schedule.results) replay.allocate(result.variable, stack.shape(0));
+  replay.run(Errors::raise);
+  return {replay.view(schedule.results[0]), replay.view(schedule.results[1])};
+}
 
 Pair results_of(const Trace& trace, Way way, const Array& stack, const Array& shared) {
   const Schedule plain = assign_storage(trace);
-  const auto schedule = std::make_shared<Schedule>(way == Way::in_chains ? chained(plain) : plain);
+  if (way == Way::step_by_step) return replayed(plain, stack, shared);
+  if (way == Way::in_chains) return replayed(chained(plain), stack, shared);
   Operation model = *define_traced("->()", {}, {});
-  if (way == Way::in_lanes) model.program = lower(plain);
-  model.compose = [&](const Backend& backend) {
-    return Accepted{stack_kernel(schedule, backend), "the whole stack"};
-  };
+  if (way == Way::in_lanes) {
+    model.program = lower(plain);
+  } else {
+    make_runnable(model, trace);
+  }
   Pair results;
   execute(operation_on({2, 2, 2, 2}, 2, DTypes::filled(4, float64), model),
           std::array<Input, 2>{stack, shared}, {.out = {empty_like(stack), empty_like(stack)}},
@@ -138,9 +156,10 @@ TEST(RandomTraces, AgreeBeforeAndAfterEachPass) {
       {"drop_unused", drop_unused},
       {"all", [](Trace& trace) { trace = tidied(trace); }}};
 
-  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+  for (std::uint64_t seed = 0; seed < 120; ++seed) {
+    const bool splits = seed >= 60;
     const auto body = [&](std::span<const Array> x) -> Arrays {
-      const Pair results = RandomBody(seed, 2, {x[0], x[1]}, {}).run(12);
+      const Pair results = RandomBody(seed, 2, splits, {x[0], x[1]}, {}).run(12);
       return {results[0].copy(Order::C), results[1].copy(Order::C)};
     };
     const Trace original = trace_of({{3, 3}, {3, 3}}, body);
@@ -149,7 +168,8 @@ TEST(RandomTraces, AgreeBeforeAndAfterEachPass) {
       Trace trace = original;
       pass(trace);
       verify(trace);
-      for (const Way way : {Way::in_lanes, Way::step_by_step, Way::in_chains}) {
+      for (const Way way : {Way::in_lanes, Way::step_by_step, Way::in_chains, Way::in_regions}) {
+        if (splits ? way != Way::in_regions : way == Way::in_regions) continue;
         const Pair got = results_of(trace, way, stack, shared);
         for (const int i : {0, 1, 2, 3}) {
           ASSERT_TRUE(test::identical(got[i % 2][i / 2], wanted[i / 2][i % 2]))

@@ -5,19 +5,35 @@ import os
 import numpy
 import pytest
 from programs import INTEGERS, ITEMS, Program
-from support import as_tuple, assert_same, heat
+from support import as_tuple, assert_same, counting, heat
 
 COUNT = int(os.environ.get("EXAMPLES", 4 if "BACKENDS" in os.environ else 60))
 
 
+class Splitting:
+    """The namespace, where some results pass through a sort that no program can hold."""
+
+    def __init__(self, xp):
+        self.xp = xp
+
+    def split(self, x):
+        return self.xp.sort(self.xp.broadcast_to(x, (33, *x.shape)), axis=0)[0, ...].copy()
+
+    def __getattr__(self, name):
+        found = getattr(self.xp, name)
+        return (lambda *x: self.split(found(*x))) if name in ("where", "clip") else found
+
+
 def gufuncs_of(xp, program, wanted):
-    """The body in lanes, and with a last argument so large that it runs on the whole stack."""
-    body = program.body
+    """The body as one program, and split into regions, with one more result."""
+    body, np = program.body, Splitting(xp)
     cores = (",".join(f"o{i}_{k}" for k in range(1, x.ndim)) for i, x in enumerate(wanted))
     inputs, outputs = "(r,c),(c),(c),(),()", f"({'),('.join(cores)})"
     return (
         xp.gufunc(f"{inputs}->{outputs}")(lambda *item: body(xp, *item)),
-        xp.gufunc(f"{inputs},(large)->{outputs}")(lambda *item: body(xp, *item[:-1])),
+        xp.gufunc(f"{inputs}->{outputs},(r,c)")(
+            lambda a, *rest: (*as_tuple(body(np, np.split(a), *rest)), np.split(a))
+        ),
     )
 
 
@@ -26,17 +42,18 @@ def test_a_random_program_means_what_it_does_under_numpy(xp, seed):
     program = Program(seed)
     print(program.source)
     wanted = program.expected()
-    stacks, large = [xp.asarray(x) for x in program.stacks], xp.zeros(600)
+    stacks = [xp.asarray(x) for x in program.stacks]
     operands = [*stacks, *program.numbers]
-    in_lanes, on_the_stack = gufuncs_of(xp, program, wanted)
+    in_lanes, in_regions = gufuncs_of(xp, program, wanted)
 
     assert_same(as_tuple(in_lanes(*operands)), wanted)
-    assert "whole-stack" in xp.explain(on_the_stack, *operands, large)
-    assert_same(as_tuple(on_the_stack(*operands, large)), wanted)
+    with counting() as gained:
+        assert_same(in_regions(*operands)[:-1], wanted)
+    assert gained["launches"] > 1
 
     chosen = numpy.arange(ITEMS) % 3 == 1
-    for gufunc, last in ((in_lanes, []), (on_the_stack, [large])):
-        masked = as_tuple(gufunc(*operands, *last, where=xp.asarray(chosen)))
+    for gufunc in (in_lanes, in_regions):
+        masked = as_tuple(gufunc(*operands, where=xp.asarray(chosen)))[: len(wanted)]
         assert_same([x[1::3] for x in masked], [x[chosen] for x in wanted])
 
     body = program.body

@@ -102,22 +102,22 @@ def test_a_body_is_one_kernel_interpreted_and_compiled(xp, name):
 
 
 @pytest.mark.parametrize("name", BODIES)
-def test_a_body_with_a_large_core_runs_on_the_whole_stack(xp, name):
+def test_a_body_with_a_large_core_runs_in_steps(xp, name):
     def body(np, a, v, large):
         return *as_tuple(BODIES[name](np, a, v)), large.sum()
 
     launches = []
-    for count in (5, 50):
+    for count in (20, 50):
         # The same items, so that loops take the same rounds.
-        given = [numpy.concatenate([x] * (count // 5)) for x in (*stacks(5), numpy.ones((5, 600)))]
+        given = [numpy.concatenate([x] * (count // 5)) for x in (*stacks(5), numpy.ones((5, 2000)))]
         gufunc, wanted = traced(xp, body, given)
         operands = twin(given, xp.asarray)
-        assert "whole-stack" in xp.explain(gufunc, *operands)
+        gufunc(*operands)
         before = xp.counters()["launches"]
         results = gufunc(*operands)
         launches.append(xp.counters()["launches"] - before)
         assert_same(results, wanted, ulps=200)
-    assert launches[0] == launches[1]
+    assert launches[0] == launches[1] > 1
 
 
 @pytest.mark.parametrize("name", BODIES)
@@ -143,7 +143,7 @@ def in_a_gufunc(xp, case):
         outputs = (",".join(f"o{i}_{k}" for k in range(rank)) for i, rank in enumerate(ranks))
         inputs = (f"r{i},c{i}" for i in range(len(operands)))
         gufunc = xp.gufunc(f"({'),('.join(inputs)})->({'),('.join(outputs)})")(body)
-        assert ("whole-stack" in xp.explain(gufunc, *operands)) == (case.name == "eig")
+        assert (xp.explain(gufunc, *operands).count(", loop ") > 1) == (case.name == "eig")
         return gufunc(*operands)
 
     return dataclasses.replace(case, call=call)

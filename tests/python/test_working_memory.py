@@ -30,3 +30,18 @@ def test_a_dot_product_of_long_strided_vectors(xp, dtype):
     a, b = (re + 1j * im if dtype == "complex128" else re).astype(dtype)
     got = xp.vecdot(xp.asarray(a)[::-3], xp.asarray(b)[1::3])
     assert_same(got, numpy.vecdot(a[::-3], b[1::3]))
+
+
+PAIRWISE = "lambda x: np.abs(x[:, None] - x[None, :]).cumsum(0).max()"
+
+
+@pytest.mark.parametrize(("order", "count"), [(23, 100_000), (70, 10_000), (300, 600)])
+def test_a_gufunc_needs_no_more_for_a_longer_stack(order, count):
+    setup = f"g, a = np.gufunc('(n)->()')({PAIRWISE}), np.ones(({count}, {order}))"
+    assert growth(setup, "assert not g(a).any()", COREWISE_NUM_THREADS=2) < 32
+
+
+def test_a_gufunc_on_disk_keeps_the_budget(tmp_path):
+    setup = f"import corewise.disk as np; g = np.gufunc('(n)->()')({PAIRWISE})"
+    call = "assert not g(np.ones((3000, 70))).any()"
+    assert growth(setup, call, COREWISE_MEMORY_LIMIT="16 MiB", COREWISE_SCRATCH_DIR=tmp_path) < 48

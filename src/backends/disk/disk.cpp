@@ -106,6 +106,9 @@ class DiskKernel final : public Kernel {
 };
 
 Answer prepare(const Request& request) {
+  // Each step of a traced function has a rule for cores that do not fit, but a program has none.
+  if (request.has_alternative && Footprint(request).total() > static_cast<double>(room()))
+    return Declined{"one item does not fit in the memory limit"};
   const Device device = corewise::disk::get_tile_device();
   for (const Provider& provider : device.backend().providers) {
     Answer answer = provider.prepare(request);

@@ -1,10 +1,12 @@
 #include "backends/disk/memory.hpp"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 
+#include "backends/disk/settings.hpp"
 #include "backends/disk/storage/file_block.hpp"
 #include "core/long_call.hpp"
 #include "operation/recorder.hpp"
@@ -35,6 +37,11 @@ Sharing DiskMemory::sharing(void* a, void* b) const {
 
 Buffer DiskMemory::allocate(std::int64_t bytes) const {
   return std::static_pointer_cast<DiskBlock>(std::make_shared<FileBlock>(bytes));
+}
+
+/// What stays in the cache. Under a small limit it goes to scratch files, in pieces worth writing.
+std::int64_t DiskMemory::working_bytes() const {
+  return std::max<std::int64_t>(cache_room() / 4, 4 << 20);
 }
 
 Buffer DiskMemory::adopt(void* /*block*/, std::shared_ptr<const void> /*owner*/) const {

@@ -5,11 +5,12 @@
 
 #include "api/npy.hpp"
 #include "core/array_state.hpp"
+#include "dispatch/limited_memory.hpp"
 
 namespace corewise::detail::disk {
 
 /// Its handles point to a `DiskBlock` each. The functions for `.npy` files are in user_files.cpp.
-class DiskMemory final : public FileMemory {
+class DiskMemory final : public FileMemory, public LimitedMemory {
  public:
   bool is_host() const override { return false; }
   Sharing sharing(void* a, void* b) const override;
@@ -17,6 +18,7 @@ class DiskMemory final : public FileMemory {
   Buffer adopt(void* block, std::shared_ptr<const void> owner) const override;
   void read(Address from, void* to, std::int64_t bytes) const override;
   void write(const void* from, Address to, std::int64_t bytes) const override;
+  std::int64_t working_bytes() const override;
 
   Array load_in_place(const std::shared_ptr<InputFile>& file) const override;
   bool save_by_naming(ReplacingFile& file, const NpyHeader& header, const Array& x) const override;

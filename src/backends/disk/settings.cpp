@@ -18,6 +18,7 @@
 #include "core/file.hpp"
 #include "core/fork.hpp"
 #include "core/scanner.hpp"
+#include "operation/plan.hpp"
 
 namespace corewise {
 namespace detail::disk {
@@ -102,6 +103,7 @@ void disk::set_memory_limit(std::int64_t bytes) {
     detail::fail<ValueError>("set_memory_limit", "wants from 1 to 2^50 bytes, got ", bytes);
   }
   Settings::instance().limit = bytes;
+  detail::replan_traced_functions();
 }
 
 std::int64_t disk::get_memory_limit() { return Settings::instance().limit; }

@@ -90,18 +90,6 @@ class Grower {
 
 }  // namespace
 
-Array Box::cut(const Array& x) const {
-  if (!x.defined()) return {};
-  Dims extents = x.shape();
-  std::int64_t offset = 0;
-  for (std::size_t axis = 0; axis < std::min(start.size(), extents.size()); ++axis) {
-    if (extents[axis] == 1) continue;
-    extents[axis] = shape[axis];
-    offset += start[axis] * x.strides()[axis];
-  }
-  return view_of(x, extents, x.strides(), offset);
-}
-
 Tiling::Tiling(Dims shape, const Arrays& operands, const Wishes& wishes)
     : shape_(std::move(shape)) {
   Grower grower(shape_, operands, wishes.bytes_each);

@@ -4,19 +4,10 @@
 #include <cstdint>
 #include <functional>
 
+#include "api/box.hpp"
 #include "backends/disk/pipeline.hpp"
 
 namespace corewise::detail::disk {
-
-/// A block of positions.
-struct Box {
-  Dims start;
-  Dims shape;
-
-  /// The part of `x` whose first axes lie in the box. Those along which it is broadcast, with
-  /// extent 1, stay as they are.
-  Array cut(const Array& x) const;
-};
 
 /// Cuts a space of positions into boxes that suit the files of the operands which range over it.
 class Tiling {

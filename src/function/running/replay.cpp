@@ -8,6 +8,7 @@
 
 #include "api/compose.hpp"
 #include "core/long_call.hpp"
+#include "dispatch/threads.hpp"
 #include "function/faults.hpp"
 #include "ir/program.hpp"
 
@@ -126,7 +127,7 @@ void Replay::run_step(const Step& step) {
   for (std::int64_t round = 0; round < (is_explaining() ? 1 : step.limit); ++round) {
     if (has_bad_index_) break;
     if (step.condition() != nullptr && !is_explaining() && !any(wanted(step))) break;
-    LongCall::poll();
+    stop_if_interrupted();
     if (step.index != no_variable) copyto(view(index), step.first_index + round);
     for (const Step& inner : step.body) run_step(inner);
   }

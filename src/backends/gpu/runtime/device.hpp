@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <algorithm>
 #include <corewise/errors.hpp>
 #include <cstdint>
 #include <functional>
@@ -16,11 +17,12 @@
 #include "backends/gpu/runtime/shared_library.hpp"
 #include "core/long_call.hpp"
 #include "core/memo.hpp"
+#include "dispatch/limited_memory.hpp"
 
 namespace corewise::detail::gpu {
 
 /// A device for any number of threads: its memory, with a pool of freed blocks, and its kernels.
-class Gpu final : public Memory {
+class Gpu final : public Memory, public LimitedMemory {
  public:
   explicit Gpu(std::unique_ptr<Driver> driver);
 
@@ -32,6 +34,9 @@ class Gpu final : public Memory {
   }
   void read(Address from, void* to, std::int64_t bytes) const override;
   void write(const void* from, Address to, std::int64_t bytes) const override;
+  std::int64_t working_bytes() const override {
+    return std::min(driver_->memory_bytes / 16, driver_->largest_block_bytes);
+  }
 
   /// The kernel known by that key. Unless it has been used lately, `source` is compiled after the
   /// driver's prelude.

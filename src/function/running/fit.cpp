@@ -1,0 +1,143 @@
+#include "function/running/fit.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "api/npy.hpp"
+#include "core/shape.hpp"
+#include "core/text.hpp"
+#include "function/running/parts.hpp"
+#include "function/running/work.hpp"
+#include "ir/cores.hpp"
+#include "table/primitives.hpp"
+
+namespace corewise::detail::function {
+namespace {
+
+constexpr std::int64_t largest_storage = 512;
+
+/// Past this order a routine does better on one matrix at a time.
+std::int64_t largest_order(const Step& /*call*/, Processor /*processor*/) { return 16; }
+
+/// How many elements of one item the call works on side by side.
+std::int64_t width_of(const Step& call) {
+  const Operation& operation = *call.operation;
+  std::int64_t core = 1;
+  if (!operation.trace && operation.computation.row().family != Family::indexing &&
+      operation.computation.id != PrimitiveId::search) {
+    for (const Place& place : call.places)
+      core = std::max(core, element_count(place.layout.core_shape));
+  }
+  return element_count(call.loop_shape) * core;
+}
+
+bool is_wide(const Step& call, Processor /*processor*/) { return width_of(call) > 512; }
+
+double wide_work_of(const Step& step, Processor processor) {
+  if (!step.is_loop()) return is_wide(step, processor) ? work_of(step) : 0;
+  double work = 0;
+  for (const Step& inner : step.body) work += wide_work_of(inner, processor);
+  return rounds_of(step) * work;
+}
+
+/// A few wide steps cost less in a program than splitting it around them would.
+bool is_mostly_wide(std::span<const Step> steps, Processor processor) {
+  double wide = 0;
+  for (const Step& step : steps) wide += wide_work_of(step, processor);
+  return 2 * wide > work_of(steps);
+}
+
+/// Why the call is in no program, whatever is around it. It follows the call's name.
+std::string obstacle_in(const Trace& trace, const Step& call, Processor processor) {
+  for (const Place& place : call.places) {
+    if (place.is_number()) continue;
+    const Variable& value = trace.values[place.variable];
+    if (elements_in(value) > largest_storage)
+      return text("has an array of ", elements_in(value), " elements");
+    if (itemsize(real_dtype(value.dtype)) != itemsize(real_dtype(place.layout.dtype)))
+      return "views an array as a dtype of another size";
+  }
+  const Operation& operation = *call.operation;
+  if (operation.trace) {
+    const bool is_whole = operation.program && (processor == Processor::cpu ||
+                                                is_one_program(*operation.trace, processor));
+    return is_whole ? "" : "is not one program itself";
+  }
+  const Layout& first = call.places[0].layout;
+  const PrimitiveId id = operation.computation.id;
+  if (!ir::has_primitive(operation.computation, operation.loops[0], first.core_shape)) {
+    return text("has no form in lanes for ", first.dtype,
+                first.core_shape.empty() ? "" : to_string(first.core_shape));
+  }
+  if (ir::has_routine(id) && std::ranges::min(first.core_shape) > largest_order(call, processor))
+    return text("is faster on its own for a matrix of shape ", first.core_shape);
+  // Only a power that may be negative is guarded. A GPU's kernel could not refuse it.
+  if (processor == Processor::gpu && operation.computation.ufunc == UfuncId::pow && call.is_guarded)
+    return "must check the sign of its exponent";
+  return {};
+}
+
+bool has_obstacle(const Trace& trace, const Step& step, Processor processor) {
+  if (!step.is_loop()) return !obstacle_in(trace, step, processor).empty();
+  return std::ranges::any_of(
+      step.body, [&](const Step& inner) { return has_obstacle(trace, inner, processor); });
+}
+
+void add_reasons(const Trace& trace, std::span<const Step> steps, Processor processor,
+                 std::vector<std::string>& reasons) {
+  constexpr std::size_t most_reasons = 4;
+  const std::vector<bool> is_apart = steps_apart(trace, steps, processor);
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Step& step = steps[i];
+    if (!is_apart[i] || reasons.size() > most_reasons) continue;
+    if (step.is_loop()) {
+      add_reasons(trace, step.body, processor, reasons);
+      continue;
+    }
+    std::string reason = obstacle_in(trace, step, processor);
+    if (reason.empty())
+      reason = text("fills the vectors with ", width_of(step), " elements of one item");
+    reason = text(step.operation->name, step.line.empty() ? "" : " at ", step.line, ' ', reason);
+    if (std::ranges::count(reasons, reason) == 0)
+      reasons.push_back(reasons.size() < most_reasons ? reason : "and so on");
+  }
+}
+
+}  // namespace
+
+Processor processor_of(const Backend& backend) {
+  return backend.memory->is_host() || FileMemory::of(backend) != nullptr ? Processor::cpu
+                                                                         : Processor::gpu;
+}
+
+std::vector<bool> steps_apart(const Trace& trace, std::span<const Step> steps,
+                              Processor processor) {
+  std::vector<bool> is_apart;
+  for (const Step& step : steps) is_apart.push_back(has_obstacle(trace, step, processor));
+  for (std::size_t first = 0, end = 0; first < steps.size(); first = ++end) {
+    while (end < steps.size() && !is_apart[end]) ++end;
+    if (!is_mostly_wide(steps.subspan(first, end - first), processor)) continue;
+    for (std::size_t i = first; i < end; ++i)
+      is_apart[i] = is_mostly_wide(steps.subspan(i, 1), processor);
+  }
+  return is_apart;
+}
+
+bool is_one_program(const Trace& trace, Processor processor) {
+  const std::vector<bool> is_apart = steps_apart(trace, trace.steps, processor);
+  return std::ranges::count(is_apart, true) == 0 && tables_of(trace).empty();
+}
+
+std::string reasons_to_split(const Trace& trace, Processor processor) {
+  std::vector<std::string> reasons;
+  add_reasons(trace, trace.steps, processor, reasons);
+  std::string all;
+  for (const std::string& reason : reasons) all += text(all.empty() ? "" : "; ", reason);
+  return all;
+}
+
+}  // namespace corewise::detail::function

@@ -1,0 +1,28 @@
+#pragma once
+
+// Which steps belong in a program, where each item has a lane or a thread, and which do better as
+// operations of their own, where an item's elements fill the vectors.
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "function/trace.hpp"
+
+namespace corewise::detail::function {
+
+enum class Processor : std::uint8_t { cpu, gpu };
+
+Processor processor_of(const Backend& backend);
+
+/// For each step, whether it stays out of programs. A loop does if any of its body does.
+std::vector<bool> steps_apart(const Trace& trace, std::span<const Step> steps, Processor processor);
+
+/// Whether no step is apart, and there is no table to pass.
+bool is_one_program(const Trace& trace, Processor processor);
+
+/// Which steps are apart and why, for `explain`. Empty if none is.
+std::string reasons_to_split(const Trace& trace, Processor processor);
+
+}  // namespace corewise::detail::function
