@@ -21,6 +21,7 @@ LAYERS = {
         "dtype_info.hpp",
         "detail/line_hook.hpp",
         "detail/long_call.hpp",
+        "detail/mistake_hook.hpp",
         "extension.hpp",
     },
     "ir": set(),

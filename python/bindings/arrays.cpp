@@ -59,6 +59,22 @@ bool is_nested(nb::handle object) {
   return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
 }
 
+/// For lists that hold arrays which NumPy cannot read.
+Array stack_entries(nb::handle lists, std::optional<DType> wanted) {
+  std::vector<Array> entries;
+  for (const nb::handle entry : entries_of(lists)) {
+    const Held* const held = held_by(entry);
+    if (wanted && held != nullptr && detail::is_traced_number(held->array)) {
+      copyto(entries.emplace_back(backend("native").empty({}, *wanted)), held->array,
+             Casting::unsafe);  // Unlike a cast, this refuses a number that does not fit.
+    } else {
+      entries.push_back(from<Array>(entry));
+    }
+  }
+  const Array stacked = stack(entries);
+  return asarray(stacked, wanted.value_or(stacked.dtype()));
+}
+
 }  // namespace
 
 bool holds_opaque(nb::handle object, std::size_t depth) {
@@ -129,24 +145,15 @@ Array adopt(nb::handle object, bool may_copy, std::optional<DType> wanted) {
     const auto borrowed = from<Array>(cuda_borrower(object));
     return asarray(borrowed, wanted.value_or(borrowed.dtype()));
   }
+  const bool is_tracing = detail::current_scope() != 0;
+  if (is_tracing && is_nested(object) && holds_opaque(object)) return stack_entries(object, wanted);
   nb::object host;
   try {
     host = call_python(numpy().attr("asarray"),
                        nb::make_tuple(object, wanted ? dtype_object(*wanted) : nb::none()));
   } catch (const nb::python_error&) {
     if (!is_nested(object) || !holds_opaque(object)) throw;
-    std::vector<Array> entries;
-    for (const nb::handle entry : entries_of(object)) {
-      const Held* const held = held_by(entry);
-      if (wanted && held != nullptr && detail::is_traced_number(held->array)) {
-        copyto(entries.emplace_back(backend("native").empty({}, *wanted)), held->array,
-               Casting::unsafe);  // Unlike a cast, this refuses a number that does not fit.
-      } else {
-        entries.push_back(from<Array>(entry));
-      }
-    }
-    const Array stacked = stack(entries);
-    return asarray(stacked, wanted.value_or(stacked.dtype()));
+    return stack_entries(object, wanted);
   }
   const nb::object stored = host.attr("dtype");
   const auto dtype = from<DType>(stored);

@@ -1,4 +1,5 @@
 #include <corewise/detail/line_hook.hpp>
+#include <corewise/detail/mistake_hook.hpp>
 #include <cstdint>
 #include <cstring>
 #include <exception>
@@ -15,6 +16,8 @@ namespace {
 nb::handle python_class(const char* name) {
   return nb::module_::import_("corewise._errors").attr(name);
 }
+
+nb::object mistakes() { return nb::module_::import_("corewise._mistakes"); }
 
 /// A path or a file's header may put any bytes in a message.
 nb::object message_of(const std::exception& error) {
@@ -43,6 +46,9 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/ = nullptr) {
     raise(python_class("AxisError"), error);
   } catch (const ValueError& error) {
     raise(PyExc_ValueError, error);
+  } catch (const detail::TracedValueError& error) {
+    mistakes().attr("remember")(message_of(error));
+    raise(PyExc_TypeError, error);
   } catch (const TypeError& error) {
     raise(PyExc_TypeError, error);
   } catch (const IndexError& error) {
@@ -95,6 +101,13 @@ detail::LineFinder find_lines() {
   };
 }
 
+detail::Mistake diagnose(const detail::Mistake& found) {
+  if (!current_frame().is_valid()) return found;
+  const nb::object answer = call_python(
+      mistakes().attr("diagnose"), nb::make_tuple(found.kind.c_str(), found.operation.c_str()));
+  return {utf8_of(answer[0]), utf8_of(answer[1])};
+}
+
 }  // namespace
 
 void raise_in_python() noexcept {
@@ -116,6 +129,7 @@ bool is_values_needed(const nb::python_error& error) {
 void bind_errors(nb::module_& /*module*/) {
   nb::register_exception_translator(translate);
   detail::set_line_hook(find_lines);
+  detail::set_mistake_hook(diagnose);
 }
 
 }  // namespace corewise::python

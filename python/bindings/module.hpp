@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corewise/detail/mistake_hook.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,6 +35,8 @@ auto naming(std::string_view function, const F& convert) {
   };
   try {
     return convert();
+  } catch (const detail::TracedValueError&) {
+    throw;
   } catch (const TypeError& error) {
     throw TypeError(named(error));
   } catch (const ValueError& error) {

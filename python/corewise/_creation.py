@@ -261,7 +261,13 @@ def linspace(
     """`num` evenly spaced numbers. Without `endpoint` the last is one step short of `stop`."""
     if dtype is None:
         dtype = _core.result_type([start, stop, 1.0])
-    return _core.linspace(device, start, stop, num, dtype, endpoint)
+    if not any(getattr(end, "_is_traced", False) for end in (start, stop)):
+        return _core.linspace(device, start, stop, num, dtype, endpoint)
+    counts = _core.linspace(device, 0, num, num, _core.result_type([start, stop, 1.0]), False)
+    values = counts * ((1.0 * stop - start) / max(len(counts) - endpoint, 1)) + start
+    if endpoint and len(counts) > 1:
+        values[-1] = stop
+    return (values // 1 if numpy.dtype(dtype).kind in "iu" else values).astype(dtype)
 
 
 def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[ndarray, ...]:

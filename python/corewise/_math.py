@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import string
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from corewise import _core, _ufuncs
+from corewise._ndarray import as_array, ndarray
 from corewise._support import clip_bounds, deliver, diagonal_offset
 
 if TYPE_CHECKING:
-    from corewise._ndarray import ndarray
     from corewise._typing import (
         ArrayLike,
         DTypeLike,
@@ -84,6 +84,10 @@ def isclose(
     return _core.isclose(a, b, rtol, atol, equal_nan)
 
 
+def _as_bool(answer: ndarray) -> bool:
+    return cast(bool, answer) if answer._is_traced else bool(answer)
+
+
 def allclose(
     a: ArrayLike,
     b: ArrayLike,
@@ -91,13 +95,19 @@ def allclose(
     atol: ArrayLike = 1e-8,
     equal_nan: bool = False,
 ) -> bool:
-    """Whether `isclose` holds everywhere."""
-    return bool(isclose(a, b, rtol, atol, equal_nan).all())
+    """Whether `isclose` holds everywhere. Of traced arrays, that is a traced bool."""
+    return _as_bool(isclose(a, b, rtol, atol, equal_nan).all())
 
 
 def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
-    """Whether both have the same shape and values."""
-    return _core.array_equal(a1, a2, equal_nan)
+    """Whether both have the same shape and values. Of traced arrays, that is a traced bool."""
+    if not _core.is_tracing():
+        return _core.array_equal(a1, a2, equal_nan)
+    a, b = as_array(a1), as_array(a2)
+    if a.shape != b.shape:
+        return False
+    are_equal = (a == b) | ((a != a) & (b != b)) if equal_nan else a == b
+    return _as_bool(as_array(are_equal).all())
 
 
 def dot(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:

@@ -6,6 +6,7 @@
 
 #include "api/compose.hpp"
 #include "operation/engine.hpp"
+#include "operation/mistakes.hpp"
 #include "operation/promotion.hpp"
 
 namespace corewise {
@@ -88,6 +89,8 @@ Array Array::to_device(Device device) const {
 }
 
 void Array::read(DType dtype, void* destination) const {
+  if (size() == 1 && dtype == bool_) detail::refuse_traced(*this, "a condition", "branch");
+  if (size() == 1) detail::refuse_traced(*this, "item", "number");
   detail::require_values(*this);
   const Array packed =
       dtype == this->dtype() && c_contiguous() ? *this : copy_as(*this, dtype, {.order = Order::C});

@@ -11,6 +11,7 @@
 
 #include "api/compose.hpp"
 #include "core/array_state.hpp"
+#include "operation/mistakes.hpp"
 
 namespace corewise {
 namespace {
@@ -122,6 +123,7 @@ Array repeat(const Array& x, const Input& repeats, std::optional<std::int64_t> a
   if (given.ndim() > 1 || (given.size() != 1 && given.size() != n)) {
     fail<ValueError>("repeat", "wants one count or ", n, ", got shape ", given.shape());
   }
+  detail::refuse_traced(given, "repeat", "repeat");
   const Array counts = asarray(given, int64);
   if (counts.size() == 1) {
     const auto count = counts.item<std::int64_t>();

@@ -9,6 +9,7 @@
 
 #include "api/compose.hpp"
 #include "core/array_state.hpp"
+#include "operation/mistakes.hpp"
 #include "operation/promotion.hpp"
 #include "operation/recorder.hpp"
 
@@ -97,12 +98,16 @@ Array isclose(const Input& a, const Input& b, const Input& rtol, const Input& at
 }
 
 bool allclose(const Input& a, const Input& b, const Tolerance& tolerance) {
-  return all(isclose(a, b, tolerance)).item<bool>();
+  const Array are_close = all(isclose(a, b, tolerance));
+  detail::refuse_traced(are_close, "allclose", "allclose");
+  return are_close.item<bool>();
 }
 
 bool array_equal(const Array& a, const Array& b, bool equal_nan) {
   if (a.shape() != b.shape()) return false;
-  return all(equal_nan ? (a == b) | (isnan(a) & isnan(b)) : a == b).item<bool>();
+  const Array are_equal = all(equal_nan ? (a == b) | (isnan(a) & isnan(b)) : a == b);
+  detail::refuse_traced(are_equal, "array_equal", "array_equal");
+  return are_equal.item<bool>();
 }
 
 Array real(const Array& x) { return complex_part(x, 0); }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "api/checks.hpp"
 #include "api/compose.hpp"
 
 namespace corewise {
@@ -33,7 +34,8 @@ Array extreme_number(const BinaryUfunc& choose, const Array& x, ReduceOptions op
 void check_some_number(std::string_view function, const Array& x,
                        std::optional<std::int64_t> axis) {
   if (x.size() == 0 || !detail::is_inexact(x.dtype())) return;
-  if (any(all(isnan(x), {.axis = axis ? Axes(*axis) : Axes()})))
+  const Array is_void = all(isnan(x), {.axis = axis ? Axes(*axis) : Axes()});
+  if (detail::fails_check(function, is_void, "a slice holds nothing but NaN"))
     fail<ValueError>(function, "wants a number in each slice, got one of nothing but NaN");
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "api/checks.hpp"
 #include "api/compose.hpp"
 
 namespace corewise {
@@ -95,7 +96,7 @@ Array quantile_of(std::string_view function, const Array& x, const Input& given,
   if (is_complex(result_type({x, q})) || x.dtype() == bool_) {
     fail<TypeError>(function, "wants real numbers, got ", x.dtype(), " and ", fractions.dtype());
   }
-  if (!all((fractions >= 0) & (fractions <= 1))) {
+  if (fails_check(function, !((fractions >= 0) & (fractions <= 1)), "q is out of range")) {
     fail<ValueError>(function, "wants q from 0 to ", whole, ", got ",
                      to_string(as_setting(given, x.device())));
   }

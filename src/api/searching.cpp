@@ -5,8 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "api/checks.hpp"
 #include "api/compose.hpp"
 #include "operation/engine.hpp"
+#include "operation/mistakes.hpp"
 
 namespace corewise {
 namespace {
@@ -38,6 +40,7 @@ Array argmin(const Array& x, std::optional<std::int64_t> axis, bool keepdims) {
 }
 
 Array flatnonzero(const Array& x) {
+  detail::refuse_traced(x, "nonzero", "nonzero");
   const Array flags = asarray(x, bool_).reshape(-1);
   const auto count = count_nonzero(flags).item<std::int64_t>();
   return execute(builtin("nonzero"), {flags}, {.out = backend(x.device()).empty(count, int64)});
@@ -70,7 +73,8 @@ std::vector<Array> unravel_index(const Input& indices, const Dims& shape) {
     rest = floor_divide(rest, shape[axis]);
   }
   const bool has_no_places = std::ranges::any_of(shape, [](std::int64_t n) { return n <= 0; });
-  if (has_no_places ? places.size() != 0 : any(rest).item<bool>()) {
+  if (has_no_places ? places.size() != 0
+                    : detail::fails_check("unravel_index", rest, "a place is outside the shape")) {
     fail<ValueError>("unravel_index", "wants places within shape ", shape, ", got ",
                      to_string(places));
   }

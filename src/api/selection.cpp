@@ -15,6 +15,7 @@
 #include "core/array_state.hpp"
 #include "operation/engine.hpp"
 #include "operation/families.hpp"
+#include "operation/mistakes.hpp"
 #include "operation/promotion.hpp"
 #include "operation/recorder.hpp"
 #include "table/primitives.hpp"
@@ -34,6 +35,41 @@ Array basic_view(const Array& x, std::span<const Selector> selectors) {
   indices.reserve(selectors.size());
   for (const Selector& selector : selectors) indices.push_back(selector.basic);
   return x[indices];
+}
+
+/// Assigns by `where`, which needs no positions, if the only array among the selectors is a mask
+/// and the value is the same for all that it selects. False if it has done nothing.
+bool assign_under_mask(const Array& x, std::span<const Selector> selectors, const Input& value) {
+  const auto is_array = [](const Selector& entry) { return entry.array.defined(); };
+  const auto found = std::ranges::find_if(selectors, is_array);
+  const Array& mask = found->array;
+  if (mask.dtype() != bool_ || std::ranges::count_if(selectors, is_array) != 1 || !x.writeable())
+    return false;
+  // For part of an array, positions are the quicker way if they can be had.
+  if (!is_traced(mask) && (selectors.size() != 1 || mask.shape() != x.shape())) return false;
+
+  std::vector<Index> basic;
+  for (const Selector& entry : selectors) {
+    const bool is_mask = is_array(entry);
+    basic.insert(basic.end(), is_mask ? mask.ndim() : 1, is_mask ? Index(Slice{}) : entry.basic);
+  }
+  const Array view = x[basic];
+  const auto kind_of = [](const Selector& entry) { return entry.basic.kind; };
+  const auto axes_in = [&](std::span<const Selector> part) {
+    return std::ssize(part) - std::ranges::count(part, Index::Kind::position, kind_of);
+  };
+  const std::span before(selectors.begin(), found);
+  const std::int64_t after = std::ranges::count(before, Index::Kind::ellipsis, kind_of) != 0
+                                 ? axes_in({found + 1, selectors.end()})
+                                 : view.ndim() - mask.ndim() - axes_in(before);
+  const auto masked = std::span(view.shape()).last(mask.ndim() + after).first(mask.ndim());
+  if (!std::ranges::equal(masked, mask.shape()) ||
+      (value.array() != nullptr && value.array()->ndim() > after)) {
+    return false;
+  }
+  where(with_unit_axes(mask, 0, after), value, view,
+        {.out = view, .dtype = x.dtype(), .casting = Casting::unsafe});
+  return true;
 }
 
 /// NumPy's rules for a list of selectors. The axes of `x` that no array indexes are kept, and the
@@ -184,6 +220,7 @@ class Addressing {
       fail<IndexError>(function_, "a mask from axis ", source_axis, " on needs shape ", shape,
                        ", got ", mask.shape());
     }
+    refuse_traced(mask, function_, function_ == "assignment" ? "mask assignment" : "mask");
     collapse(shape, {&strides, 1});
     if (shape.empty()) {
       index_new_axis(flatnonzero(mask));
@@ -264,13 +301,7 @@ void set_item(const Array& x, std::span<const Selector> selectors, const Input& 
     detail::basic_view(x, selectors) = value;
     return;
   }
-  // One number under a whole mask needs no positions.
-  const Array& mask = selectors[0].array;
-  if (selectors.size() == 1 && mask.dtype() == bool_ && mask.shape() == x.shape() &&
-      x.writeable() && (value.array() == nullptr || value.array()->ndim() == 0)) {
-    where(mask, value, x, {.out = x, .dtype = x.dtype(), .casting = Casting::unsafe});
-    return;
-  }
+  if (detail::assign_under_mask(x, selectors, value)) return;
   Addressing("assignment", x, selectors).scatter(value, x.dtype(), nullptr);
 }
 

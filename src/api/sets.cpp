@@ -2,6 +2,7 @@
 #include <span>
 
 #include "api/compose.hpp"
+#include "operation/mistakes.hpp"
 
 namespace corewise {
 namespace {
@@ -33,6 +34,7 @@ Array starts_of_runs(const Array& sorted, bool equal_nan) {
 }  // namespace
 
 UniqueResult unique(const Array& x, const UniqueOptions& options) {
+  detail::refuse_traced(x, "unique", "unique");
   if (options.axis) detail::normalize_axis("unique", *options.axis, x.shape().size());
   const bool by_slices = options.axis && x.ndim() > 1;
   const Array items = by_slices ? moveaxis(x, *options.axis, 0) : x.reshape(-1);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/compose.hpp"
+#include "operation/mistakes.hpp"
 
 namespace corewise {
 namespace {
@@ -92,6 +93,7 @@ Array diff(const Array& x, const DiffOptions& options) {
 }
 
 Array bincount(const Array& x, const BincountOptions& options) {
+  detail::refuse_traced(x, "bincount", "bincount");
   const auto& [weights, minlength] = options;
   const Array bins = x.dtype() == int64
                          ? x

@@ -28,6 +28,12 @@ std::string_view bytes_of(const Array& dense) {
   return {static_cast<const char*>(dense.untyped_data()), static_cast<std::size_t>(dense.nbytes())};
 }
 
+/// How a message begins: "track: a write at filter.py:31", or without a line "track".
+std::string located(const Tracer& tracer, std::string_view operation) {
+  const std::string line = tracer.line();
+  return text(tracer.name(), line.empty() ? "" : text(": ", operation, " at ", line));
+}
+
 /// See `Step::is_guarded`. Nothing is known of what a user's gufunc does.
 bool needs_guard(const Arguments& call) {
   const Operation& operation = call.operation;
@@ -135,7 +141,8 @@ const Tracer::Binding& Tracer::binding_of(const ArrayState& array) {
   if (found == bindings_.end()) return capture(array);
   if (std::ranges::count(scopes_, found->second.scope, &Scope::number) == 0) {
     fail<ValueError>(
-        name_, "an array that a loop's body or a side of cond made or changed is used after it; ",
+        located(*this, "a use"),
+        "an array that a loop's body or a side of cond made or changed is used after it; ",
         "make it part of the loop's state, or return it from that side");
   }
   return found->second;
@@ -191,15 +198,17 @@ Array Tracer::as_traced(const Array& array) {
 
 void Tracer::refuse_outside_write() const {
   if (scopes_.size() > 1 && !scopes_.back().index.defined()) {
-    fail<ValueError>(name_, "a side of cond changes an array from outside; ",
+    fail<ValueError>(located(*this, "a write"), "a side of cond changes an array from outside; ",
                      "pass it to cond as an operand, and return it");
   }
   if (scopes_.size() > 1) {
-    fail<ValueError>(name_, "a loop's body changes an array from outside; ",
+    fail<ValueError>(located(*this, "a write"), "a loop's body changes an array from outside; ",
                      "make it part of the loop's state");
   }
-  fail<ValueError>(name_, "the body changes an array that it did not make, or whose memory ",
-                   "something else shares; return the values, or change a copy");
+  fail<ValueError>(located(*this, "a write"),
+                   "the body changes an array that it did not make, or whose memory ",
+                   "something else shares, as NumPy does that of its arrays; return the values, ",
+                   "change a copy, or make the array with Corewise's zeros");
 }
 
 void Tracer::check_writable(const ArrayState& array) const {
@@ -219,7 +228,8 @@ VariableId Tracer::rebind(const Array& out, bool overwrites) {
     const Binding& binding = binding_of(state);
     const auto input = std::ranges::find(trace_.inputs, binding.value);
     if (trace_.inputs.end() - input > std::ssize(captures_)) {
-      fail<ValueError>(name_, "the body must not change argument ", input - trace_.inputs.begin(),
+      fail<ValueError>(located(*this, "a write"), "the body must not change argument ",
+                       input - trace_.inputs.begin(),
                        "; write x = x + y for x += y, or change a copy");
     }
     if (input != trace_.inputs.end() || binding.scope != scope()) refuse_outside_write();
