@@ -114,8 +114,6 @@ TEST(Function, NumbersAndIndicesDoNotWrap) {
 TEST(Function, WhatWouldHappenOnlyOnceIsRefused) {
   auto rng = np::random::default_rng(0);
   const Array x = np::ones({2});
-  const auto noisy = np::fuse([&](const Array& a) { return a + rng.normal(); });
-  EXPECT_ERROR(TypeError, "same random numbers", noisy(x));
   const auto seeded = [rng](const Array& a) { return a + np::random::Generator(rng).random(); };
   EXPECT_IDENTICAL(np::fuse(seeded)(x), seeded(x));
 

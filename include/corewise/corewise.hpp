@@ -25,4 +25,5 @@
 #include <corewise/sets.hpp>
 #include <corewise/sorting.hpp>
 #include <corewise/statistics.hpp>
+#include <corewise/vmap.hpp>
 // IWYU pragma: end_exports

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -277,6 +278,7 @@ void bind_random(const Binder& def) {
   using random::Generator;
   using Size = const std::optional<Dims>&;
   def("generator", +[](Device device, std::uint64_t seed, std::uint64_t position) { return Generator(device, seed, position); });
+  def("unseeded_generator", +[](Device device) { return random::default_rng(device); });
   def("random", +[](Generator* g, const Dims& size, DType dtype) { return g->random(size, dtype); });
   def("standard_normal", +[](Generator* g, const Dims& size, DType dtype) { return g->standard_normal(size, dtype); });
   def("uniform", +[](Generator* g, const Input& low, const Input& high, Size size) { return g->uniform(low, high, size); });
@@ -292,6 +294,14 @@ void bind_functions(nb::module_& module) {
       .def_prop_ro("device", &random::Generator::device)
       .def_prop_ro("seed", &random::Generator::seed)
       .def_prop_ro("position", &random::Generator::position);
+  module.def("with_key_source", [](const nb::callable& source, const nb::callable& calls) {
+    const auto first_key = [&](const std::function<std::uint64_t()>& take) {
+      return from<std::uint64_t>(call_python(source, nb::make_tuple(nb::cpp_function([take] { return take(); }))));
+    };
+    nb::object result;
+    detail::with_key_source(first_key, [&] { result = call_python(calls, nb::tuple()); });
+    return result;
+  });
   const Binder arrays(module, Binder::Results::arrays);
   const Binder values(module, Binder::Results::values);
   bind_views(Binder(module, Binder::Results::views));

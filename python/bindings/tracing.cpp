@@ -1,8 +1,8 @@
-// Traced gufuncs and fused functions. The package passes bodies that take and return
-// flat tuples.
+// Traced gufuncs, fuse and vmap. The package passes bodies that take and return flat tuples.
 
 #include <nanobind/stl/string.h>
 
+#include <cstddef>
 #include <functional>
 #include <map>
 #include <memory>
@@ -18,21 +18,47 @@ namespace {
 
 using detail::Arrays;
 
-/// The package keeps the function alive, where the collector can see its cycles.
-detail::TracedBody weakly(const std::string& name, const nb::callable& body) {
+using AxisList = std::vector<MappedAxes::Axis>;
+
+/// A body that gives `read` of what the function returns. The package keeps the function alive,
+/// where the collector can see its cycles.
+auto weakly(const nb::callable& body, auto read) {
   const std::shared_ptr<const void> reference = shared_owner(nb::weakref(body));
-  return [name, reference](std::span<const Array> arguments) {
+  return [reference, read](std::span<const Array> arguments) {
     return with_gil([&] {
       const nb::object function = nb::handle(static_cast<const PyObject*>(reference.get()))();
-      return arrays_from(name, call_python(function, values_of(arguments)));
+      return read(call_python(function, values_of(arguments)));
     });
   };
 }
 
-struct FusedFunction {
+detail::TracedBody traced_body(const std::string& name, const nb::callable& body) {
+  return weakly(body, [name](nb::handle results) { return arrays_from(name, results); });
+}
+
+/// The function returns its results, their axes and a tag.
+detail::MappedBody mapped_body(const std::string& name, const nb::callable& body) {
+  return weakly(body, [name](nb::handle given) {
+    return detail::MappedResults{.arrays = arrays_from(name, given[0]),
+                                 .axes = MappedAxes(from<AxisList>(given[1])),
+                                 .tag = nb::cast<std::size_t>(given[2])};
+  });
+}
+
+template <class Call>
+struct NamedFunction {
+  auto operator()(const nb::args& given) const {
+    const auto operands = naming(name, [&] { return from<std::vector<Operand>>(given); });
+    std::vector<Input> inputs;
+    for (const Operand& operand : operands) inputs.push_back(operand.input());
+    return call(inputs);
+  }
+
   std::string name;
-  detail::FusedCall call;
+  Call call;
 };
+using FusedFunction = NamedFunction<detail::FusedCall>;
+using MappedFunction = NamedFunction<detail::MappedCall>;
 
 }  // namespace
 
@@ -53,20 +79,28 @@ void bind_tracing(nb::module_& module) {
       "traced_gufunc",
       [](nb::handle signature, const std::string& name, const nb::callable& body) {
         const auto text = naming("gufunc", [&] { return from<std::string>(signature); });
-        return Gufunc(detail::define_traced(text, weakly(name, body), {.name = name}));
+        return Gufunc(detail::define_traced(text, traced_body(name, body), {.name = name}));
       },
       nb::arg().none(), nb::arg(), nb::arg());
 
   nb::class_<FusedFunction>(module, "Fused")
       .def("__init__",
            [](FusedFunction* self, const std::string& name, const nb::callable& body) {
-             new (self) FusedFunction{name, detail::fuse(name, weakly(name, body))};
+             new (self) FusedFunction{name, detail::fuse(name, traced_body(name, body))};
            })
-      .def("__call__", [](const FusedFunction& self, const nb::args& given) {
-        const auto operands = naming(self.name, [&] { return from<std::vector<Operand>>(given); });
-        std::vector<Input> inputs;
-        for (const Operand& operand : operands) inputs.push_back(operand.input());
-        return values_of(self.call(inputs));
+      .def("__call__",
+           [](const FusedFunction& self, const nb::args& given) { return values_of(self(given)); });
+
+  nb::class_<MappedFunction>(module, "Mapped")
+      .def("__init__",
+           [](MappedFunction* self, const std::string& name, const nb::callable& body,
+              const nb::tuple& in_axes) {
+             const MappedAxes axes(from<AxisList>(in_axes));
+             new (self) MappedFunction{name, detail::vmap(name, mapped_body(name, body), axes)};
+           })
+      .def("__call__", [](const MappedFunction& self, const nb::args& given) {
+        const detail::MappedResults results = self(given);
+        return nb::make_tuple(values_of(results.arrays), results.tag);
       });
 
   module.def(

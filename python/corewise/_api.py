@@ -22,3 +22,4 @@ from corewise._searching import *
 from corewise._statistics import *
 from corewise._ufunc import ufunc as ufunc
 from corewise._ufuncs import *
+from corewise._vmap import *

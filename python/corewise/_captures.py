@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 import numpy
 
 from corewise import _core
+from corewise.random import Generator
 
 _INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _MISSING = object()
@@ -115,6 +116,8 @@ def _reader(root: Callable[[], Any], steps: _Steps) -> Callable[[], Any]:
 def _plain_steps(value: Any, steps: _Steps) -> _Steps:
     """As many of the steps as only look up what is stored, so that following them runs no code."""
     for count, (is_attribute, key) in enumerate(steps):
+        if isinstance(value, Generator):
+            return steps[:count]
         if value is numpy and key == "random":  # It is imported on first use.
             value = numpy.random
         elif is_attribute:
@@ -168,11 +171,12 @@ def _package_of(function: object) -> str:
     return str(getattr(function, "__module__", "")).partition(".")[0]
 
 
-def _captures(body: object) -> list[_Capture]:
-    """Those of the body, and of the user's own functions that it calls."""
+def _captures(body: object, *others: object) -> list[_Capture]:
+    """Those of the body and any others, and of the user's own functions that they call."""
     found: list[_Capture] = []
     seen = {}  # It keeps what it has seen, so that no id is used again.
-    waiting: list[tuple[Any, object]] = [(body, None)]  # Each with the object of a method.
+    # Each with the object of a method.
+    waiting: list[tuple[Any, object]] = [(callee, None) for callee in (*others, body)]
     while waiting:
         callee, owner = waiting.pop()
         if not callable(callee) or (id(callee), id(owner)) in seen:
@@ -204,6 +208,10 @@ def _is_number(value: object) -> bool:
     return isinstance(value, numbers.Number | numpy.bool)
 
 
+def _is_watched(value: object) -> bool:
+    return _is_number(value) or isinstance(value, Generator)
+
+
 def _is_same_number(now: Any, then: Any) -> bool:
     if type(now) is not type(then) or not _is_number(now):
         return False
@@ -233,13 +241,13 @@ def _refusing_draws(name: str, captures: list[_Capture]) -> Iterator[None]:
         if state is not None and state != _random_state(capture.value()):
             raise TypeError(
                 f"{name}: a traced body runs once, so every item, round and call would get the same"
-                f" random numbers from {capture.text}; draw them outside, and pass them in as an"
-                " argument"
+                f" random numbers from {capture.text}; draw from a corewise.random.default_rng()"
+                " instead, whose numbers are fresh each time"
             )
 
 
 class Watch:
-    """The numbers that a traced function has captured."""
+    """The numbers and generators that a traced function has captured."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -254,7 +262,7 @@ class Watch:
         if self._numbers is not None:
             own = {capture.text for capture in captures if capture.is_assigned}
             values = ((capture.read, capture.value(), capture) for capture in captures)
-            self._numbers = [x for x in values if _is_number(x[1]) and x[2].text not in own]
+            self._numbers = [x for x in values if _is_watched(x[1]) and x[2].text not in own]
 
     def check(self, stacklevel: int = 2) -> None:
         """Warns, once, if one of them has changed since."""

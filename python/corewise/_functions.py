@@ -1,8 +1,8 @@
 """Functions written with ordinary array operations, and run as fused kernels.
 
 A body is traced: it runs once, on arrays that have shapes and dtypes but no values. So it must not
-read a value, draw random numbers, or change an array that it did not make. What it closes over is
-copied at that moment.
+read a value, or change an array that it did not make. What it closes over is copied at that moment,
+except a generator of ours, which gives fresh numbers to each item, round and call.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from corewise._captures import Watch
 from corewise._parameters import Parameters, packed
 from corewise._ufunc import ufunc
 from corewise._variants import Variants, results_of
+from corewise.random import Generator
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
@@ -157,7 +158,7 @@ def _gufunc(home: str | None, signature: str) -> Callable[[Callable[..., Any]], 
 def _is_static(value: object) -> bool:
     if isinstance(value, tuple):
         return all(map(_is_static, value))
-    return value is None or isinstance(value, int | str | type | numpy.dtype)
+    return value is None or isinstance(value, int | str | type | numpy.dtype | Generator)
 
 
 def _types_of(value: object) -> Any:
@@ -199,7 +200,7 @@ def fuse(function: _Function) -> _Function:
     """The same function, with each elementwise chain, and a reduction at its end, as one pass.
 
     It is traced once for each set of dtypes, shapes and strides, and of the values of any arguments
-    that are integers, strings, dtypes, None or tuples of those.
+    that are integers, strings, dtypes, generators, None or tuples of those.
     """
     return _fuse(None, function)
 

@@ -14,6 +14,7 @@ from typing import Any
 import numpy
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from corewise import _core
 from corewise._backends import explain
 from corewise._creation import asarray, empty, zeros
 from corewise._manipulation import atleast_1d, broadcast_to
@@ -74,6 +75,7 @@ class _Call:
 
     def __init__(self, gufunc: ufunc, inputs: Iterable[Any], keywords: dict[str, Any]):
         self.gufunc, self.keywords = gufunc, dict(keywords)
+        self.keys: list[int] = []  # One from each generator that the body draws from.
         # Python's numbers stay as they are, and so stay weak.
         self.operands = [x if type(x) in (bool, int, float, complex) else _lazy(x) for x in inputs]
         cores = [
@@ -121,7 +123,10 @@ class _Call:
         return x.rechunk({axis: -1 if axis in core else loop for axis in range(x.ndim)})
 
     def _samples(self) -> tuple[ndarray, ...]:
-        """Outputs for one item, of which only the shapes and dtypes hold. Nothing is computed."""
+        """Outputs for one item, of which only the shapes and dtypes hold. Nothing is computed.
+
+        The generators advance here, once for the whole graph.
+        """
         arrays = [x._meta for x in self.operands if isinstance(x, _da.Array)]
         device = next((x.device for x in arrays if isinstance(x, ndarray)), None)
 
@@ -131,9 +136,16 @@ class _Call:
             shape = [n if axis in core else 1 for axis, n in enumerate(x.shape)]
             return broadcast_to(zeros((), x.dtype, device=device), shape)
 
+        def noting_keys(take: Callable[[], int]) -> int:
+            self.keys.append(take())
+            return 0
+
+        def call() -> None:
+            results.extend(_on_chunks(self.gufunc, self.keywords, *operands))
+
         operands = list(map(sample, self.operands, self.cores))
         results: list[Any] = []
-        explain(lambda: results.extend(_on_chunks(self.gufunc, self.keywords, *operands)))
+        _core.with_key_source(noting_keys, lambda: explain(call))
         return tuple(results)
 
     def outputs(self) -> list[Any]:
@@ -149,9 +161,11 @@ class _Call:
         loop = _labels(rank, (), rank, "")
         name = self.gufunc.__name__
         # Each block of this is a tuple, with a chunk of each output.
-        joint = _da.blockwise(
-            _on_chunks, loop, *labelled, meta=numpy.empty((0,) * rank), token=name
-        )
+        meta = numpy.empty((0,) * rank)
+        joint = _da.blockwise(_on_chunks, loop, *labelled, meta=meta, token=name)
+        if self.keys:
+            first = (_numbers_of_blocks(joint), loop, tuple(self.keys), None)
+            joint = _da.blockwise(_drawing, loop, *first, *labelled, meta=meta, token=name)
 
         outputs = []
         for i, sample in enumerate(samples):
@@ -190,6 +204,24 @@ def _on_chunks(gufunc: ufunc, keywords: dict[str, Any], *chunks: Any) -> tuple[A
     mask = {"where": operands.pop()} if len(operands) > gufunc.nin else {}
     results = gufunc(*operands, **keywords, **mask)
     return results if isinstance(results, tuple) else (results,)
+
+
+def _numbers_of_blocks(x: Any) -> Any:
+    """An array that is chunked as `x` is, and whose blocks are plain integers that count them."""
+    name = f"block-number-{tokenize(x.chunks)}"
+    graph = {(name, *index): number for number, index in enumerate(numpy.ndindex(x.numblocks))}
+    return _da.Array(graph, name, x.chunks, meta=x._meta)
+
+
+def _drawing(block: int, keys: tuple[int, ...], *call: Any) -> tuple[Any, ...]:
+    """As `_on_chunks`. The draws follow from the graph alone, not from a worker's generators."""
+    remaining = iter(keys)
+
+    def own_key(_: Callable[[], int]) -> int:
+        seeds = numpy.random.SeedSequence(next(remaining), spawn_key=(block,))
+        return int(seeds.generate_state(1, numpy.uint64)[0])
+
+    return _core.with_key_source(own_key, lambda: _on_chunks(*call))
 
 
 def apply(gufunc: ufunc, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

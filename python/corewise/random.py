@@ -6,7 +6,6 @@ A seed gives the same stream on every back end and any number of threads. It is 
 from __future__ import annotations
 
 import operator
-import secrets
 from collections.abc import Callable, MutableSequence, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
@@ -29,6 +28,9 @@ __all__ = ["Generator", "default_rng"]
 
 class Generator:
     """A stream of random numbers. Make one with `default_rng`.
+
+    A traced body that captures one gets fresh draws for each item, round and call, and each call
+    advances the generator by its number of items. One that the body seeds itself is a constant.
 
     Without a `size`, a result has the shape that the parameters broadcast to.
     """
@@ -110,14 +112,16 @@ def default_rng(
     """
     if isinstance(seed, Generator):
         return seed
-    if _core.is_tracing() and (seed is None or isinstance(seed, numpy.random.BitGenerator)):
-        raise TypeError(
-            "default_rng: a traced body runs once, so every item, round and call would get the same"
-            " random numbers; draw them outside, and pass them in as an argument"
-        )
     if seed is None:
-        key = secrets.randbits(64)
-    elif isinstance(seed, numpy.random.BitGenerator):
+        made = Generator.__new__(Generator)
+        made._state = _core.unseeded_generator(device)
+        return made
+    if isinstance(seed, numpy.random.BitGenerator):
+        if _core.is_tracing():
+            raise TypeError(
+                "default_rng: a traced body runs once, so every item, round and call would get the"
+                " same random numbers from NumPy's bit generator; call default_rng outside the body"
+            )
         key = seed.random_raw()
     elif isinstance(seed, Sequence) or not 0 <= (key := operator.index(seed)) < 2**64:
         key = int(numpy.random.SeedSequence(cast("Any", seed)).generate_state(1, numpy.uint64)[0])

@@ -404,6 +404,9 @@ void with_formula(UfuncId ufunc, const auto& use) {
     case UfuncId::fnma: return use(MultiplyAdd<true>{});
     case UfuncId::random_fraction: return use(RandomFraction{});
     case UfuncId::random_up_to: return use(RandomUpTo{});
+    case UfuncId::random_pair: return use(RandomPair{});
+    case UfuncId::random_normal_pair: return use(RandomNormalPair{});
+    case UfuncId::random_last_bits: return use(RandomLastBits{});
     case UfuncId::from_parts: return use(FromParts{});
     case UfuncId::real_part: return use(RealPart{});
     case UfuncId::imaginary_part: return use(ImaginaryPart{});

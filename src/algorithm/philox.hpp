@@ -6,8 +6,10 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <numbers>
 
 #include "algorithm/numbers.hpp"
+#include "table/ufuncs.hpp"
 
 namespace corewise::detail::algorithm {
 
@@ -34,24 +36,59 @@ std::array<Bits, 2> philox(Bits counter, Bits key, const auto& multiply) {
   return {(words[0] & low) | (words[1] << 32), (words[2] & low) | (words[3] << 32)};
 }
 
-/// A multiple of 2^-53 in [0, 1), put together from bits, since only AVX-512 converts vectors of
-/// uint64.
+/// The leading 53 bits as a fraction in [0, 1). It is put together from bits, since only AVX-512
+/// converts vectors of uint64.
 template <class Real, class Bits>
-auto random_fraction(Bits counter, Bits key, const auto& multiply) {
+auto fraction_of(Bits bits) {
   const auto bits_of = [](double value) { return Bits(std::bit_cast<std::uint64_t>(value)); };
-  const Bits bits = philox(counter, key, multiply)[0];
   const Bits last = Bits(0) - ((bits >> 11) & Bits(1));
   return (reinterpreted<Real>((bits >> 12) | bits_of(1)) - Real(1)) +
          reinterpreted<Real>(last & bits_of(0x1p-53));
 }
 
 template <class T>
-concept Word = std::same_as<T, std::uint64_t> || (Symbolic<T> && Integer<T>);
+concept SymbolicWord = Symbolic<T> && Integer<T>;
+template <class T>
+concept Word = std::same_as<T, std::uint64_t> || SymbolicWord<T>;
 
 struct RandomFraction {
   template <Word T>
   static auto apply(T counter, T key) {
-    return random_fraction<double>(counter, key, wide_product);
+    return fraction_of<double>(philox(counter, key, wide_product)[0]);
+  }
+};
+
+/// The half of a block that `RandomFraction` leaves unused.
+struct RandomLastBits {
+  template <Word T>
+  static T apply(T counter, T key) {
+    return philox(counter, key, wide_product)[1];
+  }
+};
+
+// These two give a pair of numbers from one block, as the parts of a complex number. A CPU has
+// loops of its own for them.
+
+/// Of two symbols.
+auto as_complex(auto re, auto im) { return applied(UfuncId::from_parts, std::array{re, im}); }
+
+struct RandomPair {
+  template <SymbolicWord T>
+  static auto apply(T counter, T key) {
+    const auto [first, last] = philox(counter, key, wide_product);
+    return as_complex(fraction_of<double>(first), fraction_of<double>(last));
+  }
+};
+
+/// By Box and Muller's transform.
+struct RandomNormalPair {
+  template <SymbolicWord T>
+  static auto apply(T counter, T key) {
+    const auto [first, last] = philox(counter, key, wide_product);
+    const auto u = fraction_of<double>(first);
+    const auto radius = sqrt(log(like(u, 1) - u) * -2);
+    const auto angle = fraction_of<double>(last) * (2 * std::numbers::pi);
+    return as_complex(radius * cos(angle), radius * sin(angle));
   }
 };
 

@@ -1,29 +1,32 @@
 #include <cstdint>
+#include <limits>
+#include <memory>
 #include <optional>
 #include <random>
 #include <string_view>
-#include <utility>
 
 #include "api/compose.hpp"
+#include "api/draws.hpp"
 #include "operation/engine.hpp"
+#include "operation/families.hpp"
 
 namespace corewise::random {
 namespace {
 
 using detail::as_array;
+using detail::Blocks;
 using detail::builtin;
 using detail::execute;
 using detail::fail;
+using detail::is_captured;
+using detail::is_traced;
+using detail::next_blocks;
+using detail::RandomStream;
 using detail::UfuncId;
 
 void check_precision(std::string_view function, DType dtype) {
   if (dtype != float32 && dtype != float64)
     fail<TypeError>(function, "gives float32 or float64, got ", dtype);
-}
-
-[[noreturn]] void refuse_in_trace(std::string_view function) {
-  fail<TypeError>(function, "a traced body runs once, so every item, round and call would get the ",
-                  "same random numbers; draw them outside, and pass them in as an argument");
 }
 
 Array real_parameter(std::string_view function, const Input& parameter, Device device) {
@@ -43,44 +46,108 @@ Dims shape_for(std::string_view function, const Array& a, const Array& b,
   return size.value_or(own);
 }
 
-/// The leading bits of each `random_fraction`, as an integer, which takes no float64.
-Array leading_bits(const Array& counters, std::uint64_t seed, int bits) {
-  return execute(builtin(UfuncId::random_up_to), {counters, seed, (std::uint64_t{1} << bits) - 1});
+bool is_known_anywhere(const Array& condition) { return !is_traced(condition) && any(condition); }
+
+/// A kernel cannot refuse a traced parameter, so where that is invalid the draws are NaN.
+Array nan_where_negative(const Array& width) {
+  return is_traced(width) ? where(width < 0, std::numeric_limits<double>::quiet_NaN(), width)
+                          : width;
 }
 
-/// Box and Muller's -2 log(1 - u) in float32, from the 53 bits of u, so that both tails keep their
-/// precision.
-Array float32_squared_radius(const Array& bits) {
-  const Array u = bits.astype(float32) *= 0x1p-53;
-  const Array rest = ((std::uint64_t{1} << 53) - bits).astype(float32) *= 0x1p-53;
-  return where(u < 0.5, log1p(-u), log(rest)) *= -2;
+/// Integers have no NaN, so a traced range fails as an index does.
+void check_traced_range(const Array& is_invalid) {
+  detail::Operation check = detail::gather_of("integers", 1);
+  check.id = detail::next_operation_id();
+  check.failure.cause = "the range is empty, or does not fit the dtype";
+  execute(check, {backend("native").zeros(1, int64), is_invalid.astype(int64)});
+}
+
+Array formula_of(UfuncId formula, const Blocks& blocks) {
+  return execute(builtin(formula), {blocks.counters, blocks.key});
+}
+
+/// The leading bits of each `random_fraction`, as an integer, which takes no float64.
+Array leading_bits(const Blocks& blocks, int bits) {
+  return execute(builtin(UfuncId::random_up_to),
+                 {blocks.counters, blocks.key, (std::uint64_t{1} << bits) - 1});
+}
+
+/// For a formula that gives a pair of float64 as a complex number.
+Array from_pairs(const detail::SharedStream& stream, UfuncId formula, const Dims& size) {
+  return detail::next_in_pairs(stream, formula, size, [&](const Blocks& blocks) {
+    return view_as(formula_of(formula, blocks), float64);
+  });
+}
+
+/// Box and Muller's transform of each row (u, v), in place. `radius` starts as log(1 - u).
+Array box_muller(const Array& pairs, const Array& radius) {
+  sqrt(radius *= -2, {.out = radius});
+  const Array first = pairs[{Slice{}, 0}];
+  const Array second = pairs[{Slice{}, 1}];
+  const Array angle = second * (2 * pi);
+  multiply(radius, cos(angle), {.out = first});
+  multiply(radius, sin(angle, {.out = angle}), {.out = second});
+  return pairs;
+}
+
+Array float64_normals(const Array& fractions) {
+  const Array rest = 1 - fractions[{Slice{}, 0}];
+  return box_muller(fractions, log(rest, {.out = rest}));
+}
+
+/// From the 53 bits of each fraction, so that both tails keep their precision.
+Array float32_normals(const Array& bits) {
+  const Array fractions = bits.astype(float32) *= 0x1p-53;
+  const Array u = fractions[{Slice{}, 0}];
+  const Array rest = ((std::uint64_t{1} << 53) - bits[{Slice{}, 0}]).astype(float32) *= 0x1p-53;
+  return box_muller(fractions, where(u < 0.5, log1p(-u), log(rest)));
+}
+
+/// `random_normal_pair` for a device without float64.
+Array float32_normal_pairs(const Blocks& blocks) {
+  const Array last_bits = formula_of(UfuncId::random_last_bits, blocks) >> 11;
+  return float32_normals(stack({leading_bits(blocks, 53), last_bits}, 1));
 }
 
 }  // namespace
 
-Generator default_rng(Device device, std::optional<std::uint64_t> seed) {
-  if (seed) return {device, *seed};
-  if (detail::current_scope() != 0) refuse_in_trace("default_rng");
-  std::random_device entropy;
-  return {device, std::uniform_int_distribution<std::uint64_t>()(entropy)};
+Generator::Generator(Device device, std::uint64_t seed, std::uint64_t position)
+    : device_(device), stream_(new RandomStream{seed, position}) {}
+
+Generator::Generator(const Generator& other)
+    : Generator(other.device(), other.seed(), other.position()) {
+  if (other.stream_->scope == RandomStream::unseeded) stream_->scope = RandomStream::unseeded;
 }
 
-Array Generator::next_counters(std::string_view function, const Dims& size) {
-  const std::uint32_t scope = detail::current_scope();
-  if (scope != 0 && scope != birthplace_.scope) refuse_in_trace(function);
-  detail::check_shape(function, size, uint64);
-  const std::int64_t count = detail::element_count(size);
-  // Reserved first: a binding lets other threads in while a kernel runs.
-  const std::uint64_t first = std::exchange(position_, position_ + count);
-  return view_as(backend(device_).arange(count), uint64).reshape(size) += first;
+Generator& Generator::operator=(const Generator& other) {
+  if (this == &other) return *this;
+  device_ = other.device();
+  stream_->seed = other.seed();
+  stream_->position = other.position();
+  return *this;
+}
+
+std::uint64_t Generator::seed() const { return stream_->seed; }
+std::uint64_t Generator::position() const { return stream_->position; }
+
+Generator default_rng(Device device, std::optional<std::uint64_t> seed) {
+  if (seed) return {device, *seed};
+  std::random_device entropy;
+  Generator made(device, std::uniform_int_distribution<std::uint64_t>()(entropy));
+  // Untraced, the body would get new numbers each time, so they are no constant.
+  if (detail::current_scope() != 0) made.stream_->scope = RandomStream::unseeded;
+  return made;
 }
 
 Array Generator::random(const Dims& size, DType dtype) {
   check_precision("random", dtype);
-  const Array counters = next_counters("random", size);
+  detail::check_shape("random", size, float64);
+  if (dtype == float64 && is_captured(*stream_))
+    return from_pairs(stream_, UfuncId::random_pair, size);
+  const Blocks blocks = next_blocks("random", stream_, device_, size);
   if (dtype == float32 && !device_.backend().has_float64)
-    return leading_bits(counters, seed_, 24).astype(float32) *= 0x1p-24;
-  const Array fractions = execute(builtin(UfuncId::random_fraction), {counters, seed_});
+    return leading_bits(blocks, 24).astype(float32) *= 0x1p-24;
+  const Array fractions = formula_of(UfuncId::random_fraction, blocks);
   // Rounding to nearest could give 1.
   return dtype == float64 ? fractions : floor(fractions *= 0x1p24).astype(float32) *= 0x1p-24;
 }
@@ -88,38 +155,37 @@ Array Generator::random(const Dims& size, DType dtype) {
 Array Generator::uniform(const Input& low, const Input& high, const std::optional<Dims>& size) {
   const Array start = real_parameter("uniform", low, device_).astype(float64);
   const Array width = real_parameter("uniform", high, device_) - start;
-  if (!all(isfinite(width)))
+  if (is_known_anywhere(~isfinite(width)))
     fail<OverflowError>("uniform", "high - low must be finite, got ", to_string(width));
-  if (any(width < 0))
+  if (is_known_anywhere(width < 0))
     fail<ValueError>("uniform", "high - low must not be negative, got ", to_string(width));
-  return (random(shape_for("uniform", start, width, size)) *= width) += start;
+  return (random(shape_for("uniform", start, width, size)) *= nan_where_negative(width)) += start;
 }
 
 Array Generator::standard_normal(const Dims& size, DType dtype) {
   check_precision("standard_normal", dtype);
   detail::check_shape("standard_normal", size, float64);
+  const bool in_float32 = dtype == float32 && !device_.backend().has_float64;
+  if (is_captured(*stream_)) {
+    constexpr UfuncId formula = UfuncId::random_normal_pair;
+    return in_float32 ? detail::next_in_pairs(stream_, formula, size, float32_normal_pairs)
+                      : asarray(from_pairs(stream_, formula, size), dtype);
+  }
   const std::int64_t count = detail::element_count(size);
   const Dims shape{detail::ceil_div(count, 2), 2};
-  const bool in_float32 = dtype == float32 && !device_.backend().has_float64;
-  const Array bits = in_float32 ? leading_bits(next_counters("random", shape), seed_, 53) : Array{};
-  const Array pairs = in_float32 ? bits.astype(float32) *= 0x1p-53 : random(shape);
-  const Array first = pairs[{Slice{}, 0}];
-  const Array second = pairs[{Slice{}, 1}];
-  const Array radius = in_float32 ? float32_squared_radius(bits[{Slice{}, 0}]) : 1 - first;
-  if (!in_float32) log(radius, {.out = radius}) *= -2;
-  sqrt(radius, {.out = radius});
-  const Array angle = second * (2 * pi);
-  multiply(radius, cos(angle), {.out = first});
-  multiply(radius, sin(angle, {.out = angle}), {.out = second});
+  const Array pairs =
+      in_float32 ? float32_normals(leading_bits(next_blocks("random", stream_, device_, shape), 53))
+                 : float64_normals(random(shape));
   return asarray(pairs.reshape(-1)[Slice{0, count}].reshape(size), dtype);
 }
 
 Array Generator::normal(const Input& loc, const Input& scale, const std::optional<Dims>& size) {
   const Array centre = real_parameter("normal", loc, device_);
   const Array width = real_parameter("normal", scale, device_);
-  if (any(width < 0))
+  if (is_known_anywhere(width < 0))
     fail<ValueError>("normal", "scale must not be negative, got ", to_string(width));
-  return (standard_normal(shape_for("normal", centre, width, size)) *= width) += centre;
+  const Dims shape = shape_for("normal", centre, width, size);
+  return (standard_normal(shape) *= nan_where_negative(width)) += centre;
 }
 
 Array Generator::integers(const Input& low, const Input& high, const std::optional<Dims>& size,
@@ -134,21 +200,24 @@ Array Generator::integers(const Input& low, const Input& high, const std::option
   const Dims shape = shape_for("integers", first, end, size);
   const std::uint64_t excluded = endpoint ? 0 : 1;
   const IntegerInfo range = dtype == bool_ ? IntegerInfo{1, 1, 0, bool_} : iinfo(dtype);
-  if (any((endpoint ? less : less_equal)(end, first) | (first < range.min)) ||
-      (dtype != uint64 && any(end > range.max + excluded))) {
+  Array is_invalid = (endpoint ? less : less_equal)(end, first) | (first < range.min);
+  if (dtype != uint64) is_invalid = is_invalid | (end > range.max + excluded);
+  if (is_known_anywhere(is_invalid)) {
     fail<ValueError>("integers", "wants a range of ", dtype, " that is not empty, got ",
                      to_string(first), " to ", to_string(end));
   }
+  if (is_traced(is_invalid)) check_traced_range(is_invalid);
   const Array offset = view_as(first, uint64);
   const Array last = view_as(end, uint64) - offset - excluded;
-  const Array draws =
-      execute(builtin(UfuncId::random_up_to), {next_counters("integers", shape), seed_, last});
+  const auto [counters, key] = next_blocks("integers", stream_, device_, shape);
+  const Array draws = execute(builtin(UfuncId::random_up_to), {counters, key, last});
   return asarray(view_as(draws += offset, int64), dtype);
 }
 
 Array Generator::permutation(std::int64_t count) {
-  if (device_.backend().has_float64) return argsort(random(count));
-  return argsort(leading_bits(next_counters("random", count), seed_, 53));
+  const Blocks blocks = next_blocks("random", stream_, device_, count);
+  return argsort(device_.backend().has_float64 ? formula_of(UfuncId::random_fraction, blocks)
+                                               : leading_bits(blocks, 53));
 }
 
 }  // namespace corewise::random

@@ -39,6 +39,7 @@ inline DType dtype_for(char letter, DType dtype) {
     case 'j': return int32;
     case 'U': return uint64;
     case 'D': return float64;
+    case 'Z': return complex128;
     default: return dtype;  // 'T'
   }
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "api/compose.hpp"
+#include "api/draws.hpp"
 #include "core/memo.hpp"
 #include "function/faults.hpp"
 #include "function/passes/tidy.hpp"
@@ -61,6 +62,8 @@ class Fused {
     explain_source([&] { return print(found->trace); });
 
     Replay replay(found->schedule, device.backend(), {});
+    for (const SharedStream& stream : found->trace.streams)
+      arguments.push_back(next_keys(stream, {}, device.backend()));
     for (VariableId i = 0; const Array& argument : arguments) {
       ArrayState start = argument.state();
       start.shape = start.strides = {};

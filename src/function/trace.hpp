@@ -9,16 +9,19 @@
 #include <string>
 #include <vector>
 
+#include "api/draws.hpp"
 #include "function/step.hpp"
 
 namespace corewise::detail::function {
 
 struct Trace {
   std::vector<Variable> values;
-  std::vector<VariableId> inputs;  ///< The arguments, then what the function closes over.
+  /// The arguments, a key from each of `streams`, then what the function closes over.
+  std::vector<VariableId> inputs;
   std::vector<Step> steps;
   /// Views of values that are neither inputs nor constants, with all their axes as the core.
   std::vector<Place> results;
+  std::vector<SharedStream> streams = {};  ///< Of the generators that it has captured.
 };
 
 /// Calls `visit(value)`, by reference, for each time that the step or one in it uses a value.

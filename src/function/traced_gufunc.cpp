@@ -5,15 +5,14 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <set>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "api/compose.hpp"
 #include "core/memo.hpp"
-#include "function/passes/tidy.hpp"
-#include "function/running/runnable.hpp"
+#include "function/specialized.hpp"
 #include "function/tracing/tracer.hpp"
 #include "operation/binding.hpp"
 #include "operation/promotion.hpp"
@@ -21,12 +20,6 @@
 namespace corewise::detail {
 namespace function {
 namespace {
-
-std::optional<Range> range_of(const Input& number) {
-  if (number.array() == nullptr) return Range::of(number.scalar());
-  return Tracer::current() != nullptr ? Tracer::current()->numbers().range_of(number)
-                                      : std::nullopt;
-}
 
 /// A built-in promotes by its loops. A user's body gets what it is given, unless a keyword says.
 Constraints dtypes_asked_for(const Arguments& call) {
@@ -47,25 +40,13 @@ struct Form {
       : fixed(dtypes_asked_for(arguments)),
         binding(bind_cores(arguments.operation, arguments.arrays.first(fixed.size()),
                            arguments.options)) {
-    for (std::size_t i = 0; const Input& input : arguments.inputs) {
-      const std::optional<DType> asked = fixed[i++];
-      inputs.push_back(asked ? Typed{*asked} : typed(input));
-      ranges.push_back(inputs.back().weak ? range_of(input) : std::nullopt);
-      // As a literal does, a traced integer past int64 travels as uint64.
-      if (const auto& range = ranges.back();
-          range && inputs.back().dtype == int64 && range->high > Range::of(int64).high) {
-        inputs.back().dtype = uint64;
-      }
-    }
+    for (std::size_t i = 0; const Input& input : arguments.inputs) inputs.add(input, fixed[i++]);
   }
 
   std::vector<std::int64_t> key() const {
     std::vector<std::int64_t> words(binding.sizes.begin(), binding.sizes.end());
     words.insert(words.end(), binding.absent.begin(), binding.absent.end());
-    for (std::size_t i = 0; const Typed& input : inputs) {
-      const int weakness = ranges[i++] ? 2 : input.weak ? 1 : 0;
-      words.push_back((3 * static_cast<int>(input.dtype)) + weakness);
-    }
+    inputs.append_to(words);
     for (const std::optional<DType>& dtype : fixed)
       words.push_back(dtype ? static_cast<int>(*dtype) : -1);
     return words;
@@ -73,42 +54,24 @@ struct Form {
 
   Constraints fixed;
   ShapeBinding binding;
-  SmallVector<Typed, 8> inputs;
-  SmallVector<std::optional<Range>, 8> ranges;  ///< Of the inputs that are numbers.
-};
-
-struct Specialized {
-  Operation operation;
-  Ranges ranges;
-  bool is_closure;
+  InputTypes inputs;
 };
 
 class Specialization {
  public:
   Specialization(const Operation& general, Form form)
-      : operation_(general), form_(std::move(form)) {
-    operation_.id = next_operation_id();
-    operation_.specialize = {};
-    operation_.promotion = Promotion::exact;
-  }
+      : operation_(general), form_(std::move(form)) {}
 
   Specialized make(const TracedBody& body) && {
     apply_size_rule();
-    Recording recording = traced(body);
-    if (operation_.operands() + recording.captures.size() > max_operands) {
-      fail<ValueError>(operation_.name, "a gufunc takes at most ", max_operands,
-                       " operands, counting the traced arrays that it closes over, got ",
-                       operation_.operands() + recording.captures.size(), "; stack some of them");
-    }
-    make_runnable(operation_, tidied(std::move(recording.trace)));
-    operation_.captures = std::move(recording.captures);
-    DTypes dtypes;
-    for (const Typed& input : form_.inputs) dtypes.push_back(input.dtype);
-    for (const Place& result : operation_.trace->results) dtypes.push_back(result.layout.dtype);
-    operation_.loops = {dtypes};
+    std::vector<Dims> shapes;
+    for (std::size_t i = 0; i < operation_.inputs(); ++i)
+      shapes.push_back(pick(form_.binding.sizes, present(i)));
+    Recording recording =
+        record_item(operation_.name, form_.inputs, shapes,
+                    [&](std::span<const Array> arguments) { return checked(body(arguments)); });
     operation_.output_sizes = [sizes = known_sizes()](CoreSizes& all) { all = sizes; };
-
-    return {std::move(operation_), std::move(recording.ranges), recording.is_closure};
+    return specialized(std::move(operation_), std::move(recording));
   }
 
  private:
@@ -159,36 +122,21 @@ class Specialization {
         "; reshape or reduce the result, or give the output other dimensions in the signature");
   }
 
-  Recording traced(const TracedBody& body) {
-    Tracer tracer(operation_.name, Tracer::Subject::item);
-    Arrays arguments;
-    for (std::size_t i = 0; const Typed& input : form_.inputs) {
-      const Dims shape = pick(form_.binding.sizes, present(i));
-      arguments.push_back(tracer.add_input({.buffer = {},
-                                            .backend = &Device("native").backend(),
-                                            .dtype = input.dtype,
-                                            .traced = input.weak ? Traced::number : Traced::array,
-                                            .shape = shape,
-                                            .strides = row_major_strides(shape, input.dtype)},
-                                           form_.ranges[i++]));
-    }
-    Arrays results = body(arguments);
-    if (arguments.size() + results.size() != operation_.operands()) {
+  /// With the dtypes that the call asks for.
+  Arrays checked(Arrays results) {
+    if (operation_.inputs() + results.size() != operation_.operands()) {
       fail<ValueError>(operation_.name, "signature ", signature().text, " has ",
-                       operation_.operands() - arguments.size(), " outputs, but the body returned ",
-                       results.size(), "; return a tuple with an array for each");
+                       operation_.operands() - operation_.inputs(),
+                       " outputs, but the body returned ", results.size(),
+                       "; return a tuple with an array for each");
     }
-    std::set<const void*> taken;
-    for (std::size_t operand = arguments.size(); Array& result : results) {
+    for (std::size_t operand = operation_.inputs(); Array& result : results) {
       result = as_strong(result);
       check_result(operand, result.shape());
       const DType dtype = form_.fixed[operand++].value_or(result.dtype());
-      if (dtype != result.dtype() || !tracer.is_whole_temporary(result) ||
-          !taken.insert(result.state().buffer.get()).second) {
-        result = tracer.copy_of(result, dtype);
-      }
+      if (dtype != result.dtype()) result = Tracer::current()->copy_of(result, dtype);
     }
-    return std::move(tracer).finish(results);
+    return results;
   }
 
   Operation operation_;
@@ -204,17 +152,9 @@ std::shared_ptr<const Operation> define_traced(std::string_view signature, Trace
   const auto made = std::make_shared<Memo<std::vector<std::int64_t>, Specialized>>();
   const auto specialize = [made, body = std::move(body)](const Arguments& arguments) {
     const Form form(arguments);
-    const auto serves = [&](const Specialized& x) { return x.ranges.answers_alike(form.ranges); };
-    std::shared_ptr<const Specialized> found = made->find(form.key(), serves);
-    if (!found) {
-      found =
-          std::make_shared<const Specialized>(Specialization(arguments.operation, form).make(body));
-      if (!found->is_closure) found = made->get(form.key(), serves, [&] { return found; });
-    }
-    explain_source([&] { return print(*found->operation.trace); });
-    if (Tracer* const outer = Tracer::current(); outer && found->ranges.has_guards()) {
-      for (const Input& input : arguments.inputs) outer->numbers().rely_on_range(input);
-    }
+    const auto found = find_or_trace(*made, form.key(), form.inputs, arguments.inputs, [&] {
+      return Specialization(arguments.operation, form).make(body);
+    });
     return std::shared_ptr<const Operation>(found, &found->operation);
   };
   return std::make_shared<const Operation>(Operation{.name = std::move(options.name),

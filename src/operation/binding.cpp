@@ -99,8 +99,8 @@ class Binder {
       refuse<TypeError>("axis needs a single core dimension that all operands share; use axes");
     }
     const auto differs = [&](const Dims& core) { return core.size() != cores[0].size(); };
-    if (options_.keepdims &&
-        (outputs_have_cores() || std::ranges::any_of(cores.first(signature_.inputs), differs))) {
+    const std::span given = cores.first(signature_.inputs - operation_.hidden_inputs.size());
+    if (options_.keepdims && (outputs_have_cores() || std::ranges::any_of(given, differs))) {
       refuse<TypeError>(
           "keepdims needs inputs with equally many core dimensions, and outputs "
           "with none");

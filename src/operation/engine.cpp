@@ -20,6 +20,7 @@
 #include "core/long_call.hpp"
 #include "core/text.hpp"
 #include "operation/failures.hpp"
+#include "operation/hidden_inputs.hpp"
 #include "operation/plan.hpp"
 #include "operation/promotion.hpp"
 #include "operation/recorder.hpp"
@@ -54,8 +55,11 @@ void run_again(const Operation& operation, std::span<const Input> inputs, const 
 
 [[gnu::noinline]] void run_specialized(const Arguments& arguments, std::span<Array> results,
                                        Array* failed) {
-  run_again(*arguments.operation.specialize(arguments), arguments.inputs, arguments.options,
-            results, failed);
+  const std::shared_ptr<const Operation> operation = arguments.operation.specialize(arguments);
+  if (operation->hidden_inputs.empty())
+    return run_again(*operation, arguments.inputs, arguments.options, results, failed);
+  const CompleteCall call = with_hidden_inputs(*operation, arguments.inputs, arguments.options);
+  run_again(*operation, call.inputs, call.options, results, failed);
 }
 
 /// In a flat memory all blocks lie in one space, where wrapped ones may overlap.

@@ -2,13 +2,18 @@
 
 #include <corewise/detail/line_hook.hpp>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "operation/plan.hpp"
 
 namespace corewise::detail {
+
+struct Draws;
+struct RandomStream;
 
 /// While one lives, calls on this thread that involve an array it holds are given to it, and not
 /// run. All others run as ever, even under `explain`.
@@ -40,6 +45,11 @@ class Recorder {
   // For a traced number: `as_strong`, and the integer held to the range of `dtype` on one side.
   virtual Array as_strong(const Array& number) = 0;
   virtual Array limited(const Array& number, DType dtype, bool upward) = 0;
+
+  // For a captured generator: its key, and the indices of the loops that are open inside `scope`.
+  // If that is not one of this function's, all its loops count.
+  virtual Draws& draws_from(const std::shared_ptr<RandomStream>& stream) = 0;
+  virtual std::vector<Array> rounds_within(std::uint32_t scope) const = 0;
 
  protected:
   /// The one that was recording when this began, or null.

@@ -20,7 +20,8 @@ enum class UfuncId : std::uint8_t {
   equal, not_equal, less, less_equal, greater, greater_equal, isnan, isinf, isfinite, signbit,
   logical_and, logical_or, logical_xor, logical_not, bitwise_and, bitwise_or, bitwise_xor,
   bitwise_invert, bitwise_left_shift, bitwise_right_shift,
-  where, random_fraction, random_up_to, fma, fnma,
+  random_fraction, random_up_to, random_pair, random_normal_pair, random_last_bits,
+  where, fma, fnma,
   from_parts, real_part, imaginary_part,
 };
 // clang-format on
@@ -227,9 +228,13 @@ inline constexpr auto ufunc_rows = [] {
       {bitwise_right_shift, "bitwise_right_shift", integers, "TT->T", plain, in_order, ordered,
        single, "a >> b, keeping the sign."},
 
-      {where, "where", anything, "?TT->T", selection, in_order, ordered, single, ""},
       {random_fraction, "random_fraction", "u", "UU->D", plain, in_order, ordered, heavy, ""},
       {random_up_to, "random_up_to", "u", "UUU->U", plain, in_order, ordered, heavy, ""},
+      {random_pair, "random_pair", "u", "UU->Z", plain, in_order, ordered, heavy, ""},
+      {random_normal_pair, "random_normal_pair", "u", "UU->Z", plain, in_order, ordered, heavy, ""},
+      {random_last_bits, "random_last_bits", "u", "UU->U", plain, in_order, ordered, heavy, ""},
+
+      {where, "where", anything, "?TT->T", selection, in_order, ordered, single, ""},
       {fma, "fma", floats, "TTT->T", plain, in_order, commutes, single, ""},
       {fnma, "fnma", floats, "TTT->T", plain, in_order, commutes, single, ""},
       {from_parts, "from_parts", floats, "TT->C", plain, in_order, ordered, single, ""},

@@ -43,6 +43,8 @@ ALSO_ON = {
     "random_programs": [],
     "traced_meaning": [],
     "traced_numbers": [],
+    "draws": ["disk", "tiny", "opencl"],
+    "vmap": ["disk", "opencl"],
     "failed_items": ["blas", "disk", "tiny", "opencl"],
     "control": ["disk"],
     "linalg_functions": ["blas", "disk"],

@@ -23,29 +23,20 @@ def traced(request, xp):
     return xp.gufunc("(n)->(n)") if request.param == "gufunc" else xp.fuse
 
 
-def test_random_draws_are_refused(xp, traced):
-    ours, theirs = xp.random.default_rng(0), numpy.random.default_rng(0)
+def test_draws_from_other_generators_are_refused(xp, traced):
+    theirs = numpy.random.default_rng(0)
 
     def helper():
         return theirs.normal()
 
-    def in_a_loop(x):
-        own = xp.random.default_rng(1)
-        return xp.fori_loop(0, 3, lambda i, s: s + own.random(), x)
-
     for body in (
-        lambda x: x + ours.normal(),
-        lambda x: x + ours.integers(5, size=3),
-        lambda x: ours.permutation(x),
-        lambda x: x + xp.random.default_rng().random(),
         lambda x: x + helper(),
         lambda x: x + numpy.random.rand(),  # noqa: NPY002
         lambda x: x + random.random(),
-        in_a_loop,
+        lambda x: x + xp.random.default_rng(theirs.bit_generator).random(),
     ):
         with pytest.raises(TypeError, match="same random numbers"):
             traced(body)(xp.zeros(3))
-    assert ours.random() == xp.random.default_rng(0).random()
 
 
 def test_a_generator_that_the_body_seeds_is_a_constant(xp, traced):

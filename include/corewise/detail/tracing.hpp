@@ -22,16 +22,6 @@ COREWISE_API Array as_strong(const Array& array);
 /// traced on this thread, or 0.
 COREWISE_API std::uint32_t current_scope();
 
-/// The scope in which an object was made, or copied.
-struct Birthplace {
-  Birthplace() = default;
-  Birthplace(const Birthplace& /*other*/) noexcept {}
-  Birthplace& operator=(const Birthplace& /*other*/) noexcept { return *this; }  // NOLINT
-  ~Birthplace() = default;
-
-  std::uint32_t scope = current_scope();
-};
-
 /// The deleter of a `WrapOptions::owner` that can tell whether anyone else still sees the memory.
 /// If nobody does, a traced body that wrapped it may write to it.
 struct COREWISE_API ForeignOwner {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <optional>
@@ -10,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "api/draws.hpp"
 #include "core/shape.hpp"
 #include "function/trace.hpp"
 #include "function/tracing/numbers.hpp"
@@ -90,6 +92,8 @@ class Tracer final : public Recorder {
   Array limited(const Array& number, DType dtype, bool upward) override {
     return numbers_.limited(number, dtype, upward);
   }
+  Draws& draws_from(const SharedStream& stream) override;
+  std::vector<Array> rounds_within(std::uint32_t scope) const override;
 
  private:
   /// What a buffer holds at present.
@@ -132,6 +136,7 @@ class Tracer final : public Recorder {
   Numbers numbers_;
   Trace trace_;
   std::vector<Array> captures_;
+  std::deque<Draws> draws_;
   std::map<void*, Binding> bindings_;
   std::vector<Scope> scopes_;
   std::int64_t recorded_ = 0;

@@ -225,13 +225,11 @@ CastFunction cast(DType from, DType to) {
 }
 
 LoopFunction map(UfuncId function, const DType* dtypes) {
-  LoopFunction loop = nullptr;
+  LoopFunction loop = random_loop(function);
+  if (loop != nullptr) return loop;
   algorithm::with_formula(function, [&]<class Formula>(Formula) {
-    if constexpr (std::is_same_v<Formula, algorithm::RandomFraction>) {
-      loop = random_fractions;
-    } else {
+    if constexpr (!std::is_same_v<Formula, algorithm::RandomFraction>)
       loop = map_for<Formula>(dtypes);
-    }
   });
   return loop;
 }

@@ -38,8 +38,8 @@ LoopFunction tiled_product(DType dtype);
 LoopFunction dot_product(DType dtype);
 void run_in_lanes(const Run& run, const LaneFunction& function);
 
-/// What `map` gives for `random_fraction`.
-void random_fractions(const Run& run);
+/// What `map` gives for the random ufuncs whose loops are written out. Null for any other.
+LoopFunction random_loop(UfuncId function);
 
 extern const InstructionSet loops;
 
