@@ -15,7 +15,7 @@ from typing import Any
 class Structure:
     """A tree without its leaves."""
 
-    kind: type | None = None
+    kind: type[Any] | None = None
     """The container's type, or None for a leaf."""
     keys: tuple[Hashable, ...] = ()
     children: tuple[Structure, ...] = ()
@@ -74,7 +74,8 @@ class Structure:
         entries = [child._built(leaves) for child in self.children]
         if issubclass(self.kind, dict):
             return self.kind(zip(self.keys, entries, strict=True))
-        return getattr(self.kind, "_make", self.kind)(entries)
+        make: Any = getattr(self.kind, "_make", self.kind)
+        return make(entries)
 
 
 LEAF = Structure()

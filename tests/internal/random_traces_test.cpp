@@ -14,6 +14,9 @@
 #include <vector>
 
 #include "api/array_call.hpp"
+#include "function/passes/in_place.hpp"
+#include "function/passes/index_ranges.hpp"
+#include "function/passes/loop_bodies.hpp"
 #include "function/passes/tidy.hpp"
 #include "function/running/chain.hpp"
 #include "function/running/lower.hpp"
@@ -61,12 +64,14 @@ class RandomBody {
     return way == 0 ? x.mT() : (way == 1 ? flip(x) : x);
   }
 
+  static Array small(const Array& x) { return remainder(x[{1, 0}], 3).astype(int64); }
+
   void step() {
     const Array a = turned(any());
     const Array b = turned(any());
     const std::int64_t row = below(3);
     if (splits_ && below(8) == 0) return arrays_.push_back(sort(broadcast_to(a, {33, 3, 3}), 0)[0]);
-    switch (below(depth_ > 0 ? 13 : 10)) {
+    switch (below(depth_ > 0 ? 18 : 12)) {
       case 0: return arrays_.push_back(remainder(a * b + row, 11));
       case 1: return arrays_.push_back(remainder(matmul(a, b) + sum(a), 11));
       case 2: return arrays_.insert(arrays_.end(), {maximum(a, b), maximum(a, b)}), void();
@@ -77,31 +82,52 @@ class RandomBody {
       case 7: return minimum(a, row, {.out = own(), .where = b > 4}), void();
       case 8: return maximum.at(own(), {remainder(a[{row, 0}], 3).astype(int64)}, b[row]);
       case 9: return arrays_.push_back(zeros({3, 3}) + row);
-      case 10: return count_rounds({a, b}, row + 1);
-      case 11: return repeat_while({a, b});
+      case 10: return arrays_.push_back(dynamic_update_slice(a, b[Slice{2}], {small(b), 0}));
+      case 11: return choose_update(a, b);
+      case 12: return count_rounds({a, b}, row + 1);
+      case 13: return count_rounds({a, b}, small(b));
+      case 14: return repeat_while({a, b});
+      case 15:
+      case 16: return branch({a, b});
       default: return call_closure(a);
     }
   }
 
-  /// An inner body, which makes the same choices each time that it runs.
+  void choose_update(const Array& a, const Array& b) {
+    const Array changed = dynamic_update_slice(a, b[Slice{2}], {small(a), 0});
+    if (below(3) == 0) arrays_.push_back(changed);
+    const Array flag = small(below(3) == 0 ? changed : b) == 1;
+    arrays_.push_back(below(2) == 0 ? where(flag, changed, a) : where(flag, a, changed));
+  }
+
+  /// An inner body, which makes the same choices each time that it runs. Some return the arrays
+  /// that they were given, whether or not they changed those.
   auto inner() {
     return [seed = engine_(), steps = static_cast<int>(below(5)), depth = depth_ - 1,
-            splits = splits_, outside = arrays_](const Pair& state) {
-      return RandomBody(seed, depth, splits, outside, unbundled(state)).run(steps);
+            splits = splits_, outside = arrays_, keeps = below(2) == 0](const Pair& state) {
+      const Pair results = RandomBody(seed, depth, splits, outside, unbundled(state)).run(steps);
+      return keeps ? state : results;
     };
   }
 
-  void count_rounds(const Pair& initial, std::int64_t rounds) {
+  void count_rounds(const Pair& initial, const Input& rounds) {
     const auto round = [body = inner(), uses_index = below(2) == 0](const Array& i, Pair state) {
       if (uses_index) state[0][0] = i;
       return body(state);
     };
-    for (const Array& x : corewise::fori_loop(2, 2 + rounds, round, initial)) arrays_.push_back(x);
+    for (const Array& x : corewise::fori_loop(2, add(rounds, 2), round, initial))
+      arrays_.push_back(x);
   }
 
   void repeat_while(const Pair& initial) {
     const auto goes_on = [](const Pair& state) { return state[0][{0, 0}] != state[1][{1, 1}]; };
     for (const Array& x : corewise::while_loop(goes_on, inner(), initial, 3)) arrays_.push_back(x);
+  }
+
+  void branch(const Pair& operands) {
+    const auto [true_fun, false_fun] = std::array{inner(), inner()};
+    for (const Array& x : corewise::cond(small(any()) != 0, true_fun, false_fun, operands))
+      arrays_.push_back(x);
   }
 
   void call_closure(const Array& a) {
@@ -154,6 +180,11 @@ TEST(RandomTraces, AgreeBeforeAndAfterEachPass) {
       {"forward_copies", forward_copies},
       {"merge_repeats", merge_repeats},
       {"drop_unused", drop_unused},
+      {"drop_index_checks", drop_index_checks},
+      {"mask_updates", mask_updates},
+      {"postpone_updates", postpone_updates},
+      {"inline_cheap_branches", inline_cheap_branches},
+      {"hoist_invariants", hoist_invariants},
       {"all", [](Trace& trace) { trace = tidied(trace); }}};
 
   for (std::uint64_t seed = 0; seed < 120; ++seed) {
@@ -163,7 +194,8 @@ TEST(RandomTraces, AgreeBeforeAndAfterEachPass) {
       return {results[0].copy(Order::C), results[1].copy(Order::C)};
     };
     const Trace original = trace_of({{3, 3}, {3, 3}}, body);
-    const std::array wanted{body(std::array{stack[0], shared}), body(std::array{stack[1], shared})};
+    std::vector<Arrays> wanted;
+    for (const int i : {0, 1, 2, 3}) wanted.push_back(body(std::array{stack[i], shared}));
     for (const auto& [name, pass] : passes) {
       Trace trace = original;
       pass(trace);
@@ -171,7 +203,7 @@ TEST(RandomTraces, AgreeBeforeAndAfterEachPass) {
       for (const Way way : {Way::in_lanes, Way::step_by_step, Way::in_chains, Way::in_regions}) {
         if (splits ? way != Way::in_regions : way == Way::in_regions) continue;
         const Pair got = results_of(trace, way, stack, shared);
-        for (const int i : {0, 1, 2, 3}) {
+        for (int i = 0; i < 8; ++i) {
           ASSERT_TRUE(test::identical(got[i % 2][i / 2], wanted[i / 2][i % 2]))
               << "seed " << seed << ", " << name << ", way " << static_cast<int>(way) << '\n'
               << print(trace);

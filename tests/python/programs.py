@@ -19,6 +19,14 @@ COMPARISONS = ["<", "<=", "==", "!=", ">", ">="]
 VIEWS = ["[::-1]", ".T", "[1]", "[..., 2]", "[1:]", "[:-1]", "[..., ::2]", "[None]", "[..., ::-1]"]
 
 
+class BothSides(Plain):
+    """A side that no item takes is still traced, so it must make sense too."""
+
+    def cond(self, pred, true_fun, false_fun, *operands):
+        super().cond(not pred, true_fun, false_fun, *operands)
+        return super().cond(pred, true_fun, false_fun, *operands)
+
+
 class Program:
     """`body(np, a, b, m, k, f)` takes a matrix, a vector, a mask, an int and a float."""
 
@@ -55,7 +63,7 @@ class Program:
         try:
             with warnings.catch_warnings(action="ignore"):
                 items = [
-                    body(Plain(), *item, *(numbers or self.numbers))
+                    body(BothSides(), *item, *(numbers or self.numbers))
                     for item in zip(*self.stacks, strict=True)
                 ]
             results = [numpy.stack(column) for column in zip(*items, strict=True)]
@@ -117,11 +125,20 @@ class Program:
             f"({x} | 0) ** ({y} & 3)",
             f"{x}[{self.integer(known)} % 3]",
             f"np.{self.pick('stack', 'concatenate')}([{x}, {y}])",
+            f"np.dynamic_slice(np.ravel({x}), ({self.start(known)},), (3,))",
         ).join("()")
 
+    def start(self, known):
+        """An integer that may differ from item to item."""
+        return self.pick("m.sum()", "m.argmax() - 2", f"{self.integer(known)} % 5")
+
+    def flag(self, known):
+        return self.pick("m[1]", "m.sum() > 1", f"{self.integer(known)} % 2")
+
     def statement(self, known, depth):
-        kinds = [self.define, self.define, self.make_own, self.loop][: 4 if depth < 2 else 3]
-        return self.choose.choice(kinds + [self.assign, self.view] * 2 * bool(self.own))(
+        nested = [self.loop, self.loop, self.branch] if depth < 2 else []
+        kinds = [self.define, self.define, self.define, self.make_own, self.make_own, *nested]
+        return self.choose.choice(kinds + [self.assign, self.view] * 3 * bool(self.own))(
             known, depth
         )
 
@@ -156,27 +173,57 @@ class Program:
             )
         ]
 
-    def loop(self, known, depth):
-        name, index, state, new = (self.fresh() for _ in range(4))
-        start = f"np.array({self.array(known, 1)})"
-        outside = self.arrays[:], self.own[:]
-        is_counted = self.choose.random() < 0.6
-        known = [*known, index, index] if is_counted else known
+    def changes(self, state, known, depth):
+        """The lines of an inner function that changes a copy of `state`, and that copy's name."""
+        new, outside = self.fresh(), (self.arrays, self.own)
         self.arrays, self.own = [*self.arrays, state, new, new], [new]
         lines = [f"{new} = np.array({state})", *self.assign(known, depth)]
         for _ in range(self.choose.randrange(2)):
             lines += self.statement(known, depth + 1) + self.assign(known, depth)
-        self.arrays, self.own = [*outside[0], name], outside[1]
-        if is_counted:
+        if self.choose.random() < 0.3:
+            starts = f"[{self.start(known)}] * {new}.ndim"
+            lines += [f"{new} = np.dynamic_update_slice({new}, {state}[-1:], {starts})"]
+        self.arrays, self.own = outside
+        return lines, new
+
+    @staticmethod
+    def function(head, lines, result):
+        return [f"def {head}:", *(f"    {line}" for line in [*lines, f"return {result}"])]
+
+    def branch(self, known, depth):
+        name, state, yes, no = (self.fresh() for _ in range(4))
+        operand = self.pick(self.own or self.arrays)
+        lines = self.function(f"{yes}({state})", *self.changes(state, known, depth))
+        other = self.pick(([], state), lambda: self.changes(state, known, depth))
+        lines += self.function(f"{no}({state})", *other)
+        call = f"np.cond({self.flag(known)}, {yes}, {no}, np.array({operand}))"
+        if operand in self.own and self.choose.random() < 0.5:
+            return [*lines, f"{operand} = {call}"]
+        self.arrays.append(name)
+        return [*lines, f"{name} = {call}"]
+
+    def loop(self, known, depth):
+        name, index, state = (self.fresh() for _ in range(3))
+        start = f"np.array({self.array(known, 1)})"
+        kind = self.pick("counted", "counted", "while", "while", "own bounds", "scan")
+        lines, new = self.changes(state, known + [index] * 2 * (kind == "counted"), depth)
+        head, result = f"step({index}, {state})", new
+        if kind == "counted":
             lower = self.pick(0, 0, -2, 125, 254)
-            head, tail = f"def step({index}, {state}):", f"return {new}"
             call = f"np.fori_loop({lower}, {lower + self.pick(1, 4, 6)}, step, {start})"
+        elif kind == "own bounds":
+            lines.append(f"{new}[{index} - 1] = 5")
+            call = f"np.fori_loop({self.pick(0, 'm.argmax()')}, m.sum(), step, {start})"
+        elif kind == "scan":
+            head, result = f"step({state}, {index})", f"{new}, np.maximum({state}, {index})"
+            call = f"np.scan(step, {start}, b, reverse={self.pick(False, True)})[{self.pick(0, 1)}]"
         else:
             # Each item takes from one to four rounds.
-            head, tail = f"def step({index}):", f"return {new}, {index}[1] - 1"
+            head, result = f"step({index})", f"{new}, {index}[1] - 1"
             lines.insert(0, f"{state} = {index}[0]")
             call = f"np.while_loop(lambda s: s[1] >= 0, step, ({start}, m.sum()), 4)[0]"
-        return [head, *(f"    {line}" for line in [*lines, tail]), f"{name} = {call}"]
+        self.arrays.append(name)
+        return [*self.function(head, lines, result), f"{name} = {call}"]
 
 
 if __name__ == "__main__":

@@ -13,6 +13,10 @@
 
 #include "core/shape.hpp"
 #include "core/text.hpp"
+#include "function/passes/in_place.hpp"
+#include "function/passes/index_ranges.hpp"
+#include "function/passes/loop_bodies.hpp"
+#include "function/passes/queries.hpp"
 
 namespace corewise::detail::function {
 namespace {
@@ -24,8 +28,7 @@ class Replacements {
     std::iota(stand_in_.begin(), stand_in_.end(), 0);
     for (const Place& result : trace.results) results_.insert(result.variable);
     for_each_step(trace.steps, [&](const Step& step) {
-      for (const Place& output : step.outputs()) updated_.insert(output.base);
-      for (const Carry& carry : step.carries) updated_.insert(carry.initial);
+      for (const VariableId value : updated_by(step)) updated_.insert(value);
     });
   }
 
@@ -57,29 +60,6 @@ class Replacements {
   std::set<VariableId> results_;
   std::set<VariableId> updated_;
 };
-
-/// Whether the step's output is, byte for byte, all of its input.
-bool is_plain_copy(const Trace& trace, const Step& step) {
-  if (step.operation->computation.id != PrimitiveId::copy || step.condition() != nullptr)
-    return false;
-  const Place& from = step.places[0];
-  const Place& to = step.places[1];
-  if (from.is_number() || to.base != no_variable) return false;
-  const Variable& source = trace.values[from.variable];
-  const Variable& target = trace.values[to.variable];
-  const DType dtype = step.operation->loops[0][0];
-  return source.dtype == target.dtype && source.bytes == target.bytes && from.offset == to.offset &&
-         from.layout.dtype == dtype && to.layout.dtype == dtype &&
-         from.layout.loop_strides == to.layout.loop_strides;
-}
-
-/// Nothing is known of a gufunc in plain C++, which may count its calls or draw random numbers.
-bool is_pure(const Step& step) {
-  if (step.is_loop()) return std::ranges::all_of(step.body, is_pure);
-  const Operation& operation = *step.operation;
-  return operation.trace ? std::ranges::all_of(operation.trace->steps, is_pure)
-                         : operation.user_loops.empty();
-}
 
 /// Equal for calls that put the same elements at the same offsets of their outputs.
 std::string fingerprint(const Trace& trace, const Step& step) {
@@ -160,8 +140,11 @@ void drop_unused(std::vector<Step>& steps, const Needs& is_needed) {
 
 void forward_copies(Trace& trace) {
   Replacements values(trace);
-  std::set<VariableId> state;
+  std::set<VariableId> state;  // Of loops, and what is computed from that.
   const auto is_replaced = [&](const Step& step) {
+    for_each_use(step, [&](VariableId value) {
+      if (state.contains(value)) state.insert(step.outputs()[0].variable);
+    });
     if (!is_plain_copy(trace, step)) return false;
     const VariableId original = step.places[0].variable;
     const VariableId copy = step.places[1].variable;
@@ -173,7 +156,7 @@ void forward_copies(Trace& trace) {
     return true;
   };
   const auto enter = [&](const Step& loop) {
-    for (const Carry& carry : loop.carries) state.insert(carry.current);
+    for (const Carry& carry : loop.carries) state.insert({carry.current, carry.final});
   };
   values.rewrite(trace.steps, is_replaced, enter, [] {});
 }
@@ -208,9 +191,19 @@ void merge_repeats(Trace& trace) {
 void drop_unused(Trace& trace) { drop_unused(trace.steps, Needs(trace)); }
 
 Trace tidied(Trace trace) {
+  drop_index_checks(trace);
+  forward_copies(trace);
+  drop_unused(trace);  // An idle reader would keep an update from being in place.
+  mask_updates(trace);
+  forward_copies(trace);
+  drop_constant_state(trace);
+  drop_unused(trace);
+  inline_cheap_branches(trace);
+  hoist_invariants(trace);
   forward_copies(trace);
   merge_repeats(trace);
   drop_unused(trace);
+  postpone_updates(trace);
   verify(trace);
   return trace;
 }

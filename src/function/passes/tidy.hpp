@@ -13,7 +13,7 @@ void merge_repeats(Trace& trace);
 /// Drops the steps, and the state of loops, that no result depends on. What can raise stays.
 void drop_unused(Trace& trace);
 
-/// After all three.
+/// After these and the other passes of this folder.
 Trace tidied(Trace trace);
 
 }  // namespace corewise::detail::function

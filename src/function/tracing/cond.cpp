@@ -85,7 +85,7 @@ Arrays cond(const Input& pred, const FlatFunction& true_fun, const FlatFunction&
     const bool holds = array != nullptr ? array->item<bool>() : pred.scalar().as<bool>();
     const Device device = array != nullptr ? array->device() : device_among(operands);
     for (const Input& result : (holds ? true_fun : false_fun)(own_operands(operands, nullptr)))
-      results.push_back(as_array(result, device));
+      results.push_back(as_array(result, device).copy());  // New elements, as `where` gives.
     return results;
   }
   const Array holds = array->astype(bool_);
