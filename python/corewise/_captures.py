@@ -24,7 +24,7 @@ import numpy
 from corewise import _core
 from corewise.random import Generator
 
-_INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _MISSING = object()
 
 _Steps = tuple[tuple[bool, Any], ...]
@@ -192,7 +192,7 @@ def _captures(body: object, *others: object) -> list[_Capture]:
                 waiting.append((method, callee))
         elif callee.__globals__.get("__package__") != "corewise" and (
             _package_of(callee) == _package_of(body)
-            or not callee.__code__.co_filename.startswith(_INSTALLED)
+            or not callee.__code__.co_filename.startswith(INSTALLED)
         ):
             own = list(_captures_of(callee, owner))
             found += own

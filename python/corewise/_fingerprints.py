@@ -27,7 +27,7 @@ from typing import Any, NamedTuple
 import numpy
 
 from corewise import _core
-from corewise._captures import _INSTALLED
+from corewise._captures import INSTALLED
 from corewise._errors import ValuesNeeded
 
 _REFLECTION = {"getattr", "attrgetter", "vars", "__dict__", "asdict", "astuple"}
@@ -81,7 +81,7 @@ class _Identity:
 def _is_installed(module: str) -> bool:
     if module.partition(".")[0] in ("corewise", *sys.stdlib_module_names):
         return True
-    return str(getattr(sys.modules.get(module), "__file__", "")).startswith(_INSTALLED)
+    return str(getattr(sys.modules.get(module), "__file__", "")).startswith(INSTALLED)
 
 
 def _key_of_array(array: Any) -> object:
@@ -135,6 +135,18 @@ def _passes_on(code: list[dis.Instruction], variable: str) -> bool:
             if variable in first or (variable == last and not is_lookup):
                 return True
     return False
+
+
+def type_tested(body: Any) -> set[str]:
+    """The variables whose class a body asks for. A traced number would give another answer."""
+    code = getattr(inspect.unwrap(body), "__code__", None)
+    return {
+        load.argval[0] if isinstance(load.argval, tuple) else load.argval
+        for test, load in itertools.pairwise(_instructions(code) if code else ())
+        if test.opname in ("LOAD_GLOBAL", *_LOOKUPS)
+        and test.argval in ("isinstance", "type", "isscalar")
+        and ("LOAD_FAST" in load.opname or load.opname == "LOAD_DEREF")
+    }
 
 
 class Fingerprints:

@@ -18,7 +18,7 @@ import numpy
 
 from corewise import _core
 from corewise._captures import Watch
-from corewise._fingerprints import Fingerprints
+from corewise._fingerprints import Fingerprints, type_tested
 from corewise._ndarray import as_array
 from corewise._trees import flatten
 from corewise._ufunc import ufunc
@@ -47,6 +47,14 @@ def _can_be_operand(value: object) -> bool:
     return isinstance(value, _NUMPYS) and value.dtype.kind in "biufc"
 
 
+def _read_only(value: Any) -> Any:
+    """A body can never write to an argument. The tracer sees to that for our own arrays."""
+    if isinstance(value, numpy.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
+
+
 class _Call:
     """The arguments of one call for the body, as leaves, of which some are operands."""
 
@@ -67,7 +75,7 @@ class _Call:
     def bound(self, body: Callable[..., Any], stand_ins: dict[int, Any]) -> Callable[..., Any]:
         """The body as a function of its inputs, with these in the place of some leaves."""
         leaves, structure = flatten(self._given, _is_leaf)
-        given = structure.unflatten(stand_ins.get(i, x) for i, x in enumerate(leaves))
+        given = structure.unflatten(stand_ins.get(i, _read_only(x)) for i, x in enumerate(leaves))
         if self.instance_name is not None:
             body = MethodType(body, given.pop(self.instance_name))
         return functools.update_wrapper(functools.partial(body, **given), body, updated=())
@@ -116,6 +124,7 @@ class Variants:
         self._dimensions = [re.findall(r"\w+", core) for core in self._cores]
         self._body, self._instance = body, instance
         self._fingerprints = Fingerprints(body, instance)
+        self._type_tested = type_tested(body)
         self._made: dict[Hashable, _Variant] = {}
 
     def call(
@@ -134,6 +143,9 @@ class Variants:
                     f" {type(leaf).__module__}.{type(leaf).__name__}; convert it, or make it an"
                     " input of the signature"
                 )
+        for name in self._type_tested.intersection(given):
+            if type(given[name]) in (int, float, complex):
+                call.operands = [i for i in call.operands if call.leaves[i] is not given[name]]
         token = _current.set(call)
         try:
             return self._run(call, arguments, options)

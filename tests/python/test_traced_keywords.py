@@ -70,7 +70,7 @@ def test_all_items_share_the_whole_of_an_array(xp):
     matrix = xp.ones((5, 3))
     for _ in range(2):
         matrix[0] += 1
-        assert_allclose(on_host(turn(X, by=matrix)), X @ on_host(matrix).T, 1e-13)
+        assert_allclose(on_host(turn(xp.asarray(X), by=matrix)), X @ on_host(matrix).T, 1e-13)
     assert len(runs) == 1
 
 
@@ -108,6 +108,12 @@ def test_so_is_a_float_or_a_mask():
         for place in (1, 2):
             keep[place] ^= True
             assert_same(f(X, keep=keep, s=s), X[:, keep] * math.copysign(1, s))
+
+
+def test_so_is_a_number_whose_class_is_asked_for():
+    f = corewise.gufunc("()->()")(lambda x, k=None: x + k if isinstance(k, int) else x * k)
+    assert_same(f(X, k=2), X + 2)
+    assert_same(f(X, k=2.0), X * 2)
 
 
 def test_a_call_that_fails_gives_its_own_error_and_makes_no_number_static():
@@ -194,11 +200,11 @@ def test_a_gufuncs_own_keywords_leave_the_bodys_alone(own, weights):
 
 def test_out_where_and_explain(xp):
     step = xp.gufunc("(n)->(n)")(decay)
-    out, rows = xp.zeros((5, 3)), X[:, 0] > 0
-    assert xp.explain(step, X, dt=0.5, out=out) and not out.any()
-    assert step(X, dt=0.5, out=out, where=rows) is out
+    x, out, rows = xp.asarray(X), xp.zeros((5, 3)), X[:, 0] > 0
+    assert xp.explain(step, x, dt=0.5, out=out) and not out.any()
+    assert step(x, dt=0.5, out=out, where=xp.asarray(rows)) is out
     assert_same(out, numpy.where(rows[:, None], X / 2, 0))
-    assert step(X, out, dt=0.75) is out
+    assert step(x, out, dt=numpy.float64(0.75)) is out
     assert_same(out, X / 4)
 
 
@@ -253,6 +259,11 @@ def test_mistakes():
         corewise.gufunc("()->()")(lambda x, *, dt: x)(X)
     with pytest.raises(TypeError, match="`axis` is a keyword of every gufunc"):
         corewise.gufunc("(n)->()")(lambda x, *, axis: x.sum(axis))
+    for np in (numpy, corewise):
+        kept = np.zeros(3)
+        with pytest.raises(ValueError, match="read-only|did not make"):
+            corewise.gufunc("()->()")(lambda x, *, log: log.fill(1) or x)(X, log=kept)
+        assert not kept.any()
 
     power = corewise.gufunc("(n)->(n)")(lambda x, order=2: x**order)
     assert power(X, order="F").flags.f_contiguous
