@@ -49,10 +49,13 @@ ALSO_ON = {
     "control": ["disk"],
     "linalg_functions": ["blas", "disk"],
     "polar": ["blas", "disk"],
+    "natural_programs": ["disk"],
     "random": ["blas", "disk"],
     "reported": ["blas", "disk"],
     "traced_closures": ["disk"],
     "traced_gufuncs": ["disk"],
+    "traced_keywords": ["disk"],
+    "traced_methods": ["disk"],
 }
 
 

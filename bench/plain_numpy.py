@@ -1,0 +1,73 @@
+"""NumPy, with Corewise's gufuncs and loops as Python's own loops: slow, and plainly right.
+
+Benchmarks and tests run a program's source on it, to learn what the results must be.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy
+
+
+def __getattr__(name: str) -> Any:
+    return getattr(numpy, name)
+
+
+def _leafwise(function: Callable[..., Any], *trees: Any) -> Any:
+    first = trees[0]
+    if isinstance(first, dict):
+        return {key: _leafwise(function, *(tree[key] for tree in trees)) for key in first}
+    if isinstance(first, tuple | list):
+        return type(first)(_leafwise(function, *parts) for parts in zip(*trees, strict=True))
+    return None if first is None else function(*trees)
+
+
+def gufunc(signature: str) -> Callable[[Callable[..., Any]], Any]:
+    def decorate(body: Callable[..., Any]) -> Any:
+        def call(*operands: Any, **keywords: Any) -> Any:
+            stacked = numpy.vectorize(lambda *item: body(*item, **keywords), signature=signature)
+            return stacked(*operands)
+
+        return call
+
+    return decorate
+
+
+def scan(
+    f: Callable[..., Any],
+    init: Any,
+    xs: Any = None,
+    length: int | None = None,
+    reverse: bool = False,
+) -> Any:
+    lengths = [] if length is None else [length]
+    _leafwise(lambda x: lengths.append(len(x)), xs)
+    carry, ys = init, [None] * lengths[0]
+    for i in range(len(ys))[:: -1 if reverse else 1]:
+        carry, y = f(carry, _leafwise(lambda x, i=i: x[i], xs))
+        ys[i] = _leafwise(numpy.array, y)
+    return carry, _leafwise(lambda *rows: numpy.stack(rows), *ys)
+
+
+def fori_loop(lower: int, upper: int, body: Callable[..., Any], state: Any) -> Any:
+    state = _leafwise(numpy.array, state)
+    for i in range(lower, upper):
+        state = body(i, state)
+    return state
+
+
+def while_loop(
+    condition: Callable[..., Any], body: Callable[..., Any], state: Any, max_iterations: int
+) -> Any:
+    state = _leafwise(numpy.array, state)
+    for _ in range(max_iterations):
+        if not condition(state):
+            break
+        state = body(state)
+    return state
+
+
+def cond(
+    chosen: Any, if_true: Callable[..., Any], if_false: Callable[..., Any], *operands: Any
+) -> Any:
+    return (if_true if chosen else if_false)(*operands)
