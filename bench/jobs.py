@@ -1,4 +1,4 @@
-"""Times the jobs of examples/jobs/, and the smoother, on one thread.
+"""Times the jobs of examples/jobs/ that work on whole arrays, and the smoother, on one thread.
 
 Usage: jobs.py [PATTERN]    Runs the rows that match the pattern. Without one it draws the plot too.
 
@@ -21,11 +21,11 @@ import timeit
 import types
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy
 import plots
+from example_jobs import example
 from tables import print_rows, speed_up
 from timing import best_times
 
@@ -57,15 +57,6 @@ JOBS = [
     Job("Transforming 6 million points", "points", ["by_matvec", "by_matmul"], 500_000, 3),
 ]
 SMOOTHER = "Smoother, 20,000 points"
-
-
-def example(name: str, np: Any) -> dict[str, Any]:
-    source = (Path(__file__).parents[1] / "examples" / "jobs" / f"{name}.py").read_text()
-    names = {"np": np, "__name__": name}
-    exec(
-        source.replace("import corewise.native as np", "from __future__ import annotations"), names
-    )
-    return names
 
 
 def contenders(job: Job, function: str, given: list[Any]) -> list[Callable[[], Any]]:

@@ -77,7 +77,12 @@ def test_explain_runs_nothing(xp):
 @pytest.mark.parametrize("job", sorted(ROOT.glob("examples/jobs/*.py")), ids=lambda job: job.stem)
 def test_a_job_prints_what_it_does_under_numpy(job):
     source = textwrap.indent(job.read_text(encoding="utf-8"), " ")
-    assert child(source) == child(source.replace("import corewise.native", "import numpy")) != ""
+    plain = source.replace("import corewise.native", "import plain_numpy")
+    assert (
+        child(source)
+        == child(f" import sys; sys.path.append({str(ROOT / 'bench')!r})\n{plain}")
+        != ""
+    )
 
 
 @pytest.mark.parametrize(
