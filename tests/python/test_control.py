@@ -173,6 +173,13 @@ def test_scan_traces_its_body_once(length):
     assert_same([total, ys], [numpy.float64(1 + 3 * length), numpy.ones((length, 2), "int8")])
 
 
+@pytest.mark.parametrize("count", [0, 40])
+def test_a_scan_takes_any_number_of_arrays(count):
+    carry, ys = corewise.scan(lambda c, _: ([x + 1 for x in c], c), [*range(count)], length=2)
+    assert [x.item() for x in carry] == [*range(2, count + 2)]
+    assert [y.tolist() for y in ys] == [[k, k + 1] for k in range(count)]
+
+
 def test_a_list_of_numbers_is_one_array():
     assert corewise.fori_loop(0, 3, lambda i, s: s * 2, [1, 2]).tolist() == [8, 16]
     assert corewise.scan(lambda c, x: (c + x, c), 0, [1, 2, 3])[1].tolist() == [0, 1, 3]
@@ -212,6 +219,20 @@ def test_a_failure_on_the_side_not_taken_is_no_failure(xp, side):
         assert [function(k).item() for k in ks[:3]] == [1, 7, 7]
 
 
+def test_a_side_knows_which_numbers_reach_it(xp):
+    def body(np, x, k):
+        def add(i, s):
+            return s + np.cond(i != 2, lambda: 12 // (i - 2), lambda: 6 // i)
+
+        return np.fori_loop(0, 5, add, x) + np.cond(k > 3, lambda: 1, lambda: 1 << (3 - k) // k)
+
+    gufunc = xp.gufunc("(),()->()")(lambda x, k: body(xp, x, k))
+    for k in (9, 1, 3, 4):
+        assert gufunc(xp.ones(2), k).tolist() == [body(Plain(), 1.0, k)] * 2
+    with pytest.raises(ValueError, match="divided by zero"):
+        gufunc(xp.ones(2), 0)
+
+
 def test_a_failure_on_the_side_taken_is_reported(xp):
     invert = xp.gufunc("(n,n),()->(n,n)")(lambda a, p: xp.cond(p, xp.linalg.inv, xp.negative, a))
     with pytest.raises(xp.linalg.LinAlgError) as caught:
@@ -245,6 +266,7 @@ def test_each_element_tells_whether_it_finished():
             ValueError,
             r"carry\['a'\] should be a Point of 2, got a tuple of 1",
         ),
+        (lambda np, x: np.scan(lambda c, v: (v, v), x, x), ValueError, r"returned shape \(\)"),
         (lambda np, x: np.cond(x > 0, lambda: x, lambda: x), ValueError, "scalar.*where"),
         (lambda np, x: np.cond(x[0], lambda: x, lambda: x[1:]), ValueError, r"\(3,\).*\(2,\)"),
         (lambda np, x: np.cond(x[0], lambda: x, lambda: x > 0), TypeError, "float64.*bool"),

@@ -89,8 +89,12 @@ Arrays cond(const Input& pred, const FlatFunction& true_fun, const FlatFunction&
     return results;
   }
   const Array holds = array->astype(bool_);
-  const Inputs a = traced_side(*tracer, holds, true_fun, operands);
-  const Inputs b = traced_side(*tracer, logical_not(holds), false_fun, operands);
+  Inputs a;
+  Inputs b;
+  tracer->numbers().assuming(*array, true,
+                             [&] { a = traced_side(*tracer, holds, true_fun, operands); });
+  tracer->numbers().assuming(
+      *array, false, [&] { b = traced_side(*tracer, logical_not(holds), false_fun, operands); });
   if (a.size() != b.size()) {
     fail<ValueError>("cond", "both sides must give as many arrays, got ", a.size(),
                      " from true_fun and ", b.size(), " from false_fun");

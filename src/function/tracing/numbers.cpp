@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <string>
@@ -125,6 +126,18 @@ std::optional<Range> Numbers::range_of(const Input& input) {
 void Numbers::rely_on_range(const Input& input) {
   if (const std::optional<Number> number = find(input))
     ranges_.lies_within(number->range, ranges_[number->range]);
+}
+
+void Numbers::assuming(const Array& condition, bool holds, const std::function<void()>& side) {
+  if (!range_of(condition)) return side();
+  ranges_.assume(known_.at(condition.state().buffer.get()).range, holds);
+  try {
+    side();
+  } catch (...) {
+    ranges_.drop_assumption();
+    throw;
+  }
+  ranges_.drop_assumption();
 }
 
 Ranges::Id Numbers::formula(Arithmetic arithmetic, Ranges::Id a, Ranges::Id b) {

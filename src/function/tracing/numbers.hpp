@@ -6,6 +6,7 @@
 
 #include <corewise/array.hpp>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -50,6 +51,9 @@ class Numbers {
   std::optional<Range> range_of(const Input& input);
   /// Keeps the trace from serving arguments that would put the number outside its present range.
   void rely_on_range(const Input& input);
+
+  /// Traces `side` knowing that the `condition`, if that is a number, is as `holds` says.
+  void assuming(const Array& condition, bool holds, const std::function<void()>& side);
 
   /// Whether it has looked at a number of the enclosing function.
   bool has_captures() const { return !captured_.empty(); }

@@ -74,8 +74,10 @@ Ranges::Id Ranges::add_formula(Arithmetic arithmetic, Id a, Id b, bool is_whole)
 }
 
 bool Ranges::lies_within(Id number, Range bounds) {
-  const bool answer = proves(number, bounds, ranges_);
-  if (nodes_[number].varies_by_call) guards_.push_back({number, bounds, answer});
+  const bool answer = proves(number, bounds, assumptions_, ranges_);
+  const auto varies = [&](Id id) { return nodes_[id].varies_by_call; };
+  if (varies(number) || std::ranges::any_of(assumptions_, varies, &Assumption::condition))
+    guards_.push_back({number, bounds, assumptions_, answer});
   return answer;
 }
 
@@ -89,21 +91,29 @@ bool Ranges::answers_alike(std::span<const std::optional<Range>> arguments) cons
     ++i;
   }
   return std::ranges::all_of(guards_, [&](const Guard& guard) {
-    return proves(guard.number, guard.bounds, ranges) == guard.answer;
+    return proves(guard.number, guard.bounds, guard.assumptions, ranges) == guard.answer;
   });
 }
 
 /// An interval is too wide where an index occurs twice, as in i * i - i. Halving the ranges of the
 /// indices narrows it, down to single values if need be.
-bool Ranges::proves(Id number, Range bounds, const std::vector<Range>& ranges) const {
+bool Ranges::proves(Id number, Range bounds, std::span<const Assumption> assumptions,
+                    const std::vector<Range>& ranges) const {
   if (bounds.contains(ranges[number])) return true;
-  if (ranges[number].is_point()) return false;
+  if (assumptions.empty() && ranges[number].is_point()) return false;
+  // An assumption may bring in other indices, and so make a proof too long that does not need it.
+  if (!assumptions.empty() && proves(number, bounds, {}, ranges)) return true;
   std::set<Id> involved{number};
+  for (const Assumption& assumption : assumptions) involved.insert(assumption.condition);
   for (auto id = involved.rbegin(); id != involved.rend(); ++id) {
     if (nodes_[*id].arithmetic) involved.insert({nodes_[*id].a, nodes_[*id].b});
   }
   std::vector<Range> box = ranges;
   std::int64_t steps = 0;
+  const auto is_refuted = [&](const Assumption& assumption) {
+    const Range truth = box[assumption.condition];
+    return assumption.holds ? Range{0, 0}.contains(truth) : truth.low > 0 || truth.high < 0;
+  };
   const auto holds_in_box = [&](const auto& in_part) -> bool {
     std::optional<Id> widest;
     const auto width = [&](Id id) { return box[id].high - box[id].low; };
@@ -115,7 +125,7 @@ bool Ranges::proves(Id number, Range bounds, const std::vector<Range>& ranges) c
         widest = id;
       }
     }
-    if (bounds.contains(box[number])) return true;
+    if (bounds.contains(box[number]) || std::ranges::any_of(assumptions, is_refuted)) return true;
     steps += std::ssize(involved);
     if (!widest || std::isinf(width(*widest)) || steps > longest_proof) return false;
     const Range whole = box[*widest];

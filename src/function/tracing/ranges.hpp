@@ -80,6 +80,11 @@ class Ranges {
   /// Whether every value of the number is proven to lie within the bounds.
   bool lies_within(Id number, Range bounds);
 
+  /// Until `drop_assumption`, values count only where the `condition` is nonzero, or with `holds`
+  /// false where it is zero. So `1 / i` is allowed on the side of `cond` where `i > 0`.
+  void assume(Id condition, bool holds) { assumptions_.push_back({condition, holds}); }
+  void drop_assumption() { assumptions_.pop_back(); }
+
   /// Whether an answer depended on an argument.
   bool has_guards() const { return !guards_.empty(); }
   /// Whether every answer is the same for these arguments, so that the trace serves them too.
@@ -94,18 +99,25 @@ class Ranges {
     bool is_whole;
     bool varies_by_call = false;
   };
+  struct Assumption {
+    Id condition;
+    bool holds;
+  };
   struct Guard {
     Id number;
     Range bounds;
+    std::vector<Assumption> assumptions;
     bool answer;
   };
 
   Id add(const Node& node, Range range);
-  bool proves(Id number, Range bounds, const std::vector<Range>& ranges) const;
+  bool proves(Id number, Range bounds, std::span<const Assumption> assumptions,
+              const std::vector<Range>& ranges) const;
 
   std::vector<Node> nodes_;  ///< Each comes after its operands.
   std::vector<Range> ranges_;
   std::vector<Guard> guards_;
+  std::vector<Assumption> assumptions_;
 };
 
 }  // namespace corewise::detail::function

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <span>
 #include <utility>
@@ -11,8 +12,10 @@
 
 #include "api/compose.hpp"
 #include "api/dynamic_slices.hpp"
+#include "function/specialized.hpp"
 #include "function/tracing/loop_state.hpp"
 #include "function/tracing/tracer.hpp"
+#include "operation/hidden_inputs.hpp"
 #include "operation/promotion.hpp"
 
 namespace corewise::detail {
@@ -129,6 +132,11 @@ class ScanTracer {
     is_settled_ = settle(carry, next);
     if (!is_settled_) return std::nullopt;
     Arrays results = conformed("scan", next, state);
+    for (std::size_t i = 0; i < next.size(); ++i) {
+      if (typed(next[i]).weak || next[i].array()->shape() == state[i].shape()) continue;
+      fail<ValueError>("scan", "array ", i, " of the carry has shape ", state[i].shape(),
+                       ", but the body returned shape ", next[i].array()->shape());
+    }
     for (const Input& given : ys) {
       const Array y = as_array(given, index.device());
       const Dims shape = splice(y.shape(), 0, 0, length_);
@@ -154,6 +162,35 @@ class ScanTracer {
   std::vector<std::pair<Dims, DType>> stacks_;  ///< Of `ys`.
 };
 
+/// Runs the function as a gufunc of one item, so that all rounds can be one kernel. If it has too
+/// many operands for that, or no result, it is traced again, as a function of whole arrays.
+Arrays run_traced(const TracedBody& function, const Inputs& operands) {
+  struct NoGufunc : std::exception {};
+  constexpr std::size_t room_for_generators = 4;
+  const auto of_item = [&](std::span<const Array> arguments) {
+    Arrays results = function(arguments);
+    if (results.empty() || operands.size() + results.size() + room_for_generators > max_operands)
+      throw NoGufunc{};
+    return results;
+  };
+  InputTypes types;
+  std::vector<Dims> shapes;
+  for (const Input& operand : operands) {
+    types.add(operand);
+    shapes.push_back(operand.array() != nullptr ? operand.array()->shape() : Dims{});
+  }
+  try {
+    const Specialized item = specialized("scan", types, shapes, of_item);
+    note_use(item, operands);
+    Arrays results(item.operation.trace->results.size());
+    const CompleteCall call = with_hidden_inputs(item.operation, operands, {});
+    execute(item.operation, call.inputs, call.options, results);
+    return results;
+  } catch (const NoGufunc&) {
+    return fuse("scan", function)(operands);
+  }
+}
+
 }  // namespace
 }  // namespace function
 
@@ -170,7 +207,7 @@ Arrays scan(const ScanBody& body, const Inputs& init, const Inputs& xs,
     const auto middle = traced.begin() + std::ssize(init);
     return scan(body, Inputs(traced.begin(), middle), Inputs(middle, traced.end()), options);
   };
-  return fuse("scan", whole)(operands);
+  return run_traced(whole, operands);
 }
 
 }  // namespace corewise::detail
