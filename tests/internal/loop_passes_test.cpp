@@ -118,6 +118,17 @@ TEST(InPlace, StateThatNoRoundChangesIsNotCopied) {
   EXPECT_EQ(count_if(assign_storage(trace).steps, is_long), 0) << print(trace);
 }
 
+TEST(InPlace, AViewAsAnOperandOfCondIsCopiedOnlyOnce) {
+  const Trace trace = of_series([](const Array& x) {
+    const auto round = [&](const Array& i, const Array& s) {
+      return corewise::cond(
+          s > 0, [&](const Array& v) { return v[i]; }, [&](const Array&) { return s; }, flip(x));
+    };
+    return each(round, x[0]);
+  });
+  EXPECT_EQ(count_if(first_loop(assign_storage(trace).steps).body, is_long), 0) << print(trace);
+}
+
 TEST(Scan, CopiesNeitherItsInputNorItsOutput) {
   for (const bool reverse : {false, true}) {
     const Trace trace = of_series([&](const Array& x) {

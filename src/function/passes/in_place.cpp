@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <set>
 #include <span>
@@ -94,6 +95,27 @@ VariableId origin(const Lineage& lineage, VariableId value) {
 
 bool has_update(const Lineage& lineage) { return std::ranges::any_of(lineage, &Link::updates); }
 
+bool is_where(const Step& step) {
+  return !step.is_loop() && step.operation->computation.ufunc == UfuncId::where;
+}
+
+/// For each value, the first one that it may come from by updates. Comparing these spares most
+/// `where` steps a search of the steps before them.
+void find_roots(const Trace& trace, const Steps& steps, std::vector<VariableId>& roots) {
+  for (const Step& step : steps) {
+    for (const Carry& carry : step.carries) roots[carry.current] = roots[carry.initial];
+    find_roots(trace, step.body, roots);
+    for (const Carry& carry : step.carries) roots[carry.final] = roots[carry.next];
+    if (step.is_loop()) continue;
+    const Place& output = step.outputs()[0];
+    const VariableId earlier = is_plain_copy(trace, step) ? step.places[0].variable
+                               : is_where(step) && output.base == no_variable
+                                   ? step.places[1].variable
+                                   : output.base;
+    if (earlier != no_variable) roots[output.variable] = roots[earlier];
+  }
+}
+
 /// The items for which a scalar flag has this value.
 struct Side {
   VariableId flag;
@@ -104,7 +126,9 @@ struct Side {
 /// reaches no result.
 class UpdateMasker {
  public:
-  explicit UpdateMasker(Trace& trace) : trace_(trace) {
+  explicit UpdateMasker(Trace& trace) : trace_(trace), roots_(trace.values.size()) {
+    std::iota(roots_.begin(), roots_.end(), 0);
+    find_roots(trace, trace.steps, roots_);
     for_each_step(trace.steps, [&](const Step& step) { note_logic(step); });
   }
 
@@ -119,8 +143,7 @@ class UpdateMasker {
     postpone_among(trace_, steps);
     for (std::size_t i = 0; i < steps.size(); ++i) {
       const std::size_t before = steps.size();
-      if (!steps[i].is_loop() && steps[i].operation->computation.ufunc == UfuncId::where)
-        rewrite_where(steps, i, loop_condition);
+      if (is_where(steps[i])) rewrite_where(steps, i, loop_condition);
       i += steps.size() - before;
     }
   }
@@ -342,6 +365,7 @@ class UpdateMasker {
       steps[position] = copy_step(steps[position].loop_shape, places[choice ? 1 : 2], places[3]);
     };
     if (places[1].variable == places[2].variable) return take(true);
+    if (roots_[places[1].variable] != roots_[places[2].variable]) return;
     if (!is_flag(places[0]) || !has_several_elements(trace_.values[places[3].variable])) return;
     // If both sides update, the earlier hands its value on, and the later is then the result.
     for (const bool choice : {true, false, true}) {
@@ -350,6 +374,7 @@ class UpdateMasker {
   }
 
   Trace& trace_;
+  std::vector<VariableId> roots_;
   std::map<VariableId, VariableId> negations_;
   std::map<VariableId, std::pair<VariableId, VariableId>> conjunctions_;
 };

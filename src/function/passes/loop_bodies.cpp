@@ -17,7 +17,7 @@ namespace {
 
 /// In simple operations on one element.
 constexpr double most_inlined_work = 64;
-/// A larger elementwise result is better computed again, within its chain, than kept in memory.
+/// A larger result of a ufunc is better computed again, within its chain, than kept in memory.
 constexpr std::int64_t most_hoisted_bytes = 4096;
 
 using Renames = std::map<VariableId, VariableId>;
@@ -61,7 +61,7 @@ bool is_worth_inlining(const Trace& trace, const Step& branch) {
 
 bool may_be_hoisted(const Trace& trace, const Step& step) {
   if (step.is_loop() || step.is_guarded || !is_pure(step)) return false;
-  return step.operation->computation.row().family != Family::elementwise ||
+  return step.operation->computation.id != PrimitiveId::map ||
          trace.values[step.outputs()[0].variable].bytes <= most_hoisted_bytes;
 }
 

@@ -12,9 +12,8 @@ namespace corewise::detail {
 namespace function {
 namespace {
 
-/// Copies, which a side may change in place. `tracer` makes them traced, so that nothing is
-/// computed from them, and so fails, before it is known which side is taken.
-Arrays own_operands(const Inputs& operands, Tracer* tracer) {
+/// Copies, which a side may change in place.
+Arrays own_operands(const Inputs& operands) {
   Arrays own;
   for (const Input& operand : operands) {
     const Array* const array = operand.array();
@@ -24,7 +23,7 @@ Arrays own_operands(const Inputs& operands, Tracer* tracer) {
     } else if (is_traced_number(*array)) {
       own.push_back(*array);
     } else {
-      own.push_back(tracer != nullptr ? tracer->copy_of(*array, array->dtype()) : array->copy());
+      own.push_back(array->copy());
     }
   }
   return own;
@@ -36,7 +35,7 @@ Inputs traced_side(Tracer& tracer, const Array& is_taken, const FlatFunction& si
   const auto is_carried = [](const Input& x) { return x.array() != nullptr; };
   Inputs results;
   const Arrays carried = tracer.branch(is_taken, [&] {
-    results = side(own_operands(operands, &tracer));
+    results = side(own_operands(operands));
     Arrays arrays;
     for (const Input& result : results) {
       if (is_carried(result)) arrays.push_back(as_strong(*result.array()));
@@ -84,17 +83,24 @@ Arrays cond(const Input& pred, const FlatFunction& true_fun, const FlatFunction&
   if (array == nullptr || tracer == nullptr || !is_traced(*array)) {
     const bool holds = array != nullptr ? array->item<bool>() : pred.scalar().as<bool>();
     const Device device = array != nullptr ? array->device() : device_among(operands);
-    for (const Input& result : (holds ? true_fun : false_fun)(own_operands(operands, nullptr)))
+    for (const Input& result : (holds ? true_fun : false_fun)(own_operands(operands)))
       results.push_back(as_array(result, device).copy());  // New elements, as `where` gives.
     return results;
   }
   const Array holds = array->astype(bool_);
+  // Traced copies, so that nothing is computed from a known operand, and fails, on a side not
+  // taken. Made here, the copy of a view can be hoisted out of a loop, and those of the sides cost
+  // nothing.
+  Inputs packed = operands;
+  for (Input& operand : packed) {
+    if (!typed(operand).weak) operand = tracer->copy_of(*operand.array(), operand.array()->dtype());
+  }
   Inputs a;
   Inputs b;
   tracer->numbers().assuming(*array, true,
-                             [&] { a = traced_side(*tracer, holds, true_fun, operands); });
+                             [&] { a = traced_side(*tracer, holds, true_fun, packed); });
   tracer->numbers().assuming(
-      *array, false, [&] { b = traced_side(*tracer, logical_not(holds), false_fun, operands); });
+      *array, false, [&] { b = traced_side(*tracer, logical_not(holds), false_fun, packed); });
   if (a.size() != b.size()) {
     fail<ValueError>("cond", "both sides must give as many arrays, got ", a.size(),
                      " from true_fun and ", b.size(), " from false_fun");
