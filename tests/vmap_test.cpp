@@ -23,8 +23,7 @@ TEST(Vmap, MapsAxesAndNests) {
 }
 
 TEST(Draws, ACapturedGeneratorMayBeReseededOrDestroyed) {
-  const np::Device native("native");
-  std::optional rng = np::random::default_rng(native, 1);
+  std::optional rng = np::random::default_rng(1);
   const auto by_value = np::gufunc(
       "()->()", [own = *rng](const Array& x) mutable { return x + own.standard_normal(); });
   const auto by_reference =
@@ -34,7 +33,7 @@ TEST(Draws, ACapturedGeneratorMayBeReseededOrDestroyed) {
   const Array first = by_reference(x);
   EXPECT_EQ(rng->position(), 4U);
   EXPECT_IDENTICAL(by_value(x), first);
-  *rng = np::random::default_rng(native, 1);
+  *rng = np::random::default_rng(1);
   EXPECT_IDENTICAL(by_reference(x), first);
 
   rng.reset();

@@ -249,6 +249,7 @@ void bind_gufunc(nb::module_& module) {
       });
   nb::class_<BoundGufunc, Gufunc>(module, "Gufunc", nb::type_slots(slots.data()))
       .def_rw("_has_captures", &BoundGufunc::has_captures)
+      .def("_become", [](BoundGufunc& self, const Gufunc& other) { self.Gufunc::operator=(other); })
       .def(
           "__init__",
           [](BoundGufunc* self, const Gufunc& operation, nb::handle home) {

@@ -208,10 +208,6 @@ def _is_number(value: object) -> bool:
     return isinstance(value, numbers.Number | numpy.bool)
 
 
-def _is_watched(value: object) -> bool:
-    return _is_number(value) or isinstance(value, Generator)
-
-
 def _is_same_number(now: Any, then: Any) -> bool:
     if type(now) is not type(then) or not _is_number(now):
         return False
@@ -251,6 +247,7 @@ class Watch:
 
     def __init__(self, name: str) -> None:
         self._name = name
+        self._generators: list[tuple[_Capture, Generator]] = []
         self._numbers: list[tuple[Callable[[], Any], Any, _Capture]] | None = []
 
     @contextlib.contextmanager
@@ -259,13 +256,22 @@ class Watch:
         captures = _captures(body)
         with _refusing_draws(self._name, captures):
             yield
+        self._generators = [(x, rng) for x in captures if isinstance(rng := x.value(), Generator)]
         if self._numbers is not None:
             own = {capture.text for capture in captures if capture.is_assigned}
             values = ((capture.read, capture.value(), capture) for capture in captures)
-            self._numbers = [x for x in values if _is_watched(x[1]) and x[2].text not in own]
+            self._numbers = [x for x in values if _is_number(x[1]) and x[2].text not in own]
+
+    def has_new_generator(self) -> bool:
+        """Whether a variable holds another generator now, so that the traces must be dropped."""
+        for capture, generator in self._generators:
+            if capture.value() is not generator:
+                self._generators, self._numbers = [], []
+                return True
+        return False
 
     def check(self, stacklevel: int = 2) -> None:
-        """Warns, once, if one of them has changed since."""
+        """Warns, once, if one of the numbers has changed since."""
         for read, then, capture in self._numbers or ():
             try:
                 if (now := read()) is then or _is_same_number(now, then):

@@ -58,6 +58,8 @@ def _look_up(module: str, path: str) -> object:
 class TracedGufunc(ufunc):
     """A gufunc made by `gufunc`. `__wrapped__` is its body."""
 
+    _caller_level = 3
+
     def __init__(self, signature: str, body: Callable[..., Any], home: str | None = None) -> None:
         name = _name_of(body)
         watch = Watch(name)
@@ -67,11 +69,20 @@ class TracedGufunc(ufunc):
                 return results_of(name, body(*arguments))
 
         self._traced = traced
-        super().__init__(_core.traced_gufunc(signature, name, traced), home=home)
+        self._operations = [_core.traced_gufunc(signature, name, traced)]
+        super().__init__(self._operations[0], home=home)
         functools.update_wrapper(self, body, updated=())
         self.__name__ = name
         self._body = body
-        self._check_captures, self._has_captures = watch.check, True
+        self._watch, self._has_captures = watch, True
+
+    def _check_captures(self) -> None:
+        """The extension calls this before each call."""
+        if self._watch.has_new_generator():
+            untraced = _core.traced_gufunc(self._signature, self._name, self._traced)
+            self._operations = [untraced, self._operations[0]]  # A thread may be in the old one.
+            self._become(untraced)
+        self._watch.check(self._caller_level)
 
     def __reduce__(self) -> Any:
         # A decorator has put it in the place of its body, which then has no name to be found by.
@@ -86,10 +97,11 @@ class TracedGufunc(ufunc):
 class GufuncWithKeywords(TracedGufunc):
     """One whose body has parameters past its inputs."""
 
+    _caller_level = 4
+
     def __init__(self, signature: str, body: Callable[..., Any], home: str | None = None) -> None:
         super().__init__(signature, body, home)
         self._parameters = Parameters(self.__name__, body, self.nin)
-        self._check_captures = functools.partial(self._check_captures, stacklevel=3)
 
     @functools.cached_property
     def _variants(self) -> Variants:
@@ -216,6 +228,8 @@ def _fuse(home: str | None, function: _Function) -> _Function:
 
     @functools.wraps(function)
     def fused(*args: Any, **kwargs: Any) -> Any:
+        if watch.has_new_generator():
+            variant_for.cache_clear()
         watch.check(stacklevel=3)
         values = (*args, *kwargs.values())
         template = tuple(value if _is_static(value) else ... for value in values)

@@ -157,7 +157,9 @@ class Variants:
         ranks = tuple([getattr(x, "ndim", 0) for x in operands])
         adapted, kept = self._adapted(options, ranks) if options and ranks else (options, 0)
         key = self._key(call, ranks, kept)
-        variant = self._made.pop(key, None) or self._variant(ranks, kept)
+        variant = self._made.pop(key, None)
+        if variant is None or variant.watch.has_new_generator():
+            variant = self._variant(ranks, kept)
         self._keep(key, variant)
 
         wanted = variant.wants_values

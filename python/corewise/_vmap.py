@@ -6,6 +6,7 @@ import contextlib
 import functools
 import inspect
 import operator
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
@@ -15,19 +16,21 @@ from corewise import _core
 from corewise._captures import _Capture, _captures, _refusing_draws
 from corewise._fingerprints import Fingerprints
 from corewise._functions import WITH_HOME, _check_callable, _name_of
-from corewise._trees import Structure, flatten, is_list_of_numbers
+from corewise._trees import LEAF, Structure, flatten, is_list_of_numbers
 
 __all__ = ["vmap"]
 
 _MOST_VARIANTS = 64
+_MOST_SHARED = 16
+"""A kernel takes 32 operands, so further arguments that are not mapped become its constants."""
 
 
 def _axis_of_each(axes: Any, tree: Structure, keyword: str, path: str) -> list[int | None]:
     """For each leaf. An axis or None in the place of a container holds for all that is in it."""
-    if not isinstance(axes, tuple | list | dict):
+    _, own = flatten(axes, lambda entry: entry is None or entry is not axes)
+    if own == LEAF:
         return [axes if axes is None else operator.index(axes)] * len(tree.paths(path))
-    _, own = flatten(axes, lambda entry: entry is not axes)
-    if not tree.keys or set(own.keys) != set(tree.keys):
+    if tree == LEAF or set(own.keys) != set(tree.keys):
         raise ValueError(f"vmap: {keyword} has {own} for {path}, which is {tree}")
     return [
         axis
@@ -53,7 +56,7 @@ def _is_operand(leaf: object) -> bool:
 
 def _identity_of(value: object) -> Hashable:
     """Equal plain values are the same. Any other object is only the same as itself."""
-    is_plain = isinstance(value, int | str | bytes | numpy.dtype)
+    is_plain = isinstance(value, int | float | str | bytes | numpy.dtype)
     return (type(value), value) if is_plain else id(value)
 
 
@@ -156,18 +159,26 @@ class _Mapped:
         leaves, structure = flatten((args, kwargs), is_list_of_numbers)
         axes = _axis_of_each(in_axes, structure.children[0], "in_axes", "the arguments")
         axes += [0] * (len(leaves) - len(axes))
-        template = [
-            ... if axis is not None or _is_operand(leaf) else leaf
-            for leaf, axis in zip(leaves, axes, strict=True)
-        ]
+        shared = [i for i, leaf in enumerate(leaves) if axes[i] is None and _is_operand(leaf)]
+        places = sorted({i for i, x in enumerate(axes) if x is not None} | {*shared[:_MOST_SHARED]})
+        template = [... if i in places else leaf for i, leaf in enumerate(leaves)]
         key = structure, *map(_identity_of, template)
         variant = self._variants.get(key)
         if variant is None or not variant.snapshot.is_current():
             if len(self._variants) >= _MOST_VARIANTS:
                 self._variants.clear()
             variant = self._variants[key] = _Variant(function, structure, template, axes, out_axes)
-        operands = tuple(leaf for leaf, own in zip(leaves, template, strict=True) if own is ...)
-        results, tag = _core.call_on(_core.Device(home), variant.mapped, operands, {})
+        operands = tuple(leaves[i] for i in places)
+        try:
+            results, tag = _core.call_on(_core.Device(home), variant.mapped, operands, {})
+        except ValueError as error:
+            paths = structure.children[0].paths("args") + structure.children[1].paths("kwargs")
+            names = [paths[i] for i in places]
+            if re.search(r"argument \d", str(error)) and names != [
+                f"args[{i}]" for i in range(len(names))
+            ]:
+                error.add_note(f"Counted from 0, the arguments are {', '.join(names)}.")
+            raise
         return variant.structures[tag].unflatten(results)
 
 

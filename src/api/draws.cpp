@@ -26,7 +26,7 @@ Array counting_from(std::uint64_t first, const Dims& shape, Device device) {
   if (!device.backend().memory->is_host())
     return view_as(backend(device).arange(count), uint64).reshape(shape) += first;
   Array numbers = backend(device).empty(shape, uint64);
-  auto* const data = static_cast<std::uint64_t*>(address_of(numbers.state()).block);
+  auto* const data = reinterpret_cast<std::uint64_t*>(address_of(numbers.state()).host());
   if (!is_explaining()) std::iota(data, data + count, first);
   return numbers;
 }

@@ -1,14 +1,13 @@
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <random>
 #include <string_view>
 
+#include "api/checks.hpp"
 #include "api/compose.hpp"
 #include "api/draws.hpp"
 #include "operation/engine.hpp"
-#include "operation/families.hpp"
 
 namespace corewise::random {
 namespace {
@@ -18,8 +17,8 @@ using detail::Blocks;
 using detail::builtin;
 using detail::execute;
 using detail::fail;
+using detail::fails_check;
 using detail::is_captured;
-using detail::is_traced;
 using detail::next_blocks;
 using detail::RandomStream;
 using detail::UfuncId;
@@ -44,22 +43,6 @@ Dims shape_for(std::string_view function, const Array& a, const Array& b,
     fail<ValueError>(function, "parameters of shape ", own, " do not broadcast to size ", *size);
   }
   return size.value_or(own);
-}
-
-bool is_known_anywhere(const Array& condition) { return !is_traced(condition) && any(condition); }
-
-/// A kernel cannot refuse a traced parameter, so where that is invalid the draws are NaN.
-Array nan_where_negative(const Array& width) {
-  return is_traced(width) ? where(width < 0, std::numeric_limits<double>::quiet_NaN(), width)
-                          : width;
-}
-
-/// Integers have no NaN, so a traced range fails as an index does.
-void check_traced_range(const Array& is_invalid) {
-  detail::Operation check = detail::gather_of("integers", 1);
-  check.id = detail::next_operation_id();
-  check.failure.cause = "the range is empty, or does not fit the dtype";
-  execute(check, {backend("native").zeros(1, int64), is_invalid.astype(int64)});
 }
 
 Array formula_of(UfuncId formula, const Blocks& blocks) {
@@ -155,11 +138,11 @@ Array Generator::random(const Dims& size, DType dtype) {
 Array Generator::uniform(const Input& low, const Input& high, const std::optional<Dims>& size) {
   const Array start = real_parameter("uniform", low, device_).astype(float64);
   const Array width = real_parameter("uniform", high, device_) - start;
-  if (is_known_anywhere(~isfinite(width)))
+  if (fails_check("uniform", ~isfinite(width), "high - low must be finite"))
     fail<OverflowError>("uniform", "high - low must be finite, got ", to_string(width));
-  if (is_known_anywhere(width < 0))
+  if (fails_check("uniform", width < 0, "high - low must not be negative"))
     fail<ValueError>("uniform", "high - low must not be negative, got ", to_string(width));
-  return (random(shape_for("uniform", start, width, size)) *= nan_where_negative(width)) += start;
+  return (random(shape_for("uniform", start, width, size)) *= width) += start;
 }
 
 Array Generator::standard_normal(const Dims& size, DType dtype) {
@@ -182,10 +165,9 @@ Array Generator::standard_normal(const Dims& size, DType dtype) {
 Array Generator::normal(const Input& loc, const Input& scale, const std::optional<Dims>& size) {
   const Array centre = real_parameter("normal", loc, device_);
   const Array width = real_parameter("normal", scale, device_);
-  if (is_known_anywhere(width < 0))
+  if (fails_check("normal", width < 0, "scale must not be negative"))
     fail<ValueError>("normal", "scale must not be negative, got ", to_string(width));
-  const Dims shape = shape_for("normal", centre, width, size);
-  return (standard_normal(shape) *= nan_where_negative(width)) += centre;
+  return (standard_normal(shape_for("normal", centre, width, size)) *= width) += centre;
 }
 
 Array Generator::integers(const Input& low, const Input& high, const std::optional<Dims>& size,
@@ -202,11 +184,10 @@ Array Generator::integers(const Input& low, const Input& high, const std::option
   const IntegerInfo range = dtype == bool_ ? IntegerInfo{1, 1, 0, bool_} : iinfo(dtype);
   Array is_invalid = (endpoint ? less : less_equal)(end, first) | (first < range.min);
   if (dtype != uint64) is_invalid = is_invalid | (end > range.max + excluded);
-  if (is_known_anywhere(is_invalid)) {
+  if (fails_check("integers", is_invalid, "the range is empty, or does not fit the dtype")) {
     fail<ValueError>("integers", "wants a range of ", dtype, " that is not empty, got ",
                      to_string(first), " to ", to_string(end));
   }
-  if (is_traced(is_invalid)) check_traced_range(is_invalid);
   const Array offset = view_as(first, uint64);
   const Array last = view_as(end, uint64) - offset - excluded;
   const auto [counters, key] = next_blocks("integers", stream_, device_, shape);

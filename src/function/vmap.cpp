@@ -57,6 +57,15 @@ bool is_one_long_call(const Trace& trace) {
          std::all_of(trace.steps.begin(), trace.steps.end() - 1, makes_keys);
 }
 
+/// Run as a step on the stack, the inner call gets one loop with the axes of both.
+void join_loops(Operation& outer) {
+  outer.prefers_to_compose = [](const auto&...) { return true; };
+  outer.compose = [in_steps = std::move(outer.compose)](const Backend& backend) {
+    return Accepted{.kernel = in_steps(backend).kernel,
+                    .description = "its loop joins that of the function that it calls:"};
+  };
+}
+
 struct MappedTrace : Specialized {
   std::vector<Axis> out_axes;
   std::size_t tag;
@@ -153,9 +162,7 @@ class Mapped {
                          "out_axes, got none");
       }
     }
-    // As an operation on the whole stack, that call gets one loop with the axes of both.
-    if (is_one_long_call(trace))
-      made.operation.prefers_to_compose = [](const auto&...) { return true; };
+    if (is_one_long_call(trace)) join_loops(made.operation);
     return made;
   }
 

@@ -137,11 +137,11 @@ def test_each_method_takes_traced_parameters():
         assert stats.chisquare(counts).pvalue > LEAST_P
 
 
-def test_invalid_traced_parameters_give_nan_or_an_error():
+def test_invalid_traced_parameters_are_refused():
     rng = np.random.default_rng(0)
-    real = np.gufunc("()->(),()")(lambda s: (rng.normal(0, s), rng.uniform(0, s)))
-    for values in real([1.0, -1.0]):
-        assert np.isnan(values).tolist() == [False, True]
+    for draw in (rng.normal, rng.uniform):
+        with pytest.raises(IndexError, match=r"must not be negative, for the item at \(1,\)"):
+            np.gufunc("()->()")(lambda x, draw=draw: draw(0, x))([1.0, -1.0])
     whole = np.gufunc("()->()")(lambda n: rng.integers(n, dtype="int8"))
     assert whole([1, 0], where=[True, False]).tolist() == [0, 0]
     for bounds in ([1, 0], [1, 200]):
@@ -243,13 +243,18 @@ def test_threads_that_share_a_generator_get_different_draws():
     assert len(numpy.unique(values)) == values.size
 
 
-def test_replacing_a_captured_generator_is_noticed():
-    rng = np.random.default_rng(9)
-    draw = np.gufunc("()->()")(lambda x: rng.random())
-    draw(0.0)
-    rng = np.random.default_rng(9)
-    with pytest.warns(RuntimeWarning, match="rng was"):
-        draw(0.0)
+def test_a_variable_that_gets_a_new_generator_gives_its_draws():
+    def noisy(x, scale=1.0):
+        return x + scale * rng.random(x.shape)
+
+    gufunc = np.gufunc("()->()")(noisy)
+    for function in (gufunc, lambda x: gufunc(x, scale=2.0), np.fuse(noisy), np.vmap(noisy)):
+        draws = []
+        for seed in (0, 1, 0):
+            rng = np.random.default_rng(seed)
+            draws.append(function(np.zeros(3)).tolist())
+        assert draws[0] == draws[2]
+        assert len({*draws[0], *draws[1]}) == 6
 
 
 def test_each_dask_chunk_has_draws_of_its_own():

@@ -189,6 +189,18 @@ def test_a_seed_gives_the_same_numbers_without_float64(double):
     """)
 
 
+def test_a_body_draws_the_same_numbers_without_float64(double):
+    double("""
+        def drawn(xp):
+            rng = xp.random.default_rng(3)
+            body = lambda x: rng.standard_normal(3, "f") + rng.standard_normal(None, "f")
+            draw = xp.gufunc("()->(3)")(lambda x: body(x) + rng.random(3, "f"))
+            return on_host(draw(xp.zeros(500, "f")))
+
+        numpy.testing.assert_allclose(drawn(np), drawn(native), 0, 8e-6, strict=True)
+    """)
+
+
 def test_the_drivers_codes_for_no_memory_are_a_memory_error(double):
     double("""
         x = np.asarray([1, 2])

@@ -145,14 +145,12 @@ def test_it_follows_what_it_has_captured():
     check()
 
 
-def test_it_follows_a_new_generator():
-    noisy = np.vmap(lambda x: x + rng.random())
-    draws = []
-    for seed in (0, 1, 0):
-        rng = np.random.default_rng(seed)
-        draws.append(noisy(np.zeros(3)).tolist())
-    assert draws[0] == draws[2]
-    assert len({*draws[0], *draws[1]}) == 6
+def test_more_shared_arguments_than_a_kernel_has_operands():
+    weights, x = list(whole(40, 2)), whole(3)
+    mapped = np.vmap(lambda ws, item: item + sum(w.sum() for w in ws), (None, 0))
+    for _ in range(2):
+        weights[-1] += 1
+        assert_same(mapped(weights, x), x + numpy.sum(weights))
 
 
 @np.vmap
@@ -172,6 +170,7 @@ def test_mistakes():
     x, rng = np.ones((2, 3)), np.random.default_rng(0)
     for error, message, call in (
         (ValueError, "one size, got 2 .* and 3", lambda: np.vmap(np.add, (0, 1))(x, x)),
+        (ValueError, r"are args\[0\]\['a'\], ", lambda: np.vmap(len)({"a": x, "b": x.T})),
         (ValueError, "has no axis 2", lambda: np.vmap(abs, 2)(x)),
         (ValueError, r"shape \(\) has no axis 0", lambda: np.vmap(np.add)(x, 1.0)),
         (ValueError, "at least one", lambda: np.vmap(abs, None)(x)),
