@@ -16,12 +16,12 @@ TEST(Control, ScanTakesNestedStateAndNumbers) {
     const auto& [total, last] = carry;
     return std::pair{Carry{total + (x[0] * x[1]), {last[1], x[0]}}, std::tuple{total, last[0]}};
   };
-  const Array xs = np::array({1.0F, 2.0F, 3.0F});
+  const Array xs = np::array({1, 2, 3}, np::float32);
   const auto [carry, ys] = np::scan(step, std::pair{0, std::vector<Array>{xs[0], xs[0]}},
                                     std::array{xs, xs}, {.reverse = true});
   EXPECT_IDENTICAL(carry.first, np::full({}, 14, np::float32));
-  EXPECT_IDENTICAL(std::get<0>(ys), np::array({13.0F, 9.0F, 0.0F}));
-  EXPECT_IDENTICAL(std::get<1>(ys), np::array({3.0F, 1.0F, 1.0F}));
+  EXPECT_IDENTICAL(std::get<0>(ys), np::array({13, 9, 0}, np::float32));
+  EXPECT_IDENTICAL(std::get<1>(ys), np::array({3, 1, 1}, np::float32));
 
   const auto doubled = [](const Array& c, std::tuple<>) { return std::pair{2 * c, c}; };
   EXPECT_IDENTICAL(np::scan(doubled, 1, std::tuple{}, {.length = 3}).second, np::array({1, 2, 4}));
