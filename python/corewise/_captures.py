@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 import numpy
 
 from corewise import _core
+from corewise._mistakes import keeping_advice
 from corewise.random import Generator
 
 INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
@@ -254,7 +255,7 @@ class Watch:
     def tracing(self, body: object) -> Iterator[None]:
         """To be held while the body is traced."""
         captures = _captures(body)
-        with _refusing_draws(self._name, captures):
+        with _refusing_draws(self._name, captures), keeping_advice():
             yield
         self._generators = [(x, rng) for x in captures if isinstance(rng := x.value(), Generator)]
         if self._numbers is not None:

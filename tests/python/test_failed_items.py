@@ -157,6 +157,33 @@ def test_a_line_in_a_loop_and_a_lone_item():
     )
 
 
+def test_lines_in_scan_and_cond(xp):
+    @np.gufunc("(t,3,3),()->(t)")
+    def filtered(series, i):
+        def step(total, a):
+            x = np.cond(a[0, 0] >= 0, lambda: np.linalg.solve(a, total), lambda: total)
+            return x, x[i]
+
+        return np.scan(step, np.ones(3), series)[1]
+
+    series = numpy.stack([matrices(indefinite=[2]), matrices(singular=[30])], axis=1)
+    assert message_of(LinAlgError, filtered, xp.asarray(series), xp.asarray(positions())) == (
+        f"filtered: solve {at(filtered, '.solve')}: 1 of 200 matrices is singular, the first at"
+        " (30,)"
+    )
+
+
+def test_positions_in_a_long_stack_of_two_axes(function):
+    a = numpy.tile(matrices(), (150, 1, 1, 1))
+    a[140, 7] = a[3, 199] = 0
+    with pytest.raises(LinAlgError, match=r"2 of 30000 .* at \(7, 140\)") as caught:
+        function(a.swapaxes(0, 1), 0)
+    assert caught.value.indices == [(7, 140), (199, 3)]
+    i = numpy.zeros((150, COUNT), int)
+    i[120, 9] = -4
+    assert message_of(IndexError, function, a, i).endswith("(120, 9)")
+
+
 def test_a_built_in_body_keeps_no_line_of_its_first_caller():
     assert ".py" not in message_of(LinAlgError, np.linalg.polar, numpy.full((2, 2), numpy.nan))
     assert ".py" not in message_of(

@@ -256,3 +256,35 @@ def test_arguments_are_checked_for_each_item(body, bad, cause):
     x[5] = bad
     with pytest.raises(IndexError, match=cause + r", for the item at \(5,\)"):
         function(x)
+
+
+def counted(x, i):
+    counts = np.zeros(4, int)
+    np.add.at(counts, (x > 0) + i, 1)
+    return counts
+
+
+def repeated(x, i):
+    counts = np.array([i, 3 - i, 1, 0])
+    return x[np.searchsorted(np.cumsum(counts), np.arange(4), "right")]
+
+
+@pytest.mark.parametrize(
+    ("meant", "advised"),
+    [
+        (lambda x, i: x[i : i + 2], lambda x, i: np.dynamic_slice(x, (i,), (2,))),
+        (lambda x, i: x[:i].sum(), lambda x, i: np.where(np.arange(len(x)) < i, x, 0).sum()),
+        (lambda x, i: x[x > 0].sum(), lambda x, i: np.sum(x, where=x > 0)),
+        (lambda x, i: TABLE[i], lambda x, i: np.asarray(TABLE)[i]),
+        (lambda x, i: i in (0, 2), lambda x, i: np.isin(i, (0, 2))),
+        (lambda x, i: numpy.roll(x, i), lambda x, i: x[(np.arange(len(x)) - i) % len(x)]),
+        (lambda x, i: numpy.bincount((x > 0) + i, minlength=4), counted),
+        (lambda x, i: numpy.repeat(x, [i, 3 - i, 1, 0]), repeated),
+        (lambda x, i: sum(range(i + 2)), lambda x, i: np.fori_loop(0, i + 2, np.add, 0 * i)),
+    ],
+)
+def test_the_advice_gives_what_was_meant(meant, advised):
+    x, i = numpy.random.default_rng(1).normal(size=(6, 4)), numpy.arange(6) % 3
+    wanted = numpy.stack([meant(*item) for item in zip(x, i, strict=True)])
+    signature = "(n),()->(m)" if wanted.ndim == 2 else "(n),()->()"
+    assert_same(np.gufunc(signature)(advised)(x, i), wanted, ulps=4)
