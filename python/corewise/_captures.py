@@ -295,7 +295,7 @@ def watched_round(name: str, body: Callable[..., Any]) -> Callable[..., Any]:
     def run(*arguments: Any) -> Any:
         captures = _captures(body)
         assigned = [(capture, capture.value()) for capture in captures if capture.is_assigned]
-        with _refusing_draws(name, captures):
+        with _refusing_draws(name, captures), keeping_advice():
             result = body(*arguments)
         for capture, before in assigned:
             now = capture.value()

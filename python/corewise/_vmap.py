@@ -16,6 +16,7 @@ from corewise import _core
 from corewise._captures import _Capture, _captures, _refusing_draws
 from corewise._fingerprints import Fingerprints
 from corewise._functions import WITH_HOME, _check_callable, _name_of
+from corewise._mistakes import keeping_advice
 from corewise._trees import LEAF, Structure, flatten, is_list_of_numbers
 
 __all__ = ["vmap"]
@@ -106,7 +107,7 @@ class _Variant:
         def traced(*operands: Any) -> tuple[list[Any], list[int | None], int]:
             remaining = iter(operands)
             args, kwargs = arguments.unflatten(next(remaining) if x is ... else x for x in template)
-            with snapshot.tracing():
+            with snapshot.tracing(), keeping_advice():
                 results, structure = flatten(function(*args, **kwargs))
             structures.append(structure)
             tag = structures.index(structure)

@@ -173,6 +173,13 @@ def test_a_mistake_in_a_helper_or_a_loop_has_that_line():
     assert message_of(np.gufunc("(n),()->(n)")(outer)).startswith(f"outer: {place}: ")
 
 
+def test_numpy_does_not_hide_the_advice_in_vmap_or_scan():
+    with pytest.raises(TypeError, match="largest size"):
+        np.vmap(lambda i: numpy.zeros(i))(np.arange(3))
+    with pytest.raises(TypeError, match="largest size"):
+        np.scan(lambda state, i: (state, numpy.zeros(i)), 0, np.arange(3))
+
+
 def test_a_write_to_what_the_body_does_not_own_has_its_line():
     def into_numpy(x):
         total = numpy.zeros(3)
