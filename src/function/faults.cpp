@@ -49,7 +49,7 @@ void number_faults(Trace& trace, Operation& gufunc) {
     std::string key;
     int count = 0;
     for (const Fault& fault : own) {
-      key += text(fault.status, ' ', fault.place, '\n');
+      key += text(fault.status, ' ', fault.place, ' ', fault.cause, '\n');
       count = std::max(count, number_in(fault.status));
     }
     const auto [offset, is_new] = offsets.try_emplace(std::move(key));
