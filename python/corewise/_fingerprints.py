@@ -27,7 +27,7 @@ from typing import Any, NamedTuple
 import numpy
 
 from corewise import _core
-from corewise._captures import INSTALLED
+from corewise._captures import INSTALLED, _Capture
 from corewise._errors import ValuesNeeded
 
 _REFLECTION = {"getattr", "attrgetter", "vars", "__dict__", "asdict", "astuple"}
@@ -171,6 +171,16 @@ class Fingerprints:
             key = tuple([self._key(value, walk) for value in values])
             if len(self._learnt) == known:
                 return key
+
+    def objects_in(self, values: list[Any], instance: object) -> list[_Capture]:
+        """Every object that the key of these arguments covers."""
+        walk = _Walk({}, instance)
+        for value in values:
+            self._key(value, walk)
+        return [
+            _Capture(f"a {type(x).__name__} that it is given", lambda x=x: x, False)  # type: ignore[misc]
+            for _, x in walk.met.values()
+        ]
 
     def _learn(self, value: Any) -> None:
         """Adds the names in a function, and in the user's functions that it refers to."""

@@ -55,10 +55,22 @@ def _look_up(module: str, path: str) -> object:
     return found
 
 
+def _count_inputs(signature: str) -> int:
+    return _core.traced_gufunc(signature, "gufunc", gufunc).nin
+
+
 class TracedGufunc(ufunc):
     """A gufunc made by `gufunc`. `__wrapped__` is its body."""
 
     _caller_level = 3
+
+    def __new__(cls, signature: str, body: Callable[..., Any], home: str | None = None) -> Any:
+        """Chooses the subclass here, since stored pickles name this class for any body."""
+        parameters = Parameters(_name_of(body), body, _count_inputs(signature))
+        parameters.check(signature)
+        if parameters.instance is not None:
+            return super().__new__(GufuncMethod)
+        return super().__new__(GufuncWithKeywords if parameters.extra else cls)
 
     def __init__(self, signature: str, body: Callable[..., Any], home: str | None = None) -> None:
         name = _name_of(body)
@@ -91,7 +103,7 @@ class TracedGufunc(ufunc):
             for path in (self.__name__, getattr(self, "__qualname__", "")):
                 if _look_up(self.__module__, path) is self:
                     return path
-        return type(self), (self._signature, self._body, self._home)
+        return TracedGufunc, (self._signature, self._body, self._home)
 
 
 class GufuncWithKeywords(TracedGufunc):
@@ -151,18 +163,13 @@ def gufunc(signature: str) -> Callable[[Callable[..., Any]], ufunc]:
 
 
 def _gufunc(home: str | None, signature: str) -> Callable[[Callable[..., Any]], ufunc]:
-    # A bad signature is refused here, not at first use.
-    inputs = _core.traced_gufunc(signature, "gufunc", gufunc).nin
+    _count_inputs(signature)  # A bad signature is refused here, not at first use.
 
     def decorate(body: Any) -> Any:
         if isinstance(body, classmethod):
             return classmethod(decorate(body.__func__))
         _check_callable("gufunc", body)
-        parameters = Parameters(_name_of(body), body, inputs)
-        parameters.check(signature)
-        if parameters.instance is not None:
-            return GufuncMethod(signature, body, home)
-        return (GufuncWithKeywords if parameters.extra else TracedGufunc)(signature, body, home)
+        return TracedGufunc(signature, body, home)
 
     return decorate
 

@@ -17,7 +17,7 @@ from typing import Any
 import numpy
 
 from corewise import _core
-from corewise._captures import Watch
+from corewise._captures import Watch, _refusing_draws
 from corewise._fingerprints import Fingerprints, type_tested
 from corewise._ndarray import as_array
 from corewise._trees import flatten
@@ -71,6 +71,9 @@ class _Call:
                 key=lambda i: not isinstance(self.leaves[i], numpy.ndarray | _core.Array)
             )
             del self.operands[room:]
+
+    def static(self) -> list[Any]:
+        return [leaf for i, leaf in enumerate(self.leaves) if i not in self.operands]
 
     def bound(self, body: Callable[..., Any], stand_ins: dict[int, Any]) -> Callable[..., Any]:
         """The body as a function of its inputs, with these in the place of some leaves."""
@@ -177,7 +180,7 @@ class Variants:
         return result
 
     def _key(self, call: _Call, ranks: tuple[int, ...], kept: int) -> Hashable:
-        static = [x for i, x in enumerate(call.leaves) if i not in call.operands]
+        static = call.static()
         fingerprint = self._fingerprints.of(static, call.instance) if static else None
         return call.structure, tuple(call.operands), ranks, kept, fingerprint
 
@@ -203,7 +206,8 @@ class Variants:
 
             stand_ins = dict(zip(call.operands, arguments[count:], strict=True))
             try:
-                with watch.tracing(self._with_helpers()):
+                objects = self._fingerprints.objects_in(call.static(), call.instance)
+                with watch.tracing(self._with_helpers()), _refusing_draws(name, objects):
                     results = run(stand_ins)
             except Exception:
                 if not stand_ins:

@@ -81,7 +81,8 @@ class _Snapshot:
         """To be held while the body is traced."""
         self._present_key()  # It meets the functions that containers and objects hold.
         self._captures = _captures(*self._given, *self._fingerprints.helpers)
-        with _refusing_draws(_name_of(self._given[0]), self._captures):
+        objects = self._fingerprints.objects_in(list(self._given), None)
+        with _refusing_draws(_name_of(self._given[0]), self._captures + objects):
             yield
         self._key = self._present_key()
 

@@ -245,6 +245,17 @@ def test_the_signature_lists_them():
     assert [listed[name].default for name in ("rate", "dt", "out")] == [1.0, 0.01, None]
 
 
+def test_a_generator_must_be_one_of_ours():
+    shake = corewise.gufunc("()->()")(lambda x, *, rng, by=1: x + by * rng.normal())
+    first, again = (shake(X * 0, rng=corewise.random.default_rng(0), by=by) for by in (1.0, 2.0))
+    assert len(numpy.unique(first)) == X.size
+    assert_same(again, 2 * on_host(first))
+    with pytest.raises(TypeError, match="same random numbers"):
+        shake(X, rng=numpy.random.default_rng(0), by=2.0)
+    with pytest.raises(TypeError, match="same random numbers"):
+        corewise.vmap(lambda x, rng: x + rng.normal(), (0, None))(X, numpy.random.default_rng(0))
+
+
 def test_mistakes():
     step = corewise.gufunc("(n)->(n)")(decay)
     with pytest.raises(
