@@ -92,8 +92,9 @@ std::int64_t Teams::bytes_of(Id local) const {
 std::string Teams::declarations(std::size_t workspace) const {
   std::string lines;
   for (const Id local : in_local_memory_) {
-    const auto [dtype, size] = program_.locals[local];
-    lines += text("  LOCAL ", ir::type_name(dtype), " l", local, '[', size, " * TEAMS];\n");
+    const ir::Local& array = program_.locals[local];
+    lines +=
+        text("  LOCAL ", ir::type_name(array.dtype), " l", local, '[', array.size, " * TEAMS];\n");
   }
   for (std::int64_t offset = 0; const Id local : in_workspace_) {
     const std::string pointer = text("GLOBAL ", ir::type_name(program_.locals[local].dtype), '*');
