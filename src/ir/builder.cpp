@@ -6,6 +6,8 @@
 #include <corewise/scalar.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -17,6 +19,9 @@ namespace corewise::detail::ir {
 namespace {
 
 thread_local Builder* innermost_builder = nullptr;
+
+/// A smaller local may end up in registers, which sharing it would prevent.
+constexpr std::int64_t largest_unshared = 64;
 
 bool equals(Value value, double constant) {
   const std::optional<std::int64_t> bits = Builder::current().bits_of(value);
@@ -33,11 +38,33 @@ std::optional<Value> simplified_power(Value x, Value exponent) {
   return std::nullopt;
 }
 
+/// What the bounds of int64 arguments settle.
+std::optional<Value> settled(UfuncId function, std::span<const Value> x) {
+  std::array<Bounds, 3> known;
+  for (std::size_t i = 0; i < x.size(); ++i) known[i] = Builder::current().bounds_of(x[i]);
+  if (const std::optional<bool> outcome = compared(function, known[0], known[1]))
+    return number(bool_, *outcome ? 1 : 0);
+  const Bounds result = bounds_of(function, std::span(known).first(x.size()));
+  if (result.low == result.high) return from_bits(int64, result.low);
+  if (is_one_of(function, UfuncId::minimum, UfuncId::maximum)) {
+    const std::size_t lower = known[0].low < known[1].high ? 0 : 1;
+    if (known[lower].high <= known[1 - lower].low)
+      return x[function == UfuncId::minimum ? lower : 1 - lower];
+  }
+  for (std::size_t i = 0; function == UfuncId::add && i < 2; ++i) {
+    if (known[i].low == 0 && known[i].high == 0) return x[1 - i];
+  }
+  return std::nullopt;
+}
+
 /// What constants settle, whatever the other arguments hold: so x * 0 stays, since x may be NaN.
 std::optional<Value> simplified(UfuncId function, std::span<const Value> x) {
   const auto bits = [&](std::size_t i) { return Builder::current().bits_of(x[i]); };
   if (function == UfuncId::where && bits(0)) return x[bits(0) != 0 ? 1 : 2];
   if (function == UfuncId::where && x[1].id == x[2].id) return x[1];
+  if (x.back().dtype == int64) {
+    if (const std::optional<Value> known = settled(function, x)) return known;
+  }
   if (is_one_of(function, UfuncId::real_part, UfuncId::imaginary_part)) {
     const Value part = Builder::current().part_of(x[0], function == UfuncId::real_part ? 0 : 1);
     if (part.defined()) return part;
@@ -71,14 +98,89 @@ Builder& Builder::current() { return *innermost_builder; }
 
 std::optional<std::int64_t> Builder::bits_of(Value value) const { return origins_[value.id].bits; }
 
+Bounds Builder::bounds_of(Index index) const {
+  const Bounds constant{index.constant, index.constant};
+  if (index.is_constant()) return constant;
+  return ir::bounds_of(UfuncId::add, {{origins_[index.id].bounds, constant}});
+}
+
+Builder::Origin Builder::origin_of(const Instruction& instruction) const {
+  const std::vector<Value>& arguments = instruction.arguments;
+  const Bounds immediate{instruction.immediate, instruction.immediate};
+  Origin origin;
+  origin.function = instruction.function;
+  std::copy_n(arguments.begin(), std::min<std::size_t>(arguments.size(), 2),
+              origin.arguments.begin());
+  origin.is_uniform =
+      (instruction.op != Op::read || program_.locals[instruction.local].table) &&
+      std::ranges::all_of(arguments, [&](Value x) { return origins_[x.id].is_uniform; });
+  if (instruction.op == Op::constant) origin.bits = instruction.immediate;
+  if (instruction.op == Op::cast) origin.cast_from = arguments[0];
+  if (instruction.is_loop()) {
+    const std::int64_t low = bounds_of(instruction.first).low;
+    origin.bounds = {low, std::max(low + 1, bounds_of(instruction.second).high) - 1};
+  } else if (instruction.op == Op::offset) {
+    const Bounds scaled =
+        ir::bounds_of(UfuncId::multiply, {{immediate, bounds_of(instruction.second)}});
+    origin.bounds = ir::bounds_of(UfuncId::add, {{bounds_of(instruction.first), scaled}});
+  } else if (instruction.result.dtype != int64) {
+    return origin;
+  } else if (instruction.op == Op::constant) {
+    origin.bounds = immediate;
+  } else if (instruction.op == Op::count) {
+    origin.counted = instruction.first;
+    origin.bounds = bounds_of(instruction.first);
+  } else if (instruction.op == Op::apply) {
+    std::array<Bounds, 3> known;
+    std::ranges::transform(arguments, known.begin(), [&](Value x) { return bounds_of(x); });
+    origin.bounds = ir::bounds_of(instruction.function, std::span(known).first(arguments.size()));
+  }
+  return origin;
+}
+
+std::optional<Index> Builder::index_of(Value value) {
+  const Origin origin = origins_[value.id];  // A copy, since this adds instructions.
+  if (!origin.is_uniform) return std::nullopt;
+  if (origin.bits) return *origin.bits;
+  if (origin.counted) return origin.counted;
+  const auto argument = [&](std::size_t i) { return index_of(origin.arguments[i]).value_or(0); };
+  if (origin.bounds.is_known()) {  // So nothing wraps.
+    if (origin.function == UfuncId::add) return argument(0) + argument(1);
+    if (origin.function == UfuncId::subtract) return argument(0) - argument(1);
+    for (std::size_t i = 0; origin.function == UfuncId::multiply && i < 2; ++i) {
+      if (const auto scale = bits_of(origin.arguments[i]))
+        return offset(0, *scale, argument(1 - i));
+    }
+  }
+  return as_index(value);
+}
+
+Id Builder::acquire(DType dtype, std::int64_t size) {
+  std::vector<Local>& locals = program_.locals;
+  const auto fitting = std::ranges::find_if(released_, [&](Id other) {
+    return locals[other].dtype == dtype && size <= locals[other].size &&
+           locals[other].size <= 2 * size;
+  });
+  auto local = static_cast<Id>(locals.size());
+  if (size <= largest_unshared || fitting == released_.end()) {
+    locals.push_back({dtype, size});
+  } else {
+    local = *fitting;
+    released_.erase(fitting);
+  }
+  if (size > largest_unshared) acquired_.push_back(local);
+  return local;
+}
+
+void Builder::release(Id local) {
+  // The latest comes first, as it is likeliest to be in the cache.
+  if (program_.locals[local].size > largest_unshared) released_.insert(released_.begin(), local);
+}
+
 Value Builder::add(Instruction instruction) {
   if (instruction.op != Op::write && instruction.op != Op::leave) {
     instruction.result.id = program_.ids++;
-    Origin& origin = origins_.emplace_back();
-    if (instruction.op == Op::constant) origin.bits = instruction.immediate;
-    if (instruction.op == Op::cast) origin.cast_from = instruction.arguments[0];
-    if (instruction.function == UfuncId::from_parts)
-      origin.parts = {instruction.arguments[0], instruction.arguments[1]};
+    origins_.push_back(origin_of(instruction));
   }
   return block_->emplace_back(std::move(instruction)).result;
 }
@@ -109,20 +211,37 @@ void Builder::add_loop(Op op, Index begin, Index end, LoopBody body) {
   block_ = outer;
 }
 
-Id new_local(DType dtype, std::int64_t size) {
+Id new_local(DType dtype, std::int64_t size) { return Builder::current().acquire(dtype, size); }
+
+Id new_table(DType dtype, std::shared_ptr<const std::vector<std::byte>> bytes) {
   std::vector<Local>& locals = Builder::current().program().locals;
-  locals.push_back({dtype, size});
+  const std::int64_t size = std::ssize(*bytes) / itemsize(dtype);
+  locals.push_back({dtype, size, std::move(bytes)});
   return static_cast<Id>(locals.size() - 1);
 }
 
-Value read(Id local, Index at) {
-  const DType dtype = Builder::current().program().locals[local].dtype;
-  return Builder::current().add(
-      {.op = Op::read, .result = {.dtype = dtype}, .local = local, .first = at});
+void settle(Index& at, Value& displacement) {
+  if (!displacement.defined()) return;
+  if (const std::optional<Index> same = Builder::current().index_of(displacement)) {
+    at = at + *same;
+    displacement = {};
+  }
 }
 
-void write(Id local, Index at, Value value) {
-  Builder::current().add({.op = Op::write, .arguments = {value}, .local = local, .first = at});
+Value read(Id local, Index at, Value displacement) {
+  const Local& source = Builder::current().program().locals[local];
+  settle(at, displacement);
+  Instruction step{.op = Op::read, .result = {.dtype = source.dtype}, .local = local, .first = at};
+  if (displacement.defined()) step.arguments = {displacement};
+  if (source.table && step.is_fixed()) return from_bits(source.dtype, source.bits_at(at.constant));
+  return Builder::current().add(std::move(step));
+}
+
+void write(Id local, Index at, Value value, Value displacement) {
+  settle(at, displacement);
+  Instruction step{.op = Op::write, .arguments = {value}, .local = local, .first = at};
+  if (displacement.defined()) step.arguments.push_back(displacement);
+  Builder::current().add(std::move(step));
 }
 
 void loop(Index begin, Index end, LoopBody body) {

@@ -8,12 +8,14 @@
 #include <cstdint>
 #include <initializer_list>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "ir/bounds.hpp"
 #include "ir/program.hpp"
 
 namespace corewise::detail::ir {
@@ -50,7 +52,25 @@ class Builder {
   Value source_of(Value value) const { return origins_[value.id].cast_from; }
 
   /// What `from_parts` made `value` of, or nothing.
-  Value part_of(Value value, std::size_t part) const { return origins_[value.id].parts[part]; }
+  Value part_of(Value value, std::size_t part) const {
+    const Origin& origin = origins_[value.id];
+    return origin.function == UfuncId::from_parts ? origin.arguments[part] : Value{};
+  }
+
+  Bounds bounds_of(Value value) const { return origins_[value.id].bounds; }
+  /// An int64 as an index, if all lanes are known to hold the same.
+  std::optional<Index> index_of(Value value);
+
+  /// A large local takes the place of one that was released, if that is about as large.
+  Id acquire(DType dtype, std::int64_t size);
+  /// Once nothing that follows needs its elements, in a later round of a loop either.
+  void release(Id local);
+  /// Runs `add`, and releases the locals that it has acquired.
+  void with_temporaries(const auto& add) {
+    const std::size_t before = acquired_.size();
+    add();
+    for (; acquired_.size() > before; acquired_.pop_back()) release(acquired_.back());
+  }
 
   /// An instruction that only gives a result.
   Value compute(Instruction instruction);
@@ -66,14 +86,23 @@ class Builder {
   struct Origin {
     std::optional<std::int64_t> bits;
     Value cast_from;
-    std::array<Value, 2> parts;
+    UfuncId function = UfuncId::none;
+    std::array<Value, 2> arguments;  ///< The first ones.
+    std::optional<Index> counted;    ///< What a `count` is of.
+    Bounds bounds;
+    bool is_uniform = false;  ///< It is the same in all lanes.
   };
+
+  Origin origin_of(const Instruction& instruction) const;
+  Bounds bounds_of(Index index) const;
 
   Program program_;
   Block* block_ = &program_.body;
   std::vector<Origin> origins_;
   std::map<Key, Value> computed_;
   std::vector<std::map<Key, Value>::iterator> history_;  ///< To forget a loop's at its end.
+  std::vector<Id> acquired_;  ///< The large locals, in the order in which they were handed out.
+  std::vector<Id> released_;
   bool is_spreading_ = false;
   Builder* outer_;
 };
@@ -91,8 +120,13 @@ class OnlyWhere {
 };
 
 Id new_local(DType dtype, std::int64_t size);
-Value read(Id local, Index at);
-void write(Id local, Index at, Value value);
+/// A local whose elements are those bytes.
+Id new_table(DType dtype, std::shared_ptr<const std::vector<std::byte>> bytes);
+/// A displacement is an int64, and must keep every lane within the local.
+Value read(Id local, Index at, Value displacement = {});
+void write(Id local, Index at, Value value, Value displacement = {});
+/// Moves the displacement into the index, and leaves it undefined, if all lanes have the same.
+void settle(Index& at, Value& displacement);
 
 void loop(Index begin, Index end, LoopBody body);
 /// For independent rounds. A plain loop, unless the program is cooperative and in no other spread.

@@ -26,7 +26,8 @@ bool share_a_local(const std::set<Id>& some, const std::set<Id>& others) {
 std::vector<bool> indexed_locals(const Program& program) {
   std::vector<bool> indexed(program.locals.size());
   for_each_instruction(program.body, [&](const Instruction& step) {
-    if (step.local != none && !step.first.is_constant()) indexed[step.local] = true;
+    if (step.local != none && !step.is_fixed() && !program.locals[step.local].table)
+      indexed[step.local] = true;
   });
   return indexed;
 }

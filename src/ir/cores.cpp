@@ -21,8 +21,6 @@ using Indices = std::vector<Index>;
 /// Sorting takes the square of this in steps.
 constexpr std::int64_t longest_sorted = 32;
 
-Index place_of(const Window& vector, Index i) { return offset(vector.start, vector.strides[0], i); }
-
 /// A copy of the elements, as a vector.
 Window flattened(const Window& core, DType dtype) {
   Window flat = new_window(dtype, core.shape);
@@ -40,48 +38,11 @@ void add_map(UfuncId function, std::span<const Window> operands) {
   operands.back().write(operands.back().start, apply_ufunc(function, arguments));
 }
 
-/// Pairwise: the upper half is folded onto the lower until one element is left.
-void add_reduction(UfuncId function, const Window& in, const Window& out) {
-  const Window terms = flattened(in, working_dtype(in.computed));
-  for (std::int64_t live = terms.shape[0]; live > 1; live -= live / 2) {
-    loop(0, live / 2, [&](Index i) {
-      const Number upper = terms.read(place_of(terms, i + (live - (live / 2))));
-      terms.write(place_of(terms, i),
-                  apply_ufunc(function, {terms.read(place_of(terms, i)), upper}));
-    });
-  }
-  out.write(out.start, terms.read(0));
-}
-
-void add_scan(UfuncId function, const Window& in, const Window& out) {
-  const Window running = flattened(in, working_dtype(in.computed));
-  loop(1, running.shape[0], [&](Index i) {
-    const Number before = running.read(place_of(running, i - 1));
-    running.write(place_of(running, i),
-                  apply_ufunc(function, {before, running.read(place_of(running, i))}));
-  });
-  copy(running, out);
-}
-
 /// Whether a is below b, or b alone is NaN.
-Value sorts_before(UfuncId below, Number a, Number b, bool nan_first) {
+Value is_before(UfuncId below, Number a, Number b, bool nan_first) {
   const Value a_is_nan = apply_ufunc(UfuncId::isnan, {a}).re;
   const Value b_is_nan = apply_ufunc(UfuncId::isnan, {b}).re;
   return apply_ufunc(below, {a, b}).re | (nan_first ? a_is_nan & !b_is_nan : b_is_nan & !a_is_nan);
-}
-
-void add_location(UfuncId function, const Window& in, const Window& out) {
-  const Window best = new_window(in.computed, {});
-  const Window position = new_window(int64, {});
-  best.write(0, in.read(in.start));
-  position.write(0, {number(int64, 0)});
-  loop(1, in.shape[0], [&](Index i) {
-    const Number next = in.read(place_of(in, i));
-    const Value wins = is_more_extreme(function, next, best.read(0));
-    best.write(0, select(wins, next, best.read(0)));
-    position.write(0, select(wins, Number{count(i, int64)}, position.read(0)));
-  });
-  out.write(out.start, position.read(0));
 }
 
 /// Insertion by exchanges of neighbours, which is stable and the same steps for every lane.
@@ -92,8 +53,7 @@ void add_sort(const Window& in, const Window& out, bool gives_positions) {
     positions.write(i, {count(i, int64)});
     loop(0, i, [&](Index moved) {
       const Index j = i - moved;
-      const Value exchanged =
-          sorts_before(UfuncId::less, values.read(j), values.read(j - 1), false);
+      const Value exchanged = sorts_before(values.read(j), values.read(j - 1));
       for (const Window& vector : {values, positions}) {
         const Number lower = vector.read(j - 1);
         const Number upper = vector.read(j);
@@ -105,61 +65,30 @@ void add_sort(const Window& in, const Window& out, bool gives_positions) {
   copy(gives_positions ? positions : values, out);
 }
 
-/// Lanes cannot address a local each in its own way. So this calls `visit(place, chosen)` on every
-/// element from `axis` on, and `chosen` holds in the lanes whose indices name it.
-void visit_indexed(const Window& core, std::span<const Window> indices, std::size_t axis,
-                   Index place, Value chosen, const std::function<void(Index, Value)>& visit) {
-  if (axis == core.shape.size()) {
-    visit(place, chosen);
-    return;
-  }
-  const Value wanted = indices[axis].read(indices[axis].start).re;
-  loop(0, core.shape[axis], [&](Index i) {
-    const Value named =
-        (wanted == count(i, int64)) | (wanted == count(i - core.shape[axis], int64));
-    visit_indexed(core, indices, axis + 1, offset(place, core.strides[axis], i), chosen & named,
-                  visit);
-  });
-}
-
-/// Returns whether an index was out of range.
-Value add_indexing(const Computation& computation, std::span<const Window> operands) {
-  const bool gathers = computation.id == PrimitiveId::gather;
-  const Window& core = gathers ? operands.front() : operands.back();
-  const Window& plain = operands[operands.size() - (gathers ? 1 : 2)];
-  const bool has_value = operands.size() == core.shape.size() + 2;
-  const Window found = new_window(bool_, {});
-  const Window element = new_window(core.computed, {});
-  found.write(0, {number(bool_, 0)});
-  element.write(0, found.read(0));
-  const auto visit = [&](Index place, Value chosen) {
-    found.write(0, {found.read(0).re | chosen});
-    const Number old = core.read(place);
-    if (gathers) {
-      element.write(0, select(chosen, old, element.read(0)));
-      return;
-    }
-    Number value = has_value ? plain.read(plain.start) : apply_ufunc(computation.ufunc, {old});
-    if (has_value && computation.ufunc != UfuncId::none) {
-      value = apply_ufunc(computation.ufunc, {convert(old, value.dtype()), value});
-    }
-    core.write(place, select(chosen, convert(value, old.dtype()), old));
-  };
-  visit_indexed(core, operands.subspan(gathers ? 1 : 0), 0, core.start, number(bool_, 1), visit);
-  if (gathers) plain.write(plain.start, element.read(0));
-  return !found.read(0).re;
+/// Whether a program can use the window's local as its own operand, with no copy.
+bool is_whole_local(const Window& window, const Local& operand) {
+  if (window.local == none || window.start != 0 || window.mask.defined()) return false;
+  const Local& local = Builder::current().program().locals[window.local];
+  Dims shape = window.shape;
+  std::array strides{window.strides};
+  collapse(shape, strides);
+  return window.stored == window.computed && local.dtype == operand.dtype &&
+         local.size >= operand.size && strides[0] == Dims(parts_of(window.stored));
 }
 
 }  // namespace
 
 Value is_more_extreme(UfuncId function, Number a, Number b) {
-  return sorts_before(function == UfuncId::maximum ? UfuncId::greater : UfuncId::less, a, b, true);
+  return is_before(function == UfuncId::maximum ? UfuncId::greater : UfuncId::less, a, b, true);
 }
+
+Value sorts_before(Number a, Number b) { return is_before(UfuncId::less, a, b, false); }
 
 Number Window::read(Index at) const {
   if (local == none) return convert(number, computed);
   const auto part = [&](Index place) {
-    return cast(bitcast(ir::read(local, place), storage_dtype(stored)), real_dtype(stored));
+    return cast(bitcast(ir::read(local, place, displacement), storage_dtype(stored)),
+                real_dtype(stored));
   };
   return convert({part(at), is_complex(stored) ? part(at + 1) : Value{}}, computed);
 }
@@ -168,7 +97,9 @@ void Window::write(Index at, Number value) const {
   const DType held = Builder::current().program().locals[local].dtype;
   const auto put = [&](Index place, Value part) {
     const Value bits = bitcast(cast(part, storage_dtype(stored)), held);
-    ir::write(local, place, mask.defined() ? select(mask, bits, ir::read(local, place)) : bits);
+    const Value kept =
+        mask.defined() ? select(mask, bits, ir::read(local, place, displacement)) : bits;
+    ir::write(local, place, kept, displacement);
   };
   value = convert(convert(value, computed), stored);
   put(at, value.re);
@@ -227,6 +158,7 @@ bool has_primitive(const Computation& computation, std::span<const DType> dtypes
                 PrimitiveId::locate, PrimitiveId::gather, PrimitiveId::scatter)) {
     return true;
   }
+  if (id == PrimitiveId::search) return !is_complex(dtypes[0]);
   if (id == PrimitiveId::sort || id == PrimitiveId::argsort)
     return !is_complex(dtypes[0]) && shape[0] <= longest_sorted;
   return has_routine(id) && is_inexact(dtypes[0]) && dtypes[0] != float16 &&
@@ -238,9 +170,19 @@ Value add_primitive(const Computation& computation, std::span<const Window> oper
   const PrimitiveId id = computation.id;
   if (id == PrimitiveId::gather || id == PrimitiveId::scatter)
     return add_indexing(computation, operands);
+  if (id == PrimitiveId::matmul && !Builder::current().program().is_cooperative) {
+    add_product(operands[0], operands[1], operands[2], computation.variant.conjugate);
+    return number(bool_, 0);
+  }
   if (has_routine(id)) return add_routine(computation, operands, inputs);
   if (id == PrimitiveId::map || id == PrimitiveId::copy) add_map(computation.ufunc, operands);
-  if (id == PrimitiveId::reduce) add_reduction(computation.ufunc, operands[0], operands[1]);
+  if (id == PrimitiveId::reduce) {
+    add_reduction(
+        computation.ufunc, operands.first(1), operands[1],
+        [](std::span<const Window> element) { return element[0].read(element[0].start); });
+  }
+  if (id == PrimitiveId::search)
+    add_search(operands[0], operands[1], operands[2], computation.variant.upper);
   if (id == PrimitiveId::scan) add_scan(computation.ufunc, operands[0], operands[1]);
   if (id == PrimitiveId::locate) add_location(computation.ufunc, operands[0], operands[1]);
   if (is_one_of(id, PrimitiveId::sort, PrimitiveId::argsort))
@@ -251,15 +193,23 @@ Value add_primitive(const Computation& computation, std::span<const Window> oper
 Value add_program(const Program& program, std::span<const Window> operands) {
   std::vector<Window> own;
   std::vector<Id> externals;
-  for (const Window& operand : operands) {
-    externals.push_back(own.emplace_back(new_window(operand.computed, operand.shape)).local);
+  for (std::size_t i = 0; const Window& operand : operands) {
+    // The program would not know if two of its operands were one.
+    const bool is_direct = std::ranges::count(operands, operand.local, &Window::local) == 1 &&
+                           is_whole_local(operand, program.locals[i]);
+    ++i;
+    own.push_back(is_direct ? operand : new_window(operand.computed, operand.shape));
+    externals.push_back(own.back().local);
   }
   const Window status = new_window(uint8, {});
   status.write(0, {number(uint8, 0)});
   if (program.can_fail) externals.push_back(status.local);
-  for (Id i = 0; i < program.inputs; ++i) copy(operands[i], own[i]);
+  const auto move = [](const Window& from, const Window& to) {
+    if (from.local != to.local) copy(from, to);
+  };
+  for (Id i = 0; i < program.inputs; ++i) move(operands[i], own[i]);
   call(program, externals);
-  for (Id i = program.inputs; i < program.operands; ++i) copy(own[i], operands[i]);
+  for (Id i = program.inputs; i < program.operands; ++i) move(own[i], operands[i]);
   return status.read(0).re;
 }
 

@@ -23,9 +23,12 @@ struct Window {
   Index start = {};
   Dims shape = {};
   Dims strides = {};
-  Number number = {};  ///< What a window without a local holds.
-  Value mask = {};     ///< If defined, the lanes in which writing takes effect.
+  Number number = {};       ///< What a window without a local holds.
+  Value mask = {};          ///< If defined, the lanes in which writing takes effect.
+  Value displacement = {};  ///< If defined, each lane adds its own to every place.
 
+  /// Of the element with that index along the first axis.
+  Index place(Index i) const { return offset(start, strides[0], i); }
   Number read(Index at) const;
   void write(Index at, Number value) const;
 };
@@ -53,11 +56,23 @@ Value add_primitive(const Computation& computation, std::span<const Window> oper
 /// The same for a program, whose operands these are. Returns its status, a uint8.
 Value add_program(const Program& program, std::span<const Window> operands);
 
-/// The part of those for the matrix routines of algorithm/.
+/// Reduces the `term` of the elements at each place of the inputs' cores, which have one shape.
+void add_reduction(UfuncId function, std::span<const Window> inputs, const Window& out,
+                   const std::function<Number(std::span<const Window>)>& term);
+void add_scan(UfuncId function, const Window& in, const Window& out);
+void add_location(UfuncId function, const Window& in, const Window& out);
+/// A gather or a scatter. Returns whether an index was out of range.
+Value add_indexing(const Computation& computation, std::span<const Window> operands);
+void add_search(const Window& sorted, const Window& wanted, const Window& out, bool from_right);
+void add_product(const Window& a, const Window& b, const Window& c, bool conjugates);
+
+/// For the matrix routines of algorithm/.
 bool has_routine(PrimitiveId primitive);
 Value add_routine(const Computation& computation, std::span<const Window> operands,
                   std::size_t inputs);
 
+/// In the order of `sort`, which puts NaN last.
+Value sorts_before(Number a, Number b);
 /// Whether `argmax`, for `maximum`, or `argmin` prefers a to an earlier b. A NaN beats any number.
 Value is_more_extreme(UfuncId function, Number a, Number b);
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -86,6 +87,12 @@ std::string digits(auto number, auto format) {
   return {buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number, format).ptr};
 }
 
+std::string whole_literal(std::int64_t bits) {
+  return std::in_range<std::int32_t>(bits)
+             ? text(bits)
+             : text("0x", digits(static_cast<std::uint64_t>(bits), 16), "UL");
+}
+
 std::string literal(DType dtype, std::int64_t bits) {
   const std::string_view type = type_name(dtype);
   const auto single = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
@@ -96,11 +103,17 @@ std::string literal(DType dtype, std::int64_t bits) {
   if (dtype == float64 && std::isfinite(twice))
     return text("SPLAT(f64, ", digits(twice, scientific), ')');
   if (dtype == bool_) return text("SPLAT(flag, ", -bits, ')');
-  const std::string whole = std::in_range<std::int32_t>(bits)
-                                ? text(bits)
-                                : text("0x", digits(static_cast<std::uint64_t>(bits), 16), "UL");
-  if (kind_letter(dtype) != 'f') return text("SPLAT(", type, ", ", whole, ')');
-  return text("BITS(", type, ", SPLAT(u", 8 * itemsize(dtype), ", ", whole, "))");
+  if (kind_letter(dtype) != 'f') return text("SPLAT(", type, ", ", whole_literal(bits), ')');
+  return text("BITS(", type, ", SPLAT(u", 8 * itemsize(dtype), ", ", whole_literal(bits), "))");
+}
+
+/// A table holds bits, since C cannot spell every NaN.
+std::string bits_type(const Local& table) { return text('u', 8 * itemsize(table.dtype)); }
+
+std::string table_definition(Id id, const Local& table) {
+  std::vector<std::string> elements;
+  for (std::int64_t i = 0; i < table.size; ++i) elements.push_back(whole_literal(table.bits_at(i)));
+  return text("TABLE(", bits_type(table), ") l", id, "[] = {", join(elements), "};");
 }
 
 /// A loop that cannot take more steps than this is spared a POLL, which may cost it registers.
@@ -108,9 +121,7 @@ constexpr double longest_unpolled = 1 << 20;
 
 double most_rounds(const Instruction& loop) {
   constexpr double largest_order = 32;  // Only the loops of matrix routines have other bounds.
-  return loop.first.id == loop.second.id
-             ? static_cast<double>(loop.second.constant - loop.first.constant)
-             : largest_order;
+  return loop.rounds().value_or(largest_order);
 }
 
 double unpolled_steps(const Block& block) {
@@ -129,8 +140,11 @@ class Emitter {
 
   Emitted run() && {
     for (Id id = 0; const Local& local : program_.locals) {
-      if (!program_.is_external(id) && !is_placed(id) && local.size != 0)
+      if (local.table) {
+        line(table_definition(id, local));
+      } else if (!program_.is_external(id) && !is_placed(id) && local.size != 0) {
         line(text(type_name(local.dtype), " l", id, '[', local.size * dialect_.groups, "];"));
+      }
       ++id;
     }
     print(program_.body);
@@ -163,15 +177,46 @@ class Emitter {
                                : text("(k", index.id, " + ", index.constant, ')');
   }
 
+  bool is_by_lane(Id local) const {
+    return local < program_.operands && (dialect_.by_lane >> local & 1U) != 0;
+  }
+
   std::string element(const Instruction& step, int group) const {
-    const std::string at = spelled(step.first);
+    std::string at = spelled(step.first);
+    if (const Value displacement = step.displacement(); displacement.defined())
+      at = text('(', at, " + LANE(", name(displacement, group), "))");
     if (program_.is_external(step.local)) {
       const std::string_view type = type_name(program_.locals[step.local].dtype);
       return text("OPERAND(", type, ", ", step.local, ", ", at, ", ", group, ')');
     }
-    if (is_placed(step.local)) return text("PLACED(l", step.local, ", ", at, ')');
-    if (dialect_.groups == 1) return text('l', step.local, '[', at, ']');
-    return text('l', step.local, '[', at, " * ", dialect_.groups, " + ", group, ']');
+    if (dialect_.groups > 1 && !program_.locals[step.local].table)
+      at = text(at, " * ", dialect_.groups, " + ", group);
+    return is_placed(step.local) ? text("PLACED(l", step.local, ", ", at, ')')
+                                 : text('l', step.local, '[', at, ']');
+  }
+
+  /// Nothing if the lanes' elements lie side by side, and can be moved at once.
+  std::optional<std::string> lane_element(const Instruction& step, int group) const {
+    if (is_by_lane(step.local)) return element(step, group);
+    if (!step.displacement().defined()) return std::nullopt;
+    return text("LANE(", element(step, group), ')');
+  }
+
+  std::string loaded(const Instruction& step, int group) const {
+    const std::string_view type = type_name(step.result.dtype);
+    if (const Local& local = program_.locals[step.local]; local.table) {
+      return text("BITS(", type, step.displacement().defined() ? ", GATHER(" : ", SPLAT(",
+                  bits_type(local), ", ", element(step, group), "))");
+    }
+    const std::optional<std::string> own = lane_element(step, group);
+    return own ? text("GATHER(", type, ", ", *own, ')') : element(step, group);
+  }
+
+  std::string stored(const Instruction& step, int group) const {
+    const std::string value = name(step.arguments[0], group);
+    const std::optional<std::string> own = lane_element(step, group);
+    return own ? text("SCATTER(", *own, " = LANE(", value, "))")
+               : text(element(step, group), " = ", value);
   }
 
   std::string filled(std::string_view pattern, const Instruction& step, int group) const {
@@ -272,8 +317,8 @@ class Emitter {
 
   void print_read(const Instruction& step) {
     define(step.result, [&](int group) {
-      return is_guarded(step.local) ? text("is_wanted ? ", element(step, group), " : 0")
-                                    : element(step, group);
+      const std::string value = loaded(step, group);
+      return is_guarded(step.local) ? text("is_wanted ? ", value, " : 0") : value;
     });
   }
 
@@ -281,8 +326,7 @@ class Emitter {
     const bool is_for_one = is_in_step() && (common_[step.local] || is_guarded(step.local));
     for (int group = 0; group < dialect_.groups; ++group) {
       line(text(is_guarded(step.local) ? "if (is_wanted) " : "",
-                is_for_one ? "if (THREAD_IN_TEAM == 0) " : "", element(step, group), " = ",
-                name(step.arguments[0], group), ';'));
+                is_for_one ? "if (THREAD_IN_TEAM == 0) " : "", stored(step, group), ';'));
     }
   }
 
@@ -305,7 +349,8 @@ class Emitter {
                   " * ", spelled(step.second), ';'));
         break;
       case Op::index:
-        line(text("const idx k", step.result.id, " = (idx)", name(step.arguments[0], 0), ';'));
+        line(text("const idx k", step.result.id, " = (idx)FIRST_LANE(", name(step.arguments[0], 0),
+                  ");"));
         break;
       case Op::read: print_read(step); break;
       case Op::write: print_write(step); break;
@@ -342,6 +387,10 @@ class Emitter {
 
 bool is_spelled(const Instruction& step, std::span<const Spelling> spellings) {
   return spelling_of(step, spellings) != nullptr;
+}
+
+bool is_call(const Instruction& step, std::span<const Spelling> spellings) {
+  return is_one_of(step.op, Op::apply, Op::cast, Op::bitcast) && !is_spelled(step, spellings);
 }
 
 Emitted emit(const Program& program, const Dialect& dialect) {

@@ -10,6 +10,10 @@
 //   TEST(comparison)                 as a flag; NOT(flag); ANY(flag), over the lanes
 //   SELECT(T, I, flag, a, b)         where I is the signed integer as wide as T
 //   OPERAND(T, local, index, group)  an element of an external local
+//   GATHER(T, x), SCATTER(x)         the value of x in each lane; the assignment x in each lane
+//   LANE(value)                      within those, that lane's part of a value
+//   FIRST_LANE(value)
+//   TABLE(T)                         the type of the elements of a constant array
 //   POLL(steps)                      counts the work of a long loop, which may be interrupted here
 //   PLACED(array, index)             an element of a local that `Dialect::is_placed` marks
 //   BARRIER, THREAD_IN_TEAM, TEAM_SIZE, LEAVE_UNLESS(flag), and the variable `is_wanted`
@@ -50,6 +54,8 @@ struct Dialect {
   /// For each local, whether the caller declares it, as `l` and its number. It must declare those
   /// that a team holds in common.
   std::vector<bool> is_placed = {};
+  /// A bit for each operand whose OPERAND is one lane's element, and so needs GATHER or SCATTER.
+  std::uint32_t by_lane = 0;
 };
 
 struct Emitted {
@@ -61,6 +67,9 @@ struct Emitted {
 
 /// Whether those spellings or the shared ones cover an `apply`.
 bool is_spelled(const Instruction& step, std::span<const Spelling> spellings);
+
+/// Whether the instruction would be one of `Emitted::calls`.
+bool is_call(const Instruction& step, std::span<const Spelling> spellings);
 
 Emitted emit(const Program& program, const Dialect& dialect);
 

@@ -45,7 +45,8 @@ std::string printed(const Instruction& step) {
   const std::string arguments = join(names);
   const std::string value = text('v', step.result.id, ": ", step.result.dtype, " = ");
   const std::string index = text('i', step.result.id);
-  const std::string element = text('l', step.local, '[', shown(step.first), ']');
+  const std::string element = text('l', step.local, '[', shown(step.first),
+                                   step.displacement().defined() ? " + " + names.back() : "", ']');
   const std::string range =
       text(index, " from ", shown(step.first), " to ", shown(step.second), ':');
   switch (step.op) {
@@ -59,7 +60,7 @@ std::string printed(const Instruction& step) {
                   shown(step.second), ')');
     case Op::index: return text(index, " = ", arguments);
     case Op::read: return value + element;
-    case Op::write: return text(element, " = ", arguments);
+    case Op::write: return text(element, " = ", names.at(0));
     case Op::loop: return "loop " + range;
     case Op::spread: return "spread " + range;
     case Op::repeat: return "repeat " + range;
@@ -74,6 +75,7 @@ std::string printed(const Program& program) {
     const std::string_view role = id < program.inputs       ? "input"
                                   : id < program.operands   ? "output"
                                   : program.is_external(id) ? "status"
+                                  : local.table             ? "table"
                                                             : "local";
     if (program.is_external(id) || local.size != 0)
       lines += text(role, " l", id, ": ", local.dtype, '[', local.size, "]\n");

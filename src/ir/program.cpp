@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,24 +12,26 @@
 namespace corewise::detail::ir {
 namespace {
 
-double work_in(const Block& block) {
+/// Calls `visit(instruction, times)` with roughly how often each one runs.
+void weigh(const Block& block, double times, const auto& visit) {
   // For a loop whose length shows only when it runs.
   constexpr double usual_rounds = 5;
-  double work = 0;
   for (const Instruction& step : block) {
-    work += step.op == Op::constant || step.op == Op::offset ? 0 : 1;
-    if (row_of(step.function).cost == Cost::divides) work += 3;
-    if (row_of(step.function).cost == Cost::heavy) work += 8;
+    visit(step, times);
     if (!step.is_loop()) continue;
-    const bool is_known = step.first.id == step.second.id &&
-                          std::ranges::count(step.body, Op::leave, &Instruction::op) == 0;
-    const auto rounds = static_cast<double>(step.second.constant - step.first.constant);
-    work += (is_known ? rounds : usual_rounds) * work_in(step.body);
+    const double most = step.rounds().value_or(usual_rounds);
+    const bool can_leave = std::ranges::count(step.body, Op::leave, &Instruction::op) != 0;
+    weigh(step.body, times * (can_leave ? std::min(most, usual_rounds) : most), visit);
   }
-  return work;
 }
 
 }  // namespace
+
+std::int64_t Local::bits_at(std::int64_t at) const {
+  std::int64_t bits = 0;
+  std::memcpy(&bits, &table->at(at * itemsize(dtype)), itemsize(dtype));
+  return bits;
+}
 
 DType result_dtype(UfuncId function, std::span<const Value> arguments) {
   return dtype_for(row_of(function).pattern.back(), arguments.back().dtype);
@@ -40,7 +43,11 @@ std::string fingerprint(const Program& program) {
     (bytes.append(reinterpret_cast<const char*>(&numbers), sizeof numbers), ...);
   };
   add(program.inputs, program.operands, program.can_fail, program.locals.size());
-  for (const Local& local : program.locals) add(local.dtype, local.size);
+  for (const Local& local : program.locals) {
+    add(local.dtype, local.size, local.table != nullptr);
+    if (local.table)
+      bytes.append(reinterpret_cast<const char*>(local.table->data()), local.bytes());
+  }
   for_each_instruction(program.body, [&](const Instruction& step) {
     add(step.op, step.result.id, step.result.dtype, step.local, step.first.id, step.first.constant,
         step.second.id, step.second.constant, step.immediate, step.body.size(),
@@ -67,6 +74,22 @@ bool may_take_negative_power(const Program& program) {
   return found;
 }
 
-double work_of(const Program& program) { return work_in(program.body); }
+double work_of(const Program& program) {
+  double work = 0;
+  weigh(program.body, 1, [&](const Instruction& step, double times) {
+    if (step.op == Op::constant || step.op == Op::offset) return;
+    const Cost cost = row_of(step.function).cost;
+    work += times * (cost == Cost::heavy ? 9 : cost == Cost::divides ? 4 : 1);
+  });
+  return work;
+}
+
+std::vector<double> accesses_of(const Program& program) {
+  std::vector<double> accesses(program.locals.size());
+  weigh(program.body, 1, [&](const Instruction& step, double times) {
+    if (step.local != none) accesses[step.local] += times;
+  });
+  return accesses;
+}
 
 }  // namespace corewise::detail::ir

@@ -7,7 +7,10 @@
 
 #include <compare>
 #include <corewise/dtype.hpp>
+#include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -44,9 +47,9 @@ enum class Op : std::uint8_t {
   cast,      ///< As `astype`.
   bitcast,   ///< The same bits.
   offset,    ///< The index `first + immediate * second`.
-  index,     ///< The argument, a whole number, as an index. Only in a cooperative program.
-  read,      ///< Element `first` of `local`.
-  write,     ///< Puts the argument there.
+  index,     ///< The argument as an index. All lanes have the same, though teams may differ.
+  read,      ///< Element `first` of `local`, plus the displacement if there is one.
+  write,     ///< Puts the first argument there.
   loop,      ///< Runs `body` with the index `result` going from `first` to short of `second`.
   spread,    ///< A loop whose rounds the threads of a team share out, in a cooperative program.
   repeat,    ///< A loop that is never unrolled, and that `leave` may end.
@@ -65,6 +68,17 @@ struct Instruction {
   std::vector<Instruction> body = {};
 
   bool is_loop() const { return op == Op::loop || op == Op::spread || op == Op::repeat; }
+  /// Of a loop, unless they show only when it runs. A `leave` may make them fewer.
+  std::optional<double> rounds() const {
+    if (first.id != second.id) return std::nullopt;
+    return static_cast<double>(second.constant - first.constant);
+  }
+  /// Of a read or a write: an int64 by which each lane goes to an element of its own.
+  Value displacement() const {
+    return arguments.size() > (op == Op::write ? 1 : 0) ? arguments.back() : Value{};
+  }
+  /// Whether a read or a write is always of the same element.
+  bool is_fixed() const { return first.is_constant() && !displacement().defined(); }
 };
 
 using Block = std::vector<Instruction>;
@@ -72,7 +86,16 @@ using Block = std::vector<Instruction>;
 struct Local {
   DType dtype;
   std::int64_t size;
+  /// The elements of a table, which all items share and none writes. Null for any other local.
+  std::shared_ptr<const std::vector<std::byte>> table = {};
+
+  std::int64_t bytes() const { return size * itemsize(dtype); }
+  /// Of an element of a table.
+  std::int64_t bits_at(std::int64_t at) const;
 };
+
+/// In elements. A table is part of its program's source, so a larger constant is an operand.
+inline constexpr std::int64_t largest_table = 1024;
 
 /// What holds an array's elements: reals for complex numbers, and bytes for bool.
 constexpr DType storage_dtype(DType dtype) {
@@ -96,6 +119,8 @@ struct Program {
   bool is_cooperative = false;
   Block body;
   Id ids = 0;  ///< How many values and indices there are.
+  /// Roughly how many calls it would take to compute the same with separate operations.
+  double unfused_calls = 1;
 
   /// Whether the local belongs to whoever runs the program.
   bool is_external(Id local) const { return local < operands + (can_fail ? 1 : 0); }
@@ -123,5 +148,8 @@ bool may_take_negative_power(const Program& program);
 
 /// Roughly how many arithmetic operations one item takes.
 double work_of(const Program& program);
+
+/// Roughly how often one item reads or writes each local.
+std::vector<double> accesses_of(const Program& program);
 
 }  // namespace corewise::detail::ir

@@ -55,7 +55,7 @@ class Pruner {
     if (step.op == Op::leave) return true;
     if (step.is_loop()) return sweep(step.body, erasing);
     if (step.op != Op::write) return needed_[step.result.id];
-    if (!step.first.is_constant()) return is_read(step.local);
+    if (!step.is_fixed()) return is_read(step.local);
     const Reads& reads = reads_[step.local];
     return (reads.all || reads.some.contains(step.first.constant)) &&
            overwritten[step.local].insert(step.first.constant).second;
@@ -66,7 +66,7 @@ class Pruner {
     for (const Index& index : {step.first, step.second}) {
       if (!index.is_constant()) needed_[index.id] = true;
     }
-    if (step.op == Op::read && step.first.is_constant()) {
+    if (step.op == Op::read && step.is_fixed()) {
       grew_ = reads_[step.local].some.insert(step.first.constant).second || grew_;
       overwritten[step.local].erase(step.first.constant);
     } else if (step.op == Op::read) {
@@ -90,7 +90,8 @@ Program pruned(Program program) {
   Pruner pruner(program);
   pruner.prune(program.body);
   for (Id local = 0; local < std::ssize(program.locals); ++local) {
-    if (!program.is_external(local) && !pruner.is_read(local)) program.locals[local].size = 0;
+    if (!program.is_external(local) && !pruner.is_read(local))
+      program.locals[local] = {program.locals[local].dtype, 0};
   }
   return program;
 }

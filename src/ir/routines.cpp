@@ -12,7 +12,7 @@
 
 #include "core/shape.hpp"
 #include "ir/cores.hpp"
-#include "ir/simplify.hpp"
+#include "ir/unrolling.hpp"
 #include "table/primitives.hpp"
 
 namespace corewise::detail::ir {

@@ -59,6 +59,11 @@ typedef i64 idx;
 #define NOT(m) (~(m))
 #define ANY(m) (m)
 #define SELECT(T, I, m, a, b) ((m) ? (a) : (b))
+#define GATHER(T, x) (x)
+#define SCATTER(x) x
+#define LANE(value) value
+#define FIRST_LANE(value) value
+#define TABLE(T) const T
 #define POLL(steps)
 #define OPERAND(T, k, i, group) o##k[i]
 FUNCTION u64 whole_power(u64 base, u64 exponent) {

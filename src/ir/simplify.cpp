@@ -14,12 +14,17 @@
 #include "ir/builder.hpp"
 #include "ir/formulas.hpp"
 #include "ir/prune.hpp"
+#include "ir/unrolling.hpp"
 #include "ir/verify.hpp"
 
 namespace corewise::detail::ir {
 namespace {
 
-enum class Unrolling : std::uint8_t { all, innermost, nothing };
+/// For each loop's id, whether to unroll it. Empty for none.
+using Unrolling = std::vector<bool>;
+
+/// Elements further into a local are not worth remembering.
+constexpr std::int64_t most_remembered = 4096;
 
 /// Builds a program anew, remembering what each element of a local holds.
 class Replayer {
@@ -27,7 +32,7 @@ class Replayer {
   Replayer(const Program& program, std::span<const Id> externals, Unrolling unrolling,
            std::int64_t budget, InstructionTest expands = nullptr)
       : program_(program),
-        unrolling_(unrolling),
+        unrolling_(std::move(unrolling)),
         budget_(budget),
         expands_(expands),
         locals_(externals.begin(), externals.end()),
@@ -35,7 +40,8 @@ class Replayer {
         indices_(program.ids),
         contents_(program.locals.size()) {
     for (const Local& local : std::span(program.locals).subspan(externals.size())) {
-      locals_.push_back(new_local(local.dtype, local.size));
+      locals_.push_back(local.table ? new_table(local.dtype, local.table)
+                                    : new_local(local.dtype, local.size));
     }
   }
 
@@ -57,8 +63,8 @@ class Replayer {
 
   /// Null unless the index is a constant.
   Value* content(Id local, Index at) {
-    if (!at.is_constant()) return nullptr;
-    contents_[local].resize(program_.locals[local].size);
+    if (!at.is_constant() || at.constant >= most_remembered) return nullptr;
+    contents_[local].resize(std::min(program_.locals[local].size, most_remembered));
     return &contents_[local].at(at.constant);
   }
 
@@ -82,9 +88,9 @@ class Replayer {
       case Op::offset:
         indices_[step.result.id] = offset(first, step.immediate, translated(step.second));
         break;
-      case Op::index: indices_[step.result.id] = as_index(x[0]); break;
-      case Op::read: give(replay_read(step.local, first)); break;
-      case Op::write: replay_write(step.local, first, x[0]); break;
+      case Op::index: indices_[step.result.id] = replay_index(x[0]); break;
+      case Op::read: give(replay_read(step.local, first, x[0])); break;
+      case Op::write: replay_write(step.local, first, x[0], x[1]); break;
       case Op::leave: leave_unless_any(x[0]); break;
       case Op::loop:
       case Op::spread:
@@ -97,9 +103,15 @@ class Replayer {
                                                  : applied(step.function, arguments);
   }
 
-  Value replay_read(Id local, Index at) {
-    Value* const known = content(local, at);
-    if (known == nullptr) return read(locals_[local], at);
+  static Index replay_index(Value whole) {
+    const auto known = whole.dtype == int64 ? Builder::current().index_of(whole) : std::nullopt;
+    return known ? *known : as_index(whole);
+  }
+
+  Value replay_read(Id local, Index at, Value displacement) {
+    settle(at, displacement);
+    Value* const known = displacement.defined() ? nullptr : content(local, at);
+    if (known == nullptr) return read(locals_[local], at, displacement);
     if (!known->defined()) {
       *known = read(locals_[local], at);
       learned_.emplace_back(local, at.constant);
@@ -107,21 +119,20 @@ class Replayer {
     return *known;
   }
 
-  void replay_write(Id local, Index at, Value value) {
-    if (Value* const known = content(local, at)) {
+  void replay_write(Id local, Index at, Value value, Value displacement) {
+    settle(at, displacement);
+    if (Value* const known = displacement.defined() ? nullptr : content(local, at)) {
       if (known->id == value.id) return;
       *known = value;
     } else {
       contents_[local].clear();
     }
-    write(locals_[local], at, value);
+    write(locals_[local], at, value, displacement);
   }
 
   bool unrolls(const Instruction& step, Index begin, Index end) const {
-    if (step.op != Op::loop || begin.id != end.id) return false;
-    return unrolling_ == Unrolling::all || (unrolling_ == Unrolling::innermost &&
-                                            end.constant - begin.constant <= most_unrolled_rounds &&
-                                            std::ranges::none_of(step.body, &Instruction::is_loop));
+    return step.op == Op::loop && begin.id == end.id && !unrolling_.empty() &&
+           unrolling_[step.result.id];
   }
 
   void replay_loop(const Instruction& step, Index begin, Index end) {
@@ -173,14 +184,16 @@ std::optional<Program> rebuilt(const Program& program, Unrolling unrolling, std:
                 .operands = program.operands,
                 .can_fail = program.can_fail,
                 .is_cooperative = program.is_cooperative,
-                .body = {}};
+                .body = {},
+                .unfused_calls = program.unfused_calls};
   std::vector<Id> externals;
   for (Id local = 0; program.is_external(local); ++local) {
     start.locals.push_back(program.locals[local]);
     externals.push_back(local);
   }
   Builder builder(std::move(start));
-  if (!Replayer(program, externals, unrolling, budget, expands).run()) return std::nullopt;
+  if (!Replayer(program, externals, std::move(unrolling), budget, expands).run())
+    return std::nullopt;
   Program result = pruned(std::move(builder.program()));
 #ifdef COREWISE_SANITIZE
   verify(result);  // It would add 3% to making a program, so only this build of the tests does it.
@@ -192,12 +205,12 @@ std::optional<Program> rebuilt(const Program& program, Unrolling unrolling, std:
 
 Program simplify(const Program& program, std::int64_t budget) {
   verify(program);
-  for (const Unrolling unrolling : {Unrolling::all, Unrolling::innermost, Unrolling::nothing}) {
-    const std::int64_t allowed = unrolling == Unrolling::nothing ? no_budget : budget;
-    if (std::optional<Program> result = rebuilt(program, unrolling, allowed))
-      return std::move(*result);
-  }
-  __builtin_unreachable();
+  if (std::optional<Program> flat = rebuilt(program, Unrolling(program.ids, true), budget))
+    return std::move(*flat);
+  // NOLINTBEGIN(bugprone-unchecked-optional-access): there is no budget to exceed
+  const Program rolled = *rebuilt(program, {}, no_budget);
+  return *rebuilt(rolled, loops_to_unroll(rolled, budget), no_budget);
+  // NOLINTEND(bugprone-unchecked-optional-access)
 }
 
 Program expanded(Program program, InstructionTest expands) {
@@ -208,11 +221,11 @@ Program expanded(Program program, InstructionTest expands) {
   if (!has_any) return program;
   verify(program);
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): there is no budget to exceed
-  return *rebuilt(program, Unrolling::nothing, no_budget, expands);
+  return *rebuilt(program, {}, no_budget, expands);
 }
 
 void call(const Program& program, std::span<const Id> externals) {
-  Replayer(program, externals, Unrolling::nothing, no_budget).run();
+  Replayer(program, externals, {}, no_budget).run();
 }
 
 }  // namespace corewise::detail::ir

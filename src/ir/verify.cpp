@@ -87,7 +87,10 @@ class Verifier {
     const std::size_t arity = step.op == Op::apply ? row_of(step.function).inputs()
                               : is_unary           ? 1
                                                    : 0;
-    require(step.arguments.size() == arity, "the number of arguments is wrong");
+    const bool is_displaced = step.local != none && step.displacement().defined();
+    require(step.arguments.size() == arity + (is_displaced ? 1 : 0),
+            "the number of arguments is wrong");
+    require(!is_displaced || step.displacement().dtype == int64, "the displacement is no int64");
     require(step.is_loop() || step.body.empty(), "only a loop has a body");
     switch (step.op) {
       case Op::apply: check_dtypes(step); break;
@@ -99,12 +102,12 @@ class Verifier {
       case Op::write:
         check_element(step, step.arguments[0].dtype);
         require(step.local >= program_.inputs, "an input is written");
+        require(!program_.locals[step.local].table, "a table is written");
         break;
       case Op::leave:
         require(is_repeat, "there is no repeat to leave");
         require(step.arguments[0].dtype == bool_, "the condition is no bool");
         break;
-      case Op::index:
       case Op::spread: require(program_.is_cooperative, "the program is not cooperative"); break;
       default: break;
     }
@@ -125,8 +128,7 @@ class Verifier {
     const Local& local = program_.locals[step.local];
     require(local.dtype == dtype, "the local has another dtype");
     const std::int64_t at = step.first.constant;
-    require(!step.first.is_constant() || (at >= 0 && at < local.size),
-            "the index is out of bounds");
+    require(!step.is_fixed() || (at >= 0 && at < local.size), "the index is out of bounds");
   }
 
   const Program& program_;

@@ -8,11 +8,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "core/shape.hpp"
+#include "function/running/chain.hpp"
+#include "function/running/lifetimes.hpp"
 #include "ir/cores.hpp"
+#include "ir/unrolling.hpp"
 
 namespace corewise::detail::function {
 namespace {
@@ -21,10 +25,31 @@ using ir::Window;
 
 std::int64_t real_size(DType dtype) { return itemsize(real_dtype(dtype)); }
 
+double calls_in(const std::vector<Step>& steps) {
+  constexpr std::int64_t usual_rounds = 5;  // Of a loop that can end early, as `work_of` has it.
+  double calls = 0;
+  for (const Step& step : steps) {
+    const std::int64_t rounds = step.condition() ? std::min(step.limit, usual_rounds) : step.limit;
+    calls += !step.is_loop() ? step.operation->program ? step.operation->program->unfused_calls : 1
+                             : static_cast<double>(rounds) * calls_in(step.body);
+  }
+  return calls;
+}
+
+/// Whether some loop over elements is too long to unroll, so that its results would go through
+/// memory.
+bool has_long_steps(const Schedule& schedule) {
+  bool found = false;
+  for_each_step(schedule.steps, [&](const Step& step) {
+    found = found || element_count(step.loop_shape) > ir::most_unrolled_rounds;
+  });
+  return found;
+}
+
 class Lowering {
  public:
   explicit Lowering(const Schedule& schedule)
-      : schedule_(schedule), locals_(schedule.storages.size(), ir::none) {
+      : schedule_(schedule), lifetimes_(schedule), locals_(schedule.storages.size(), ir::none) {
     ir::Program& program = builder_.program();
     for (std::size_t i = 0; i < schedule.inputs; ++i) local_of(static_cast<VariableId>(i));
     for (const Place& result : schedule.results) local_of(result.variable);
@@ -34,11 +59,7 @@ class Lowering {
                   [&](const Step& step) { program.can_fail = program.can_fail || step.raises; });
     status_ = ir::new_window(uint8, {});
     status_.write(0, {ir::number(uint8, 0)});
-    for_each_step(schedule.steps, [&](const Step& step) {
-      for (const Place& place : step.places) {
-        if (!place.is_number()) local_of(place.variable);
-      }
-    });
+    program.unfused_calls = calls_in(schedule.steps);
     add(schedule.steps);
   }
 
@@ -49,13 +70,11 @@ class Lowering {
     if (locals_[id] != ir::none) return locals_[id];
     const Variable& storage = schedule_.storages[id];
     const DType dtype = ir::storage_dtype(storage.dtype);
-    locals_[id] = ir::new_local(dtype, storage.bytes / itemsize(dtype));
-    if (storage.kind == Variable::Kind::constant) {
-      const std::byte* const bytes = address_of(storage.values.state()).host();
-      for (std::int64_t at = 0; at < storage.bytes; at += itemsize(dtype)) {
-        ir::write(locals_[id], at / itemsize(dtype), ir::constant(dtype, bytes + at).re);
-      }
-    }
+    if (storage.kind != Variable::Kind::constant)
+      return locals_[id] = ir::new_local(dtype, storage.bytes / itemsize(dtype));
+    const std::byte* const bytes = address_of(storage.values.state()).host();
+    locals_[id] = ir::new_table(
+        dtype, std::make_shared<const std::vector<std::byte>>(bytes, bytes + storage.bytes));
     return locals_[id];
   }
 
@@ -75,19 +94,47 @@ class Lowering {
             .strides = in_reals(layout.core_strides, layout.dtype)};
   }
 
+  /// The offsets in its storage that a step reaches through a place.
+  static Extent reach_of(const Step& step, const Place& place) {
+    const Layout& layout = place.layout;
+    const std::size_t rank = step.loop_shape.size();
+    const Extent extent =
+        extent_of(splice(step.loop_shape, rank, 0, layout.core_shape),
+                  splice(layout.loop_strides, rank, 0, layout.core_strides), layout.dtype);
+    return {place.offset + extent.begin, place.offset + extent.end};
+  }
+
   /// An input that the step overwrites, other than element by element, is read from a copy.
-  static void protect(const Step& step, const Place& input, Window& window) {
+  void protect(const Step& step, const Place& input, Window& window) {
     const auto spoils = [&](const Place& out) {
       return out.variable == input.variable &&
+             reach_of(step, out).begin < reach_of(step, input).end &&
+             reach_of(step, input).begin < reach_of(step, out).end &&
              !(out.offset == input.offset && out.layout.dtype == input.layout.dtype &&
                out.layout.loop_strides == input.layout.loop_strides &&
                step.operation->signature.dimensions.empty());
     };
     if (std::ranges::none_of(step.outputs(), spoils)) return;
-    const ir::Local original = ir::Builder::current().program().locals[window.local];
-    const ir::Id copy = ir::new_local(original.dtype, original.size);
-    ir::loop(0, original.size, [&](ir::Index i) { ir::write(copy, i, ir::read(window.local, i)); });
+    const DType dtype = builder_.program().locals[window.local].dtype;
+    const Extent reach = reach_of(step, input);
+    const std::int64_t first = reach.begin / itemsize(dtype);
+    const std::int64_t size = (reach.end - reach.begin) / itemsize(dtype);
+    const ir::Id copy = ir::new_local(dtype, size);
+    ir::loop(0, size, [&](ir::Index i) { ir::write(copy, i, ir::read(window.local, i + first)); });
     window.local = copy;
+    window.start = window.start - first;
+  }
+
+  /// A reduction whose terms are a program of its inputs' elements.
+  static void add_fused_reduction(const Operation& operation, std::span<const Window> windows) {
+    const auto inputs = windows.first(operation.inputs());
+    ir::add_reduction(operation.computation.ufunc, inputs, windows.back(),
+                      [&](std::span<const Window> elements) {
+                        std::vector<Window> operands(elements.begin(), elements.end());
+                        operands.push_back(ir::new_window(windows.back().computed, {}));
+                        ir::add_program(*operation.program, operands);
+                        return operands.back().read(0);
+                      });
   }
 
   void add_call(const Step& step, std::vector<Window> windows) {
@@ -100,6 +147,8 @@ class Lowering {
       windows[i].computed = operation.loops[0][i];
       if (step.condition()) windows[i].mask = wanted;
     }
+    if (operation.program && operation.computation.id == PrimitiveId::reduce)
+      return add_fused_reduction(operation, windows);
     const ir::Value failed =
         operation.program ? ir::add_program(*operation.program, windows)
                           : ir::add_primitive(operation.computation, windows, operation.inputs());
@@ -116,48 +165,64 @@ class Lowering {
     status_.write(0, {select(ir::cast(failed, bool_) & wanted & replaces, fault, earlier)});
   }
 
+  /// Calls `visit(windows)`, with one for each place, in a nest of loops over the step's own.
+  void for_each_item(const Step& step, const auto& visit) {
+    std::vector<Window> windows;
+    std::vector<Dims> strides;
+    std::vector<ir::Index> starts;
+    for (const Place& place : step.places) {
+      windows.push_back(window_on(place));
+      if (&place < step.outputs().data() || &place == step.condition())
+        protect(step, place, windows.back());
+      strides.push_back(in_reals(place.layout.loop_strides, place.layout.dtype));
+      starts.push_back(windows.back().start);
+    }
+    Dims shape = step.loop_shape;
+    collapse(shape, strides);
+    ir::for_each_element(shape, strides, starts, [&](const std::vector<ir::Index>& places) {
+      for (std::size_t i = 0; i < places.size(); ++i) windows[i].start = places[i];
+      visit(windows);
+    });
+  }
+
+  void add_loop(const Step& loop) {
+    ir::repeat(loop.limit, [&](ir::Index round) {
+      if (loop.condition()) {
+        const Window any = ir::new_window(bool_, {});
+        any.write(0, {ir::number(bool_, 0)});
+        for_each_item(loop, [&](const std::vector<Window>& condition) {
+          any.write(0, {any.read(0).re | condition[0].read(condition[0].start).re});
+        });
+        ir::leave_unless_any(any.read(0).re);
+      }
+      if (loop.index != no_variable) {
+        ir::write(locals_[loop.index], 0,
+                  ir::count(round, int64) + ir::from_bits(int64, loop.first_index));
+      }
+      add(loop.body);
+    });
+  }
+
   void add(const std::vector<Step>& steps) {
     for (const Step& step : steps) {
-      std::vector<Window> windows;
-      std::vector<Dims> strides;
-      std::vector<ir::Index> starts;
-      for (const Place& place : step.places) {
-        windows.push_back(window_on(place));
-        if (&place < step.outputs().data() || &place == step.condition())
-          protect(step, place, windows.back());
-        strides.push_back(in_reals(place.layout.loop_strides, place.layout.dtype));
-        starts.push_back(windows.back().start);
-      }
-      Dims shape = step.loop_shape;
-      collapse(shape, strides);
-      const auto for_each_item = [&](const auto& visit) {
-        ir::for_each_element(shape, strides, starts, [&](const std::vector<ir::Index>& places) {
-          for (std::size_t i = 0; i < places.size(); ++i) windows[i].start = places[i];
-          visit();
+      for (const VariableId storage : lifetimes_.beginning[&step]) local_of(storage);
+      if (step.is_loop()) {
+        add_loop(step);
+      } else {
+        builder_.with_temporaries([&] {
+          for_each_item(step, [&](const std::vector<Window>& windows) { add_call(step, windows); });
         });
-      };
-      if (step.operation) {
-        for_each_item([&] { add_call(step, windows); });
-        continue;
       }
-      ir::repeat(step.limit, [&](ir::Index round) {
-        if (step.condition()) {
-          const Window any = ir::new_window(bool_, {});
-          any.write(0, {ir::number(bool_, 0)});
-          for_each_item(
-              [&] { any.write(0, {any.read(0).re | windows[0].read(windows[0].start).re}); });
-          ir::leave_unless_any(any.read(0).re);
-        }
-        if (step.index != no_variable) {
-          ir::write(local_of(step.index), 0,
-                    ir::count(round, int64) + ir::from_bits(int64, step.first_index));
-        }
-        add(step.body);
-      });
+      for (const VariableId storage : lifetimes_.ending[&step]) {
+        const ir::Id local = locals_[storage];
+        if (!builder_.program().is_external(local) && !builder_.program().locals[local].table)
+          builder_.release(local);
+      }
     }
   }
 
   const Schedule& schedule_;
+  Lifetimes lifetimes_;
   ir::Builder builder_{{}};
   std::vector<ir::Id> locals_;
   Window status_;
@@ -166,7 +231,9 @@ class Lowering {
 }  // namespace
 
 std::shared_ptr<const ir::Program> lower(const Schedule& schedule) {
-  return std::make_shared<const ir::Program>(Lowering(schedule).finish());
+  return std::make_shared<const ir::Program>(has_long_steps(schedule)
+                                                 ? Lowering(chained(schedule)).finish()
+                                                 : Lowering(schedule).finish());
 }
 
 ir::Number constant_at(const Place& number) {

@@ -5,8 +5,10 @@
 #include <atomic>
 #include <chrono>
 #include <corewise/errors.hpp>
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <exception>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -53,6 +55,9 @@ struct Executables {
   std::unordered_map<std::string, std::shared_ptr<Executable>> by_fingerprint;
 };
 
+/// Thrown out of the interpreter when compiled code is ready to take over.
+struct Superseded : std::exception {};
+
 std::string with_remark(std::string_view words, const std::string& remark) {
   return remark.empty() ? std::string(words) : text(words, "; ", remark);
 }
@@ -60,9 +65,10 @@ std::string with_remark(std::string_view words, const std::string& remark) {
 }  // namespace
 
 std::shared_ptr<Executable> Executable::of(const std::shared_ptr<const ir::Program>& program,
-                                           std::uint32_t uniform) {
+                                           const Placement& placement) {
   Executables& all = Executables::instance();
-  const std::string key = text(ir::fingerprint(*program), ' ', uniform);
+  const std::string key = text(ir::fingerprint(*program), ' ', placement.shared, ' ',
+                               placement.in_items, ' ', static_cast<int>(placement.width));
   const std::scoped_lock lock(all.mutex);
   if (const auto found = all.by_fingerprint.find(key); found != all.by_fingerprint.end())
     return found->second;
@@ -70,7 +76,7 @@ std::shared_ptr<Executable> Executable::of(const std::shared_ptr<const ir::Progr
     std::erase_if(all.by_fingerprint,
                   [](const auto& entry) { return entry.second.use_count() == 1; });
   }
-  return all.by_fingerprint.emplace(key, std::make_shared<Executable>(program, uniform))
+  return all.by_fingerprint.emplace(key, std::make_shared<Executable>(program, placement))
       .first->second;
 }
 
@@ -86,20 +92,41 @@ void Executable::stop_compilers() {
   }
 }
 
-Executable::Executable(std::shared_ptr<const ir::Program> program, std::uint32_t uniform)
-    : program_(std::move(program)), uniform_(uniform) {
+Executable::Executable(std::shared_ptr<const ir::Program> program, const Placement& placement)
+    : program_(std::move(program)), placement_(placement) {
   const ir::Program simple = ir::simplify(*program_, unrolled_when_interpreted);
   const double work = ir::work_of(simple);
-  interpreted_ = interpret(simple);
+  interpreted_ = interpret(simple, placement_, [this] { on_long_loop(); });
   current_ = interpreted_.get();
   cost_ = 0.3 * work;
   overhead_ = 8 * work;
 }
 
-void Executable::run(const Run& run) const {
+const LaneFunction& Executable::fastest() const {
   // The interpreter keeps its variables on the heap.
   const LaneFunction& best = *current_.load(std::memory_order_acquire);
-  instruction_set().run_in_lanes(run, best.stack_bytes <= spare_stack() ? best : *interpreted_);
+  return best.stack_bytes <= spare_stack() ? best : *interpreted_;
+}
+
+void Executable::run(const Run& run) const {
+  const std::size_t failed_before = run.failures != nullptr ? run.failures->size() : 0;
+  try {
+    instruction_set().run_in_lanes(run, fastest());
+  } catch (const Superseded&) {
+    // A program changes no input, so it can start again.
+    if (run.failures != nullptr) run.failures->resize(failed_before);
+    instruction_set().run_in_lanes(run, fastest());
+  }
+}
+
+/// How long a loop goes on shows only as it runs, so a first call can become hot unforeseen.
+void Executable::on_long_loop() {
+  constexpr double work = 16 * steps_between_checks;
+  if (!is_settled_ && heat_.fetch_add(work, std::memory_order_relaxed) >= hot) {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (lock && !is_settled_) poll();
+  }
+  if (&fastest() != interpreted_.get()) throw Superseded();
 }
 
 void Executable::expect(double items) {
@@ -118,7 +145,7 @@ const VectorC& Executable::write_source() {
   compiler_ = Compiler::find();
   const ir::Program simple = ir::simplify(*program_, unrolled_when_compiled);
   if (ir::length_of(simple) > longest_compiled) throw BackendError("it is too long to compile");
-  const VectorC& code = code_.emplace(simple, uniform_);
+  const VectorC& code = code_.emplace(simple, placement_);
   key_ = text(compiler_.identity, '\n', instruction_set().name, ' ', join(code.flags), '\n',
               code.source);
   waits_until_ = std::chrono::steady_clock::now() + patience_with_others;
@@ -181,7 +208,7 @@ std::string Executable::describe(double items) {
 }
 
 std::string Executable::source() const {
-  return VectorC(ir::simplify(*program_, unrolled_when_compiled), uniform_).source;
+  return VectorC(ir::simplify(*program_, unrolled_when_compiled), placement_).source;
 }
 
 }  // namespace corewise::detail::native

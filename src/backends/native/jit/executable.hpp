@@ -19,20 +19,16 @@ namespace corewise::detail::native {
 /// arithmetic, so it may change over at any moment.
 class Executable {
  public:
-  /// Equal programs share one, and so their heat and their compiled code. `uniform` has a bit for
-  /// each input that will be the same for all items of a run.
+  /// Equal programs share one, and so their heat and their compiled code.
   static std::shared_ptr<Executable> of(const std::shared_ptr<const ir::Program>& program,
-                                        std::uint32_t uniform = 0);
+                                        const Placement& placement = {});
 
-  Executable(std::shared_ptr<const ir::Program> program, std::uint32_t uniform);
+  Executable(std::shared_ptr<const ir::Program> program, const Placement& placement);
 
   /// Roughly, in nanoseconds for one item when interpreted.
   double cost() const { return cost_; }
   /// What the interpreter takes for a block, whatever its width.
   double overhead() const { return overhead_; }
-  std::int64_t workspace_bytes() const {
-    return interpreted_->workspace_bytes / interpreted_->width;
-  }
 
   /// To be told of each call before it runs. Only one that is hot by itself waits for the compiler.
   void expect(double items);
@@ -48,9 +44,11 @@ class Executable {
   const VectorC& write_source();
   void find_or_compile(const VectorC& code);
   void poll();
+  const LaneFunction& fastest() const;
+  void on_long_loop();
 
   std::shared_ptr<const ir::Program> program_;
-  std::uint32_t uniform_;
+  Placement placement_;
   std::unique_ptr<const LaneFunction> interpreted_;
   double cost_;
   double overhead_;

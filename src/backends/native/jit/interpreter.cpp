@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <memory>
 #include <utility>
@@ -26,7 +27,9 @@ using ir::Op;
 /// Where some lanes lie: so many bytes for each lane into an external local or the workspace.
 struct LaneSlot {
   Id base = ir::none;
-  std::int32_t offset = 0;
+  std::int64_t offset = 0;
+
+  bool operator==(const LaneSlot&) const = default;
 };
 
 /// An instruction with places for its values.
@@ -41,18 +44,24 @@ struct Code {
   Index second = {};
   std::int64_t immediate = 0;
   std::vector<Code> body = {};
+  // For a read or a write that goes lane by lane. Its slots are the value, then any displacement.
+  bool is_by_lane = false;
+  Home home = Home::lanes;
+  LaneSlot local = {};
+  std::shared_ptr<const std::vector<std::byte>> table = {};
 };
 
 /// Gives each value a slot, which another takes over after its last use.
 class Assembler {
  public:
-  explicit Assembler(const ir::Program& program)
+  Assembler(const ir::Program& program, const Placement& placement)
       : workspace(program.operands + (program.can_fail ? 1 : 0)),
         program_(program),
+        placement_(placement),
         slots_(program.ids),
         lives_(program.ids) {
     for (Id id = 0; const ir::Local& local : program.locals) {
-      const std::int64_t bytes = local.size * itemsize(local.dtype);
+      const std::int64_t bytes = home_of(id) == Home::lanes ? local.bytes() : 0;
       starts_.push_back(program.is_external(id) ? LaneSlot{id, 0} : reserve(bytes));
       if (program.is_external(id++)) external_bytes += bytes;
     }
@@ -80,14 +89,25 @@ class Assembler {
   };
 
   LaneSlot reserve(std::int64_t bytes) {
-    return {workspace, static_cast<std::int32_t>(
-                           std::exchange(workspace_bytes, workspace_bytes + round_up(bytes, 4)))};
+    // A lone lane's slots must still be aligned.
+    const std::int64_t unit = placement_.width == Placement::Width::one_item ? 8 : 4;
+    return {workspace, std::exchange(workspace_bytes, workspace_bytes + round_up(bytes, unit))};
+  }
+
+  Home home_of(Id local) const {
+    if (program_.locals[local].table) return Home::shared;
+    return local < program_.operands ? placement_.home_of(local) : Home::lanes;
+  }
+
+  bool is_by_lane(const Instruction& step) const {
+    return step.local != ir::none &&
+           (step.displacement().defined() || home_of(step.local) != Home::lanes);
   }
 
   LaneSlot element_of(const Instruction& step) const {
     const LaneSlot start = starts_[step.local];
     const std::int64_t offset = step.first.constant * itemsize(program_.locals[step.local].dtype);
-    return {start.base, start.offset + static_cast<std::int32_t>(offset)};
+    return {start.base, start.offset + offset};
   }
 
   /// A value that a loop takes from outside must last for all of it.
@@ -117,7 +137,8 @@ class Assembler {
     });
     std::vector<std::vector<const Instruction*>> writes(workspace);
     for (const Instruction& step : program_.body) {
-      if (step.op == Op::write && step.local < workspace) writes[step.local].push_back(&step);
+      if (step.op == Op::write && step.local < workspace && step.is_fixed() && !is_by_lane(step))
+        writes[step.local].push_back(&step);
     }
     for (Id local = 0; local < workspace; ++local) {
       if (std::ssize(writes[local]) != accesses[local]) continue;
@@ -160,6 +181,20 @@ class Assembler {
         constants.push_back(std::move(next));
         continue;
       }
+      if (is_by_lane(step)) {
+        if (step.op == Op::read) {
+          add(slot_for(step.result));
+          if (next.slot_count == 2) std::swap(next.slots[0], next.slots[1]);
+        }
+        next.is_by_lane = true;
+        next.dtype = program_.locals[step.local].dtype;
+        next.home = home_of(step.local);
+        next.local = starts_[step.local];
+        next.table = program_.locals[step.local].table;
+        release_dead();
+        codes.push_back(std::move(next));
+        continue;
+      }
       if (step.op == Op::read && step.local < program_.inputs && step.first.is_constant()) {
         slots_[step.result.id] = element_of(step);
         continue;
@@ -172,18 +207,19 @@ class Assembler {
       if (step.op == Op::apply || step.op == Op::cast) next.function = InstructionLoop(step);
       if (step.is_loop()) {
         next.body = assemble(step.body);
-      } else if (step.result.defined() && step.op != Op::offset) {
+      } else if (step.result.defined() && !is_one_of(step.op, Op::offset, Op::index)) {
         add(slot_for(step.result));
       }
       release_dead();
-      const bool is_done = step.op == Op::write && next.first.is_constant() &&
-                           std::memcmp(next.slots.data(), &next.slots[1], sizeof(LaneSlot)) == 0;
+      const bool is_done =
+          step.op == Op::write && next.first.is_constant() && next.slots[0] == next.slots[1];
       if (!is_done) codes.push_back(std::move(next));
     }
     return codes;
   }
 
   const ir::Program& program_;
+  const Placement& placement_;
   std::vector<LaneSlot> starts_;
   std::vector<LaneSlot> slots_;
   std::vector<Life> lives_;
@@ -194,7 +230,10 @@ class Assembler {
 
 class Interpreter final : public LaneFunction {
  public:
-  explicit Interpreter(const ir::Program& program) : Interpreter(program, Assembler(program)) {}
+  Interpreter(const ir::Program& program, const Placement& placement, std::function<void()> on_loop)
+      : Interpreter(program, placement, Assembler(program, placement)) {
+    on_loop_ = std::move(on_loop);
+  }
 
   void prepare(std::byte* workspace, std::int64_t count) const override {
     for (const Code& constant : constants_) {
@@ -224,18 +263,22 @@ class Interpreter final : public LaneFunction {
     }
   };
 
-  Interpreter(const ir::Program& program, Assembler assembled)
-      : constants_(std::move(assembled.constants)),
+  Interpreter(const ir::Program& program, const Placement& placement, Assembler assembled)
+      : LaneFunction({program, placement}),
+        constants_(std::move(assembled.constants)),
         code_(std::move(assembled.code)),
         workspace_(assembled.workspace) {
     // As many lanes as keep a block in the first-level cache, but enough to repay a call.
-    const auto fitting = static_cast<std::uint64_t>(
-        (24 << 10) / (assembled.workspace_bytes + assembled.external_bytes + 1));
-    width = std::clamp<std::int64_t>(std::bit_floor(fitting), 64, 512);
+    const auto fitting = [&](std::int64_t bytes) -> std::int64_t {
+      return std::bit_floor<std::uint64_t>(
+          bytes / (assembled.workspace_bytes + assembled.external_bytes + 1));
+    };
+    const std::int64_t fewest = std::clamp<std::int64_t>(fitting(2 << 20), 8, 64);
+    width = placement.width == Placement::Width::one_item
+                ? 1
+                : std::max(narrowest, std::clamp<std::int64_t>(fitting(24 << 10), fewest, 512));
     lane_bytes_ = assembled.workspace_bytes * width;
     workspace_bytes = lane_bytes_ + (program.ids * std::int64_t{sizeof(std::int64_t)});
-    inputs = program.inputs;
-    can_fail = program.can_fail;
     pause_mask_ = code_.size() > 64 ? 7 : 0;
   }
 
@@ -257,11 +300,44 @@ class Interpreter final : public LaneFunction {
       if ((done++ & pause_mask_) == 0) frame.block.pause(frame.block.prefetcher);
       if (code.op == Op::apply || code.op == Op::cast) [[likely]] {
         code.function(items.data(), count);
+      } else if (code.is_by_lane) {
+        move_by_lane(code, items[0].data, code.slot_count == 2 ? items[1].data : nullptr, frame);
       } else if (!run_other(code, items[0].data, items[1].data, frame)) {
         return false;
       }
     }
     return true;
+  }
+
+  void move_by_lane(const Code& code, std::byte* values, const std::byte* displacements,
+                    const Frame& frame) const {
+    switch (itemsize(code.dtype)) {
+      case 8: return move_by_lane<8>(code, values, displacements, frame);
+      case 4: return move_by_lane<4>(code, values, displacements, frame);
+      case 2: return move_by_lane<2>(code, values, displacements, frame);
+      default: return move_by_lane<1>(code, values, displacements, frame);
+    }
+  }
+
+  template <std::int64_t Size>
+  void move_by_lane(const Code& code, std::byte* values, const std::byte* displacements,
+                    const Frame& frame) const {
+    // A table is only ever read.
+    std::byte* const place = code.table
+                                 ? const_cast<std::byte*>(code.table->data())
+                                 : frame.bases[code.local.base] + (code.local.offset * width);
+    const std::int64_t first = frame[code.first];
+    const auto* const moved = reinterpret_cast<const std::int64_t*>(displacements);
+    for (std::int64_t lane = 0, count = frame.block.count; lane < count; ++lane) {
+      const std::int64_t at = (first + (moved != nullptr ? moved[lane] : 0)) * Size;
+      std::byte* const element = code.home == Home::shared ? place + at
+                                 : code.home == Home::lanes
+                                     ? place + (at * width) + (lane * Size)
+                                     : reinterpret_cast<std::byte**>(place)[lane] + at;
+      std::byte* const value = values + (lane * Size);
+      std::memcpy(code.op == Op::read ? value : element, code.op == Op::read ? element : value,
+                  Size);
+    }
   }
 
   bool run_other(const Code& code, std::byte* from, std::byte* to, Frame& frame) const {
@@ -273,6 +349,7 @@ class Interpreter final : public LaneFunction {
       case Op::offset:
         frame.indices[code.index] = first + (code.immediate * frame[code.second]);
         break;
+      case Op::index: std::memcpy(&frame.indices[code.index], from, sizeof(std::int64_t)); break;
       case Op::bitcast: std::memcpy(to, from, count * size); break;
       case Op::read: std::memcpy(to, from + (first * size * width), count * size); break;
       case Op::write: std::memcpy(to + (first * size * width), from, count * size); break;
@@ -280,9 +357,10 @@ class Interpreter final : public LaneFunction {
       default:
         for (std::int64_t i = first, end = frame[code.second]; i < end; ++i) {
           frame.steps += code.body.size() + 1;
-          if (frame.steps > 1024) {
+          if (frame.steps > steps_between_checks) {
             frame.steps = 0;
             checkpoint();
+            on_loop_();
           }
           frame.indices[code.index] = i;
           if (!run(code.body, frame)) break;
@@ -291,6 +369,7 @@ class Interpreter final : public LaneFunction {
     return true;
   }
 
+  std::function<void()> on_loop_;
   std::vector<Code> constants_;
   std::vector<Code> code_;
   Id workspace_;
@@ -299,8 +378,6 @@ class Interpreter final : public LaneFunction {
 };
 
 }  // namespace
-
-LaneFunction::~LaneFunction() = default;
 
 InstructionLoop::InstructionLoop(const Instruction& step) {
   DTypes dtypes;
@@ -313,8 +390,10 @@ InstructionLoop::InstructionLoop(const Instruction& step) {
   }
 }
 
-std::unique_ptr<const LaneFunction> interpret(const ir::Program& program) {
-  return std::make_unique<Interpreter>(program);
+std::unique_ptr<const LaneFunction> interpret(const ir::Program& program,
+                                              const Placement& placement,
+                                              std::function<void()> on_loop) {
+  return std::make_unique<Interpreter>(program, placement, std::move(on_loop));
 }
 
 }  // namespace corewise::detail::native

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "backends/native/instruction_set.hpp"
@@ -30,8 +32,12 @@ class InstructionLoop {
   CastFunction cast_ = nullptr;
 };
 
+inline constexpr std::size_t steps_between_checks = 1024;
+
 /// Runs each instruction as one call of a precompiled loop over the block, which spreads the cost
-/// of interpreting over its lanes.
-std::unique_ptr<const LaneFunction> interpret(const ir::Program& program);
+/// of interpreting over its lanes. Within loops it calls `on_loop` every `steps_between_checks`.
+std::unique_ptr<const LaneFunction> interpret(const ir::Program& program,
+                                              const Placement& placement,
+                                              std::function<void()> on_loop);
 
 }  // namespace corewise::detail::native

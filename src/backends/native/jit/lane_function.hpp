@@ -3,12 +3,15 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "backends/native/jit/placement.hpp"
+
 namespace corewise::detail::native {
 
-/// A block of items, one in each lane. Real k of an operand's core lies `k * width` reals into its
-/// place, with the lanes side by side.
+/// A block of items, one in each lane.
 struct LaneBlock {
-  /// And after them, for a program that can fail, a byte for each lane.
+  /// A place for each, according to its Home. In lanes, real k of the core lies `k * width` reals
+  /// in, with the lanes side by side. In items, the place holds each lane's address of its core.
+  /// After them, for a program that can fail, comes a byte for each lane.
   std::byte* const* operands;
   std::byte* workspace;
   std::int64_t count;
@@ -17,20 +20,29 @@ struct LaneBlock {
   void* prefetcher;
 };
 
+/// What a program asks of whoever brings it its blocks.
+struct LaneNeeds {
+  LaneNeeds(const ir::Program& program, const Placement& placement);
+
+  Placement placement;
+  std::size_t inputs;
+  bool can_fail;
+  /// Operands are transposed into lanes a whole vector at a time, so no block has fewer items.
+  std::int64_t narrowest = 1;
+  std::int64_t width = 0;    ///< A multiple of `narrowest` and of `granule`.
+  std::int64_t granule = 1;  ///< A power of two, of which each count is a multiple.
+  std::int64_t workspace_bytes = 0;
+  std::int64_t stack_bytes = 0;  ///< The most that its own variables take of the thread's stack.
+};
+
 /// A program, ready to run on blocks: interpreted or compiled.
-class LaneFunction {
+class LaneFunction : public LaneNeeds {
  public:
+  explicit LaneFunction(const LaneNeeds& needs) : LaneNeeds(needs) {}
   virtual ~LaneFunction();
   /// Once for a workspace, before blocks of at most `count` items use it.
   virtual void prepare(std::byte* workspace, std::int64_t count) const = 0;
   virtual void run(const LaneBlock& block) const = 0;
-
-  std::int64_t width = 0;    ///< A multiple of 16 and of `granule`.
-  std::int64_t granule = 1;  ///< A power of two, of which each count is a multiple.
-  std::int64_t workspace_bytes = 0;
-  std::int64_t stack_bytes = 0;  ///< The most that its own variables take of the thread's stack.
-  std::size_t inputs = 0;
-  bool can_fail = false;
 };
 
 }  // namespace corewise::detail::native

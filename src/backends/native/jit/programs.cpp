@@ -1,6 +1,5 @@
 #include "backends/native/jit/programs.hpp"
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -19,16 +18,12 @@ double items_in(const Geometry& geometry, std::int64_t per_item) {
   return static_cast<double>(element_count(geometry.loop_shape)) * static_cast<double>(per_item);
 }
 
-/// A bit for each. Small ones would not repay a kernel of their own.
-std::uint32_t large_uniform_inputs(const Geometry& geometry) {
-  std::uint32_t bits = 0;
-  for (std::size_t i = 0; i < geometry.inputs && !geometry.loop_shape.empty(); ++i) {
-    const Layout& layout = geometry.layouts[i];
-    const bool is_uniform =
-        std::ranges::all_of(layout.loop_strides, [](std::int64_t step) { return step == 0; });
-    if (is_uniform && element_count(layout.core_shape) >= 64) bits |= 1U << i;
-  }
-  return bits;
+/// Whether separate operations, which use vectors within an item, would be faster for a short
+/// stack.
+bool leaves_lanes_idle(const Request& request) {
+  const double work = ir::work_of(*request.program);
+  return element_count(request.geometry.loop_shape) < 8 && work > 4000 &&
+         work > 600 * request.program->unfused_calls;
 }
 
 class ProgramKernel final : public Kernel {
@@ -64,23 +59,22 @@ Accepted accept_program(const Request& request, Loop loop,
 
 Answer prepare_program(const Request& request) {
   if (id_of(request) != PrimitiveId::program) return {};
-  const std::shared_ptr<Executable> executable =
-      Executable::of(request.program, large_uniform_inputs(request.geometry));
+  if (request.has_alternative && leaves_lanes_idle(request))
+    return Declined{"so few items would leave the lanes idle"};
+  const Placement placement = placement_for(*request.program, request.geometry);
+  const std::shared_ptr<Executable> executable = Executable::of(request.program, placement);
+  const bool is_narrow = placement.width != Placement::Width::any;
   Loop loop{.body = [executable](const Run& run) { executable->run(run); },
             .cost = executable->cost(),
-            .granule = 64};
-  bool has_cores = false;
+            .granule = is_narrow ? instruction_set().vector_bytes / 8 : 64};
   for (std::size_t i = 0; i < request.dtypes.size(); ++i) {
-    const std::size_t rank = request.geometry.layouts[i].core_shape.size();
-    has_cores = has_cores || rank > 0;
-    if (rank > 2) loop.contiguous |= 1U << i;
-  }
-  // Compiled code keeps its locals on the stack, a vector for each element.
-  if (has_cores && executable->workspace_bytes() > 48 << 10)
-    return Declined{"an item's arrays outgrow the cache"};
-  if (request.has_alternative && has_cores && executable->overhead() > 30e3 &&
-      element_count(request.geometry.loop_shape) < 16) {
-    return Declined{"so few items would leave the lanes idle"};
+    const Layout& layout = request.geometry.layouts[i];
+    const std::size_t rank = layout.core_shape.size();
+    const Home home = placement.home_of(i);
+    if (rank > 2 || (rank > 0 && home != Home::lanes)) loop.contiguous |= 1U << i;
+    // Each piece of the stack would make its own copy of a table that has gaps.
+    if (home == Home::shared && !is_row_major(layout.core_shape, layout.core_strides, layout.dtype))
+      loop.is_slow_to_start = true;
   }
   return accept_program(request, std::move(loop), executable, 1);
 }

@@ -2,8 +2,6 @@
 
 // A program as C with vector types, and the way back in from what the compiler makes of it.
 
-#include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,20 +13,15 @@
 namespace corewise::detail::native {
 
 struct VectorC {
-  /// `uniform` has a bit for each input that is the same in all lanes.
-  VectorC(const ir::Program& simple, std::uint32_t uniform);
+  VectorC(const ir::Program& simple, const Placement& placement);
 
   /// From the bytes of a shared library. Throws BackendError if they cannot be loaded.
   std::unique_ptr<const LaneFunction> load(std::string_view library) const;
 
   std::string source;
-  std::vector<std::string> flags;  ///< All that ties the binary to a CPU is in here.
+  std::vector<std::string> flags;
   std::vector<ir::Instruction> calls;
-  std::int64_t granule;
-  std::int64_t width;
-  std::int64_t stack_bytes;
-  std::size_t inputs;
-  bool can_fail;
+  LaneNeeds needs;
 };
 
 }  // namespace corewise::detail::native

@@ -22,7 +22,8 @@ constexpr std::int64_t rounded_up(std::int64_t count, std::int64_t unit) {
 /// floats serve every dtype of their size.
 class Stage {
  public:
-  static std::int64_t bytes_for(const Items& items, std::int64_t width) {
+  static std::int64_t bytes_for(const Items& items, Home home, std::int64_t width) {
+    if (home != Home::lanes) return rounded_up(width * std::int64_t{sizeof(void*)}, cache_line);
     std::int64_t elements = 1;
     for (std::size_t axis = 0; axis < items.rank; ++axis) elements *= items.shape[axis];
     const std::int64_t moves = 2 * elements * std::int64_t{sizeof(Port<float>::Move)};
@@ -31,8 +32,10 @@ class Stage {
   }
 
   /// A core of more than two dimensions must be contiguous.
-  Stage(const Items& items, std::int64_t width, std::byte* room, Prefetcher& prefetcher)
-      : items_(items), width_(width), lanes_(room) {
+  Stage(const Items& items, Home home, std::int64_t width, std::byte* room, Prefetcher& prefetcher)
+      : items_(items), home_(home), width_(width), lanes_(room) {
+    if (home != Home::lanes) return;
+    prefetcher.add(items, width);
     for (std::size_t axis = 0; axis < items.rank; ++axis) elements_ *= items.shape[axis];
     if (items.rank > 2) items_ = {items.data, items.step, items.dtype, 1, &elements_, &size_};
     std::byte* const moves = room + rounded_up(elements_ * size_ * width, cache_line);
@@ -43,11 +46,21 @@ class Stage {
       doubles_.attach(items_, lanes, reinterpret_cast<Port<double>::Move*>(moves), prefetcher);
   }
 
-  /// Items that are single reals side by side are in lanes already.
-  bool is_in_lanes() const { return elements_ * parts_ == 1 && items_.step == size_; }
-  std::byte* item(std::int64_t i) const { return items_.data + (i * items_.step); }
-  std::byte* lanes() const { return lanes_; }
+  /// Whether the program must work on a transposed copy of so many items, in so many lanes. Items
+  /// that are single reals side by side are in lanes already.
+  bool is_copied(std::int64_t count, std::int64_t filled) const {
+    return home_ == Home::lanes &&
+           (count != filled || elements_ * parts_ != 1 || items_.step != size_);
+  }
   bool is_broadcast() const { return items_.step == 0; }
+
+  /// The operand's entry in the LaneBlock.
+  std::byte* place(std::int64_t first, std::int64_t count, std::int64_t filled) const {
+    if (home_ != Home::items) return is_copied(count, filled) ? lanes_ : item(first);
+    for (std::int64_t lane = 0; lane < filled; ++lane)
+      reinterpret_cast<std::byte**>(lanes_)[lane] = item(first + std::min(lane, count - 1));
+    return lanes_;
+  }
 
   /// Lanes from `count` to `filled` repeat the last item.
   template <bool Loading>
@@ -67,6 +80,7 @@ class Stage {
   }
 
  private:
+  std::byte* item(std::int64_t i) const { return items_.data + (i * items_.step); }
   std::int64_t real_size() const { return size_ / parts_; }
 
   template <bool Loading, std::size_t Size>
@@ -87,6 +101,7 @@ class Stage {
   }
 
   Items items_;
+  Home home_;
   std::int64_t width_;
   std::byte* lanes_;
   std::int64_t size_ = itemsize(items_.dtype);
@@ -102,11 +117,14 @@ void run_in_lanes(const Run& run, const LaneFunction& function) {
   const std::size_t operands = run.operand_count;
   const std::int64_t width = function.width;
   // A port stores its spare lanes over the last item, so they must compute that item too.
-  const std::int64_t granule = std::max<std::int64_t>(function.granule, Batch<float>::size);
+  const std::int64_t granule = std::max(function.granule, function.narrowest);
+  const auto bytes_for = [&](std::size_t i) {
+    return Stage::bytes_for(run.operands[i], function.placement.home_of(i), width);
+  };
   const std::int64_t header =
       rounded_up(operands * (sizeof(Stage) + sizeof(std::byte*)) + sizeof(std::byte*), cache_line);
   std::int64_t bytes = header + rounded_up(width, cache_line) + function.workspace_bytes;
-  for (std::size_t i = 0; i < operands; ++i) bytes += Stage::bytes_for(run.operands[i], width);
+  for (std::size_t i = 0; i < operands; ++i) bytes += bytes_for(i);
   const Scratch scratch(bytes);
   auto* const stages = scratch.as<Stage>();
   auto** const places = reinterpret_cast<std::byte**>(stages + operands);
@@ -116,10 +134,11 @@ void run_in_lanes(const Run& run, const LaneFunction& function) {
   Prefetcher prefetcher;
   const std::int64_t most = std::min(width, rounded_up(run.count, granule));
   for (std::size_t i = 0; i < operands; ++i) {
-    Stage& stage = *new (stages + i) Stage(run.operands[i], width, room, prefetcher);
-    room += Stage::bytes_for(run.operands[i], width);
-    prefetcher.add(run.operands[i], width);
-    if (i < function.inputs && stage.is_broadcast()) stage.move<true>(0, 1, most);
+    Stage& stage = *new (stages + i) Stage(run.operands[i], function.placement.home_of(i), width,
+                                           room, prefetcher);
+    room += bytes_for(i);
+    if (i < function.inputs && stage.is_broadcast() && stage.is_copied(1, most))
+      stage.move<true>(0, 1, most);
   }
   function.prepare(room, most);
 
@@ -131,12 +150,10 @@ void run_in_lanes(const Run& run, const LaneFunction& function) {
   for (std::int64_t first = 0; first < run.count; first += width) {
     const std::int64_t count = std::min(width, run.count - first);
     block.count = rounded_up(count, granule);
-    const auto is_staged = [&](std::size_t i) {
-      return count != block.count || !stages[i].is_in_lanes();
-    };
+    const auto is_staged = [&](std::size_t i) { return stages[i].is_copied(count, block.count); };
     prefetcher.aim_at(first + width);
     for (std::size_t i = 0; i < operands; ++i) {
-      places[i] = is_staged(i) ? stages[i].lanes() : stages[i].item(first);
+      places[i] = stages[i].place(first, count, block.count);
       if (i >= function.inputs || !is_staged(i) || stages[i].is_broadcast()) continue;
       stages[i].move<true>(first, count, block.count);
       prefetcher.pause();

@@ -1,0 +1,58 @@
+#include "backends/native/jit/placement.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "dispatch/backend.hpp"
+#include "ir/program.hpp"
+
+namespace corewise::detail::native {
+namespace {
+
+/// With less work for an item, a short stack does not repay a kernel of its own.
+constexpr double long_item = 4000;
+/// A shorter stack is cut finer, so that it keeps all threads busy.
+constexpr std::int64_t long_stack = 256;
+
+// In elements.
+/// A smaller shared operand is as good in lanes, and then one kernel serves either way.
+constexpr std::int64_t smallest_shared = 16;
+/// Past this, a block of items no longer stays in the cache between transposing and computing.
+constexpr std::int64_t largest_cached = 2048;
+constexpr std::int64_t largest_in_lanes = 1 << 16;
+
+/// Going to an element in each lane costs about twice as much as transposing it.
+bool stays_in_items(std::int64_t size, double accesses) {
+  const double uses = accesses / static_cast<double>(size);
+  return size > largest_in_lanes || uses < (size > largest_cached ? 4 : 0.5);
+}
+
+}  // namespace
+
+Placement placement_for(const ir::Program& program, const Geometry& geometry) {
+  Placement placement;
+  const Dims& loop = geometry.loop_shape;
+  const std::int64_t items = loop.empty() ? 1 : std::ranges::max(loop);
+  if (items < long_stack && ir::work_of(program) >= long_item)
+    placement.width = items == 1 ? Placement::Width::one_item : Placement::Width::one_vector;
+
+  const std::vector<double> accesses = ir::accesses_of(program);
+  for (std::size_t i = 0; i < geometry.operands(); ++i) {
+    const std::int64_t size = program.locals[i].size;
+    const Dims& steps = geometry.layouts[i].loop_strides;
+    const bool is_same = std::ranges::all_of(steps, [](std::int64_t step) { return step == 0; });
+    const bool is_large = size >= smallest_shared;
+    if (placement.width == Placement::Width::one_item) {
+      placement.in_items |= 1U << i;
+    } else if (i < geometry.inputs && is_same && is_large && (items > 1 || size > 64)) {
+      placement.shared |= 1U << i;
+    } else if (is_large && stays_in_items(size, accesses[i])) {
+      placement.in_items |= 1U << i;
+    }
+  }
+  return placement;
+}
+
+}  // namespace corewise::detail::native

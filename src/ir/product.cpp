@@ -1,0 +1,68 @@
+// A matrix product in tiles whose sums stay in registers. Each entry adds up its terms in order, as
+// in algorithm/product.hpp, so the two give the same bits.
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "core/dtypes.hpp"
+#include "core/shape.hpp"
+#include "ir/cores.hpp"
+#include "ir/unrolling.hpp"
+
+namespace corewise::detail::ir {
+namespace {
+
+Number multiply_add(Number a, Number b, Number c) {
+  const auto fma = [](Value x, Value y, Value z) { return applied(UfuncId::fma, {x, y, z}); };
+  if (!a.im.defined()) return {fma(a.re, b.re, c.re)};
+  return {applied(UfuncId::fnma, {a.im, b.im, fma(a.re, b.re, c.re)}),
+          fma(a.im, b.re, fma(a.re, b.im, c.im))};
+}
+
+/// Calls `body(first, length)` on pieces of nearly equal length, at most `longest`.
+void for_pieces(std::int64_t size, std::int64_t longest, const auto& body) {
+  const std::int64_t length = ceil_div(size, ceil_div(size, longest));
+  loop(0, size / length, [&](Index piece) { body(offset(0, length, piece), length); });
+  if (size % length != 0) body(size - (size % length), size % length);
+}
+
+Index entry(const Window& matrix, Index row, Index column) {
+  return offset(matrix.place(row), matrix.strides[1], column);
+}
+
+}  // namespace
+
+void add_product(const Window& a, const Window& b, const Window& c, bool conjugates) {
+  if (element_count(c.shape) == 0) return;
+  const std::int64_t parts = parts_of(c.computed);
+  const auto tile = [&](Index top, std::int64_t rows, Index left, std::int64_t columns) {
+    const Window sums = new_window(c.computed, {rows, columns});
+    const auto for_entries = [&](const auto& visit) {
+      for (std::int64_t i = 0; i < rows * columns; ++i) visit(i / columns, i % columns, i * parts);
+    };
+    for_entries([&](auto, auto, Index at) { sums.write(at, {number(bool_, 0)}); });
+    loop(0, a.shape[1], [&](Index k) {
+      std::vector<Number> row;
+      for (std::int64_t j = 0; j < columns; ++j) row.push_back(b.read(entry(b, k, left + j)));
+      Number factor;
+      for_entries([&](std::int64_t i, std::int64_t j, Index at) {
+        if (j == 0) factor = a.read(entry(a, top + i, k));
+        if (j == 0 && conjugates && factor.im.defined()) factor.im = -factor.im;
+        sums.write(at, multiply_add(factor, row[j], sums.read(at)));
+      });
+    });
+    for_entries([&](std::int64_t i, std::int64_t j, Index at) {
+      c.write(entry(c, top + i, left + j), sums.read(at));
+    });
+  };
+  // A tile loads a row and a column for each round, so a square one loads least.
+  const std::int64_t entries = most_unrolled_rounds / parts;
+  const std::int64_t widest = std::max<std::int64_t>(3, entries / c.shape[0]);
+  for_pieces(c.shape[1], widest, [&](Index left, std::int64_t columns) {
+    for_pieces(c.shape[0], entries / columns,
+               [&](Index top, std::int64_t rows) { tile(top, rows, left, columns); });
+  });
+}
+
+}  // namespace corewise::detail::ir

@@ -1,0 +1,90 @@
+#include "ir/unrolling.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace corewise::detail::ir {
+namespace {
+
+/// Estimates the length of a program with some of its nests unrolled.
+class Lengths {
+ public:
+  explicit Lengths(const Program& program) : program_(program), unrolled_(program.ids) {
+    measure(program.body, 1);
+  }
+
+  /// Chooses the nests that are at most `longest` when unrolled. Returns the program's length.
+  double choose(double longest, std::vector<bool>& chosen) const {
+    chosen.assign(program_.ids, false);
+    return choose_in(program_.body, longest, chosen);
+  }
+
+ private:
+  /// Most reads and writes go once their indices are constants.
+  static double length_of(const Instruction& step) {
+    if (step.op == Op::constant || step.op == Op::offset) return 0;
+    return step.local != none ? 0.25 : 1;
+  }
+
+  /// The block's length with all its loops unrolled. A loop whose bounds follow that around it, as
+  /// over a triangle, has about half its rounds.
+  double measure(const Block& block, double outer_rounds) {
+    double length = 0;
+    for (const Instruction& step : block) {
+      if (!step.is_loop()) {
+        length += length_of(step);
+        continue;
+      }
+      const double rounds = step.op != Op::loop ? 1 : step.rounds().value_or(outer_rounds / 2);
+      unrolled_[step.result.id] = rounds * measure(step.body, std::max(rounds, outer_rounds));
+      length += unrolled_[step.result.id];
+    }
+    return length;
+  }
+
+  double choose_in(const Block& block, double longest, std::vector<bool>& chosen) const {
+    double length = 0;
+    for (const Instruction& step : block) {
+      if (!step.is_loop()) {
+        length += length_of(step);
+      } else if (step.op == Op::loop && step.rounds() && is_small(step, longest)) {
+        length += unrolled_[step.result.id];
+        chosen[step.result.id] = true;
+        for_each_instruction(step.body, [&](const Instruction& inner) {
+          if (inner.op == Op::loop) chosen[inner.result.id] = true;
+        });
+      } else {
+        length += 1 + choose_in(step.body, longest, chosen);
+      }
+    }
+    return length;
+  }
+
+  bool is_small(const Instruction& loop, double longest) const {
+    const double rounds = loop.rounds().value_or(0);
+    const bool is_innermost = std::ranges::none_of(loop.body, &Instruction::is_loop);
+    const bool is_short = is_innermost && rounds <= most_unrolled_rounds;
+    return rounds <= most_rounds && unrolled_[loop.result.id] <= (is_short ? 8 : 1) * longest;
+  }
+
+  /// A longer loop runs over an array that would not stay in registers anyway.
+  static constexpr double most_rounds = 64;
+
+  const Program& program_;
+  std::vector<double> unrolled_;  ///< By a loop's id, the length of its nest.
+};
+
+}  // namespace
+
+std::vector<bool> loops_to_unroll(const Program& program, std::int64_t budget) {
+  const Lengths lengths(program);
+  std::vector<bool> chosen;
+  for (std::int64_t longest = 512; longest >= 2; longest /= 2) {
+    if (lengths.choose(static_cast<double>(longest), chosen) <= static_cast<double>(budget))
+      return chosen;
+  }
+  return std::vector<bool>(program.ids);
+}
+
+}  // namespace corewise::detail::ir
