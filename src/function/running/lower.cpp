@@ -157,6 +157,9 @@ class Lowering {
 
   /// `failed` is a primitive's flag or a program's status.
   void note_failure(const Step& step, ir::Value failed, ir::Value wanted) const {
+    // A call under Errors::nan forgives the matrices of the function that it calls.
+    if (step.errors == Errors::nan && failed.dtype == uint8)
+      wanted = wanted & ir::cast(failed & ir::number(uint8, ir::index_fault), bool_);
     const ir::Value fault = failed.dtype == bool_ ? ir::number(uint8, step.fault)
                                                   : failed + ir::number(uint8, step.fault - 1);
     const ir::Value earlier = status_.read(0).re;

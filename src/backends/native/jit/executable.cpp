@@ -95,11 +95,9 @@ void Executable::stop_compilers() {
 Executable::Executable(std::shared_ptr<const ir::Program> program, const Placement& placement)
     : program_(std::move(program)), placement_(placement) {
   const ir::Program simple = ir::simplify(*program_, unrolled_when_interpreted);
-  const double work = ir::work_of(simple);
+  work_ = ir::work_of(simple);
   interpreted_ = interpret(simple, placement_, [this] { on_long_loop(); });
   current_ = interpreted_.get();
-  cost_ = 0.3 * work;
-  overhead_ = 8 * work;
 }
 
 const LaneFunction& Executable::fastest() const {
@@ -131,7 +129,7 @@ void Executable::on_long_loop() {
 
 void Executable::expect(double items) {
   if (is_settled_.load(std::memory_order_relaxed)) return;
-  const double work = overhead_ + (cost_ * items);
+  const double work = time_for(items);
   if (heat_.fetch_add(work, std::memory_order_relaxed) + work < hot) return;
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || is_settled_) return;
@@ -202,8 +200,8 @@ std::string Executable::describe(double items) {
   } catch (const BackendError& error) {
     return text("interpreted, since ", error.what());
   }
-  return with_remark(overhead_ + (cost_ * items) >= hot ? "to be compiled, or found in the cache"
-                                                        : "interpreted, until it is hot",
+  return with_remark(time_for(items) >= hot ? "to be compiled, or found in the cache"
+                                            : "interpreted, until it is hot",
                      KernelCache().trouble());
 }
 

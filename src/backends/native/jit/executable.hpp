@@ -25,10 +25,10 @@ class Executable {
 
   Executable(std::shared_ptr<const ir::Program> program, const Placement& placement);
 
+  /// As `ir::work_of`, once the program is simplified.
+  double work() const { return work_; }
   /// Roughly, in nanoseconds for one item when interpreted.
-  double cost() const { return cost_; }
-  /// What the interpreter takes for a block, whatever its width.
-  double overhead() const { return overhead_; }
+  double cost() const { return 0.3 * work_; }
 
   /// To be told of each call before it runs. Only one that is hot by itself waits for the compiler.
   void expect(double items);
@@ -44,14 +44,15 @@ class Executable {
   const VectorC& write_source();
   void find_or_compile(const VectorC& code);
   void poll();
+  /// The interpreter takes some for a block, whatever its width.
+  double time_for(double items) const { return (8 * work_) + (cost() * items); }
   const LaneFunction& fastest() const;
   void on_long_loop();
 
   std::shared_ptr<const ir::Program> program_;
   Placement placement_;
   std::unique_ptr<const LaneFunction> interpreted_;
-  double cost_;
-  double overhead_;
+  double work_;
   std::atomic<const LaneFunction*> current_;
   std::atomic<bool> is_settled_ = false;  ///< It is compiled, or never will be.
   std::atomic<double> heat_ = 0;

@@ -12,13 +12,13 @@ namespace corewise::detail::native {
 namespace {
 
 /// With less work for an item, a short stack does not repay a kernel of its own.
-constexpr double long_item = 4000;
+constexpr double long_item = 50e3;
 /// A shorter stack is cut finer, so that it keeps all threads busy.
 constexpr std::int64_t long_stack = 256;
 
 // In elements.
 /// A smaller shared operand is as good in lanes, and then one kernel serves either way.
-constexpr std::int64_t smallest_shared = 16;
+constexpr std::int64_t smallest_shared = 64;
 /// Past this, a block of items no longer stays in the cache between transposing and computing.
 constexpr std::int64_t largest_cached = 2048;
 constexpr std::int64_t largest_in_lanes = 1 << 16;
@@ -46,7 +46,7 @@ Placement placement_for(const ir::Program& program, const Geometry& geometry) {
     const bool is_large = size >= smallest_shared;
     if (placement.width == Placement::Width::one_item) {
       placement.in_items |= 1U << i;
-    } else if (i < geometry.inputs && is_same && is_large && (items > 1 || size > 64)) {
+    } else if (i < geometry.inputs && is_same && is_large) {
       placement.shared |= 1U << i;
     } else if (is_large && stays_in_items(size, accesses[i])) {
       placement.in_items |= 1U << i;

@@ -20,8 +20,7 @@ double items_in(const Geometry& geometry, std::int64_t per_item) {
 
 /// Whether separate operations, which use vectors within an item, would be faster for a short
 /// stack.
-bool leaves_lanes_idle(const Request& request) {
-  const double work = ir::work_of(*request.program);
+bool leaves_lanes_idle(const Request& request, double work) {
   return element_count(request.geometry.loop_shape) < 8 && work > 4000 &&
          work > 600 * request.program->unfused_calls;
 }
@@ -59,10 +58,10 @@ Accepted accept_program(const Request& request, Loop loop,
 
 Answer prepare_program(const Request& request) {
   if (id_of(request) != PrimitiveId::program) return {};
-  if (request.has_alternative && leaves_lanes_idle(request))
-    return Declined{"so few items would leave the lanes idle"};
   const Placement placement = placement_for(*request.program, request.geometry);
   const std::shared_ptr<Executable> executable = Executable::of(request.program, placement);
+  if (request.has_alternative && leaves_lanes_idle(request, executable->work()))
+    return Declined{"so few items would leave the lanes idle"};
   const bool is_narrow = placement.width != Placement::Width::any;
   Loop loop{.body = [executable](const Run& run) { executable->run(run); },
             .cost = executable->cost(),

@@ -37,6 +37,8 @@ namespace {
 constexpr auto vector_spellings = std::to_array<ir::Spelling>({
     {UfuncId::fma, "f", "fma_$T($0, $1, $2)"},
     {UfuncId::fnma, "f", "fnma_$T($0, $1, $2)"},
+    {UfuncId::real_part, "c", "PART($T, $0, 0)"},
+    {UfuncId::imaginary_part, "c", "PART($T, $0, 1)"},
     {UfuncId::sqrt, "f", "sqrt_$T($0)"},
     {UfuncId::abs, "f", "BITS($T, BITS($U, $0) & ~BITS($U, SPLAT($T, -0.0)))"},
     {UfuncId::copysign, "f", "BITS($T, BITS($U, $0) ^ ((BITS($U, $0) ^ BITS($U, $1)) & BITS($U, SPLAT($T, -0.0))))"},

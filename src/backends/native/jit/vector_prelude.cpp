@@ -21,6 +21,7 @@ constexpr std::string_view in_vectors = R"(
 #define ANY(m) ({ union { flag all; unsigned long words[sizeof(flag) / 8]; } u = {m}; unsigned long any = 0; \
   _Pragma("GCC unroll 8") for (unsigned i = 0; i < sizeof(flag) / 8; ++i) any |= u.words[i]; any != 0; })
 #define LANE(value) (value)[n]
+#define PART(T, z, k) GATHER(T, z.parts[2 * n / LANES][2 * n % LANES + k])
 )";
 
 constexpr std::string_view in_numbers = R"(
@@ -31,6 +32,7 @@ constexpr std::string_view in_numbers = R"(
 #define SELECT(T, I, m, a, b) ((T)((m) ? (a) : (b)))
 #define ANY(m) (m)
 #define LANE(value) (value)
+#define PART(T, z, k) z.parts[k]
 )";
 
 // An operand's ACCESS is one of the three macros that are named for a Home.
@@ -38,7 +40,7 @@ constexpr std::string_view in_either = R"(
 VECTOR(i8, signed char) VECTOR(u8, unsigned char) VECTOR(i16, short) VECTOR(u16, unsigned short)
 VECTOR(i32, int) VECTOR(u32, unsigned) VECTOR(i64, long) VECTOR(u64, unsigned long)
 VECTOR(f16, unsigned short) VECTOR(f32, float) VECTOR(f64, double) VECTOR(flag, FLAG_LANE)
-typedef struct { f32 parts[2]; } c64; typedef struct { f64 parts[2]; } c128;  // Only calls look inside.
+typedef struct { f32 parts[2]; } c64; typedef struct { f64 parts[2]; } c128;  // Interleaved.
 typedef long idx;
 #define SPLAT(T, c) ((T)((T##_lane)(c) - (T){0}))
 #define NOT(m) (~(m))

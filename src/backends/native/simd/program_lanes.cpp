@@ -165,7 +165,8 @@ void run_in_lanes(const Run& run, const LaneFunction& function) {
       stages[i].move<false>(first, count, count);
     }
     for (std::int64_t lane = 0; function.can_fail && lane < count; ++lane) {
-      if (status[lane] != std::byte{0}) run.report_failure(first + lane);
+      if (status[lane] != std::byte{0})
+        run.report_failure(first + lane, static_cast<std::uint8_t>(status[lane]));
     }
   }
 }
