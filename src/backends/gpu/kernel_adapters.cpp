@@ -1,8 +1,10 @@
 // Makes a `Kernel` for the engine out of a program for each item, or out of a `Method`.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -26,6 +28,20 @@ void refuse_negative(const Array& exponents, const Array& mask) {
   if (least < 0) fail<ValueError>("pow", "an integer needs an exponent of at least 0, got ", least);
 }
 
+/// Replaces each input that is also an output by a copy, with the strides that the kernel expects.
+void set_inputs_aside(Arrays& operands, std::size_t inputs) {
+  for (Array& input : std::span(operands).first(inputs)) {
+    const auto is_input = [&](const Array& out) {
+      return device_address(out) == device_address(input);
+    };
+    if (std::ranges::none_of(std::span(operands).subspan(inputs), is_input)) continue;
+    const std::int64_t size = itemsize(input.dtype());
+    const Extent reach = extent_of(input.shape(), input.strides(), input.dtype());
+    const Array all = view_of(input, (reach.end - reach.begin) / size, size, reach.begin).copy();
+    input = view_of(all, input.shape(), input.strides(), -reach.begin);
+  }
+}
+
 class OnItems final : public Kernel {
  public:
   OnItems(const Request& request, ItemKernel kernel, std::string backend)
@@ -36,6 +52,8 @@ class OnItems final : public Kernel {
   void run(const Call& call) const override {
     ArrayCall arrays(call, Device(backend_).backend());
     if (is_integer_power_) refuse_negative(arrays[1], arrays.mask);
+    if (call.in_place && kernel_.writes_as_it_reads())
+      set_inputs_aside(arrays.operands, call.geometry.inputs);
     if (arrays.mask.defined()) arrays.operands.push_back(arrays.mask);
     const Array failed = kernel_.run(arrays.loop, std::move(arrays.operands));
     uncount_call();

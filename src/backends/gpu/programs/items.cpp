@@ -22,8 +22,8 @@
 namespace corewise::detail::gpu {
 namespace {
 
-/// A traced function with larger arrays runs as separate calls.
-constexpr std::int64_t most_item_bytes = 128 << 10;
+/// In elements. A program works on a larger core where it lies.
+constexpr std::int64_t largest_copied_core = 512;
 /// CUDA reserves a thread's stack for every thread that the GPU can hold.
 constexpr std::int64_t most_stack_bytes = 3 << 10;
 /// More groups than the largest GPUs hold would only take more workspace.
@@ -77,6 +77,25 @@ bool suits_teams(const Request& request, const Driver& driver) {
          largest_core(request) <= driver.local_bytes / itemsize(request.dtypes[0]);
 }
 
+/// A thread works on its own copy of a small core, unless it reads only a part of it, as of a
+/// table.
+ir::Value add_traced(const ir::Program& program, std::span<const ir::Window> operands) {
+  const std::vector<double> accesses = ir::accesses_of(program);
+  const auto inputs = static_cast<std::size_t>(program.inputs);
+  std::vector<ir::Window> used(operands.begin(), operands.end());
+  for (std::size_t i = 0; i < used.size(); ++i) {
+    if (element_count(used[i].shape) > largest_copied_core) continue;
+    if (i < inputs && accesses[i] < static_cast<double>(program.locals[i].size)) continue;
+    used[i] = ir::new_window(operands[i].computed, operands[i].shape);
+    if (i < inputs) ir::copy(operands[i], used[i]);
+  }
+  const ir::Value status = ir::add_program(program, used);
+  for (std::size_t i = inputs; i < used.size(); ++i) {
+    if (used[i].local != operands[i].local) ir::copy(used[i], operands[i]);
+  }
+  return status;
+}
+
 ir::Program program_for(const Request& request, bool is_cooperative) {
   const Geometry& geometry = request.geometry;
   ir::Builder builder({.locals = {},
@@ -92,7 +111,7 @@ ir::Program program_for(const Request& request, bool is_cooperative) {
   }
   const ir::Window status = ir::new_window(uint8, {});
   const ir::Value failed =
-      request.program ? ir::add_program(*request.program, windows)
+      request.program ? add_traced(*request.program, windows)
                       : ir::add_primitive(parsed(request.primitive), windows, geometry.inputs);
   const bool can_fail = request.program ? request.program->can_fail : builder.bits_of(failed) != 0;
   if (can_fail) status.write(0, {failed});
@@ -159,14 +178,16 @@ std::string map_body(const Request& request, const ir::Program& program, std::in
 bool iterates(const Request& request) { return family_of(request) == Family::iterative; }
 
 ItemKernel::ItemKernel(const Request& request, const ir::Program& program)
-    : operands_(request.geometry.operands()), can_fail_(program.can_fail) {}
+    : operands_(request.geometry.operands()),
+      can_fail_(program.can_fail),
+      writes_as_it_reads_(request.program && largest_core(request) > largest_copied_core) {}
 
 ItemKernel::ItemKernel(const Request& request, const ir::Program& program, const Teams& teams)
     : ItemKernel(request, program) {
   const std::vector<Layout> layouts = layouts_of(request, program);
   has_teams_ = true;
   group_size_ = Teams::group_size;
-  items_for_group_ = Teams::group_size / teams.size();
+  items_for_group_ = teams.count();
   workspace_bytes_ = teams.workspace_bytes();
   description =
       text(teams.size() == 1 ? "a thread" : text("a team of ", teams.size(), " threads"),
@@ -179,7 +200,6 @@ std::optional<ItemKernel> ItemKernel::in_threads(const Request& request, const D
   if (!suits_threads(request)) return std::nullopt;
   const ir::Program program = program_for(request, false);
   const Teams teams(program, driver.local_bytes);
-  if (teams.item_bytes() > most_item_bytes) return std::nullopt;
   const std::vector<Layout> layouts = layouts_of(request, program);
   const Staging staging(layouts, program.inputs, driver.local_bytes);
   if (teams.item_bytes() + staging.own_bytes() > most_stack_bytes)

@@ -23,6 +23,9 @@ class ItemKernel {
   /// For the operands of a call, and its mask. Returns which items failed, if any can.
   Array run(const Dims& loop, Arrays operands) const;
 
+  /// If so, an output must not be an input.
+  bool writes_as_it_reads() const { return writes_as_it_reads_; }
+
   std::string description;
   std::string body;
 
@@ -32,6 +35,7 @@ class ItemKernel {
 
   std::size_t operands_ = 0;
   bool can_fail_ = false;
+  bool writes_as_it_reads_ = false;
   bool has_teams_ = false;
   std::int64_t group_size_ = 0;
   std::int64_t items_for_group_ = 0;

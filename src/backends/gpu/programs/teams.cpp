@@ -40,6 +40,8 @@ constexpr std::string_view voting = R"(  LOCAL flag votes[TEAMS];
   if (!any_wants) break; }
 )";
 constexpr std::int64_t room_for_votes = 4 * Teams::group_size;
+/// For a group, unless one item needs more.
+constexpr std::int64_t most_workspace = 64 << 20;
 
 /// Adds up roughly how often each local is used, as if every loop had 16 rounds.
 void weigh_uses(const ir::Block& block, double weight, std::vector<double>& uses) {
@@ -67,6 +69,7 @@ Teams::Teams(const ir::Program& program, std::int64_t local_bytes)
   // Each thread of a team repeats the scalar steps, so teams are as small as the memory allows.
   std::int64_t room = std::min(tuning().group_bytes, local_bytes) - room_for_votes;
   while (program.is_cooperative && count_ > 1 && count_ * item_bytes_ > room) count_ /= 2;
+  while (count_ > 1 && count_ * item_bytes_ > most_workspace) count_ /= 2;
   // One matrix and the vectors beside it are worth having fewer groups at a time.
   if (const std::int64_t least = largest + (largest / 8);
       program.is_cooperative && least + room_for_votes <= local_bytes) {
@@ -118,7 +121,7 @@ std::string Teams::body(const std::string& operand_macros, std::size_t workspace
               : "  {\n  const i64 first = GROUP * TEAMS;\n",
       "  const i64 item = min(first + TEAM, items - 1);", operand_macros,
       "  PER_THREAD u8 is_wanted = WANTED(first + TEAM);\n",
-      is_together ? statements : text("  if (is_wanted) {\n", statements, "  }\n"),
+      is_together ? statements : text("  if (is_wanted && member == 0) {\n", statements, "  }\n"),
       is_together && goes_on ? "  BARRIER;\n" : "", "  }\n");
 }
 

@@ -14,7 +14,8 @@ namespace corewise::detail::gpu {
 /// far as that goes, and the less busy ones in a workspace in global memory. The teams' elements
 /// alternate in both, so that neighbouring threads use neighbouring words.
 ///
-/// A program that is not cooperative has teams of one.
+/// A program that is not cooperative has teams of one. If its arrays are very large, the group has
+/// fewer of them, and its other threads stand idle.
 class Teams {
  public:
   static constexpr std::int64_t group_size = 32;
@@ -22,7 +23,8 @@ class Teams {
   /// `local_bytes` is the most that a group can have.
   Teams(const ir::Program& program, std::int64_t local_bytes);
 
-  std::int64_t size() const { return group_size / count_; }
+  std::int64_t count() const { return count_; }  ///< In a group.
+  std::int64_t size() const { return program_.is_cooperative ? group_size / count_ : 1; }
   /// For one group. With a workspace, a group goes on to further items when it is done.
   std::int64_t workspace_bytes() const { return workspace_bytes_; }
   /// Of one item's arrays, wherever they lie.
