@@ -26,6 +26,12 @@ CONSTANT = {
     "list": lambda np, x, i, j: x[[0, 2, -1]],
     "mask": lambda np, x, i, j: x[[True, False, True, False, False]],
     "assembled": assembled,
+    "searchsorted": lambda np, x, i, j: np.searchsorted(KNOTS, x),
+    "searchsorted in an item": lambda np, x, i, j: np.searchsorted(
+        np.sort(x), x[[1, 3]], side="right"
+    ),
+    "interp": lambda np, x, i, j: np.interp(x, KNOTS, KNOTS**2, left=x[0]),
+    "interp of an item": lambda np, x, i, j: np.interp(0.3, np.sort(x), 1j * x),
     "isclose": lambda np, x, i, j: np.isclose(x, x[0], atol=0.5),
     "traced tolerances": lambda np, x, i, j: np.isclose(1.0, x, abs(x[1]), abs(x) / 2),
 }

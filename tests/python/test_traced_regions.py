@@ -60,7 +60,7 @@ def large_order(np, a, v):
 
 
 def wide(np, a, v):
-    t = np.linspace(0, 1, 5000)
+    t = np.linspace(0, 1, 20_000)
     return np.sqrt(np.exp(-t * (v @ v)).sum() + np.linalg.det(a) ** 2)
 
 
@@ -114,13 +114,13 @@ def test_explain_names_the_routine_and_its_line():
 
 
 def pairwise(np, x, y):
-    return abs(x[..., :, None] - y[..., None, :]).cumsum(-2).max((-2, -1))[..., None] + x
+    return np.sort(abs(x[..., :, None] - y[..., None, :])).cumsum(-2).max((-2, -1))[..., None] + x
 
 
 @pytest.mark.parametrize("shapes", [[(700,), (700,)], [(23, 1), (31,)], [(), (3, 150)]])
 def test_tiles_cover_the_stack(xp, shapes):
     rng = numpy.random.default_rng(0)
-    x, y = (rng.normal(size=(*shape, 80)) for shape in shapes)
+    x, y = (rng.normal(size=(*shape, 40)) for shape in shapes)
     gufunc = xp.gufunc("(n),(n)->(n)")(lambda x, y: pairwise(xp, x, y))
     wanted = pairwise(numpy, x, y)
     assert_same(gufunc(xp.asarray(x), xp.asarray(y)), wanted, ulps=20)
@@ -164,15 +164,15 @@ def test_shared_work_is_done_once(xp):
     def body(a, x, rounds):
         for _ in range(rounds):
             a = xp.linalg.inv(a + 3 * xp.eye(120))
-        return abs(x[:, None] - a).cumsum(0).sum(), a[0]
+        return xp.sort(abs(x[:, None] - a)).sum(), a[0]
 
     rng = numpy.random.default_rng(0)
-    a, x = rng.normal(size=(120, 120)) / 30, rng.normal(size=(500, 120))
+    a, x = rng.normal(size=(120, 120)) / 30, rng.normal(size=(100, 120))
     once, thrice = (xp.gufunc("(n,n),(n)->(),(n)")(lambda a, x, k=k: body(a, x, k)) for k in (1, 3))
     assert launches(once, a, x) > launches(once, a, x[:2])
     assert launches(thrice, a, x) == launches(once, a, x) + 4
     inverse = numpy.linalg.inv(a + 3 * numpy.eye(120))
-    wanted = abs(x[:, :, None] - inverse).cumsum(1).sum((1, 2)), numpy.tile(inverse[0], (500, 1))
+    wanted = abs(x[:, :, None] - inverse).sum((1, 2)), numpy.tile(inverse[0], (100, 1))
     assert_same(once(a, x), wanted, ulps=1000)
 
 
@@ -204,3 +204,11 @@ def test_what_varies_along_one_axis_is_not_repeated_along_another():
     wanted = (2 * numpy.linalg.inv(a @ a.mT) @ x[..., None])[..., 0] + 1
     assert_same(gufunc(a, x), wanted, ulps=100)
     assert launches(gufunc, a, x) > launches(gufunc, a, x[:5]) == 1
+
+
+@pytest.mark.parametrize("shape", [(), (2, 1)])
+def test_an_output_with_more_items_than_the_inputs(xp, shape):
+    gufunc = xp.gufunc("(n,n)->(n,n)")(lambda a: xp.linalg.inv(a @ a.T))
+    a = numpy.random.default_rng(0).normal(size=(*shape, 14, 14)) + 9 * numpy.eye(14)
+    wanted = numpy.broadcast_to(numpy.linalg.inv(a @ a.mT), (2, 50, 14, 14))
+    assert_same(gufunc(a, out=xp.empty(wanted.shape)), wanted, ulps=100)

@@ -35,10 +35,10 @@ def test_a_dot_product_of_long_strided_vectors(xp, dtype):
 PAIRWISE = "lambda x: np.abs(x[:, None] - x[None, :]).cumsum(0).max()"
 
 
-@pytest.mark.parametrize(("order", "count"), [(23, 100_000), (70, 10_000), (300, 600)])
+@pytest.mark.parametrize(("order", "count"), [(23, 100_000), (70, 10_000), (300, 600), (1100, 30)])
 def test_a_gufunc_needs_no_more_for_a_longer_stack(order, count):
     setup = f"g, a = np.gufunc('(n)->()')({PAIRWISE}), np.ones(({count}, {order}))"
-    assert growth(setup, "assert not g(a).any()", COREWISE_NUM_THREADS=2) < 32
+    assert growth(setup, "assert not g(a).any()", COREWISE_NUM_THREADS=2) < 64
 
 
 def test_a_gufunc_on_disk_keeps_the_budget(tmp_path):

@@ -18,13 +18,22 @@
 namespace corewise::detail::function {
 namespace {
 
-constexpr std::int64_t largest_storage = 512;
+// Where the two ways take the same time, as measured in float64. Sizes are in elements of one item.
 
 /// Past this order a routine does better on one matrix at a time.
-std::int64_t largest_order(const Step& /*call*/, Processor /*processor*/) { return 16; }
+constexpr std::int64_t largest_order = 16;
+/// Past these, a block of items in lanes no longer stays in the cache.
+constexpr std::int64_t longest_row = 1 << 14;
+constexpr std::int64_t largest_product = 1 << 12;
+/// Short rows are faster in lanes at any size, but every lane needs room for its own arrays.
+constexpr std::int64_t largest_in_lanes = 1 << 20;
+/// From here on, an elementwise kernel spends little of its time on starting a row.
+constexpr std::int64_t long_row = 256;
+/// A GPU has threads to spare for the elements of an item.
+constexpr std::int64_t largest_in_thread = 512;
 
-/// How many elements of one item the call works on side by side.
-std::int64_t width_of(const Step& call) {
+/// How many elements of one item the call works on.
+std::int64_t size_of(const Step& call) {
   const Operation& operation = *call.operation;
   std::int64_t core = 1;
   if (!operation.trace && operation.computation.row().family != Family::indexing &&
@@ -35,19 +44,48 @@ std::int64_t width_of(const Step& call) {
   return element_count(call.loop_shape) * core;
 }
 
-bool is_wide(const Step& call, Processor /*processor*/) { return width_of(call) > 512; }
+/// How many of them an elementwise call or a reduction takes in one row. Its kernel starts anew for
+/// each.
+std::int64_t row_length(const Step& call) {
+  Dims shape = call.loop_shape;
+  const Dims& core = call.places[0].layout.core_shape;
+  shape.append(core);
+  std::vector<Dims> strides;
+  for (const Place& place : call.places) {
+    const Layout& layout = place.layout;
+    strides.push_back(layout.loop_strides);
+    strides.back().append(layout.core_shape == core ? layout.core_strides
+                                                    : Dims::filled(core.size(), 0));
+  }
+  const Dims order = memory_order(shape.size(), strides);
+  shape = pick(shape, order);
+  for (Dims& operand : strides) operand = pick(operand, order);
+  collapse(shape, strides);
+  return shape.empty() ? 1 : shape.back();
+}
 
-double wide_work_of(const Step& step, Processor processor) {
-  if (!step.is_loop()) return is_wide(step, processor) ? work_of(step) : 0;
+/// A loop uses its matrices again, so moving them into lanes pays for larger ones.
+bool is_wide(const Step& call, bool is_in_loop, Processor processor) {
+  const std::int64_t size = size_of(call);
+  if (processor == Processor::gpu) return size > largest_in_thread;
+  const Family family = call.operation->computation.row().family;
+  if (!is_one_of(family, Family::elementwise, Family::fold))
+    return size > (is_in_loop ? 4 : 1) * largest_product;
+  return size > largest_in_lanes || (size > longest_row && row_length(call) > longest_row);
+}
+
+double wide_work_of(const Step& step, bool is_in_loop, Processor processor) {
+  if (!step.is_loop()) return is_wide(step, is_in_loop, processor) ? work_of(step) : 0;
   double work = 0;
-  for (const Step& inner : step.body) work += wide_work_of(inner, processor);
+  for (const Step& inner : step.body)
+    work += wide_work_of(inner, is_in_loop || step.limit > 1, processor);
   return rounds_of(step) * work;
 }
 
 /// A few wide steps cost less in a program than splitting it around them would.
 bool is_mostly_wide(std::span<const Step> steps, Processor processor) {
   double wide = 0;
-  for (const Step& step : steps) wide += wide_work_of(step, processor);
+  for (const Step& step : steps) wide += wide_work_of(step, false, processor);
   return 2 * wide > work_of(steps);
 }
 
@@ -56,8 +94,6 @@ std::string obstacle_in(const Trace& trace, const Step& call, Processor processo
   for (const Place& place : call.places) {
     if (place.is_number()) continue;
     const Variable& value = trace.values[place.variable];
-    if (elements_in(value) > largest_storage)
-      return text("has an array of ", elements_in(value), " elements");
     if (itemsize(real_dtype(value.dtype)) != itemsize(real_dtype(place.layout.dtype)))
       return "views an array as a dtype of another size";
   }
@@ -73,7 +109,7 @@ std::string obstacle_in(const Trace& trace, const Step& call, Processor processo
     return text("has no form in lanes for ", first.dtype,
                 first.core_shape.empty() ? "" : to_string(first.core_shape));
   }
-  if (ir::has_routine(id) && std::ranges::min(first.core_shape) > largest_order(call, processor))
+  if (ir::has_routine(id) && std::ranges::min(first.core_shape) > largest_order)
     return text("is faster on its own for a matrix of shape ", first.core_shape);
   // Only a power that may be negative is guarded. A GPU's kernel could not refuse it.
   if (processor == Processor::gpu && operation.computation.ufunc == UfuncId::pow && call.is_guarded)
@@ -100,7 +136,7 @@ void add_reasons(const Trace& trace, std::span<const Step> steps, Processor proc
     }
     std::string reason = obstacle_in(trace, step, processor);
     if (reason.empty())
-      reason = text("fills the vectors with ", width_of(step), " elements of one item");
+      reason = text("fills the vectors with ", size_of(step), " elements of one item");
     reason = text(step.operation->name, step.line.empty() ? "" : " at ", step.line, ' ', reason);
     if (std::ranges::count(reasons, reason) == 0)
       reasons.push_back(reasons.size() < most_reasons ? reason : "and so on");
@@ -125,6 +161,19 @@ std::vector<bool> steps_apart(const Trace& trace, std::span<const Step> steps,
       is_apart[i] = is_mostly_wide(steps.subspan(i, 1), processor);
   }
   return is_apart;
+}
+
+bool is_only_streaming(std::span<const Step> steps) {
+  constexpr double work_of_short_step = 64;
+  double gain = 0;
+  for (const Step& step : steps) {
+    if (step.is_loop()) return false;
+    const bool streams = step.operation->computation.id == PrimitiveId::map &&
+                         step.condition() == nullptr && row_length(step) >= long_row;
+    if (!streams && work_of(step) >= long_row) return false;
+    gain += streams ? work_of(step) : -work_of_short_step;
+  }
+  return gain > 0;
 }
 
 bool is_one_program(const Trace& trace, Processor processor) {

@@ -19,6 +19,10 @@ Processor processor_of(const Backend& backend);
 /// For each step, whether it stays out of programs. A loop does if any of its body does.
 std::vector<bool> steps_apart(const Trace& trace, std::span<const Step> steps, Processor processor);
 
+/// Whether nearly all their work is ufuncs along long rows. Chains do that in one pass, which takes
+/// less time than moving the rows into lanes and back.
+bool is_only_streaming(std::span<const Step> steps);
+
 /// Whether no step is apart, and there is no table to pass.
 bool is_one_program(const Trace& trace, Processor processor);
 

@@ -6,10 +6,12 @@
 #include <utility>
 #include <vector>
 
+#include "ir/program.hpp"
+
 namespace corewise::detail::function {
 
 bool is_table(const Variable& value) {
-  return value.kind == Variable::Kind::constant && elements_in(value) > 512;
+  return value.kind == Variable::Kind::constant && elements_in(value) > ir::largest_table;
 }
 
 std::vector<VariableId> tables_of(const Trace& trace) {

@@ -59,8 +59,9 @@ class Splitter {
     for (std::size_t next = 0; next < steps_.size();) {
       const Region region = longest_region(next);
       // One call alone has a precompiled kernel.
-      if (region.end > next + (steps_[next].is_loop() ? 0 : 1)) {
-        steps.push_back(call_of(steps_.subspan(next, region.end - next), region));
+      const std::span<const Step> run = steps_.subspan(next, region.end - next);
+      if (run.size() > (steps_[next].is_loop() ? 0 : 1) && !is_only_streaming(run)) {
+        steps.push_back(call_of(run, region));
         next = region.end;
       } else {
         steps.push_back(alone(steps_[next++]));

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "core/shape.hpp"
 #include "core/text.hpp"
 #include "function/faults.hpp"
 #include "function/running/fit.hpp"
@@ -44,7 +45,9 @@ void give_ways_to_run(Operation& operation) {
   operation.prefers_to_compose = [staged](const Backend& backend, const Geometry& geometry) {
     if (processor_of(backend) == Processor::gpu && !is_one_program(staged->trace(), Processor::gpu))
       return true;
-    return repeats_much(staged->trace(), geometry);
+    const bool is_long = element_count(geometry.loop_shape) >= 32;
+    return (is_long && is_only_streaming(staged->trace().steps)) ||
+           repeats_much(staged->trace(), geometry);
   };
 }
 

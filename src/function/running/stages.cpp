@@ -22,16 +22,22 @@ namespace {
 /// Less work than this costs no more in each item's lane than passing its results would.
 constexpr double least_hoisted = 64;
 
-bool is_fill(const Step& step) {
-  return !step.is_loop() && step.operation->computation.id == PrimitiveId::copy &&
-         step.places[0].is_number() && step.places[1].base == no_variable;
+bool is_copy(const Step& step) {
+  return !step.is_loop() && step.operation->computation.id == PrimitiveId::copy;
 }
 
-/// Of the steps whose axes `count`. A fill is as quick as reading its result, so none does.
-double work_along(const Trace& trace, std::span<const StackAxes> axes, const auto& count) {
+bool is_fill(const Step& step) {
+  return is_copy(step) && step.places[0].is_number() && step.places[1].base == no_variable;
+}
+
+/// What would be saved for an item if the steps whose axes `count` ran on their own. A copy saves
+/// nothing, and nor do steps that all vary alike, since each item needs their results.
+double savings(const Trace& trace, std::span<const StackAxes> axes, const auto& count) {
+  if (!axes.empty() && axes[0] != 0 && std::ranges::count(axes, axes[0]) == std::ssize(axes))
+    return 0;
   double work = 0;
   for (std::size_t i = 0; const Step& step : trace.steps)
-    work += count(axes[i++]) && !is_fill(step) ? work_of(step) : 0;
+    work += count(axes[i++]) && !is_copy(step) ? work_of(step) : 0;
   return work;
 }
 
@@ -101,7 +107,7 @@ bool repeats_much(const Trace& trace, const Geometry& geometry) {
     return false;
   // A few items side by side repeat nothing.
   const double most = items_along(variation.all, geometry.loop_shape) / 32;
-  const double repeated = work_along(trace, variation.of_steps(trace), [&](StackAxes axes) {
+  const double repeated = savings(trace, variation.of_steps(trace), [&](StackAxes axes) {
     return items_along(axes, geometry.loop_shape) < most;
   });
   return repeated > std::max(2048.0, work_of(trace.steps) / 5);
@@ -111,8 +117,7 @@ Stages::Stages(Trace trace, const Variation& variation, bool hoists, Processor p
   // If it would be one region, it is here because a back end has declined that program.
   const bool splits = !is_one_program(trace, processor);
   std::vector<StackAxes> axes = variation.of_steps(trace);
-  hoists =
-      hoists && work_along(trace, axes, [](StackAxes own) { return own == 0; }) >= least_hoisted;
+  hoists = hoists && savings(trace, axes, [](StackAxes own) { return own == 0; }) >= least_hoisted;
   std::vector<bool> is_shared(axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) is_shared[i] = hoists && axes[i] == 0;
   once = chained(assign_storage(with_regions(hoist(trace, is_shared), processor)));
@@ -120,7 +125,7 @@ Stages::Stages(Trace trace, const Variation& variation, bool hoists, Processor p
   axes = variation.of_steps(trace);
   const auto is_partial = [&](StackAxes own) { return own != 0 && own != variation.all; };
   std::vector<StackAxes> groups;
-  if (work_along(trace, axes, is_partial) >= least_hoisted) groups = group_by_axes(trace, axes);
+  if (savings(trace, axes, is_partial) >= least_hoisted) groups = group_by_axes(trace, axes);
   if (splits || hoists || !groups.empty())
     trace = with_regions(std::move(trace), processor, groups);
   const Schedule unchained = assign_storage(trace);
