@@ -71,7 +71,7 @@ class Sweep:
 
     def stack(self, n: int, times: int = 1) -> Any:
         count = times * max(8, self.units // n**self.power)
-        return corewise.random.default_rng(0).standard_normal((count, *self.core(n)))
+        return numpy.random.default_rng(0).standard_normal((count, *self.core(n)))
 
 
 LENGTHS = [16, 24, 32, 48, 64, 128, 256, 384, 512, 513, 768, 1024, 2048, 3072, 4096]
@@ -89,7 +89,7 @@ def unit_times(sweep: Sweep, sizes: list[int]) -> list[float]:
     """Nanoseconds for a unit of work. The sizes take turns, so that noise makes no step."""
     gufunc, timers, units = sweep.gufunc(corewise), [], []
     for n in sizes:
-        stack = sweep.stack(n)
+        stack = corewise.array(sweep.stack(n))
         wanted = sweep.gufunc(plain_numpy)(numpy.asarray(stack[-1]))
         numpy.testing.assert_allclose(gufunc(stack)[-1], wanted, 1e-9, 1e-9, err_msg=sweep.title)
         timers.append(timeit.Timer(functools.partial(gufunc, stack), timer=time.process_time))
@@ -104,7 +104,8 @@ def mebibytes(field: str) -> float:
 def working_memory(which: int, n: int, times: int) -> float:
     """How far a call takes a new process's peak beyond its operand and its result, in MiB."""
     sweep = SWEEPS[which]
-    gufunc, stack = sweep.gufunc(corewise), sweep.stack(n, times)
+    # NumPy draws with no temporaries, which would raise the peak or be reused by the call.
+    gufunc, stack = sweep.gufunc(corewise), corewise.asarray(sweep.stack(n, times))
     before = mebibytes("VmRSS")
     result = gufunc(stack)
     return max(0.0, float(mebibytes("VmHWM") - before - result.nbytes / 2**20))
