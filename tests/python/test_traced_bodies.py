@@ -110,7 +110,7 @@ def test_a_body_with_a_large_core_runs_in_steps(xp, name):
     for count in (20, 50):
         # The same items, so that loops take the same rounds.
         given = [
-            numpy.concatenate([x] * (count // 5)) for x in (*stacks(5), numpy.ones((5, 20_000)))
+            numpy.concatenate([x] * (count // 5)) for x in (*stacks(5), numpy.ones((5, 40_000)))
         ]
         gufunc, wanted = traced(xp, body, given)
         operands = twin(given, xp.asarray)

@@ -84,3 +84,12 @@ def test_disk_reads_what_it_needs_of_a_table_that_does_not_fit():
     assert_same(gufunc(*operands), 2 * TABLE[i] + 1)
     with memory_limit(1 << 20):
         assert_same(gufunc(*operands), 2 * TABLE[i] + 1)
+
+
+def test_disk_streams_items_past_a_shared_table():
+    np, i = corewise.disk, numpy.arange(1_000_000) % 100_000
+    gufunc = np.gufunc("(n),()->()")(lambda table, i: 2 * table[i] + 1)
+    with memory_limit(4 << 20):
+        operands = np.asarray(TABLE[:100_000]), np.asarray(i)
+        assert_same(gufunc(*operands), 2 * TABLE[i] + 1)
+        assert launches(gufunc, *operands) < 100

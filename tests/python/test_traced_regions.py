@@ -60,7 +60,7 @@ def large_order(np, a, v):
 
 
 def wide(np, a, v):
-    t = np.linspace(0, 1, 20_000)
+    t = np.linspace(0, 1, 40_000)
     return np.sqrt(np.exp(-t * (v @ v)).sum() + np.linalg.det(a) ** 2)
 
 

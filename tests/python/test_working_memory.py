@@ -4,6 +4,8 @@ import numpy
 import pytest
 from support import assert_same, child
 
+import corewise
+
 
 def growth(setup, call, **variables):
     """By how many MiB the call raises the peak memory of a new process."""
@@ -41,7 +43,19 @@ def test_a_gufunc_needs_no_more_for_a_longer_stack(order, count):
     assert growth(setup, "assert not g(a).any()", COREWISE_NUM_THREADS=2) < 64
 
 
-def test_a_gufunc_on_disk_keeps_the_budget(tmp_path):
+def test_a_gufunc_on_a_device_takes_a_share_of_its_memory():
+    info = corewise.backends()["opencl"]
+    if not info.available:
+        pytest.skip(info.reason)
+    # The whole stack's differences would take 195 MiB, and PoCL is told that it has 1 GiB.
+    body = "lambda x: (d := x[:, None] - x)[3, 5] + d[5, 3]"
+    setup = f"import corewise.opencl as np; g = np.gufunc('(n)->()')({body})"
+    setup += "; a = np.ones((2560, 100)); g(a[:64]).any().item()"
+    assert growth(setup, "assert not g(a).any()", POCL_MEMORY_LIMIT=1) < 150
+
+
+@pytest.mark.parametrize(("order", "count"), [(70, 3000), (180, 300)])
+def test_a_gufunc_on_disk_keeps_the_budget(tmp_path, order, count):
     setup = f"import corewise.disk as np; g = np.gufunc('(n)->()')({PAIRWISE})"
-    call = "assert not g(np.ones((3000, 70))).any()"
+    call = f"assert not g(np.ones(({count}, {order}))).any()"
     assert growth(setup, call, COREWISE_MEMORY_LIMIT="16 MiB", COREWISE_SCRATCH_DIR=tmp_path) < 48

@@ -23,7 +23,7 @@ namespace {
 /// Past this order a routine does better on one matrix at a time.
 constexpr std::int64_t largest_order = 16;
 /// Past these, a block of items in lanes no longer stays in the cache.
-constexpr std::int64_t longest_row = 1 << 14;
+constexpr std::int64_t longest_row = 1 << 15;
 constexpr std::int64_t largest_product = 1 << 12;
 /// Short rows are faster in lanes at any size, but every lane needs room for its own arrays.
 constexpr std::int64_t largest_in_lanes = 1 << 20;
@@ -109,7 +109,10 @@ std::string obstacle_in(const Trace& trace, const Step& call, Processor processo
     return text("has no form in lanes for ", first.dtype,
                 first.core_shape.empty() ? "" : to_string(first.core_shape));
   }
-  if (ir::has_routine(id) && std::ranges::min(first.core_shape) > largest_order)
+  // On a CPU a product has register tiles in lanes too, and is only ever wide.
+  const bool has_limit =
+      id == PrimitiveId::matmul ? processor == Processor::gpu : ir::has_routine(id);
+  if (has_limit && std::ranges::min(first.core_shape) > largest_order)
     return text("is faster on its own for a matrix of shape ", first.core_shape);
   // Only a power that may be negative is guarded. A GPU's kernel could not refuse it.
   if (processor == Processor::gpu && operation.computation.ufunc == UfuncId::pow && call.is_guarded)

@@ -19,6 +19,7 @@ struct Footprint {
 
   double tiles = 0;
   double workspace = 0;
+  double lanes = 1;  ///< How many items, each with its workspace, a thread may have at a time.
 };
 
 /// A call whose arrays are on disk, to be computed in tiles.

@@ -9,6 +9,7 @@
 #include "backends/disk/rules/rules.hpp"
 #include "backends/disk/settings.hpp"
 #include "backends/disk/tiling.hpp"
+#include "ir/program.hpp"
 #include "table/primitives.hpp"
 
 namespace corewise::detail::disk {
@@ -21,14 +22,26 @@ Array TiledCall::compute(std::span<const Array> tiles) const {
 }
 
 Footprint::Footprint(const Request& request) {
+  const ir::Program* const program =
+      id_of(request) == PrimitiveId::program ? request.program.get() : nullptr;
   for (std::size_t i = 0; i < request.dtypes.size(); ++i) {
     const Layout& layout = request.geometry.layouts[i];
     const auto elements = static_cast<double>(element_count(layout.core_shape));
     const bool is_converted = layout.dtype != request.dtypes[i] || layout.dtype == float16;
     tiles += elements * static_cast<double>(itemsize(layout.dtype));
-    workspace += elements * static_cast<double>(itemsize(request.dtypes[i])) *
-                 (row_of(id_of(request)).workspace + (is_converted ? 2 : 0));
+    const double computed = elements * static_cast<double>(itemsize(request.dtypes[i]));
+    // A program has one copy at most of what all its items share.
+    if (program != nullptr &&
+        std::ranges::count(layout.loop_strides, 0) == std::ssize(layout.loop_strides)) {
+      tiles += is_converted ? computed : 0;
+      continue;
+    }
+    workspace += computed * (row_of(id_of(request)).workspace + (is_converted ? 2 : 0));
   }
+  if (program == nullptr) return;
+  for (ir::Id id = 0; const ir::Local& local : program->locals)
+    workspace += program->is_external(id++) || local.table ? 0 : static_cast<double>(local.bytes());
+  lanes = 16;
 }
 
 void stream_items(const TiledCall& call) {
@@ -40,13 +53,16 @@ void stream_items(const TiledCall& call) {
                has_reduced_form ? "for one item, unless its factors are reduced" : "for one item");
   Arrays all = call.operands;
   if (call.mask.defined()) all.push_back(call.mask);
-  // Each thread works on an item of its own, if there are that many.
-  const auto threads = static_cast<double>(get_num_threads());
+  // Each lane of each thread works on an item of its own, if there are that many.
+  const double at_once = item.lanes * get_num_threads();
   const auto available = static_cast<double>(room());
+  // Two items take the workspace of a whole vector of them, but one alone takes only its own.
+  const double each =
+      item.lanes > 1 && item.lanes * item.workspace > 2 * available ? available : item.workspace;
   const Tiling tiling(call.loop, all,
-                      2 * threads * item.total() <= available
-                          ? Tiling::Wishes{.room = available - (threads * item.workspace)}
-                          : Tiling::Wishes{.room = available, .bytes_each = item.workspace});
+                      2 * at_once * item.total() <= available
+                          ? Tiling::Wishes{.room = available - (at_once * item.workspace)}
+                          : Tiling::Wishes{.room = available, .bytes_each = each});
 
   // An output is read only if a mask keeps some of it.
   Arrays read = all;
