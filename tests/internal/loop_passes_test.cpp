@@ -129,6 +129,17 @@ TEST(InPlace, AViewAsAnOperandOfCondIsCopiedOnlyOnce) {
   EXPECT_EQ(count_if(first_loop(assign_storage(trace).steps).body, is_long), 0) << print(trace);
 }
 
+TEST(InPlace, AssigningAViewToItselfTakesNoStep) {
+  const Trace trace = of_series([](const Array& x) {
+    const auto round = [](const Array& /*i*/, const Array& y) {
+      y[Slice{1}] = add(y[Slice{1}], 1, {.out = y[Slice{1}]});
+      return y;
+    };
+    return each(round, x);
+  });
+  EXPECT_EQ(first_loop(trace.steps).body.size(), 1) << print(trace);
+}
+
 TEST(Scan, CopiesNeitherItsInputNorItsOutput) {
   for (const bool reverse : {false, true}) {
     const Trace trace = of_series([&](const Array& x) {

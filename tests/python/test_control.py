@@ -173,6 +173,14 @@ def test_scan_traces_its_body_once(length):
     assert_same([total, ys], [numpy.float64(1 + 3 * length), numpy.ones((length, 2), "int8")])
 
 
+def test_outside_a_trace_all_rounds_are_one_kernel():
+    xs = corewise.arange(300)
+    with counting() as gained:
+        _, sums = corewise.scan(lambda c, x: (c + x, c + x), 0, xs)
+    assert gained["launches"] < 5
+    assert_same(sums, numpy.arange(300).cumsum())
+
+
 @pytest.mark.parametrize("count", [0, 40])
 def test_a_scan_takes_any_number_of_arrays(count):
     carry, ys = corewise.scan(lambda c, _: ([x + 1 for x in c], c), [*range(count)], length=2)

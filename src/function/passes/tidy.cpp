@@ -61,6 +61,17 @@ class Replacements {
   std::set<VariableId> updated_;
 };
 
+/// Whether it assigns a view to itself, as Python does last in `x[1:] += y`.
+bool is_self_assignment(const Step& step) {
+  if (step.operation->computation.id != PrimitiveId::copy) return false;
+  const Place& from = step.places[0];
+  const Place& to = step.places[1];
+  const DType dtype = step.operation->loops[0][0];
+  return !from.is_number() && from.variable == to.base && from.offset == to.offset &&
+         from.layout.dtype == dtype && to.layout.dtype == dtype &&
+         from.layout.loop_strides == to.layout.loop_strides;
+}
+
 /// Equal for calls that put the same elements at the same offsets of their outputs.
 std::string fingerprint(const Trace& trace, const Step& step) {
   const Operation& operation = *step.operation;
@@ -145,12 +156,14 @@ void forward_copies(Trace& trace) {
     for_each_use(step, [&](VariableId value) {
       if (state.contains(value)) state.insert(step.outputs()[0].variable);
     });
-    if (!is_plain_copy(trace, step)) return false;
+    const bool is_idle = is_self_assignment(step);
+    if (!is_idle && !is_plain_copy(trace, step)) return false;
     const VariableId original = step.places[0].variable;
     const VariableId copy = step.places[1].variable;
     // Updated in place, an original that all items share would be computed once for each of them.
     // A loop's state is each item's own already.
-    if (values.is_result(copy) || (values.is_updated(copy) && !state.contains(original)))
+    if (values.is_result(copy) ||
+        (!is_idle && values.is_updated(copy) && !state.contains(original)))
       return false;
     values.replace(copy, original);
     return true;
