@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <corewise/scalar.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -38,6 +39,18 @@ std::optional<Value> simplified_power(Value x, Value exponent) {
   return std::nullopt;
 }
 
+/// A division by a power of two as a product, which is the same to the last bit.
+std::optional<Value> simplified_quotient(Value x, Value divisor) {
+  const std::optional<std::int64_t> bits = Builder::current().bits_of(divisor);
+  if (!bits) return std::nullopt;
+  const double value = x.dtype == float32 ? std::bit_cast<float>(static_cast<std::uint32_t>(*bits))
+                                          : std::bit_cast<double>(*bits);
+  int exponent = 0;
+  if (std::abs(std::frexp(value, &exponent)) != 0.5 || std::abs(exponent) > 100)
+    return std::nullopt;
+  return x * number(x.dtype, 1 / value);
+}
+
 /// What the bounds of int64 arguments settle.
 std::optional<Value> settled(UfuncId function, std::span<const Value> x) {
   std::array<Bounds, 3> known;
@@ -70,9 +83,13 @@ std::optional<Value> simplified(UfuncId function, std::span<const Value> x) {
     if (part.defined()) return part;
   }
   if (function == UfuncId::pow && !is_complex(x[0].dtype)) return simplified_power(x[0], x[1]);
+  if (function == UfuncId::divide && is_one_of(x[0].dtype, float32, float64))
+    return simplified_quotient(x[0], x[1]);
   if (function == UfuncId::equal && kind(x[0].dtype) != 'f' && bits(0) && bits(1)) {
     return number(bool_, bits(0) == bits(1) ? 1 : 0);
   }
+  if (function == UfuncId::less && x[0].dtype == uint8 && bits(0) && bits(1))
+    return number(bool_, bits(0) < bits(1) ? 1 : 0);
   const bool is_logic = x[0].dtype == bool_;
   if (function == UfuncId::bitwise_invert && is_logic && bits(0))
     return number(bool_, bits(0) == 0 ? 1 : 0);
@@ -308,6 +325,7 @@ Value cast(Value value, DType dtype) {
     if (kind(value.dtype) != 'f' && kind(dtype) != 'f') {
       return from_bits(dtype, dtype == bool_ ? std::int64_t{*bits != 0} : *bits);
     }
+    if (value.dtype == bool_) return number(dtype, static_cast<double>(*bits));
     if (value.dtype == float16 && dtype == float32) {
       return number(dtype, std::bit_cast<Half>(static_cast<std::uint16_t>(*bits)));
     }

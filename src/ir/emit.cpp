@@ -1,11 +1,13 @@
 #include "ir/emit.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +16,7 @@
 #include <vector>
 
 #include "core/text.hpp"
+#include "ir/batching.hpp"
 #include "ir/cooperation.hpp"
 
 namespace corewise::detail::ir {
@@ -247,19 +250,39 @@ class Emitter {
     }
   }
 
-  void print_function(const Instruction& step) {
-    if (const Spelling* spelling = spelling_of(step, dialect_.spellings)) {
-      define(step.result, [&](int group) { return filled(spelling->pattern, step, group); });
-      return;
+  /// The calls with which the steps begin that can be one. None if the first step is no call.
+  std::span<const Instruction> leading_calls(std::span<const Instruction> steps) const {
+    if (!is_call(steps[0], dialect_.spellings)) return {};
+    const auto follows_a_call = [&](Value argument, std::size_t count) {
+      return std::ranges::any_of(steps.first(count), [&](const Instruction& call) {
+        return call.result.id == argument.id;
+      });
+    };
+    std::size_t count = 1;
+    while (count < steps.size() && are_alike(steps[0], steps[count]) &&
+           std::ranges::none_of(
+               steps[count].arguments, [&](Value x) { return follows_a_call(x, count); })) {
+      ++count;
     }
+    return steps.first(count);
+  }
+
+  void print_calls(std::span<const Instruction> calls) {
+    const Instruction& first = calls[0];
     std::string arrays;
-    for (const Value& argument : step.arguments)
-      arrays += text("((", type_name(argument.dtype), "[]){", all_groups(argument, ", "), "}), ");
-    line(text(type_name(step.result.dtype), " r", step.result.id, '[', dialect_.groups, "];"));
-    line(text("CALL(", emitted_.calls.size(), ", ", arrays, 'r', step.result.id, ");  // ",
-              step.op == Op::apply ? row_of(step.function).name : "cast"));
-    emitted_.calls.push_back(step);
-    define(step.result, [&](int group) { return text('r', step.result.id, '[', group, ']'); });
+    for (std::size_t i = 0; i < first.arguments.size(); ++i) {
+      std::vector<std::string> values;
+      for (const Instruction& call : calls) values.push_back(all_groups(call.arguments[i], ", "));
+      arrays += text("((", type_name(first.arguments[i].dtype), "[]){", join(values), "}), ");
+    }
+    const std::string results = text('r', first.result.id);
+    line(text(type_name(first.result.dtype), ' ', results, '[', calls.size() * dialect_.groups,
+              "];"));
+    line(text("CALL(", emitted_.calls.size(), ", ", arrays, results, ");  // ",
+              first.op == Op::apply ? row_of(first.function).name : "cast"));
+    emitted_.calls.push_back({first, std::ssize(calls)});
+    for (int place = 0; const Instruction& call : calls)
+      define(call.result, [&](int /*group*/) { return text(results, '[', place++, ']'); });
   }
 
   void print_loop(const Instruction& step) {
@@ -343,7 +366,11 @@ class Emitter {
         break;
       case Op::apply:
       case Op::cast:
-      case Op::bitcast: print_function(step); break;
+      case Op::bitcast:
+        define(step.result, [&](int group) {
+          return filled(spelling_of(step, dialect_.spellings)->pattern, step, group);
+        });
+        break;
       case Op::offset:
         line(text("const idx k", step.result.id, " = ", spelled(step.first), " + ", step.immediate,
                   " * ", spelled(step.second), ';'));
@@ -367,9 +394,11 @@ class Emitter {
 
   void print(const Block& block) {
     ++depth_;
-    for (const Instruction& step : block) {
-      if (is_in_step()) wait_before(step);
-      print(step);
+    for (std::span rest(block); !rest.empty();) {
+      if (is_in_step()) wait_before(rest[0]);
+      const std::span calls = leading_calls(rest);
+      calls.empty() ? print(rest[0]) : print_calls(calls);
+      rest = rest.subspan(std::max<std::size_t>(calls.size(), 1));
     }
     --depth_;
   }

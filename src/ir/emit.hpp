@@ -58,11 +58,17 @@ struct Dialect {
   std::uint32_t by_lane = 0;
 };
 
+/// What has no spelling is a CALL. Neighbours that are alike and independent share one, whose
+/// arrays have a value for each of them and each group.
+struct Callee {
+  Instruction instruction;
+  std::int64_t count;
+};
+
 struct Emitted {
   std::string statements;
   std::int64_t unpolled_steps = 0;  ///< The most that they can take which no POLL counts.
-  /// What has no spelling. CALL gets a place in this list, and arrays with a value for each group.
-  std::vector<Instruction> calls;
+  std::vector<Callee> calls;        ///< CALL gets a place in this list.
 };
 
 /// Whether those spellings or the shared ones cover an `apply`.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "core/shape.hpp"
@@ -60,12 +61,12 @@ Value add_indexing(const Computation& computation, std::span<const Window> opera
   const Window& plain = operands[operands.size() - (gathers ? 1 : 2)];
   const bool has_value = operands.size() == core.shape.size() + 2;
   Value found = number(bool_, 0);
-  Number gathered = convert({found}, core.computed);
+  std::optional<Number> gathered;
   const auto visit = [&](const Window& element, Value chosen) {
     found = found | chosen;
     const Number old = element.read(element.start);
     if (gathers) {
-      gathered = select(chosen, old, gathered);
+      gathered = gathered ? select(chosen, old, *gathered) : old;
       return;
     }
     Number value = has_value ? plain.read(plain.start) : apply_ufunc(computation.ufunc, {old});
@@ -82,7 +83,7 @@ Value add_indexing(const Computation& computation, std::span<const Window> opera
   } else if (element_count(core.shape) != 0) {
     visit_all(core, indices, 0, number(bool_, 1), visit);
   }
-  if (gathers) plain.write(plain.start, gathered);
+  if (gathers) plain.write(plain.start, gathered.value_or(Number{found}));
   return !found;
 }
 

@@ -84,7 +84,8 @@ std::string scalar_statements(const Program& program, std::vector<bool> is_place
   Emitted emitted =
       emit(program, {.spellings = scalar_spellings, .is_placed = std::move(is_placed)});
   if (!emitted.calls.empty())
-    fail<BackendError>(row_of(emitted.calls[0].function).name, "scalar C has no such function");
+    fail<BackendError>(row_of(emitted.calls[0].instruction.function).name,
+                       "scalar C has no such function");
   return std::move(emitted.statements);
 }
 

@@ -20,8 +20,8 @@
 namespace corewise::detail::ir {
 namespace {
 
-/// For each loop's id, whether to unroll it. Empty for none.
-using Unrolling = std::vector<bool>;
+/// For each loop's id, how to unroll it. Empty for none.
+using Unrolling = std::vector<Unroll>;
 
 /// Elements further into a local are not worth remembering.
 constexpr std::int64_t most_remembered = 4096;
@@ -130,9 +130,9 @@ class Replayer {
     write(locals_[local], at, value, displacement);
   }
 
-  bool unrolls(const Instruction& step, Index begin, Index end) const {
-    return step.op == Op::loop && begin.id == end.id && !unrolling_.empty() &&
-           unrolling_[step.result.id];
+  Unroll unroll_of(const Instruction& step, Index begin, Index end) const {
+    const bool is_possible = step.op == Op::loop && begin.id == end.id && !unrolling_.empty();
+    return is_possible ? unrolling_[step.result.id] : Unroll::never;
   }
 
   void replay_loop(const Instruction& step, Index begin, Index end) {
@@ -140,10 +140,23 @@ class Replayer {
       indices_[step.result.id] = i;
       replay(step.body);
     };
-    if (unrolls(step, begin, end)) {
+    const Unroll unroll = unroll_of(step, begin, end);
+    if (unroll == Unroll::fully) {
       for (Index i = begin; i.constant < end.constant && !is_over_budget(); ++i.constant) body(i);
       return;
     }
+    if (unroll == Unroll::in_strips) {
+      const std::int64_t strips = (end.constant - begin.constant) / strip_rounds;
+      keep_loop(step, 0, strips, [&](Index strip) {
+        for (std::int64_t i = 0; i < strip_rounds; ++i)
+          body(offset(begin + i, strip_rounds, strip));
+      });
+      begin = begin + (strips * strip_rounds);
+    }
+    keep_loop(step, begin, end, body);
+  }
+
+  void keep_loop(const Instruction& step, Index begin, Index end, LoopBody body) {
     // What the body writes is unknown when a round begins, and its values end with the loop.
     const auto forget_written = [&] {
       for_each_instruction(step.body, [&](const Instruction& inner) {
@@ -205,7 +218,7 @@ std::optional<Program> rebuilt(const Program& program, Unrolling unrolling, std:
 
 Program simplify(const Program& program, std::int64_t budget) {
   verify(program);
-  if (std::optional<Program> flat = rebuilt(program, Unrolling(program.ids, true), budget))
+  if (std::optional<Program> flat = rebuilt(program, Unrolling(program.ids, Unroll::fully), budget))
     return std::move(*flat);
   // NOLINTBEGIN(bugprone-unchecked-optional-access): there is no budget to exceed
   const Program rolled = *rebuilt(program, {}, no_budget);

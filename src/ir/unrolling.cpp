@@ -15,8 +15,8 @@ class Lengths {
   }
 
   /// Chooses the nests that are at most `longest` when unrolled. Returns the program's length.
-  double choose(double longest, std::vector<bool>& chosen) const {
-    chosen.assign(program_.ids, false);
+  double choose(double longest, std::vector<Unroll>& chosen) const {
+    chosen.assign(program_.ids, Unroll::never);
     return choose_in(program_.body, longest, chosen);
   }
 
@@ -43,17 +43,20 @@ class Lengths {
     return length;
   }
 
-  double choose_in(const Block& block, double longest, std::vector<bool>& chosen) const {
+  double choose_in(const Block& block, double longest, std::vector<Unroll>& chosen) const {
     double length = 0;
     for (const Instruction& step : block) {
       if (!step.is_loop()) {
         length += length_of(step);
       } else if (step.op == Op::loop && step.rounds() && is_small(step, longest)) {
         length += unrolled_[step.result.id];
-        chosen[step.result.id] = true;
+        chosen[step.result.id] = Unroll::fully;
         for_each_instruction(step.body, [&](const Instruction& inner) {
-          if (inner.op == Op::loop) chosen[inner.result.id] = true;
+          if (inner.op == Op::loop) chosen[inner.result.id] = Unroll::fully;
         });
+      } else if (suits_strips(step, longest)) {
+        length += (strip_rounds + 1) * choose_in(step.body, longest, chosen);
+        chosen[step.result.id] = Unroll::in_strips;
       } else {
         length += 1 + choose_in(step.body, longest, chosen);
       }
@@ -68,6 +71,17 @@ class Lengths {
     return rounds <= most_rounds && unrolled_[loop.result.id] <= (is_short ? 8 : 1) * longest;
   }
 
+  bool suits_strips(const Instruction& loop, double longest) const {
+    const double rounds = loop.rounds().value_or(0);
+    const auto is_heavy = [](const Instruction& step) {
+      return row_of(step.function).cost == Cost::heavy;
+    };
+    return loop.op == Op::loop && rounds >= 2 * strip_rounds &&
+           std::ranges::any_of(loop.body, is_heavy) &&
+           std::ranges::none_of(loop.body, &Instruction::is_loop) &&
+           unrolled_[loop.result.id] / rounds * strip_rounds <= 2 * longest;
+  }
+
   /// A longer loop runs over an array that would not stay in registers anyway.
   static constexpr double most_rounds = 64;
 
@@ -77,14 +91,14 @@ class Lengths {
 
 }  // namespace
 
-std::vector<bool> loops_to_unroll(const Program& program, std::int64_t budget) {
+std::vector<Unroll> loops_to_unroll(const Program& program, std::int64_t budget) {
   const Lengths lengths(program);
-  std::vector<bool> chosen;
+  std::vector<Unroll> chosen;
   for (std::int64_t longest = 512; longest >= 2; longest /= 2) {
     if (lengths.choose(static_cast<double>(longest), chosen) <= static_cast<double>(budget))
       return chosen;
   }
-  return std::vector<bool>(program.ids);
+  return std::vector<Unroll>(program.ids);
 }
 
 }  // namespace corewise::detail::ir

@@ -11,8 +11,16 @@ namespace corewise::detail::ir {
 /// in any CPU's registers.
 inline constexpr std::int64_t most_unrolled_rounds = 12;
 
-/// For each loop's id, whether to unroll it. The smallest nests come first, since they gain most
+enum class Unroll : std::uint8_t {
+  never,
+  fully,
+  in_strips,  ///< A long loop around an elementary function, so that its calls can be batched.
+};
+
+inline constexpr std::int64_t strip_rounds = 8;
+
+/// For each loop's id, how to unroll it. The smallest nests come first, since they gain most
 /// for their size, until the program would have about `budget` instructions.
-std::vector<bool> loops_to_unroll(const Program& program, std::int64_t budget);
+std::vector<Unroll> loops_to_unroll(const Program& program, std::int64_t budget);
 
 }  // namespace corewise::detail::ir

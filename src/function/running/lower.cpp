@@ -137,7 +137,8 @@ class Lowering {
                       });
   }
 
-  void add_call(const Step& step, std::vector<Window> windows) {
+  /// One item of the step's own loop. A primitive that fails sets `any_failed`.
+  void add_item(const Step& step, std::vector<Window> windows, const Window& any_failed) {
     const Operation& operation = *step.operation;
     const ir::Value wanted =
         step.condition() ? windows.back().read(windows.back().start).re : ir::number(bool_, 1);
@@ -152,20 +153,24 @@ class Lowering {
     const ir::Value failed =
         operation.program ? ir::add_program(*operation.program, windows)
                           : ir::add_primitive(operation.computation, windows, operation.inputs());
-    if (step.raises) note_failure(step, failed, wanted);
+    if (step.raises && failed.dtype == bool_)
+      any_failed.write(0, {any_failed.read(0).re | (failed & wanted)});
+    if (step.raises && failed.dtype != bool_) note_status(step, failed, wanted);
   }
 
-  /// `failed` is a primitive's flag or a program's status.
-  void note_failure(const Step& step, ir::Value failed, ir::Value wanted) const {
+  /// For the status of a program that the step calls.
+  void note_status(const Step& step, ir::Value status, ir::Value wanted) const {
     // A call under Errors::nan forgives the matrices of the function that it calls.
-    if (step.errors == Errors::nan && failed.dtype == uint8)
-      wanted = wanted & ir::cast(failed & ir::number(uint8, ir::index_fault), bool_);
-    const ir::Value fault = failed.dtype == bool_ ? ir::number(uint8, step.fault)
-                                                  : failed + ir::number(uint8, step.fault - 1);
+    const ir::Value counted =
+        step.errors == Errors::nan ? status & like(status, ir::index_fault) : status;
+    note_fault(status + like(status, step.fault - 1), ir::cast(counted, bool_) & wanted);
+  }
+
+  void note_fault(ir::Value fault, ir::Value failed) const {
     const ir::Value earlier = status_.read(0).re;
-    const ir::Value bit = ir::number(uint8, ir::index_fault);
-    const ir::Value replaces = (earlier == like(earlier, 0)) | ((earlier & bit) < (fault & bit));
-    status_.write(0, {select(ir::cast(failed, bool_) & wanted & replaces, fault, earlier)});
+    const ir::Value bit = like(fault, ir::index_fault);
+    const ir::Value replaces = earlier < select(fault < bit, like(bit, 1), bit);
+    status_.write(0, {select(failed & replaces, fault, earlier)});
   }
 
   /// Calls `visit(windows)`, with one for each place, in a nest of loops over the step's own.
@@ -186,6 +191,14 @@ class Lowering {
       for (std::size_t i = 0; i < places.size(); ++i) windows[i].start = places[i];
       visit(windows);
     });
+  }
+
+  void add_call(const Step& call) {
+    const Window any_failed = ir::new_window(bool_, {});
+    any_failed.write(0, {ir::number(bool_, 0)});
+    for_each_item(call,
+                  [&](const std::vector<Window>& windows) { add_item(call, windows, any_failed); });
+    if (call.raises) note_fault(ir::number(uint8, call.fault), any_failed.read(0).re);
   }
 
   void add_loop(const Step& loop) {
@@ -212,9 +225,7 @@ class Lowering {
       if (step.is_loop()) {
         add_loop(step);
       } else {
-        builder_.with_temporaries([&] {
-          for_each_item(step, [&](const std::vector<Window>& windows) { add_call(step, windows); });
-        });
+        builder_.with_temporaries([&] { add_call(step); });
       }
       for (const VariableId storage : lifetimes_.ending[&step]) {
         const ir::Id local = locals_[storage];

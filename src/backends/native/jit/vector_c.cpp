@@ -24,6 +24,7 @@
 #include "core/dtypes.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
+#include "ir/batching.hpp"
 #include "ir/cooperation.hpp"
 #include "ir/emit.hpp"
 #include "ir/simplify.hpp"
@@ -44,6 +45,8 @@ constexpr auto vector_spellings = std::to_array<ir::Spelling>({
     {UfuncId::copysign, "f", "BITS($T, BITS($U, $0) ^ ((BITS($U, $0) ^ BITS($U, $1)) & BITS($U, SPLAT($T, -0.0))))"},
 });
 // clang-format on
+
+bool is_call(const ir::Instruction& step) { return ir::is_call(step, vector_spellings); }
 
 bool is_cheaper_than_a_call(const ir::Instruction& step) {
   return row_of(step.function).cost == Cost::several && !ir::is_spelled(step, vector_spellings);
@@ -71,7 +74,7 @@ int groups_for(const ir::Program& program, std::int64_t length, std::int64_t byt
   std::uint64_t wanted = 1;
   ir::for_each_instruction(program.body, [&](const ir::Instruction& step) {
     if (step.op == ir::Op::repeat) wanted = std::max<std::uint64_t>(wanted, 2);
-    if (ir::is_call(step, vector_spellings)) wanted = 8;
+    if (is_call(step)) wanted = 8;
   });
   const std::int64_t affordable = std::min(1600 / (length + 1), (512 << 10) / bytes_per_group);
   return static_cast<int>(
@@ -89,7 +92,8 @@ class Compiled final : public LaneFunction {
         library_(open_library(library), dlclose),
         entry_(reinterpret_cast<Entry>(dlsym(library_.get(), "kernel"))) {
     if (entry_ == nullptr) throw BackendError("the compiler's output holds no kernel");
-    for (const ir::Instruction& step : code.calls) calls_.emplace_back(step);
+    for (const auto& [step, count] : code.calls)
+      calls_.emplace_back(InstructionLoop(step), count * granule);
   }
 
   void prepare(std::byte* /*workspace*/, std::int64_t /*count*/) const override {}
@@ -120,7 +124,8 @@ class Compiled final : public LaneFunction {
     items[2].data = c;
     items[3].data = d;
     context->block.pause(context->block.prefetcher);
-    context->self.calls_[number](items.data(), context->self.granule);
+    const auto& [loop, lanes] = context->self.calls_[number];
+    loop(items.data(), lanes);
   }
 
   /// From memory, so that the bytes which were checked are those that run, and so that it works
@@ -145,7 +150,7 @@ class Compiled final : public LaneFunction {
 
   std::unique_ptr<void, int (*)(void*)> library_;
   Entry entry_;
-  std::vector<InstructionLoop> calls_;
+  std::vector<std::pair<InstructionLoop, std::int64_t>> calls_;
 };
 
 }  // namespace
@@ -158,7 +163,7 @@ VectorC::VectorC(const ir::Program& simple, const Placement& placement)
   std::int64_t widest = 1;
   ir::for_each_instruction(program.body, [&](const ir::Instruction& step) {
     widest = std::max(widest, itemsize(real_dtype(step.result.dtype)));
-    const std::int64_t copies = ir::is_call(step, vector_spellings) ? 2 + step.arguments.size() : 1;
+    const std::int64_t copies = is_call(step) ? 2 + step.arguments.size() : 1;
     vectors += copies * ir::parts_of(step.result.dtype);
   });
   // For one item.
@@ -199,10 +204,11 @@ VectorC::VectorC(const ir::Program& simple, const Placement& placement)
     }
     ++id;
   }
-  ir::Emitted emitted = ir::emit(program, {.spellings = vector_spellings,
-                                           .groups = groups,
-                                           .is_placed = is_placed,
-                                           .by_lane = placement.in_items});
+  ir::Emitted emitted = ir::emit(ir::with_calls_batched(program, is_call, 16 / groups),
+                                 {.spellings = vector_spellings,
+                                  .groups = groups,
+                                  .is_placed = is_placed,
+                                  .by_lane = placement.in_items});
   calls = std::move(emitted.calls);
   if (emitted.unpolled_steps > 4096)
     emitted.statements += text("    POLL(", emitted.unpolled_steps, ");\n");

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backends/native/jit/lane_function.hpp"
-#include "ir/program.hpp"
+#include "ir/emit.hpp"
 
 namespace corewise::detail::native {
 
@@ -20,7 +20,7 @@ struct VectorC {
 
   std::string source;
   std::vector<std::string> flags;
-  std::vector<ir::Instruction> calls;
+  std::vector<ir::Callee> calls;
   LaneNeeds needs;
 };
 
