@@ -190,6 +190,7 @@ Id Builder::acquire(DType dtype, std::int64_t size) {
 }
 
 void Builder::release(Id local) {
+  if (program_.is_external(local) || program_.locals[local].table) return;
   // The latest comes first, as it is likeliest to be in the cache.
   if (program_.locals[local].size > largest_unshared) released_.insert(released_.begin(), local);
 }

@@ -171,7 +171,9 @@ Value add_primitive(const Computation& computation, std::span<const Window> oper
   if (id == PrimitiveId::gather || id == PrimitiveId::scatter)
     return add_indexing(computation, operands);
   if (id == PrimitiveId::matmul && !Builder::current().program().is_cooperative) {
-    add_product(operands[0], operands[1], operands[2], computation.variant.conjugate);
+    add_product(
+        operands[0], operands[1], computation.variant.conjugate,
+        [&c = operands[2]](Index i, Index j, Number entry) { c.write(c.place(i, j), entry); });
     return number(bool_, 0);
   }
   if (has_routine(id)) return add_routine(computation, operands, inputs);

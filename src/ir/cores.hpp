@@ -27,8 +27,9 @@ struct Window {
   Value mask = {};          ///< If defined, the lanes in which writing takes effect.
   Value displacement = {};  ///< If defined, each lane adds its own to every place.
 
-  /// Of the element with that index along the first axis.
+  /// Of the element with those indices.
   Index place(Index i) const { return offset(start, strides[0], i); }
+  Index place(Index i, Index j) const { return offset(place(i), strides[1], j); }
   Number read(Index at) const;
   void write(Index at, Number value) const;
 };
@@ -64,7 +65,9 @@ void add_location(UfuncId function, const Window& in, const Window& out);
 /// A gather or a scatter. Returns whether an index was out of range.
 Value add_indexing(const Computation& computation, std::span<const Window> operands);
 void add_search(const Window& sorted, const Window& wanted, const Window& out, bool from_right);
-void add_product(const Window& a, const Window& b, const Window& c, bool conjugates);
+/// Gives `store(row, column, value)` each entry of the product.
+void add_product(const Window& a, const Window& b, bool conjugates,
+                 const std::function<void(Index, Index, Number)>& store);
 
 /// For the matrix routines of algorithm/.
 bool has_routine(PrimitiveId primitive);

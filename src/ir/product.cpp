@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "core/dtypes.hpp"
@@ -27,40 +28,36 @@ void for_pieces(std::int64_t size, std::int64_t longest, const auto& body) {
   if (size % length != 0) body(size - (size % length), size % length);
 }
 
-Index entry(const Window& matrix, Index row, Index column) {
-  return offset(matrix.place(row), matrix.strides[1], column);
-}
-
 }  // namespace
 
-void add_product(const Window& a, const Window& b, const Window& c, bool conjugates) {
-  if (element_count(c.shape) == 0) return;
-  const std::int64_t parts = parts_of(c.computed);
+void add_product(const Window& a, const Window& b, bool conjugates,
+                 const std::function<void(Index, Index, Number)>& store) {
+  if (a.shape[0] == 0 || b.shape[1] == 0) return;
+  const std::int64_t parts = parts_of(a.computed);
   const auto tile = [&](Index top, std::int64_t rows, Index left, std::int64_t columns) {
-    const Window sums = new_window(c.computed, {rows, columns});
+    const Window sums = new_window(a.computed, {rows, columns});
     const auto for_entries = [&](const auto& visit) {
       for (std::int64_t i = 0; i < rows * columns; ++i) visit(i / columns, i % columns, i * parts);
     };
     for_entries([&](auto, auto, Index at) { sums.write(at, {number(bool_, 0)}); });
     loop(0, a.shape[1], [&](Index k) {
       std::vector<Number> row;
-      for (std::int64_t j = 0; j < columns; ++j) row.push_back(b.read(entry(b, k, left + j)));
+      for (std::int64_t j = 0; j < columns; ++j) row.push_back(b.read(b.place(k, left + j)));
       Number factor;
       for_entries([&](std::int64_t i, std::int64_t j, Index at) {
-        if (j == 0) factor = a.read(entry(a, top + i, k));
+        if (j == 0) factor = a.read(a.place(top + i, k));
         if (j == 0 && conjugates && factor.im.defined()) factor.im = -factor.im;
         sums.write(at, multiply_add(factor, row[j], sums.read(at)));
       });
     });
-    for_entries([&](std::int64_t i, std::int64_t j, Index at) {
-      c.write(entry(c, top + i, left + j), sums.read(at));
-    });
+    for_entries(
+        [&](std::int64_t i, std::int64_t j, Index at) { store(top + i, left + j, sums.read(at)); });
   };
   // A tile loads a row and a column for each round, so a square one loads least.
   const std::int64_t entries = most_unrolled_rounds / parts;
-  const std::int64_t widest = std::max<std::int64_t>(3, entries / c.shape[0]);
-  for_pieces(c.shape[1], widest, [&](Index left, std::int64_t columns) {
-    for_pieces(c.shape[0], entries / columns,
+  const std::int64_t widest = std::max<std::int64_t>(3, entries / a.shape[0]);
+  for_pieces(b.shape[1], widest, [&](Index left, std::int64_t columns) {
+    for_pieces(a.shape[0], entries / columns,
                [&](Index top, std::int64_t rows) { tile(top, rows, left, columns); });
   });
 }

@@ -173,17 +173,24 @@ class Lowering {
     status_.write(0, {select(failed & replaces, fault, earlier)});
   }
 
-  /// Calls `visit(windows)`, with one for each place, in a nest of loops over the step's own.
-  void for_each_item(const Step& step, const auto& visit) {
+  std::vector<Window> windows_on(const Step& step) {
     std::vector<Window> windows;
-    std::vector<Dims> strides;
-    std::vector<ir::Index> starts;
     for (const Place& place : step.places) {
       windows.push_back(window_on(place));
       if (&place < step.outputs().data() || &place == step.condition())
         protect(step, place, windows.back());
+    }
+    return windows;
+  }
+
+  /// Calls `visit(windows)`, with one for each place, in a nest of loops over the step's own.
+  void for_each_item(const Step& step, const auto& visit) {
+    std::vector<Window> windows = windows_on(step);
+    std::vector<Dims> strides;
+    std::vector<ir::Index> starts;
+    for (const Place& place : step.places) {
+      starts.push_back(windows[strides.size()].start);
       strides.push_back(in_reals(place.layout.loop_strides, place.layout.dtype));
-      starts.push_back(windows.back().start);
     }
     Dims shape = step.loop_shape;
     collapse(shape, strides);
@@ -199,6 +206,55 @@ class Lowering {
     for_each_item(call,
                   [&](const std::vector<Window>& windows) { add_item(call, windows, any_failed); });
     if (call.raises) note_fault(ir::number(uint8, call.fault), any_failed.read(0).re);
+  }
+
+  /// Whether the second step only maps the entries of a large product, which nothing else needs.
+  /// Then each can go there from its register.
+  bool is_epilogue(const Step& product, const Step& next) {
+    if (product.is_loop() || next.is_loop() || product.condition() || next.raises) return false;
+    const Operation& map = *next.operation;
+    const bool is_map =
+        map.computation.row().family == Family::elementwise ||
+        (map.program && map.signature.dimensions.empty() && ir::length_of(*map.program) <= 32);
+    if (product.operation->computation.id != PrimitiveId::matmul || !is_map) return false;
+    const Place& entries = product.places[2];
+    const auto lists = [&](const std::vector<VariableId>& storages) {
+      return std::ranges::count(storages, entries.variable) != 0;
+    };
+    const auto fits = [&](const Place& place) {
+      const bool is_output = &place >= next.outputs().data();
+      if (place.variable == entries.variable) {
+        return !is_output && place.offset == entries.offset &&
+               place.layout.dtype == entries.layout.dtype &&
+               place.layout.loop_strides == entries.layout.core_strides;
+      }
+      return !is_output ||
+             std::ranges::count(product.places, place.variable, &Place::variable) == 0;
+    };
+    return element_count(product.loop_shape) == 1 && next.loop_shape == entries.layout.core_shape &&
+           element_count(next.loop_shape) > 64 && locals_[entries.variable] == ir::none &&
+           lists(lifetimes_.beginning[&product]) && lists(lifetimes_.ending[&next]) &&
+           std::ranges::all_of(next.places, fits);
+  }
+
+  void add_product_and_map(const Step& product, const Step& map) {
+    std::vector<Window> factors{window_on(product.places[0]), window_on(product.places[1])};
+    for (Window& factor : factors) factor.computed = product.operation->loops[0][0];
+    Window entry = ir::new_window(product.places[2].layout.dtype, {});
+    const std::vector<Window> whole = windows_on(map);
+    const auto store = [&](ir::Index i, ir::Index j, ir::Number value) {
+      entry.write(0, value);
+      std::vector<Window> windows = whole;
+      for (std::size_t k = 0; const Place& place : map.places) {
+        const Dims strides = in_reals(place.layout.loop_strides, place.layout.dtype);
+        Window& window = windows[k++];
+        window.start = ir::offset(ir::offset(window.start, strides[0], i), strides[1], j);
+        if (place.variable == product.places[2].variable) window = entry;
+      }
+      add_item(map, windows, {});
+    };
+    ir::add_product(factors[0], factors[1], product.operation->computation.variant.conjugate,
+                    store);
   }
 
   void add_loop(const Step& loop) {
@@ -219,19 +275,28 @@ class Lowering {
     });
   }
 
-  void add(const std::vector<Step>& steps) {
-    for (const Step& step : steps) {
-      for (const VariableId storage : lifetimes_.beginning[&step]) local_of(storage);
-      if (step.is_loop()) {
-        add_loop(step);
+  void add(std::span<const Step> steps) {
+    while (!steps.empty()) {
+      const bool is_pair = steps.size() > 1 && is_epilogue(steps[0], steps[1]);
+      const std::span taken = steps.first(is_pair ? 2 : 1);
+      const VariableId unstored = is_pair ? steps[0].places[2].variable : no_variable;
+      for (const Step& step : taken) {
+        for (const VariableId storage : lifetimes_.beginning[&step]) {
+          if (storage != unstored) local_of(storage);
+        }
+      }
+      if (steps[0].is_loop()) {
+        add_loop(steps[0]);
       } else {
-        builder_.with_temporaries([&] { add_call(step); });
+        builder_.with_temporaries(
+            [&] { is_pair ? add_product_and_map(steps[0], steps[1]) : add_call(steps[0]); });
       }
-      for (const VariableId storage : lifetimes_.ending[&step]) {
-        const ir::Id local = locals_[storage];
-        if (!builder_.program().is_external(local) && !builder_.program().locals[local].table)
-          builder_.release(local);
+      for (const Step& step : taken) {
+        for (const VariableId storage : lifetimes_.ending[&step]) {
+          if (storage != unstored) builder_.release(locals_[storage]);
+        }
       }
+      steps = steps.subspan(taken.size());
     }
   }
 
