@@ -94,9 +94,10 @@ class Lengths {
 std::vector<Unroll> loops_to_unroll(const Program& program, std::int64_t budget) {
   const Lengths lengths(program);
   std::vector<Unroll> chosen;
-  for (std::int64_t longest = 512; longest >= 2; longest /= 2) {
-    if (lengths.choose(static_cast<double>(longest), chosen) <= static_cast<double>(budget))
-      return chosen;
+  // A program that is long as it stands may still double.
+  const double allowed = std::max(static_cast<double>(budget), 2 * lengths.choose(0, chosen));
+  for (std::int64_t longest = 512; budget > 0 && longest >= 2; longest /= 2) {
+    if (lengths.choose(static_cast<double>(longest), chosen) <= allowed) return chosen;
   }
   return std::vector<Unroll>(program.ids);
 }

@@ -20,7 +20,8 @@ enum class Unroll : std::uint8_t {
 inline constexpr std::int64_t strip_rounds = 8;
 
 /// For each loop's id, how to unroll it. The smallest nests come first, since they gain most
-/// for their size, until the program would have about `budget` instructions.
+/// for their size, until the program would have about `budget` instructions. With no budget, none
+/// is.
 std::vector<Unroll> loops_to_unroll(const Program& program, std::int64_t budget);
 
 }  // namespace corewise::detail::ir

@@ -412,7 +412,7 @@ std::vector<std::uint64_t> interpreted(const Program& program) {
                               std::numeric_limits<double>::quiet_NaN()};
   constexpr std::array<std::int64_t, 8> integers{0, 1, -1, 2, -7, 127, -128, INT64_MIN};
   verify(program);
-  const auto function = native::interpret(program);
+  const auto function = native::interpret(program, {}, [] {});
   std::vector<std::vector<std::byte>> operands;
   std::vector<std::byte*> addresses;
   const auto element = [&](Id operand, std::int64_t i) {

@@ -161,8 +161,9 @@ std::shared_ptr<const ir::Program> program_of(const std::deque<Step>& links,
 /// From the last step back. Each must run before the chains that use what it writes or overwrite
 /// what it reads, so the earliest of those is the one that it may join.
 std::vector<Step> chained(const Schedule& schedule, const Usage& usage,
-                          const std::vector<Step>& steps) {
-  std::vector<Chain> chains;  // The last to run comes first.
+                          const std::vector<Step>& steps, Delay delay) {
+  std::vector<Chain> chains;                  // The last to run comes first.
+  std::vector<std::int64_t> unchained_bytes;  // For each, what it writes if it is not elementwise.
   std::map<VariableId, std::size_t> next_reader;
   std::map<VariableId, std::size_t> next_writer;
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
@@ -175,12 +176,21 @@ std::vector<Step> chained(const Schedule& schedule, const Usage& usage,
 
     std::size_t chain = bound.value_or(chains.size() - 1);
     const VariableId out = is_elementwise(*step) ? step->places.back().variable : -1;
-    if (chains.empty() || out < 0 || usage.writes[out] != 1 ||
+    const auto is_in_the_way = [&](std::int64_t bytes) {
+      return 2 * bytes > schedule.storages[out].bytes;
+    };
+    if (chains.empty() || out < 0 ||
+        (delay == Delay::brief &&
+         std::any_of(unchained_bytes.begin() + chain + 1, unchained_bytes.end(), is_in_the_way)) ||
+        usage.writes[out] != 1 ||
         !chains[chain].absorb(*step, schedule.storages[out].bytes, usage.reads[out])) {
       chain = chains.size();
       Step own = *step;
-      own.body = chained(schedule, usage, step->body);
+      own.body = chained(schedule, usage, step->body, delay);
       chains.emplace_back(std::move(own));
+      const bool is_plain = out >= 0 || step->is_loop();
+      unchained_bytes.push_back(is_plain ? 0
+                                         : schedule.storages[step->outputs()[0].variable].bytes);
     }
     for_each_read(*step, [&](VariableId storage) {
       next_reader[storage] = std::max(next_reader[storage], chain);
@@ -290,8 +300,8 @@ Step Chain::finish() && {
           .places = std::move(places)};
 }
 
-Schedule chained(Schedule schedule) {
-  schedule.steps = chained(schedule, Usage(schedule), schedule.steps);
+Schedule chained(Schedule schedule, Delay delay) {
+  schedule.steps = chained(schedule, Usage(schedule), schedule.steps, delay);
   return schedule;
 }
 

@@ -33,7 +33,13 @@ class Chain {
   std::set<VariableId> passed_;  ///< Those that pass from link to link, and are never stored.
 };
 
+/// A step joins a chain that runs later, so its inputs must be kept until then.
+enum class Delay : std::uint8_t {
+  any,
+  brief,  ///< Not past a product or another such step of its own size.
+};
+
 /// With each chain as one step.
-Schedule chained(Schedule schedule);
+Schedule chained(Schedule schedule, Delay delay = Delay::any);
 
 }  // namespace corewise::detail::function

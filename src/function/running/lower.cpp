@@ -310,9 +310,9 @@ class Lowering {
 }  // namespace
 
 std::shared_ptr<const ir::Program> lower(const Schedule& schedule) {
-  return std::make_shared<const ir::Program>(has_long_steps(schedule)
-                                                 ? Lowering(chained(schedule)).finish()
-                                                 : Lowering(schedule).finish());
+  return std::make_shared<const ir::Program>(
+      has_long_steps(schedule) ? Lowering(chained(schedule, Delay::brief)).finish()
+                               : Lowering(schedule).finish());
 }
 
 ir::Number constant_at(const Place& number) {

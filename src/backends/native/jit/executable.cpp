@@ -34,7 +34,7 @@ constexpr double hot = 5e6;
 // In computations. The interpreter's limit keeps a first call short, the compiler's a compilation.
 constexpr std::int64_t unrolled_when_interpreted = 6000;
 constexpr std::int64_t unrolled_when_compiled = 1500;
-constexpr std::int64_t longest_compiled = 8000;
+constexpr std::int64_t longest_compiled = 24000;
 
 /// For another process that is compiling the same. It may be idle, and never collect the result.
 constexpr std::chrono::seconds patience_with_others{4};

@@ -13,9 +13,6 @@ struct LaneBlock {
   /// in, with the lanes side by side. In items, the place holds each lane's address of its core.
   /// After them, for a program that can fail, comes a byte for each lane.
   std::byte* const* operands;
-  /// For an operand of `LaneNeeds::fetched`, the items to prefetch: the next block's of an input,
-  /// and this one's of an output.
-  const std::intptr_t* ahead;
   std::byte* workspace;
   std::int64_t count;
   /// To be called every few dozen cycles: it prefetches some of the next block.
@@ -34,8 +31,6 @@ struct LaneNeeds {
   std::int64_t narrowest = 1;
   std::int64_t width = 0;    ///< A multiple of `narrowest` and of `granule`.
   std::int64_t granule = 1;  ///< A power of two, of which each count is a multiple.
-  /// A bit for each operand that it prefetches itself, as it goes through the elements.
-  std::uint32_t fetched = 0;
   std::int64_t workspace_bytes = 0;
   std::int64_t stack_bytes = 0;  ///< The most that its own variables take of the thread's stack.
 };

@@ -16,17 +16,15 @@ constexpr double long_item = 50e3;
 /// A shorter stack is cut finer, so that it keeps all threads busy.
 constexpr std::int64_t long_stack = 256;
 
-// In elements.
-/// A smaller shared operand is as good in lanes, and then one kernel serves either way.
+/// In elements. A smaller shared operand is as good in lanes, and then one kernel serves either
+/// way.
 constexpr std::int64_t smallest_shared = 64;
-/// Past this, a block of items no longer stays in the cache between transposing and computing.
-constexpr std::int64_t largest_cached = 2048;
-constexpr std::int64_t largest_in_lanes = 1 << 16;
 
-/// Going to an element in each lane costs about twice as much as transposing it.
+/// Going to an element in each lane costs more than transposing it, but less than that and a round
+/// trip to a farther cache. So the larger the core, the more uses of each element it may have.
 bool stays_in_items(std::int64_t size, double accesses) {
   const double uses = accesses / static_cast<double>(size);
-  return size > largest_in_lanes || uses < (size > largest_cached ? 4 : 0.5);
+  return size > 1 << 16 || uses < (size > 2048 ? 4 : size > 256 ? 1.5 : 0.5);
 }
 
 }  // namespace

@@ -81,9 +81,6 @@ int groups_for(const ir::Program& program, std::int64_t length, std::int64_t byt
       std::clamp<std::uint64_t>(std::bit_floor<std::uint64_t>(affordable), 1, wanted));
 }
 
-/// In elements. Smaller operands are prefetched well enough while they are transposed.
-constexpr std::int64_t smallest_fetched = 16;
-
 std::string_view macro_for(Home home) {
   return home == Home::lanes ? "LANES_HOME" : home == Home::items ? "ITEMS_HOME" : "SHARED_HOME";
 }
@@ -103,7 +100,7 @@ class Compiled final : public LaneFunction {
 
   void run(const LaneBlock& block) const override {
     const Context context{*this, block};
-    entry_(block.operands, block.ahead, block.workspace, block.count, call, &context);
+    entry_(block.operands, block.workspace, block.count, call, &context);
   }
 
  private:
@@ -112,8 +109,7 @@ class Compiled final : public LaneFunction {
     const LaneBlock& block;
   };
   using Call = void (*)(const Context*, int, std::byte*, std::byte*, std::byte*, std::byte*);
-  using Entry = void (*)(std::byte* const*, const std::intptr_t*, std::byte*, std::int64_t, Call,
-                         const Context*);
+  using Entry = void (*)(std::byte* const*, std::byte*, std::int64_t, Call, const Context*);
 
   /// The operands are the arguments and then the result. A negative number asks for a checkpoint.
   static void call(const Context* context, int number, std::byte* a, std::byte* b, std::byte* c,
@@ -197,16 +193,8 @@ VectorC::VectorC(const ir::Program& simple, const Placement& placement)
   needs.stack_bytes = vectors * needs.granule * widest;
 
   std::string declarations = "  idx spent = 0;\n";
-  const std::vector<double> accesses = ir::accesses_of(program);
   for (ir::Id id = 0; const ir::Local& local : program.locals) {
-    const bool is_streamed =
-        local.size >= smallest_fetched && accesses[id] <= 3.0 * static_cast<double>(local.size);
-    if (id < program.operands && placement.home_of(id) == Home::lanes && is_streamed) {
-      needs.fetched |= 1U << id;
-      declarations += text("  char *const operand", id, " = operands[", id, "], *const ahead", id,
-                           " = ahead[", id, "];\n#define ACCESS", id, " FETCHED_HOME\n#define SIZE",
-                           id, ' ', local.size, '\n');
-    } else if (program.is_external(id)) {
+    if (program.is_external(id)) {
       declarations += text("  char* const operand", id, " = operands[", id, "];\n#define ACCESS",
                            id, ' ', macro_for(placement.home_of(id)), '\n');
     } else if (is_placed[id]) {
@@ -224,13 +212,12 @@ VectorC::VectorC(const ir::Program& simple, const Placement& placement)
   calls = std::move(emitted.calls);
   if (emitted.unpolled_steps > 4096)
     emitted.statements += text("    POLL(", emitted.unpolled_steps, ");\n");
-  source =
-      text("#define WIDTH ", needs.width, '\n', vector_prelude(lanes, widest),
-           "\nvoid kernel(char* const* operands, char* const* ahead, char* workspace, idx count,\n"
-           "            void (*call)(const void*, int, void*, void*, void*, void*), "
-           "const void* context) {\n",
-           declarations, "  for (idx lane = 0; lane < count; lane += ", needs.granule, ") {\n",
-           emitted.statements, "  }\n}\n");
+  source = text("#define WIDTH ", needs.width, '\n', vector_prelude(lanes, widest),
+                "\nvoid kernel(char* const* operands, char* workspace, idx count,\n"
+                "            void (*call)(const void*, int, void*, void*, void*, void*), "
+                "const void* context) {\n",
+                declarations, "  for (idx lane = 0; lane < count; lane += ", needs.granule, ") {\n",
+                emitted.statements, "  }\n}\n");
 }
 
 std::unique_ptr<const LaneFunction> VectorC::load(std::string_view library) const {

@@ -35,8 +35,7 @@ constexpr std::string_view in_numbers = R"(
 #define PART(T, z, k) z.parts[k]
 )";
 
-// An operand's ACCESS is one of the macros that are named for a Home. FETCHED_HOME is in lanes
-// too, and prefetches as many bytes as it touches, so that memory works while the program does.
+// An operand's ACCESS is one of the three macros that are named for a Home.
 constexpr std::string_view in_either = R"(
 VECTOR(i8, signed char) VECTOR(u8, unsigned char) VECTOR(i16, short) VECTOR(u16, unsigned short)
 VECTOR(i32, int) VECTOR(u32, unsigned) VECTOR(i64, long) VECTOR(u64, unsigned long)
@@ -51,13 +50,11 @@ typedef long idx;
 #define FIRST_LANE(value) IN_LANE(0, LANE(value))
 #define TABLE(T) static const T##_lane
 #define PLACED(array, i) array[i]
-#define OPERAND(T, local, i, group) ACCESS##local(T, local, i, group)
-#define LANES_HOME(T, local, i, group) \
-  (*(T##_anywhere*)((T##_lane*)operand##local + (i) * WIDTH + (group) * LANES + lane))
-#define FETCHED_HOME(T, local, i, group) (*(__builtin_prefetch( \
-  (T##_lane*)ahead##local + (lane + (group) * LANES) * SIZE##local + (i) * LANES, 0, 2), &LANES_HOME(T, local, i, group)))
-#define ITEMS_HOME(T, local, i, group) ((T##_lane* const*)operand##local)[lane + (group) * LANES + n][i]
-#define SHARED_HOME(T, local, i, group) SPLAT(T, ((const T##_lane*)operand##local)[i])
+#define OPERAND(T, local, i, group) ACCESS##local(T, operand##local, i, group)
+#define LANES_HOME(T, place, i, group) \
+  (*(T##_anywhere*)((T##_lane*)place + (i) * WIDTH + (group) * LANES + lane))
+#define ITEMS_HOME(T, place, i, group) ((T##_lane* const*)place)[lane + (group) * LANES + n][i]
+#define SHARED_HOME(T, place, i, group) SPLAT(T, ((const T##_lane*)place)[i])
 #define CALL(number, ...) CALL_FOUR(number, __VA_ARGS__, 0, 0, 0)
 #define CALL_FOUR(number, a, b, c, d, ...) call(context, number, a, b, c, d)
 #define POLL(steps) if (__builtin_expect((spent += steps) > 1 << 20, 0)) spent = 0, CALL(-1, 0)

@@ -35,6 +35,7 @@ class Stage {
   Stage(const Items& items, Home home, std::int64_t width, std::byte* room, Prefetcher& prefetcher)
       : items_(items), home_(home), width_(width), lanes_(room) {
     if (home != Home::lanes) return;
+    prefetcher.add(items, width);
     for (std::size_t axis = 0; axis < items.rank; ++axis) elements_ *= items.shape[axis];
     if (items.rank > 2) items_ = {items.data, items.step, items.dtype, 1, &elements_, &size_};
     std::byte* const moves = room + rounded_up(elements_ * size_ * width, cache_line);
@@ -52,13 +53,6 @@ class Stage {
            (count != filled || elements_ * parts_ != 1 || items_.step != size_);
   }
   bool is_broadcast() const { return items_.step == 0; }
-
-  /// Where a program may prefetch, as if items had no gaps. If they do, it is harmless.
-  std::intptr_t address_of(std::int64_t i) const {
-    return items_.step == elements_ * size_
-               ? reinterpret_cast<std::intptr_t>(items_.data) + (i * items_.step)
-               : reinterpret_cast<std::intptr_t>(lanes_);
-  }
 
   /// The operand's entry in the LaneBlock.
   std::byte* place(std::int64_t first, std::int64_t count, std::int64_t filled) const {
@@ -143,16 +137,12 @@ void run_in_lanes(const Run& run, const LaneFunction& function) {
     Stage& stage = *new (stages + i) Stage(run.operands[i], function.placement.home_of(i), width,
                                            room, prefetcher);
     room += bytes_for(i);
-    if (function.placement.home_of(i) == Home::lanes && (function.fetched >> i & 1U) == 0)
-      prefetcher.add(run.operands[i], width);
     if (i < function.inputs && stage.is_broadcast() && stage.is_copied(1, most))
       stage.move<true>(0, 1, most);
   }
   function.prepare(room, most);
 
-  std::array<std::intptr_t, 32> ahead;
   LaneBlock block{.operands = places,
-                  .ahead = ahead.data(),
                   .workspace = room,
                   .count = 0,
                   .pause = [](void* own) { static_cast<Prefetcher*>(own)->pause(); },
@@ -164,7 +154,6 @@ void run_in_lanes(const Run& run, const LaneFunction& function) {
     prefetcher.aim_at(first + width);
     for (std::size_t i = 0; i < operands; ++i) {
       places[i] = stages[i].place(first, count, block.count);
-      ahead[i] = stages[i].address_of(i < function.inputs ? first + width : first);
       if (i >= function.inputs || !is_staged(i) || stages[i].is_broadcast()) continue;
       stages[i].move<true>(first, count, block.count);
       prefetcher.pause();
