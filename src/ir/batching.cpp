@@ -69,7 +69,8 @@ void batch_calls(Block& block, InstructionTest is_call, std::size_t most) {
 
 bool are_alike(const Instruction& a, const Instruction& b) {
   return a.op == b.op && a.function == b.function && a.result.dtype == b.result.dtype &&
-         std::ranges::equal(a.arguments, b.arguments, {}, &Value::dtype, &Value::dtype);
+         std::ranges::equal(a.arguments, b.arguments, {}, &Value::dtype, &Value::dtype) &&
+         (a.function != UfuncId::divide || a.arguments[1].id == b.arguments[1].id);
 }
 
 Program with_calls_batched(Program program, InstructionTest is_call, std::size_t most) {

@@ -7,7 +7,7 @@
 
 namespace corewise::detail::ir {
 
-/// Whether two instructions do the same to other arguments.
+/// Whether two instructions do the same to other arguments. Divisions must have one divisor.
 bool are_alike(const Instruction& a, const Instruction& b);
 
 /// The same computation, with calls that are alike and independent moved next to each other, up to

@@ -250,9 +250,8 @@ class Emitter {
     }
   }
 
-  /// The calls with which the steps begin that can be one. None if the first step is no call.
-  std::span<const Instruction> leading_calls(std::span<const Instruction> steps) const {
-    if (!is_call(steps[0], dialect_.spellings)) return {};
+  /// The first step, and those right after it that are alike and independent.
+  static std::span<const Instruction> leading_batch(std::span<const Instruction> steps) {
     const auto follows_a_call = [&](Value argument, std::size_t count) {
       return std::ranges::any_of(steps.first(count), [&](const Instruction& call) {
         return call.result.id == argument.id;
@@ -283,6 +282,39 @@ class Emitter {
     emitted_.calls.push_back({first, std::ssize(calls)});
     for (int place = 0; const Instruction& call : calls)
       define(call.result, [&](int /*group*/) { return text(results, '[', place++, ']'); });
+  }
+
+  void print_quotients(std::span<const Instruction> divisions) {
+    const std::string results = text('r', divisions[0].result.id);
+    line(text("f64 ", results, '[', dialect_.groups, "][", divisions.size(), "];"));
+    for (int group = 0; group < dialect_.groups; ++group) {
+      std::vector<std::string> dividends;
+      for (const Instruction& step : divisions) dividends.push_back(name(step.arguments[0], group));
+      line(text("quotients(", divisions.size(), ", (f64[]){", join(dividends), "}, ",
+                name(divisions[0].arguments[1], group), ", ", results, '[', group, "]);"));
+    }
+    for (std::size_t i = 0; i < divisions.size(); ++i)
+      define(divisions[i].result,
+             [&](int group) { return text(results, '[', group, "][", i, ']'); });
+  }
+
+  /// Prints the first of the steps, and any that go with it. Returns how many that were.
+  std::size_t print_next(std::span<const Instruction> steps) {
+    const Instruction& first = steps[0];
+    if (is_call(first, dialect_.spellings)) {
+      const std::span calls = leading_batch(steps);
+      print_calls(calls);
+      return calls.size();
+    }
+    if (dialect_.shares_divisors && first.function == UfuncId::divide &&
+        first.result.dtype == float64) {
+      if (const std::span divisions = leading_batch(steps); divisions.size() >= 4) {
+        print_quotients(divisions);
+        return divisions.size();
+      }
+    }
+    print(first);
+    return 1;
   }
 
   void print_loop(const Instruction& step) {
@@ -396,9 +428,7 @@ class Emitter {
     ++depth_;
     for (std::span rest(block); !rest.empty();) {
       if (is_in_step()) wait_before(rest[0]);
-      const std::span calls = leading_calls(rest);
-      calls.empty() ? print(rest[0]) : print_calls(calls);
-      rest = rest.subspan(std::max<std::size_t>(calls.size(), 1));
+      rest = rest.subspan(print_next(rest));
     }
     --depth_;
   }

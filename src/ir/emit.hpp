@@ -18,6 +18,8 @@
 //   PLACED(array, index)             an element of a local that `Dialect::is_placed` marks
 //   BARRIER, THREAD_IN_TEAM, TEAM_SIZE, LEAVE_UNLESS(flag), and the variable `is_wanted`
 //                                    only for a cooperative program
+//   quotients(count, dividends, divisor, results)
+//                                    only with `Dialect::shares_divisors`
 //   CALL(number, arguments, result)  only if `Emitted::calls` may have entries; then c64 and c128
 //   too
 
@@ -56,6 +58,8 @@ struct Dialect {
   std::vector<bool> is_placed = {};
   /// A bit for each operand whose OPERAND is one lane's element, and so needs GATHER or SCATTER.
   std::uint32_t by_lane = 0;
+  /// Neighbouring divisions of float64 by one value are a call of `quotients`.
+  bool shares_divisors = false;
 };
 
 /// What has no spelling is a CALL. Neighbours that are alike and independent share one, whose

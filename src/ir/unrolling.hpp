@@ -14,7 +14,8 @@ inline constexpr std::int64_t most_unrolled_rounds = 12;
 enum class Unroll : std::uint8_t {
   never,
   fully,
-  in_strips,  ///< A long loop around an elementary function, so that its calls can be batched.
+  in_strips,  ///< A long loop with a division or an elementary function, so that those can be
+              ///< batched.
 };
 
 inline constexpr std::int64_t strip_rounds = 8;

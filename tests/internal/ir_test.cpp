@@ -307,7 +307,15 @@ class RandomProgram {
     if (choice == 5 && dtype != float16) return count(index(), dtype);
     const auto kind = static_cast<Id>(std::ranges::find(dtypes, dtype) - dtypes.begin());
     const auto local = static_cast<Id>(kind + (dtype_count * below(3)));
-    return read(local, index());
+    return below(4) == 0 ? read(local, below(4), displacement()) : read(local, index());
+  }
+
+  /// From 0 to 3. It may be the same in all lanes, or not.
+  Value displacement() {
+    const Value three = from_bits(int64, 3);
+    if (below(2) == 0) return value(int64) & three;
+    const Value moved = count(index(), int64) - three;
+    return applied(UfuncId::minimum, {select(moved < like(three, 0), -moved, moved), three});
   }
 
   /// No pass may change a bit of what these give. Left out are those that show the sign of a NaN,
@@ -385,7 +393,8 @@ class RandomProgram {
         values_.push_back(computed());
         const auto local = static_cast<Id>(dtype_count + below(2 * dtype_count));
         const Value result = cast(values_.back(), dtypes[local % dtype_count]);
-        if (choice > 4) write(local, index(), result);
+        if (choice > 5) write(local, index(), result);
+        if (choice == 5) write(local, below(4), result, displacement());
       }
     }
   }

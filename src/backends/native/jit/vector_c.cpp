@@ -48,6 +48,8 @@ constexpr auto vector_spellings = std::to_array<ir::Spelling>({
 
 bool is_call(const ir::Instruction& step) { return ir::is_call(step, vector_spellings); }
 
+bool is_division(const ir::Instruction& step) { return step.function == UfuncId::divide; }
+
 bool is_cheaper_than_a_call(const ir::Instruction& step) {
   return row_of(step.function).cost == Cost::several && !ir::is_spelled(step, vector_spellings);
 }
@@ -204,11 +206,15 @@ VectorC::VectorC(const ir::Program& simple, const Placement& placement)
     }
     ++id;
   }
-  ir::Emitted emitted = ir::emit(ir::with_calls_batched(program, is_call, 16 / groups),
+  // Only the widest vectors divide so much more slowly than they multiply.
+  const bool shares_divisors = widest == 8 && lanes == 8;
+  const ir::Program ordered = ir::with_calls_batched(program, is_division, shares_divisors ? 8 : 1);
+  ir::Emitted emitted = ir::emit(ir::with_calls_batched(ordered, is_call, 16 / groups),
                                  {.spellings = vector_spellings,
                                   .groups = groups,
                                   .is_placed = is_placed,
-                                  .by_lane = placement.in_items});
+                                  .by_lane = placement.in_items,
+                                  .shares_divisors = shares_divisors});
   calls = std::move(emitted.calls);
   if (emitted.unpolled_steps > 4096)
     emitted.statements += text("    POLL(", emitted.unpolled_steps, ");\n");

@@ -88,6 +88,26 @@ constexpr std::string_view plain_numbers = R"(#define PLAIN(T, f) ARITHMETIC(T, 
   return c + a * b;, return c - a * b;, return __builtin_sqrt##f(a);)
 )";
 
+// One division serves all the dividends. With the rounded reciprocal, a first correction by the
+// residual brings a quotient within an ulp, and a second rounds it correctly (Markstein, 1990).
+// That holds unless something overflows or underflows, so all exponents must lie within 256 of
+// zero.
+constexpr std::string_view shared_division = R"(
+#define OFF_CENTRE(x) (BITS(u64, x) - SPLAT(u64, (1023UL - 256) << 52))
+INLINE void quotients(int count, const f64* a, f64 b, f64* q) {
+  const f64 r = SPLAT(f64, 1) / b;
+  u64 exponents = OFF_CENTRE(b);
+  _Pragma("GCC unroll 16") for (int i = 0; i < count; ++i) {
+    const f64 rough = a[i] * r, near = fma_f64(fnma_f64(rough, b, a[i]), r, rough);
+    q[i] = fma_f64(fnma_f64(near, b, a[i]), r, near);
+    exponents |= OFF_CENTRE(rough);
+  }
+  if (__builtin_expect(ANY(BITS(flag, exponents & SPLAT(u64, 3UL << 61))), 0)) {
+    _Pragma("GCC unroll 16") for (int i = 0; i < count; ++i) q[i] = a[i] / b;
+  }
+}
+)";
+
 std::string arithmetic(std::int64_t lanes, std::int64_t widest) {
   const std::string_view isa = instruction_set().name;
   if (lanes == 1) {
@@ -96,6 +116,7 @@ std::string arithmetic(std::int64_t lanes, std::int64_t widest) {
   std::string defined(isa == "neon" ? fused_arm : isa == "sse2" ? plain_x86 : fused_x86);
   if (widest == 8) defined += "WHOLE(f64, \"pd\", \".2d\")\n";
   if (widest >= 4) defined += lanes >= 4 ? "WHOLE(f32, \"ps\", \".4s\")\n" : "PARTIAL\n";
+  if (widest == 8 && lanes == 8) defined += shared_division;
   return defined;
 }
 
