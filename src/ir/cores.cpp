@@ -5,7 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/dtypes.hpp"
@@ -65,15 +67,17 @@ void add_sort(const Window& in, const Window& out, bool gives_positions) {
   copy(gives_positions ? positions : values, out);
 }
 
-/// Whether a program can use the window's local as its own operand, with no copy.
-bool is_whole_local(const Window& window, const Local& operand) {
-  if (window.local == none || window.start != 0 || window.mask.defined()) return false;
-  const Local& local = Builder::current().program().locals[window.local];
+/// The window as an operand of a program, if that needs no copy.
+std::optional<Alias> alias_of(const Window& window, const Local& operand) {
+  if (window.local == none || window.mask.defined() || window.stored != window.computed ||
+      Builder::current().program().locals[window.local].dtype != operand.dtype) {
+    return std::nullopt;
+  }
   Dims shape = window.shape;
   std::array strides{window.strides};
   collapse(shape, strides);
-  return window.stored == window.computed && local.dtype == operand.dtype &&
-         local.size >= operand.size && strides[0] == Dims(parts_of(window.stored));
+  if (shape.size() != 1 || (is_complex(window.stored) && strides[0][0] != 2)) return std::nullopt;
+  return Alias{window.local, window.start, strides[0][0] / parts_of(window.stored)};
 }
 
 }  // namespace
@@ -193,25 +197,29 @@ Value add_primitive(const Computation& computation, std::span<const Window> oper
 }
 
 Value add_program(const Program& program, std::span<const Window> operands) {
-  std::vector<Window> own;
-  std::vector<Id> externals;
-  for (std::size_t i = 0; const Window& operand : operands) {
-    // The program would not know if two of its operands were one.
-    const bool is_direct = std::ranges::count(operands, operand.local, &Window::local) == 1 &&
-                           is_whole_local(operand, program.locals[i]);
-    ++i;
-    own.push_back(is_direct ? operand : new_window(operand.computed, operand.shape));
-    externals.push_back(own.back().local);
+  std::vector<Alias> externals;
+  std::vector<std::pair<Window, Window>> deliveries;
+  for (Id i = 0; const Window& operand : operands) {
+    // The program would not know that writing one operand changes another.
+    const bool is_input = i < program.inputs;
+    const auto rivals = is_input ? operands.subspan(program.inputs) : operands;
+    const bool is_apart =
+        std::ranges::count(rivals, operand.local, &Window::local) == (is_input ? 0 : 1);
+    if (const std::optional<Alias> alias = alias_of(operand, program.locals[i++]);
+        alias && is_apart) {
+      externals.push_back(*alias);
+      continue;
+    }
+    const Window own = new_window(operand.computed, operand.shape);
+    externals.push_back({own.local});
+    if (is_input) copy(operand, own);
+    if (!is_input) deliveries.emplace_back(own, operand);
   }
   const Window status = new_window(uint8, {});
   status.write(0, {number(uint8, 0)});
-  if (program.can_fail) externals.push_back(status.local);
-  const auto move = [](const Window& from, const Window& to) {
-    if (from.local != to.local) copy(from, to);
-  };
-  for (Id i = 0; i < program.inputs; ++i) move(operands[i], own[i]);
+  if (program.can_fail) externals.push_back({status.local});
   call(program, externals);
-  for (Id i = program.inputs; i < program.operands; ++i) move(own[i], operands[i]);
+  for (const auto& [own, operand] : deliveries) copy(own, operand);
   return status.read(0).re;
 }
 

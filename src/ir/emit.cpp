@@ -90,10 +90,12 @@ std::string digits(auto number, auto format) {
   return {buffer.data(), std::to_chars(buffer.begin(), buffer.end(), number, format).ptr};
 }
 
+std::string unsigned_literal(std::int64_t bits) {
+  return text("0x", digits(static_cast<std::uint64_t>(bits), 16), "UL");
+}
+
 std::string whole_literal(std::int64_t bits) {
-  return std::in_range<std::int32_t>(bits)
-             ? text(bits)
-             : text("0x", digits(static_cast<std::uint64_t>(bits), 16), "UL");
+  return std::in_range<std::int32_t>(bits) ? text(bits) : unsigned_literal(bits);
 }
 
 std::string literal(DType dtype, std::int64_t bits) {
@@ -115,7 +117,8 @@ std::string bits_type(const Local& table) { return text('u', 8 * itemsize(table.
 
 std::string table_definition(Id id, const Local& table) {
   std::vector<std::string> elements;
-  for (std::int64_t i = 0; i < table.size; ++i) elements.push_back(whole_literal(table.bits_at(i)));
+  for (std::int64_t i = 0; i < table.size; ++i)
+    elements.push_back(unsigned_literal(table.bits_at(i)));
   return text("TABLE(", bits_type(table), ") l", id, "[] = {", join(elements), "};");
 }
 

@@ -29,7 +29,7 @@ constexpr std::int64_t most_remembered = 4096;
 /// Builds a program anew, remembering what each element of a local holds.
 class Replayer {
  public:
-  Replayer(const Program& program, std::span<const Id> externals, Unrolling unrolling,
+  Replayer(const Program& program, std::span<const Alias> externals, Unrolling unrolling,
            std::int64_t budget, InstructionTest expands = nullptr)
       : program_(program),
         unrolling_(std::move(unrolling)),
@@ -40,8 +40,8 @@ class Replayer {
         indices_(program.ids),
         contents_(program.locals.size()) {
     for (const Local& local : std::span(program.locals).subspan(externals.size())) {
-      locals_.push_back(local.table ? new_table(local.dtype, local.table)
-                                    : new_local(local.dtype, local.size));
+      locals_.push_back(
+          {local.table ? new_table(local.dtype, local.table) : new_local(local.dtype, local.size)});
     }
   }
 
@@ -59,6 +59,15 @@ class Replayer {
 
   Index translated(Index index) const {
     return index.is_constant() ? index : indices_[index.id] + index.constant;
+  }
+
+  Index place_in(Id local, Index at) const {
+    return offset(locals_[local].start, locals_[local].step, at);
+  }
+
+  Value scaled(Id local, Value displacement) const {
+    if (!displacement.defined()) return {};
+    return displacement * from_bits(int64, locals_[local].step);
   }
 
   /// Null unless the index is a constant.
@@ -111,9 +120,10 @@ class Replayer {
   Value replay_read(Id local, Index at, Value displacement) {
     settle(at, displacement);
     Value* const known = displacement.defined() ? nullptr : content(local, at);
-    if (known == nullptr) return read(locals_[local], at, displacement);
+    if (known == nullptr)
+      return read(locals_[local].local, place_in(local, at), scaled(local, displacement));
     if (!known->defined()) {
-      *known = read(locals_[local], at);
+      *known = read(locals_[local].local, place_in(local, at));
       learned_.emplace_back(local, at.constant);
     }
     return *known;
@@ -127,7 +137,7 @@ class Replayer {
     } else {
       contents_[local].clear();
     }
-    write(locals_[local], at, value, displacement);
+    write(locals_[local].local, place_in(local, at), value, scaled(local, displacement));
   }
 
   Unroll unroll_of(const Instruction& step, Index begin, Index end) const {
@@ -180,7 +190,7 @@ class Replayer {
   InstructionTest expands_;
   std::int64_t replayed_ = 0;
   // By the old program's ids, what stands for each in the new.
-  std::vector<Id> locals_;
+  std::vector<Alias> locals_;
   std::vector<Value> values_;
   std::vector<Index> indices_;
   std::vector<std::vector<Value>> contents_;
@@ -199,10 +209,10 @@ std::optional<Program> rebuilt(const Program& program, Unrolling unrolling, std:
                 .is_cooperative = program.is_cooperative,
                 .body = {},
                 .unfused_calls = program.unfused_calls};
-  std::vector<Id> externals;
+  std::vector<Alias> externals;
   for (Id local = 0; program.is_external(local); ++local) {
     start.locals.push_back(program.locals[local]);
-    externals.push_back(local);
+    externals.push_back({local});
   }
   Builder builder(std::move(start));
   if (!Replayer(program, externals, std::move(unrolling), budget, expands).run())
@@ -237,7 +247,7 @@ Program expanded(Program program, InstructionTest expands) {
   return *rebuilt(program, {}, no_budget, expands);
 }
 
-void call(const Program& program, std::span<const Id> externals) {
+void call(const Program& program, std::span<const Alias> externals) {
   Replayer(program, externals, {}, no_budget).run();
 }
 

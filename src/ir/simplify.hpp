@@ -18,7 +18,14 @@ using InstructionTest = bool (*)(const Instruction&);
 /// The same computation with each `apply` that `expands` picks replaced by its formula.
 Program expanded(Program program, InstructionTest expands);
 
-/// Adds the program to the one being built, with these locals for its external ones.
-void call(const Program& program, std::span<const Id> externals);
+/// Evenly spaced elements of a local, which stand for a local of another program.
+struct Alias {
+  Id local;
+  Index start = {};
+  std::int64_t step = 1;
+};
+
+/// Adds the program to the one being built, with these for its external locals.
+void call(const Program& program, std::span<const Alias> externals);
 
 }  // namespace corewise::detail::ir

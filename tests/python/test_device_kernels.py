@@ -6,7 +6,9 @@ import re
 import numpy
 import pytest
 from cases import run_cases
-from support import assert_same, child, counting, on_host
+from support import Plain, assert_same, child, counting, on_host
+
+import corewise
 
 
 def plan(np, routine, *shapes, dtype="float64"):
@@ -163,3 +165,41 @@ def test_tuning_moves_a_handover_and_refuses_a_mistake(np):
         assert re.search(
             f'group_bytes.*got "{mistake}"', child(script, COREWISE_GPU_TUNING=mistake)
         )
+
+
+def whole_program(np, x, k):
+    """A scan and a branch, with tables, a search, and updates at each item's own index."""
+    steps, scales = (
+        np.asarray(numpy.arange(-9, 9)),
+        np.asarray(numpy.linspace(-2, 2, 18, dtype="f4")),
+    )
+
+    def step(state, z):
+        total, counts = state
+        place = np.searchsorted(scales, z)
+        counts[(place + k) % 20] += steps[place % 18]
+        total = np.cond(z > 0, lambda t: t + scales[k] * z, lambda t: t / 2, total)
+        return (total, counts), total
+
+    (_, counts), totals = np.scan(step, (0 * x[0], np.zeros(20, "int64")), x)
+    return totals, counts
+
+
+@pytest.mark.parametrize("length", [40, 700])
+def test_a_whole_program_is_one_launch(np, length):
+    rng = numpy.random.default_rng(0)
+    x, k = rng.normal(size=(70, length)), rng.integers(-18, 18, 70)
+    items = [whole_program(Plain(), *item) for item in zip(x, k, strict=True)]
+    gufunc = np.gufunc("(t),()->(t),(m)")(lambda x, k: whole_program(np, x, k))
+    operands = np.asarray(x), np.asarray(k)
+    assert_same(gufunc(*operands), [numpy.array(y) for y in zip(*items, strict=True)], ulps=8)
+    assert np.explain(gufunc, *operands).count("runs it") == 1
+
+
+def test_a_body_draws_what_it_does_on_the_host(np):
+    def walks(xp):
+        rng = xp.random.default_rng(0)
+        step = lambda i, x: x + rng.normal() * rng.integers(1, 4) + rng.random()  # noqa: E731
+        return xp.vmap(lambda x: xp.fori_loop(0, 5, step, x))(xp.zeros(70))
+
+    assert_same(walks(np), on_host(walks(corewise.backend("native"))), ulps=8)

@@ -117,6 +117,21 @@ def test_products_that_feed_a_map(order, dtype):
     check(body, *(real + 1j * imaginary if dtype == "c16" else real).astype(dtype), ulps=20)
 
 
+def test_an_inner_gufunc_reads_a_view_where_it_lies():
+    look_up = np.gufunc("(n),()->()")(lambda x, i: x[i])
+
+    @np.gufunc("(n)->()")
+    def total(x):
+        def step(i, so_far):
+            return so_far + look_up(x[1:], i) * look_up(x[::-1], (i * so_far.astype(int)) % 7)
+
+        return np.fori_loop(0, len(x) - 1, step, 0 * x[0])
+
+    x = numpy.ones((9, 300_000))  # With a copy in each round, this would not end.
+    x[:, 0], x[:, -7:] = 5, 2
+    assert_same(total(x), 2 * x[:, 1:].sum(1))
+
+
 def test_divisions_by_one_value_round_as_division_does():
     rng = numpy.random.default_rng(0)
     x = rng.normal(size=(40_000, 9))
