@@ -60,7 +60,7 @@ std::string printed(const Instruction& step) {
                   shown(step.second), ')');
     case Op::index: return text(index, " = ", arguments);
     case Op::read: return value + element;
-    case Op::write: return text(element, " = ", names.at(0));
+    case Op::write: return text(element, " = ", names.empty() ? "" : names[0]);
     case Op::loop: return "loop " + range;
     case Op::spread: return "spread " + range;
     case Op::repeat: return "repeat " + range;
