@@ -68,7 +68,7 @@ class Lengths {
     const double rounds = loop.rounds().value_or(0);
     const bool is_innermost = std::ranges::none_of(loop.body, &Instruction::is_loop);
     const bool is_short = is_innermost && rounds <= most_unrolled_rounds;
-    return rounds <= most_rounds && unrolled_[loop.result.id] <= (is_short ? 3 : 1) * longest;
+    return rounds <= most_rounds && unrolled_[loop.result.id] <= (is_short ? 8 : 1) * longest;
   }
 
   bool suits_strips(const Instruction& loop, double longest) const {

@@ -10,7 +10,7 @@ from support import Plain, as_tuple, assert_same, child, counting, on_host
 
 import corewise.native as np
 
-LENGTHS = [4, 5, 32, 33, 63, 64, 256, 257, 2048, 2049]
+LENGTHS = [4, 5, 32, 33, 63, 64, 256, 257, 1024, 1025, 2048, 2049]
 STACKS = [1, 3, 37, 259]
 
 

@@ -15,6 +15,7 @@
 #include "core/shape.hpp"
 #include "function/running/chain.hpp"
 #include "function/running/lifetimes.hpp"
+#include "function/running/long_maps.hpp"
 #include "ir/cores.hpp"
 #include "ir/unrolling.hpp"
 
@@ -208,33 +209,13 @@ class Lowering {
     if (call.raises) note_fault(ir::number(uint8, call.fault), any_failed.read(0).re);
   }
 
-  /// Whether the second step only maps the entries of a large product, which nothing else needs.
-  /// Then each can go there from its register.
-  bool is_epilogue(const Step& product, const Step& next) {
-    if (product.is_loop() || next.is_loop() || product.condition() || next.raises) return false;
-    const Operation& map = *next.operation;
-    const bool is_map =
-        map.computation.row().family == Family::elementwise ||
-        (map.program && map.signature.dimensions.empty() && ir::length_of(*map.program) <= 32);
-    if (product.operation->computation.id != PrimitiveId::matmul || !is_map) return false;
-    const Place& entries = product.places[2];
-    const auto lists = [&](const std::vector<VariableId>& storages) {
-      return std::ranges::count(storages, entries.variable) != 0;
-    };
-    const auto fits = [&](const Place& place) {
-      const bool is_output = &place >= next.outputs().data();
-      if (place.variable == entries.variable) {
-        return !is_output && place.offset == entries.offset &&
-               place.layout.dtype == entries.layout.dtype &&
-               place.layout.loop_strides == entries.layout.core_strides;
-      }
-      return !is_output ||
-             std::ranges::count(product.places, place.variable, &Place::variable) == 0;
-    };
-    return element_count(product.loop_shape) == 1 && next.loop_shape == entries.layout.core_shape &&
-           element_count(next.loop_shape) > 64 && locals_[entries.variable] == ir::none &&
-           lists(lifetimes_.beginning[&product]) && lists(lifetimes_.ending[&next]) &&
-           std::ranges::all_of(next.places, fits);
+  /// Whether the two can be a product and its epilogue, with no array between them.
+  bool is_pair(const Step& first, const Step& second) {
+    if (!is_epilogue(first, second)) return false;
+    const VariableId entries = first.places[2].variable;
+    return locals_[entries] == ir::none &&
+           std::ranges::count(lifetimes_.beginning[&first], entries) != 0 &&
+           std::ranges::count(lifetimes_.ending[&second], entries) != 0;
   }
 
   void add_product_and_map(const Step& product, const Step& map) {
@@ -275,11 +256,32 @@ class Lowering {
     });
   }
 
+  /// Gives a long map's new output the local of an input that ends there, which halves the memory
+  /// that it goes through. `first` is the product whose epilogue the map is, or else the map.
+  void reuse_an_input(const Step& first, const Step& map) {
+    std::vector<VariableId>& ending = lifetimes_.ending[&map];
+    const auto is_reusable = [&](VariableId storage) {
+      if (!can_overwrite(map, storage)) return false;
+      const VariableId out = map.outputs().back().variable;
+      const Variable& old = schedule_.storages[storage];
+      const Variable& next = schedule_.storages[out];
+      return locals_[out] == ir::none && locals_[storage] != ir::none &&
+             !builder_.program().is_external(locals_[storage]) && old.kind == next.kind &&
+             old.dtype == next.dtype && old.bytes == next.bytes &&
+             (&first == &map || std::ranges::count(first.places, storage, &Place::variable) == 0);
+    };
+    const auto found = std::ranges::find_if(ending, is_reusable);
+    if (found == ending.end()) return;
+    locals_[map.outputs().back().variable] = locals_[*found];
+    ending.erase(found);
+  }
+
   void add(std::span<const Step> steps) {
     while (!steps.empty()) {
-      const bool is_pair = steps.size() > 1 && is_epilogue(steps[0], steps[1]);
-      const std::span taken = steps.first(is_pair ? 2 : 1);
-      const VariableId unstored = is_pair ? steps[0].places[2].variable : no_variable;
+      const bool are_paired = steps.size() > 1 && is_pair(steps[0], steps[1]);
+      const std::span taken = steps.first(are_paired ? 2 : 1);
+      const VariableId unstored = are_paired ? steps[0].places[2].variable : no_variable;
+      reuse_an_input(taken.front(), taken.back());
       for (const Step& step : taken) {
         for (const VariableId storage : lifetimes_.beginning[&step]) {
           if (storage != unstored) local_of(storage);
@@ -289,7 +291,7 @@ class Lowering {
         add_loop(steps[0]);
       } else {
         builder_.with_temporaries(
-            [&] { is_pair ? add_product_and_map(steps[0], steps[1]) : add_call(steps[0]); });
+            [&] { are_paired ? add_product_and_map(steps[0], steps[1]) : add_call(steps[0]); });
       }
       for (const Step& step : taken) {
         for (const VariableId storage : lifetimes_.ending[&step]) {

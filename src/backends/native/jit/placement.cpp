@@ -22,9 +22,9 @@ constexpr std::int64_t smallest_shared = 64;
 
 /// Going to an element in each lane costs more than transposing it, but less than that and a round
 /// trip to a farther cache. So the larger the core, the more uses of each element it may have.
-bool stays_in_items(std::int64_t size, double accesses) {
+bool stays_in_items(std::int64_t size, double accesses, bool is_input) {
   const double uses = accesses / static_cast<double>(size);
-  return size > 1 << 16 || uses < (size > 2048 ? 4 : size > 256 ? 1.5 : 0.5);
+  return size > 1 << 16 || uses < (size > 2048 ? 4 : size > (is_input ? 256 : 1024) ? 1.5 : 0.5);
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ Placement placement_for(const ir::Program& program, const Geometry& geometry) {
       placement.in_items |= 1U << i;
     } else if (i < geometry.inputs && is_same && is_large) {
       placement.shared |= 1U << i;
-    } else if (is_large && stays_in_items(size, accesses[i])) {
+    } else if (is_large && stays_in_items(size, accesses[i], i < geometry.inputs)) {
       placement.in_items |= 1U << i;
     }
   }
