@@ -72,15 +72,24 @@ std::vector<bool> workspace_locals(const ir::Program& program) {
 
 /// How many vectors to have in flight. Several spread the cost of a call, and hide the latency of
 /// an iteration, but they lengthen the code and crowd the cache.
-int groups_for(const ir::Program& program, std::int64_t length, std::int64_t bytes_per_group) {
-  std::uint64_t wanted = 1;
+int groups_for(const ir::Program& program, const Placement& placement, std::int64_t length,
+               std::int64_t bytes_per_group) {
+  if (placement.width != Placement::Width::any) return 1;
+  for (ir::Id i = 0; i < program.operands; ++i) {
+    // Such items all fall in the same few sets of the cache, which have room for only one vector's.
+    if (placement.home_of(i) == Home::items && program.locals[i].bytes() % 2048 == 0) return 1;
+  }
+  bool iterates = false;
+  bool calls = false;
   ir::for_each_instruction(program.body, [&](const ir::Instruction& step) {
-    if (step.op == ir::Op::repeat) wanted = std::max<std::uint64_t>(wanted, 2);
-    if (is_call(step)) wanted = 8;
+    iterates = iterates || step.op == ir::Op::repeat;
+    calls = calls || is_call(step);
   });
-  const std::int64_t affordable = std::min(1600 / (length + 1), (512 << 10) / bytes_per_group);
-  return static_cast<int>(
-      std::clamp<std::uint64_t>(std::bit_floor<std::uint64_t>(affordable), 1, wanted));
+  // A loop's state wants to stay in registers.
+  const std::int64_t affordable =
+      std::min((iterates ? 800 : 1600) / (length + 1), (512 << 10) / bytes_per_group);
+  const int wanted = calls ? 8 : iterates ? 2 : 1;
+  return std::clamp(static_cast<int>(std::bit_floor<std::uint64_t>(affordable)), 1, wanted);
 }
 
 std::string_view macro_for(Home home) {
@@ -185,9 +194,7 @@ VectorC::VectorC(const ir::Program& simple, const Placement& placement)
   const bool is_alone = placement.width == Placement::Width::one_item;
   const std::int64_t lanes = is_alone ? 1 : instruction_set().vector_bytes / widest;
   const int groups =
-      placement.width != Placement::Width::any
-          ? 1
-          : groups_for(program, ir::length_of(simple), lanes * (staged_bytes + placed_bytes));
+      groups_for(program, placement, ir::length_of(simple), lanes * (staged_bytes + placed_bytes));
   needs.granule = lanes * groups;
   needs.width = std::max<std::int64_t>(std::max(needs.granule, needs.narrowest),
                                        std::bit_floor<std::uint64_t>((16 << 10) / staged_bytes));
