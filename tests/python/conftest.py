@@ -74,6 +74,14 @@ def np(request):
     return corewise.backend(request.param)
 
 
+@pytest.fixture(params=["native", "disk", "opencl"])
+def anywhere(request):
+    """The namespace of a back end of each kind."""
+    if not (info := corewise.backends()[request.param]).available:
+        pytest.skip(info.reason)
+    return corewise.backend(request.param)
+
+
 @pytest.fixture
 def small_budget_and_own_folder(tmp_path):
     disk = corewise.backend("disk")

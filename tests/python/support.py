@@ -192,6 +192,14 @@ def counting():
     gained.update({name: now - before[name] for name, now in corewise.counters().items()})
 
 
+def launches(gufunc, *operands):
+    """Those of a call that is not the first."""
+    gufunc(*operands)
+    with counting() as gained:
+        gufunc(*operands)
+    return gained["launches"]
+
+
 def heat(function, *operands):
     """Calls it on its operands over and over, until all that it runs is compiled."""
     stacks = [

@@ -2,8 +2,7 @@
 
 import numpy
 import pytest
-from support import assert_same, memory_limit
-from test_traced_regions import anywhere, launches  # noqa: F401
+from support import assert_same, launches, memory_limit
 
 import corewise.disk
 

@@ -2,20 +2,13 @@
 
 import numpy
 import pytest
-from support import assert_same, counting, on_host, twin
+from support import assert_same, launches, on_host, twin
 from test_traced_bodies import traced
 
 import corewise
 import corewise.native as native
 
 TABLE = numpy.random.default_rng(0).normal(size=50_000)
-
-
-@pytest.fixture(params=["native", "disk", "opencl"])
-def anywhere(request):
-    if not (info := corewise.backends()[request.param]).available:
-        pytest.skip(info.reason)
-    return corewise.backend(request.param)
 
 
 def radius(np, a):
@@ -70,13 +63,6 @@ BODIES = [around, within, until, many_values, long_sort, large_order, wide]
 def stacks(count=40):
     rng = numpy.random.default_rng(0)
     return rng.uniform(-1, 1, (count, 3, 3)), rng.uniform(-1, 1, (count, 3))
-
-
-def launches(gufunc, *operands):
-    gufunc(*operands)
-    with counting() as gained:
-        gufunc(*operands)
-    return gained["launches"]
 
 
 @pytest.mark.parametrize("body", BODIES)
