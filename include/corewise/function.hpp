@@ -3,8 +3,9 @@
 // Functions written with ordinary array operations, and run as fused kernels.
 //
 // The body of such a function is traced: it runs once, on arrays that have shapes and dtypes but no
-// values, and what it does to them is recorded. So it must not read a value,
-// or change an array that it did not make. What it captures is copied at that moment.
+// values, and what it does to them is recorded. So it must not read a value, or change an array
+// that it did not make. What it captures is copied at that moment, except a Generator, which gives
+// fresh numbers to each item, round and call.
 
 #include <array>
 #include <concepts>

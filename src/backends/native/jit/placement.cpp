@@ -16,9 +16,8 @@ constexpr double long_item = 50e3;
 /// A shorter stack is cut finer, so that it keeps all threads busy.
 constexpr std::int64_t long_stack = 256;
 
-/// In elements. A smaller shared operand is as good in lanes, and then one kernel serves either
-/// way.
-constexpr std::int64_t smallest_shared = 64;
+/// In elements. A smaller operand is as good in lanes, where one kernel serves all calls.
+constexpr std::int64_t smallest_elsewhere = 64;
 
 /// Going to an element in each lane costs more than transposing it, but less than that and a round
 /// trip to a farther cache. So the larger the core, the more uses of each element it may have.
@@ -41,12 +40,12 @@ Placement placement_for(const ir::Program& program, const Geometry& geometry) {
     const std::int64_t size = program.locals[i].size;
     const Dims& steps = geometry.layouts[i].loop_strides;
     const bool is_same = std::ranges::all_of(steps, [](std::int64_t step) { return step == 0; });
-    const bool is_large = size >= smallest_shared;
-    if (placement.width == Placement::Width::one_item) {
-      placement.in_items |= 1U << i;
-    } else if (i < geometry.inputs && is_same && is_large) {
+    const bool is_alone = placement.width == Placement::Width::one_item;
+    const bool is_input = i < geometry.inputs;
+    if (!is_alone && size < smallest_elsewhere) continue;
+    if (!is_alone && is_input && is_same) {
       placement.shared |= 1U << i;
-    } else if (is_large && stays_in_items(size, accesses[i], i < geometry.inputs)) {
+    } else if (is_alone || stays_in_items(size, accesses[i], is_input)) {
       placement.in_items |= 1U << i;
     }
   }
