@@ -4,6 +4,7 @@
 
 #include <corewise/detail/api.hpp>
 #include <corewise/errors.hpp>
+#include <stdexcept>
 #include <string>
 
 namespace corewise::detail {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <corewise/function.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <deque>

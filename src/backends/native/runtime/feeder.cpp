@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "core/shape.hpp"
 #include "dispatch/failure_log.hpp"
