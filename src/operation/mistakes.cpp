@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <corewise/backends.hpp>
 #include <corewise/detail/mistake_hook.hpp>
 #include <string>
 #include <string_view>
