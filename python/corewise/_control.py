@@ -10,6 +10,7 @@ import numpy
 
 from corewise import _core
 from corewise._captures import watched_round
+from corewise._functions import _check_callable
 from corewise._trees import LEAF, Structure, flatten, is_list_of_numbers
 
 if TYPE_CHECKING:
@@ -22,8 +23,7 @@ _State = TypeVar("_State")
 
 
 def _watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    if not callable(function):
-        raise TypeError(f"{name}: wants a function, got {type(function).__name__}")
+    _check_callable(name, function)
     return watched_round(name, function)
 
 

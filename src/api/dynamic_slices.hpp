@@ -1,6 +1,6 @@
 #pragma once
 
-// `x[i, j, ...]` for int64 scalars that cannot be out of bounds, so that no failure is watched for.
+// `x[i, j, ...]` for int64 indices that cannot be out of bounds, so that no failure is watched for.
 
 #include <corewise/array.hpp>
 #include <string_view>

@@ -1,5 +1,5 @@
 #include "api/compose.hpp"
-#include "api/selection.hpp"
+#include "api/dynamic_slices.hpp"
 
 namespace corewise {
 namespace {
@@ -8,10 +8,10 @@ namespace {
 Array on_segments(const Array& x, const Array& knots, const Array& values) {
   const Array low = searchsorted(knots[Slice{1}], x, Side::right);
   const Array high = minimum(low + 1, knots.size() - 1);
-  const Array x0 = detail::take_in_bounds(knots, low);
-  const Array x1 = detail::take_in_bounds(knots, high);
-  const Array y0 = detail::take_in_bounds(values, low);
-  const Array y1 = detail::take_in_bounds(values, high);
+  const Array x0 = detail::get_in_bounds("take", knots, {low});
+  const Array x1 = detail::get_in_bounds("take", knots, {high});
+  const Array y0 = detail::get_in_bounds("take", values, {low});
+  const Array y1 = detail::get_in_bounds("take", values, {high});
   const Array slope = (y1 - y0) / (x1 - x0);
   Array line = where(x == x0, y0, (slope * (x - x0)) + y0);
   if (!detail::is_traced(line) && all(isfinite(line)) && isfinite(knots[-1] - knots[0]))

@@ -1,7 +1,5 @@
 // Indexing with arrays, as gathers and scatters.
 
-#include "api/selection.hpp"
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -280,12 +278,6 @@ class Addressing {
 };
 
 }  // namespace
-
-Array take_in_bounds(const Array& vector, const Array& indices) {
-  return execute(gather_of("take", 1, Bounds::kept), {vector, indices},
-                 {.signature = {vector.dtype(), int64, vector.dtype()}, .order = Order::C});
-}
-
 }  // namespace detail
 
 using detail::Addressing;

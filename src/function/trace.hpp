@@ -37,6 +37,12 @@ void for_each_use(auto& step, const auto& visit) {
   for (auto& inner : step.body) for_each_use(inner, visit);
 }
 
+/// Calls `visit(value)` for each that the step defines for the steps after it.
+void for_each_result(const Step& step, const auto& visit) {
+  for (const Place& output : step.outputs()) visit(output.variable);
+  for (const Carry& carry : step.carries) visit(carry.final);
+}
+
 /// A line for each step, with the traces that it calls indented below it.
 std::string print(const Trace& trace);
 

@@ -49,7 +49,7 @@ void move_first_back(std::span<Step> steps) {
     waits.push_back(waits.empty() || count_uses(step, waiting) != 0);
     if (!waits.back()) continue;
     if (!is_pure(step)) return;
-    for (const VariableId value : outputs_of(step)) waiting.insert(value);
+    for_each_result(step, [&](VariableId value) { waiting.insert(value); });
   }
   Steps ordered;
   for (const bool late : {false, true}) {

@@ -74,10 +74,11 @@ std::vector<bool> steps_that_stay(const Trace& trace, const Step& loop) {
     const Step& step = loop.body[i];
     if (stays[i]) return false;
     bool is_tied = !may_be_hoisted(trace, step);
-    for_each_use(step, [&](VariableId value) { is_tied = is_tied || inside.contains(value); });
-    for (const VariableId value : outputs_of(step)) is_tied = is_tied || inside.contains(value);
+    const auto heed = [&](VariableId value) { is_tied = is_tied || inside.contains(value); };
+    for_each_use(step, heed);
+    for_each_result(step, heed);
     if (!is_tied) return false;
-    for (const VariableId value : outputs_of(step)) inside.insert(value);
+    for_each_result(step, [&](VariableId value) { inside.insert(value); });
     // What it updates stays too, or each round would have to copy that.
     for (const VariableId value : updated_by(step)) {
       if (trace.values[value].kind == Variable::Kind::temporary) inside.insert(value);

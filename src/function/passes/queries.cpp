@@ -33,13 +33,6 @@ bool is_branch(const Step& step) {
          std::ranges::count(step.carries, step.condition()->variable, &Carry::current) == 0;
 }
 
-std::vector<VariableId> outputs_of(const Step& step) {
-  std::vector<VariableId> values;
-  for (const Place& output : step.outputs()) values.push_back(output.variable);
-  for (const Carry& carry : step.carries) values.push_back(carry.final);
-  return values;
-}
-
 std::vector<VariableId> updated_by(const Step& step) {
   std::vector<VariableId> values;
   for (const Place& output : step.outputs()) {

@@ -20,8 +20,6 @@ bool is_pure(const Step& step);
 /// Whether it is a side of `cond`: a loop of one round, whose condition comes from outside.
 bool is_branch(const Step& step);
 
-/// The values that it defines for later steps.
-std::vector<VariableId> outputs_of(const Step& step);
 /// The values whose storage it wants to take over.
 std::vector<VariableId> updated_by(const Step& step);
 

@@ -26,13 +26,15 @@ using ir::Window;
 
 std::int64_t real_size(DType dtype) { return itemsize(real_dtype(dtype)); }
 
-double calls_in(const std::vector<Step>& steps) {
+/// Unlike `calls_in`, it counts the steps of the programs that they call, to compare with
+/// `ir::work_of`.
+double unfused_calls_in(const std::vector<Step>& steps) {
   constexpr std::int64_t usual_rounds = 5;  // Of a loop that can end early, as `work_of` has it.
   double calls = 0;
   for (const Step& step : steps) {
     const std::int64_t rounds = step.condition() ? std::min(step.limit, usual_rounds) : step.limit;
     calls += !step.is_loop() ? step.operation->program ? step.operation->program->unfused_calls : 1
-                             : static_cast<double>(rounds) * calls_in(step.body);
+                             : static_cast<double>(rounds) * unfused_calls_in(step.body);
   }
   return calls;
 }
@@ -60,7 +62,7 @@ class Lowering {
                   [&](const Step& step) { program.can_fail = program.can_fail || step.raises; });
     status_ = ir::new_window(uint8, {});
     status_.write(0, {ir::number(uint8, 0)});
-    program.unfused_calls = calls_in(schedule.steps);
+    program.unfused_calls = unfused_calls_in(schedule.steps);
     add(schedule.steps);
   }
 

@@ -23,12 +23,6 @@ std::vector<VariableId> tables_of(const Trace& trace);
 /// Whether a part that needs the value gets it as an operand. Of any other it has its own.
 bool is_passed(const Variable& value);
 
-/// Calls `visit(value)` for each that the step defines for the steps after it.
-void for_each_result(const Step& step, const auto& visit) {
-  for (const Place& output : step.outputs()) visit(output.variable);
-  for (const Carry& carry : step.carries) visit(carry.final);
-}
-
 /// The values that the step uses and does not define, each once, if `is_passed`.
 std::vector<VariableId> operands_of(const Trace& trace, const Step& step);
 
