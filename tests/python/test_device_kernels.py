@@ -48,6 +48,22 @@ def test_scans_of_any_length_along_either_axis(np, dtype):
     assert_same(np.subtract.accumulate(np.asarray(x), 1), numpy.subtract.accumulate(x, 1))
 
 
+@pytest.mark.parametrize("dtype", ["int8", "float64", "complex128"])
+def test_sorts_are_stable_at_any_length(np, dtype):
+    """A thread takes 7 elements and a group 1,792."""
+    rng = numpy.random.default_rng(0)
+    shapes = [(1, 1), (300, 7), (129, 8), (3, 897), (2, 1792), (2, 1793), (2, 3585), (1, 5 * 1792)]
+    for shape in shapes:
+        x = rng.integers(-40, 40, shape).astype(dtype)
+        if dtype != "int8":
+            x[x == 7] = numpy.nan
+        ours = np.asarray(x)
+        assert_same(np.sort(ours), numpy.sort(x))
+        assert_same(np.argsort(ours, stable=True), x.argsort(stable=True))
+    x = x.reshape(-1, 4)[::-1]
+    assert_same(np.argsort(ours.reshape(-1, 4)[::-1], 0, stable=True), x.argsort(0, stable=True))
+
+
 def test_the_first_extreme_is_found_without_a_copy(np):
     rng = numpy.random.default_rng(0)
     for shape in [(1, 1), (32, 33), (3, 1025)]:

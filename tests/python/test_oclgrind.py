@@ -33,6 +33,7 @@ KINDS = {
     "reduce": "agree(lambda np, x, i: (x.sum(), x.sum(0), x[::-1, ::3].max(1), x.argmax(1)))",
     "scan": "agree(lambda np, x, i: (x.cumsum(), x.cumsum(0), np.subtract.accumulate(x[0])))",
     "sort": "agree(lambda np, x, i: (np.argsort(i, stable=True), np.searchsorted(np.sort(i), i)))",
+    "merges": "agree(lambda np, x, i: (np.sort(x), np.argsort(x.ravel(), stable=True)))",
     "gather": "agree(lambda np, x, i: (x[x > 7], x[i], x[i, i], np.nonzero(x)[1]))",
     "scatter": "agree(lambda np, x, i: (np.add.at(x, (i, i), i), x.__setitem__(i, 1), x)[-1])",
     "long runs": "agree(lambda np, x, i: (np.add.at(x[0], (x > 0).ravel() * 1, x.ravel()), x)[-1])",
