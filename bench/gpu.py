@@ -1,29 +1,43 @@
-"""Times a device's stacks against CuPy and PyTorch, where those can use a GPU.
+"""Times a device against CuPy, PyTorch and JAX, where those can use a GPU.
 
-Usage: gpu.py [BACKEND [ITEMS]]    By default cuda, and a million of the smallest matrices.
+Usage: gpu.py [BACKEND [ITEMS [PATTERN]]]    By default cuda, a million of the smallest matrices,
+                                             and all tables. The pattern chooses tables or rows.
 """
 
 import functools
 import importlib
 import importlib.util
+import os
+import re
 import sys
+import time
 import timeit
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import gpu_jobs
 import numpy
-from bodies import KALMAN, kalman, tracks
+import plain_numpy
+from gpu_jobs import Job
+from program_peers import jax_as_corewise
 from tables import print_rows, speed_up
 from timing import best_times
 
 import corewise
 
-BACKEND = sys.argv[1] if len(sys.argv) > 1 else "cuda"
-ITEMS = int(sys.argv[2]) if len(sys.argv) > 2 else 1_000_000
-CALLS = 5  # Between waits, so that the queue stays full.
-ours: Any = corewise.backend(BACKEND)
-rng = numpy.random.default_rng(0)
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+
+TABLES = {
+    "Small matrices": (gpu_jobs.small_matrices, ["CuPy", "PyTorch"]),
+    "Large matrices": (gpu_jobs.large_matrices, ["CuPy", "PyTorch"]),
+    "Arrays": (gpu_jobs.arrays, ["CuPy", "PyTorch"]),
+    "Programs": (gpu_jobs.programs, ["JAX"]),
+}
+MODULES = {"CuPy": "cupy", "PyTorch": "torch", "JAX": "jax"}
+CHECKED_ITEMS = 8
+CALLS = 10  # Of a short job, between waits, so that the queue stays full.
+SHORT = 0.005
 
 
 @dataclass
@@ -31,110 +45,91 @@ class Library:
     np: Any
     upload: Callable[[Any], Any]
     download: Callable[[Any], Any]
+    wait_for: Callable[[Any], Any]
 
 
-def libraries() -> dict[str, Library]:
-    found = {
-        "Corewise": Library(ours, ours.asarray, lambda x: numpy.asarray(x.to_device("native")))
-    }
-    if BACKEND.startswith("cuda") and importlib.util.find_spec("cupy"):
-        cupy = importlib.import_module("cupy")
-        found["CuPy"] = Library(cupy, cupy.asarray, cupy.asnumpy)
-    if BACKEND.startswith("cuda") and importlib.util.find_spec("torch"):
-        torch = importlib.import_module("torch")
-        found["PyTorch"] = Library(
-            torch, lambda x: torch.tensor(x).cuda(), lambda x: x.cpu().numpy()
+@functools.cache
+def library(name: str, backend: str) -> Library:
+    if name == "Corewise":
+        ours: Any = corewise.backend(backend)
+        return Library(
+            ours,
+            ours.asarray,
+            lambda x: numpy.asarray(x.to_device("native")),
+            lambda x: x[(0,) * x.ndim].item(),
         )
-    return found
+    if name == "JAX":
+        np = jax_as_corewise()
+        return Library(np, np.asarray, numpy.asarray, np.jax.block_until_ready)
+    peer = importlib.import_module(MODULES[name])
+    if name == "CuPy":
+        return Library(peer, peer.asarray, peer.asnumpy, lambda x: x.device.synchronize())
+    return Library(
+        peer,
+        lambda x: peer.from_numpy(x).cuda(),
+        lambda x: x.cpu().numpy(),
+        lambda _: peer.cuda.synchronize(),
+    )
 
 
-LIBRARIES = libraries()
+def few_of(stack: Any) -> Any:
+    return stack[:: max(len(stack) // CHECKED_ITEMS, 1)]
 
 
-def routine(name: str) -> Callable[..., Any]:
-    """It gives a result that does not depend on the signs of vectors."""
-
-    def call(np: Any, *operands: Any) -> Any:
-        result = getattr(np if name == "matmul" else np.linalg, name)(*operands)
-        return result[{"eigh": 0, "svd": 1}[name]] if isinstance(result, tuple) else result
-
-    return call
+def expected(job: Job, operands: list[Any]) -> Any:
+    first_stack = len(operands) - job.stacks
+    few = [few_of(x) if i >= first_stack else x for i, x in enumerate(operands)]
+    return job.answer(job.form(plain_numpy)(*few))
 
 
-traced_kalman = ours.gufunc(KALMAN)(kalman(ours, None))
+def checked_timer(job: Job, name: str, backend: str, operands: list[Any], wanted: Any) -> tuple[Any, int]:
+    """Checks the library's result. Gives a timer, and the count of calls that it makes."""
+    own = library(name, backend)
+    call = functools.partial(job.own_forms.get(name, job.form)(own.np), *map(own.upload, operands))
+    got = job.answer(call())
+    got = own.download(few_of(got) if job.stacks else got)
+    error = abs(got - wanted).max() / abs(wanted).max()
+    assert error < job.tolerance, f"{job.title}: {name} is wrong by {error}"
+
+    def run(calls: int) -> None:
+        for _ in range(calls):
+            result = call()
+        own.wait_for(result[0] if isinstance(result, tuple) else result)
+
+    start = time.perf_counter()
+    run(1)
+    calls = CALLS if time.perf_counter() - start < SHORT else 1
+    return timeit.Timer(functools.partial(run, calls)), calls
 
 
-def kalman_update(np: Any, x: Any, P: Any, z: Any, H: Any, R: Any) -> Any:
-    if np is ours:
-        return traced_kalman(x, P, z, H, R)[0]
-    HP = H @ P
-    K = np.linalg.solve(HP @ H.mT + R, HP).mT
-    return (x + (K @ (z[..., None] - H @ x[..., None]))[..., 0], P - K @ HP)[0]
-
-
-def seconds(function: Callable[..., Any], given: list[Any], calls: int = CALLS) -> dict[str, float]:
-    """For each library that can run it. Results are compared with NumPy's on the first items."""
-    wanted = function(numpy, *(x[:100] for x in given))
+def row(job: Job, names: list[str], backend: str) -> list[str]:
+    operands = job.operands()
+    wanted = expected(job, operands)
     timers = {}
-    for name, library in LIBRARIES.items():
-        call = functools.partial(function, library.np, *map(library.upload, given))
+    for name in names:
         try:
-            got = library.download(call()[:100])
+            timers[name] = checked_timer(job, name, backend, operands, wanted)
         except (RuntimeError, MemoryError) as error:
-            if library.np is ours:
+            if name == "Corewise":
                 raise
-            print(f"{name} has failed: {error}", file=sys.stderr)
-            continue
-        numpy.testing.assert_allclose(got, wanted, 1e-8, 1e-8, err_msg=name)
-
-        def run(call: Callable[[], Any] = call) -> None:
-            result = [call() for _ in range(calls)][-1]
-            float(result[(0,) * result.ndim])
-
-        timers[name] = timeit.Timer(run)
-    return {
-        name: t / calls for name, t in zip(timers, best_times([*timers.values()], 2), strict=True)
-    }
-
-
-def row(label: str, times: dict[str, float], target: float, share: str = "") -> list[str]:
+            print(f"{job.title}: {name} has failed: {str(error)[:100]}", file=sys.stderr)
+    best = best_times([timer for timer, _ in timers.values()], 2)
+    times = {name: t / calls for (name, (_, calls)), t in zip(timers.items(), best, strict=True)}
     own, *peers = times.values()
-    shown = [f"{times[name] * 1e3:,.3f}" if name in times else "" for name in LIBRARIES]
-    return [label, *shown, speed_up(min(peers) / own, target) if peers else "", share]
+    shown = [f"{times[name] * 1e3:,.3f}" if name in times else "fails" for name in names]
+    return [job.title, *shown, speed_up(min(peers) / own, job.target) if peers else ""]
 
 
-def main() -> None:
-    print(corewise.backends()[BACKEND.partition(":")[0]].details, end="\n\n")
-    block = rng.random((ITEMS, 32))
-    bandwidth = 2 * block.nbytes / seconds(lambda np, x: np.negative(x), [block])["Corewise"]
-    print(f"A pass over {block.nbytes >> 20} MiB moves {bandwidth / 1e9:,.0f} GB/s.\n")
-    rows = []
-    for n in (3, 4, 8, 16, 32):
-        count = ITEMS if n <= 4 else max(ITEMS * 16 // n**2, 1)
-        a = rng.uniform(-1, 1, (count, n, n))
-        a = a + a.mT + 2 * n * numpy.eye(n)
-        for name in ("solve", "inv", "cholesky", "eigh", "svd", "matmul"):
-            given = {"solve": [a, a[..., :1].copy()], "matmul": [a, a.copy()]}.get(name, [a])
-            times = seconds(routine(name), given, 1 if name in ("eigh", "svd") else CALLS)
-            target = {"eigh": 10, "svd": 10, "matmul": 0.9}.get(name, 3) if n <= 4 else 0.9
-            moved = sum(x.nbytes for x in given) + given[-1].nbytes
-            share = (
-                "" if name in ("eigh", "svd") else f"{moved / times['Corewise'] / bandwidth:.0%}"
-            )
-            rows.append(row(f"`{name}`, {count:,} of {n}×{n}", times, target, share))
-    rows.append(
-        row(f"Kalman update, {ITEMS:,} items", seconds(kalman_update, tracks(rng, ITEMS)), 10)
-    )
-    order = 4 * round(ITEMS**0.5)
-    rows.append(
-        row(
-            f"`matmul`, {order}²",
-            seconds(routine("matmul"), [*rng.random((2, 1, order, order))]),
-            0.95,
-        )
-    )
-    print_rows(["float64, ms", *LIBRARIES, "over the faster (target)", "of that bandwidth"], rows)
+def main(backend: str = "cuda", items: str = "1000000", pattern: str = "") -> None:
+    print(corewise.backends()[backend.partition(":")[0]].details, end="\n\n")
+    for table, (jobs, peers) in TABLES.items():
+        names = ["Corewise"]
+        if backend.startswith("cuda"):
+            names += [name for name in peers if importlib.util.find_spec(MODULES[name])]
+        chosen = [job for job in jobs(int(items)) if re.search(pattern, f"{table}: {job.title}")]
+        rows = [row(job, names, backend) for job in chosen]
+        print_rows([f"{table}, ms", *names, "over the fastest (target)"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
