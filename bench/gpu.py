@@ -82,7 +82,9 @@ def expected(job: Job, operands: list[Any]) -> Any:
     return job.answer(job.form(plain_numpy)(*few))
 
 
-def checked_timer(job: Job, name: str, backend: str, operands: list[Any], wanted: Any) -> tuple[Any, int]:
+def checked_timer(
+    job: Job, name: str, backend: str, operands: list[Any], wanted: Any
+) -> tuple[Any, int]:
     """Checks the library's result. Gives a timer, and the count of calls that it makes."""
     own = library(name, backend)
     call = functools.partial(job.own_forms.get(name, job.form)(own.np), *map(own.upload, operands))

@@ -165,7 +165,9 @@ def programs(items: int) -> Iterator[Job]:
         )
 
     count = max(items // 20, 2)
-    yield job("Kalman filter and smoother, {:,} × 100", "kalman_smoother", "smooth", count, stacks=2)
+    yield job(
+        "Kalman filter and smoother, {:,} × 100", "kalman_smoother", "smooth", count, stacks=2
+    )
     yield job("Lorenz ensemble, {:,} × 1,000", "lorenz", "path", count)
     yield job("Hidden Markov, {:,} × {}", "hidden_markov", "log_likelihood", count, 500)
     yield job("Levenberg-Marquardt, {:,} × 256", "peak_fits", "fit", count)

@@ -1,12 +1,18 @@
-"""NumPy, with Corewise's gufuncs and loops as Python's own loops: slow, and plainly right.
+"""NumPy, with Corewise's gufuncs and loops as Python's own loops, and its derivatives as differences:
+slow, and plainly right.
 
 Benchmarks and tests run a program's source on it, to learn what the results must be.
 """
 
+import types
 from collections.abc import Callable
 from typing import Any
 
 import numpy
+import scipy.linalg
+import scipy.optimize
+
+linalg = types.SimpleNamespace(**vars(numpy.linalg), solve_triangular=scipy.linalg.solve_triangular)
 
 
 def __getattr__(name: str) -> Any:
@@ -71,3 +77,49 @@ def cond(
     chosen: Any, if_true: Callable[..., Any], if_false: Callable[..., Any], *operands: Any
 ) -> Any:
     return (if_true if chosen else if_false)(*operands)
+
+
+def fuse(function: Callable[..., Any]) -> Callable[..., Any]:
+    return function
+
+
+def jacobian(f: Callable[..., Any]) -> Callable[..., Any]:
+    """For the first argument, by central differences of the fourth order."""
+
+    def call(tree: Any, *others: Any) -> Any:
+        point = _leafwise(lambda x: numpy.array(x, float), tree)
+
+        def slope(x: Any, index: tuple[int, ...]) -> Any:
+            center, step, values = x[index], 1e-3, []
+            for distance in (-2, -1, 1, 2):
+                x[index] = center + distance * step
+                values.append(numpy.array(f(point, *others)))
+            x[index] = center
+            return (values[0] - 8 * values[1] + 8 * values[2] - values[3]) / (12 * step)
+
+        def block(x: Any) -> Any:
+            slopes = numpy.stack([slope(x, index) for index in numpy.ndindex(x.shape)], -1)
+            return slopes.reshape(slopes.shape[:-1] + x.shape)
+
+        return _leafwise(block, point)
+
+    return call
+
+
+grad = jacfwd = jacrev = jacobian
+
+
+def value_and_grad(f: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *arguments: (f(*arguments), grad(f)(*arguments))
+
+
+def hessian(f: Callable[..., Any]) -> Callable[..., Any]:
+    return jacobian(jacobian(f))
+
+
+def _curve_fits(model: Callable[..., Any], points: Any, observed: Any, guess: Any) -> Any:
+    fits = [scipy.optimize.curve_fit(model, points, y, guess) for y in observed]
+    return tuple(map(numpy.array, zip(*fits, strict=True)))
+
+
+optimize = types.SimpleNamespace(curve_fit=_curve_fits)

@@ -29,6 +29,11 @@ def jax_as_corewise() -> Any:
         "random": numpy.random,
         "gufunc": lambda text: lambda body: jax.jit(jax.numpy.vectorize(body, signature=text)),
         "scan": jax.lax.scan,
+        "fuse": jax.jit,
+        "linalg": types.SimpleNamespace(
+            **vars(jax.numpy.linalg), solve_triangular=jax.scipy.linalg.solve_triangular
+        ),
+        **{x: getattr(jax, x) for x in ("grad", "value_and_grad", "jacfwd", "jacrev", "hessian")},
         "while_loop": lambda test, body, state, **_: jax.lax.while_loop(test, body, state),
     }
     return types.SimpleNamespace(**vars(jax.numpy) | own)

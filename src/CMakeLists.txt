@@ -48,9 +48,10 @@ set_source_files_properties(ir/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
                             COMPILE_OPTIONS "-Os;-fno-sanitize=all")
 corewise_layer(operation ir dispatch/*.cpp operation/*.cpp)
 corewise_layer(api operation api/*.cpp)
-corewise_layer(function api function/*.cpp function/*/*.cpp bodies/*.cpp)
+corewise_layer(function api function/*.cpp function/*/*.cpp)
+corewise_layer(transform function transform/*.cpp transform/*/*.cpp bodies/*.cpp optimize/*.cpp)
 
-corewise_layer(backends function backends/*.cpp backends/common/*.cpp)
+corewise_layer(backends transform backends/*.cpp backends/common/*.cpp)
 corewise_layer(native backends backends/blas/*.cpp backends/native/*.cpp
                backends/native/runtime/*.cpp backends/native/elementwise/*.cpp
                backends/native/matrix/*.cpp backends/native/jit/*.cpp)

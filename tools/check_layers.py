@@ -29,7 +29,7 @@ LAYERS = {
     "operation": {"gufunc.hpp", "define.hpp", "reduction.hpp"},
 }
 # These may include any public header.
-ORDER = [*LAYERS, "api", "function", "bodies", "backends"]
+ORDER = [*LAYERS, "api", "function", "transform", "bodies", "optimize", "backends"]
 
 # For each folder of backends/: the highest layer that it may include, and what else of backends/.
 BACKENDS = {

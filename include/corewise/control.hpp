@@ -135,7 +135,7 @@ auto scan(F&& f, const Carry& init, const Xs& xs, const ScanLoopOptions& options
   };
   const detail::Arrays results =
       detail::scan(step, detail::leaves_of(init), detail::leaves_of(xs), options);
-  detail::TreeBuilder builder(results);
+  detail::TreeBuilder<> builder{detail::NextArray(results)};
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `f` is traced even for a length of 0
   return std::pair{builder.like(init), builder.like(std::get<1>(returned.value()))};
 }

@@ -8,6 +8,7 @@
 #include <corewise/creation.hpp>
 #include <corewise/cuda.hpp>
 #include <corewise/define.hpp>
+#include <corewise/derivatives.hpp>
 #include <corewise/disk.hpp>
 #include <corewise/dtype_info.hpp>
 #include <corewise/elementwise.hpp>
@@ -19,6 +20,7 @@
 #include <corewise/nans.hpp>
 #include <corewise/norms.hpp>
 #include <corewise/operators.hpp>
+#include <corewise/optimize.hpp>
 #include <corewise/random.hpp>
 #include <corewise/reduction.hpp>
 #include <corewise/searching.hpp>

@@ -74,6 +74,8 @@ struct Traceable {
     };
   }
 
+  static auto bundle(const Arrays& results) { return bundled<Returned>(results); }
+
   static auto typed(FusedCall call) {
     return [call = std::move(call)](const InputFor<Parameters>&... inputs) {
       return bundled<Returned>(call(std::array<Input, sizeof...(Parameters)>{inputs...}));

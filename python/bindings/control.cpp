@@ -14,12 +14,6 @@ namespace {
 using detail::Arrays;
 using detail::Inputs;
 
-/// Plain numbers stay weak.
-Inputs inputs_from(std::string_view function, nb::handle sequence) {
-  const auto operands = naming(function, [&] { return from<std::vector<Operand>>(sequence); });
-  return {operands.begin(), operands.end()};
-}
-
 /// Plain numbers take the dtypes that they have on their own.
 Inputs state_from(std::string_view function, nb::handle sequence) {
   const Arrays arrays = arrays_from(function, sequence);

@@ -42,6 +42,8 @@ NB_MODULE(_core, module) {
   bind_functions(module);
   bind_tracing(module);
   bind_control(module);
+  bind_derivatives(module);
+  bind_optimize(module);
   bind_disk(module);
   bind_exchange(module);
   detail::set_long_call_hooks(&hooks);

@@ -18,6 +18,8 @@ void bind_ndarray(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_tracing(nb::module_& module);
 void bind_control(nb::module_& module);
+void bind_derivatives(nb::module_& module);
+void bind_optimize(nb::module_& module);
 void bind_disk(nb::module_& module);
 void bind_exchange(nb::module_& module);
 
@@ -47,6 +49,8 @@ auto naming(std::string_view function, const F& convert) {
 /// The arguments of a traced body, and its results.
 nb::tuple values_of(std::span<const Array> arrays);
 std::vector<Array> arrays_from(std::string_view function, nb::handle sequence);
+/// The same, but plain numbers stay weak.
+std::vector<Input> inputs_from(std::string_view function, nb::handle sequence);
 
 /// An integer past 64 bits counts as a float beside floats, or where only its rank matters.
 void settle_huge_integers(const Gufunc& gufunc, std::span<Operand> operands);

@@ -72,6 +72,11 @@ Arrays arrays_from(std::string_view function, nb::handle sequence) {
   return naming(function, [&] { return from<Arrays>(sequence); });
 }
 
+detail::Inputs inputs_from(std::string_view function, nb::handle sequence) {
+  const auto operands = naming(function, [&] { return from<std::vector<Operand>>(sequence); });
+  return {operands.begin(), operands.end()};
+}
+
 void bind_tracing(nb::module_& module) {
   module.def("is_tracing", [] { return detail::current_scope() != 0; });
 

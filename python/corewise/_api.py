@@ -6,10 +6,12 @@ from math import e as e, inf as inf, nan as nan, pi as pi
 
 from numpy import errstate as errstate, exceptions as exceptions, newaxis as newaxis
 
-from corewise import lib as lib, linalg as linalg, random as random
+from corewise import lib as lib, linalg as linalg, optimize as optimize, random as random
 from corewise._backends import *
 from corewise._control import *
 from corewise._creation import *
+from corewise._custom_rules import *
+from corewise._derivatives import *
 from corewise._dtypes import *
 from corewise._errors import *
 from corewise._everyday import *

@@ -176,6 +176,15 @@ fori_loop: _Arrays
 while_loop: _Arrays
 scan: _Arrays
 branch: _Arrays
+jacobians: Callable[..., tuple[tuple[ndarray, ...], ...]]
+jvp: Callable[..., tuple[tuple[ndarray, ...], ...]]
+vjp: Callable[..., tuple[tuple[ndarray, ...], tuple[ndarray, ...], _Arrays]]
+stop_gradient: Callable[..., ndarray]
+with_jvp: _Arrays
+with_vjp: _Arrays
+least_squares: Callable[..., dict[str, ndarray]]
+curve_fit: Callable[..., dict[str, ndarray]]
+root: Callable[..., dict[str, ndarray]]
 dynamic_slice: Callable[..., ndarray]
 dynamic_update_slice: Callable[..., ndarray]
 

@@ -55,6 +55,15 @@ def _look_up(module: str, path: str) -> object:
     return found
 
 
+def _global_name_of(wrapper: Any) -> str | None:
+    """If a decorator has put it in the place of its body, which then has no name to be found by."""
+    # Workers have no __main__ of ours, and cloudpickle can send them the body itself.
+    if wrapper.__module__ == "__main__" and "cloudpickle" in sys.modules:
+        return None
+    paths = wrapper.__name__, getattr(wrapper, "__qualname__", "")
+    return next((path for path in paths if _look_up(wrapper.__module__, path) is wrapper), None)
+
+
 def _count_inputs(signature: str) -> int:
     return _core.traced_gufunc(signature, "gufunc", gufunc).nin
 
@@ -97,13 +106,7 @@ class TracedGufunc(ufunc):
         self._watch.check(self._caller_level)
 
     def __reduce__(self) -> Any:
-        # A decorator has put it in the place of its body, which then has no name to be found by.
-        # Workers have no __main__ of ours, and cloudpickle can send them the body itself.
-        if self.__module__ != "__main__" or "cloudpickle" not in sys.modules:
-            for path in (self.__name__, getattr(self, "__qualname__", "")):
-                if _look_up(self.__module__, path) is self:
-                    return path
-        return TracedGufunc, (self._signature, self._body, self._home)
+        return _global_name_of(self) or (TracedGufunc, (self._signature, self._body, self._home))
 
 
 class GufuncWithKeywords(TracedGufunc):

@@ -342,6 +342,27 @@ struct RealPart      { static auto apply(StdComplex auto z) { return z.real(); }
 struct ImaginaryPart { static auto apply(StdComplex auto z) { return z.imag(); } };
 // clang-format on
 
+/// A derivative times a factor. A derivative of 0 cancels any factor, even NaN. A factor of 0
+/// cancels an infinite derivative, but not a NaN, which says that there is none.
+struct ChainProduct {
+  template <Inexact T>
+  static T apply(T derivative, T factor) {
+    const T zero = like(factor, 0);
+    return select(
+        is_equal(derivative, zero) | (is_equal(factor, zero) & is_equal(derivative, derivative)),
+        zero, Multiply::apply(derivative, factor));
+  }
+};
+
+/// A product in which 0 on either side cancels anything.
+struct AbsorbingProduct {
+  template <Inexact T>
+  static T apply(T a, T b) {
+    const T zero = like(a, 0);
+    return select(is_equal(a, zero) | is_equal(b, zero), zero, Multiply::apply(a, b));
+  }
+};
+
 struct Where {
   template <class T>
   static T apply(bool condition, T a, T b) {
@@ -402,6 +423,8 @@ void with_formula(UfuncId ufunc, const auto& use) {
     case UfuncId::where: return use(Where{});
     case UfuncId::fma: return use(MultiplyAdd<false>{});
     case UfuncId::fnma: return use(MultiplyAdd<true>{});
+    case UfuncId::chain_product: return use(ChainProduct{});
+    case UfuncId::absorbing_product: return use(AbsorbingProduct{});
     case UfuncId::random_fraction: return use(RandomFraction{});
     case UfuncId::random_up_to: return use(RandomUpTo{});
     case UfuncId::random_pair: return use(RandomPair{});

@@ -100,7 +100,8 @@ Operation operation_on(const Dims& core_ranks, std::size_t inputs, const DTypes&
           .trace = model.trace,
           .program = model.program,
           .compose = model.compose,
-          .prefers_to_compose = model.prefers_to_compose};
+          .prefers_to_compose = model.prefers_to_compose,
+          .derivative = model.derivative};
 }
 
 Operation operation_for(const Request& request) {

@@ -26,14 +26,28 @@ void check_matrices(std::string_view function, const Array& a, bool square) {
                     {});
 }
 
+double usual_rtol(const Array& a, DType dtype) {
+  return static_cast<double>(std::max(a.shape(-1), a.shape(-2))) * finfo(dtype).eps;
+}
+
+/// As one step, whose derivative needs none of the singular vectors.
+Array traced_pinv(const Array& a, const Cutoff& cutoff) {
+  const DType dtype = detail::real_dtype(detail::as_inexact(a.dtype()));
+  const auto each = [&](const Input& tolerance) {
+    return detail::as_setting(tolerance, a.device()).astype(dtype);
+  };
+  return detail::execute(detail::builtin("pinv"),
+                         {a, each(cutoff.atol.value_or(-inf)),
+                          each(cutoff.rtol.value_or(cutoff.atol ? 0 : usual_rtol(a, dtype)))});
+}
+
 /// Which of the singular values of `a` are above the cutoff.
 Array significant(const Array& a, const Array& values, const Cutoff& cutoff) {
   const auto each = [&](const Input& tolerance) {
     return detail::as_setting(tolerance, a.device())[{ellipsis, newaxis}];
   };
   if (cutoff.atol && !cutoff.rtol) return values > each(*cutoff.atol);
-  const double usual =
-      static_cast<double>(std::max(a.shape(-1), a.shape(-2))) * finfo(values.dtype()).eps;
+  const double usual = usual_rtol(a, values.dtype());
   const Array relative =
       each(cutoff.rtol.value_or(usual)) * max(values, {.axis = -1, .keepdims = true, .initial = 0});
   return values > (cutoff.atol ? maximum(relative, each(*cutoff.atol)) : relative);
@@ -96,6 +110,7 @@ Array pinv(const Array& a, const Cutoff& cutoff) {
     const auto [values, vectors] = eigh(a);
     return matmul(inverted(values, vectors), detail::adjoint(vectors));
   }
+  if (detail::is_traced(a)) return traced_pinv(a, cutoff);
   const auto [u, values, vh] = svd(a, false);
   return matmul(inverted(values, detail::adjoint(vh)), detail::adjoint(u));
 }

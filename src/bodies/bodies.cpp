@@ -1,5 +1,6 @@
 #include "bodies/bodies.hpp"
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -8,11 +9,16 @@
 namespace corewise::detail {
 
 Operation bodies::routine(std::string_view name, std::string_view summary,
-                          std::string_view signature, std::string_view pattern, TracedBody body) {
+                          std::string_view signature, std::string_view pattern, TracedBody body,
+                          CustomRule::Push push) {
   Operation operation = *define_traced(signature, std::move(body), {.name = std::string(name)});
   operation.summary = summary;
   operation.loops = linalg_loops(pattern);
   operation.promotion = Promotion::linalg;
+  if (push) {
+    operation.derivative = std::make_shared<const CustomRule>(
+        CustomRule{.push = std::move(push), .arguments = operation.inputs()});
+  }
   return operation;
 }
 

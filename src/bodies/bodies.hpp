@@ -8,12 +8,14 @@
 #include <vector>
 
 #include "operation/operation.hpp"
+#include "transform/custom_rule.hpp"
 
 namespace corewise::detail::bodies {
 
 /// A gufunc of linalg. The body gets its inputs in the dtypes of `pattern`: see `linalg_loops`.
+/// Without `push`, it is differentiated through its steps.
 Operation routine(std::string_view name, std::string_view summary, std::string_view signature,
-                  std::string_view pattern, TracedBody body);
+                  std::string_view pattern, TracedBody body, CustomRule::Push push = {});
 
 std::vector<Operation> linalg_rows();
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <set>
 #include <span>
@@ -14,6 +15,7 @@
 #include "api/draws.hpp"
 #include "function/passes/tidy.hpp"
 #include "function/running/runnable.hpp"
+#include "operation/hidden_inputs.hpp"
 #include "operation/promotion.hpp"
 
 namespace corewise::detail::function {
@@ -123,6 +125,34 @@ Specialized specialized(const std::string& name, const InputTypes& inputs,
   }
   operation.output_sizes = [sizes](CoreSizes& all) { all = sizes; };
   return specialized(std::move(operation), std::move(item));
+}
+
+Arrays run_as_one_item(const std::string& name, const TracedBody& function,
+                       const Inputs& operands) {
+  struct NoGufunc : std::exception {};
+  constexpr std::size_t room_for_generators = 4;
+  const auto of_item = [&](std::span<const Array> arguments) {
+    Arrays results = function(arguments);
+    if (results.empty() || operands.size() + results.size() + room_for_generators > max_operands)
+      throw NoGufunc{};
+    return results;
+  };
+  InputTypes types;
+  std::vector<Dims> shapes;
+  for (const Input& operand : operands) {
+    types.add(operand);
+    shapes.push_back(operand.array() != nullptr ? operand.array()->shape() : Dims{});
+  }
+  try {
+    const Specialized item = specialized(name, types, shapes, of_item);
+    note_use(item, operands);
+    Arrays results(item.operation.trace->results.size());
+    const CompleteCall call = with_hidden_inputs(item.operation, operands, {});
+    execute(item.operation, call.inputs, call.options, results);
+    return results;
+  } catch (const NoGufunc&) {
+    return fuse(name, function)(operands);
+  }
 }
 
 void note_use(const Specialized& used, std::span<const Input> inputs) {

@@ -42,6 +42,10 @@ Specialized specialized(Operation operation, Recording item);
 Specialized specialized(const std::string& name, const InputTypes& inputs,
                         std::span<const Dims> shapes, const TracedBody& body);
 
+/// Runs the function as a gufunc of one item, so that all rounds can be one kernel. If it has too
+/// many operands for that, or no result, it is traced again, as a function of whole arrays.
+Arrays run_as_one_item(const std::string& name, const TracedBody& function, const Inputs& operands);
+
 /// Tells `explain`, and a function that is being traced, which trace serves a call.
 void note_use(const Specialized& used, std::span<const Input> inputs);
 

@@ -14,6 +14,7 @@
 
 #include "api/compose.hpp"
 #include "core/memo.hpp"
+#include "function/passes/queries.hpp"
 #include "function/specialized.hpp"
 #include "operation/hidden_inputs.hpp"
 
@@ -22,26 +23,6 @@ namespace function {
 namespace {
 
 using Axis = MappedAxes::Axis;
-
-/// Which values of a trace can differ from item to item, given which of its inputs do.
-std::vector<bool> varying_values(const Trace& trace, const std::vector<bool>& inputs) {
-  std::vector<bool> varies(trace.values.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i) varies[trace.inputs[i]] = inputs[i];
-  // A loop's state depends on the round before, so one pass may not be enough.
-  for (std::vector<bool> before; before != varies;) {
-    before = varies;
-    for_each_step(trace.steps, [&](const Step& step) {
-      bool is_touched = step.condition() != nullptr && varies[step.condition()->variable];
-      for (const Carry& carry : step.carries) {
-        varies[carry.current] = varies[carry.final] =
-            is_touched || varies[carry.initial] || varies[carry.next];
-      }
-      for_each_use(step, [&](VariableId value) { is_touched = is_touched || varies[value]; });
-      for (const Place& output : step.outputs()) varies[output.variable] = is_touched;
-    });
-  }
-  return varies;
-}
 
 /// Whether the body is only another vmap or gufunc, over so many items that those fill the lanes.
 /// Steps that make the keys of its draws may come first.

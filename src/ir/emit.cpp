@@ -30,6 +30,8 @@ constexpr auto shared_spellings = std::to_array<Spelling>({
     {UfuncId::multiply, "f", "$0 * $1"},
     {UfuncId::divide, "f", "$0 / $1"},
     {UfuncId::negative, "f", "-$0"},
+    {UfuncId::chain_product, "f", "SELECT($T, $I, TEST($0 == SPLAT($T, 0)) | (TEST($1 == SPLAT($T, 0)) & TEST($0 == $0)), SPLAT($T, 0), $0 * $1)"},
+    {UfuncId::absorbing_product, "f", "SELECT($T, $I, TEST($0 == SPLAT($T, 0)) | TEST($1 == SPLAT($T, 0)), SPLAT($T, 0), $0 * $1)"},
     {UfuncId::add, "iu", "CONVERT($T, CONVERT($U, $0) + CONVERT($U, $1))"},
     {UfuncId::subtract, "iu", "CONVERT($T, CONVERT($U, $0) - CONVERT($U, $1))"},
     {UfuncId::multiply, "iu", "CONVERT($T, CONVERT($U, $0) * CONVERT($U, $1))"},

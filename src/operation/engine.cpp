@@ -31,6 +31,7 @@ namespace {
 /// While set, calls on this thread are described there and not run.
 thread_local Explanation* explanation = nullptr;
 thread_local Recorder* recorder = nullptr;
+thread_local const std::string* given_line = nullptr;
 LineHook line_hook = nullptr;
 
 /// False if the call involves no traced array, and may just run.
@@ -299,6 +300,14 @@ Recorder::~Recorder() {
 }
 
 Recorder* Recorder::current() { return recorder; }
+
+std::string Recorder::line() const {
+  if (given_line != nullptr) return *given_line;
+  return find_line_ ? find_line_() : std::string();
+}
+
+AtLine::AtLine(const std::string& line) : outer_(std::exchange(given_line, &line)) {}
+AtLine::~AtLine() { given_line = outer_; }
 
 Unrecorded::Unrecorded() : suspended_(std::exchange(recorder, nullptr)) {}
 Unrecorded::~Unrecorded() { recorder = suspended_; }

@@ -22,6 +22,7 @@ namespace corewise::detail {
 std::int64_t next_operation_id();
 
 struct Arguments;
+struct CustomRule;
 struct Faults;
 namespace function {
 struct Trace;
@@ -58,6 +59,9 @@ struct Operation {
   std::function<Accepted(const Backend&)> compose = {};
   /// Whether `compose` serves a call better than the program would. Empty for never.
   std::function<bool(const Backend&, const Geometry&)> prefers_to_compose = {};
+
+  /// Its derivative, if that is not the one of its primitive or its trace.
+  std::shared_ptr<const CustomRule> derivative = {};
 
   std::int64_t id = next_operation_id();  ///< Never reused, unlike an address.
 

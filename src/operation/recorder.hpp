@@ -30,7 +30,7 @@ class Recorder {
   /// Of the function that it traces.
   virtual std::string_view name() const = 0;
   /// Where the user's code is now, as "filter.py:31". Empty if that is not known, as in C++.
-  std::string line() const { return find_line_ ? find_line_() : std::string(); }
+  std::string line() const;
   virtual bool holds(const ArrayState& array) const = 0;
   virtual void record(const Arguments& arguments, std::span<Array> results) = 0;
   /// An array that it holds. `strides` must be positive and leave no gaps.
@@ -59,6 +59,18 @@ class Recorder {
   LineFinder find_line_;
   Recorder* outer_;
   Explanation* suspended_;
+};
+
+/// While one lives, steps are recorded as written at this line. It is for steps made of another.
+class AtLine {
+ public:
+  explicit AtLine(const std::string& line);
+  AtLine(const AtLine&) = delete;
+  AtLine& operator=(const AtLine&) = delete;
+  ~AtLine();
+
+ private:
+  const std::string* outer_;
 };
 
 /// While one lives this thread records nothing. It is for the library's own work on real elements.

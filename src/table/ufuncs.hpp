@@ -21,7 +21,7 @@ enum class UfuncId : std::uint8_t {
   logical_and, logical_or, logical_xor, logical_not, bitwise_and, bitwise_or, bitwise_xor,
   bitwise_invert, bitwise_left_shift, bitwise_right_shift,
   random_fraction, random_up_to, random_pair, random_normal_pair, random_last_bits,
-  where, fma, fnma,
+  where, fma, fnma, chain_product, absorbing_product,
   from_parts, real_part, imaginary_part,
 };
 // clang-format on
@@ -237,6 +237,9 @@ inline constexpr auto ufunc_rows = [] {
       {where, "where", anything, "?TT->T", selection, in_order, ordered, single, ""},
       {fma, "fma", floats, "TTT->T", plain, in_order, commutes, single, ""},
       {fnma, "fnma", floats, "TTT->T", plain, in_order, commutes, single, ""},
+      {chain_product, "chain_product", inexact, "TT->T", plain, in_order, ordered, several, ""},
+      {absorbing_product, "absorbing_product", inexact, "TT->T", plain, in_order, commutes, several,
+       ""},
       {from_parts, "from_parts", floats, "TT->C", plain, in_order, ordered, single, ""},
       {real_part, "real_part", "c", "T->R", plain, in_order, ordered, single, ""},
       {imaginary_part, "imaginary_part", "c", "T->R", plain, in_order, ordered, single, ""},

@@ -39,6 +39,9 @@ ALSO_ON = {
         ["accuracy", "evaluate", "functions", "indexing", "traced_bodies", "ufuncs"], []
     ),
     "clients": [],
+    "derivative_rules": [],
+    "derivatives": ["disk"],
+    "optimize": ["disk"],
     "everyday_edges": [],
     "random_programs": [],
     "traced_meaning": [],

@@ -46,12 +46,21 @@ Inputs leaves_of(const Tree auto& tree) {
   return leaves;
 }
 
-/// Makes trees of the same structure as others, with its arrays in turn as their leaves.
+/// Gives its arrays in turn.
+struct NextArray {
+  NextArray(std::span<const Array> arrays) : next(arrays.data()) {}
+  Array operator()() { return *next++; }
+
+  const Array* next;
+};
+
+/// Makes trees of the same structure as others, with what `Next` gives in turn as their leaves.
+template <class Next = NextArray>
 class TreeBuilder {
  public:
-  explicit TreeBuilder(std::span<const Array> arrays) : next_(arrays.data()) {}
+  explicit TreeBuilder(Next next) : next_(std::move(next)) {}
 
-  Array like(const Leaf auto& /*leaf*/) { return *next_++; }
+  auto like(const Leaf auto& /*leaf*/) { return next_(); }
 
   // Braces evaluate their entries in order.
   template <class... T>
@@ -79,12 +88,12 @@ class TreeBuilder {
   }
 
  private:
-  const Array* next_;
+  Next next_;
 };
 
 /// The tree with these arrays as its leaves.
 auto rebuilt(const Tree auto& tree, std::span<const Array> arrays) {
-  return TreeBuilder(arrays).like(tree);
+  return TreeBuilder<>(arrays).like(tree);
 }
 
 template <Tree T>

@@ -1,6 +1,7 @@
 #include "function/passes/queries.hpp"
 
 #include <algorithm>
+#include <cstddef>
 #include <vector>
 
 namespace corewise::detail::function {
@@ -40,6 +41,25 @@ std::vector<VariableId> updated_by(const Step& step) {
   }
   for (const Carry& carry : step.carries) values.push_back(carry.initial);
   return values;
+}
+
+std::vector<bool> varying_values(const Trace& trace, const std::vector<bool>& inputs) {
+  std::vector<bool> varies(trace.values.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) varies[trace.inputs[i]] = inputs[i];
+  // A loop's state depends on the round before, so one pass may not be enough.
+  for (std::vector<bool> before; before != varies;) {
+    before = varies;
+    for_each_step(trace.steps, [&](const Step& step) {
+      bool is_touched = step.condition() != nullptr && varies[step.condition()->variable];
+      for (const Carry& carry : step.carries) {
+        varies[carry.current] = varies[carry.final] =
+            is_touched || varies[carry.initial] || varies[carry.next];
+      }
+      for_each_use(step, [&](VariableId value) { is_touched = is_touched || varies[value]; });
+      for (const Place& output : step.outputs()) varies[output.variable] = is_touched;
+    });
+  }
+  return varies;
 }
 
 }  // namespace corewise::detail::function

@@ -23,4 +23,7 @@ bool is_branch(const Step& step);
 /// The values whose storage it wants to take over.
 std::vector<VariableId> updated_by(const Step& step);
 
+/// Which values of a trace can differ from item to item, given which of its inputs do.
+std::vector<bool> varying_values(const Trace& trace, const std::vector<bool>& inputs);
+
 }  // namespace corewise::detail::function

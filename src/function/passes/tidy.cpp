@@ -78,7 +78,8 @@ std::string fingerprint(const Trace& trace, const Step& step) {
   const Computation& computation = operation.computation;
   std::string key =
       text(join(operation.loops[0]), step.loop_shape, step.raises, step.errors == Errors::nan,
-           reinterpret_cast<std::uintptr_t>(operation.trace.get()));
+           reinterpret_cast<std::uintptr_t>(operation.trace.get()), ' ',
+           reinterpret_cast<std::uintptr_t>(operation.derivative.get()));
   key.append(reinterpret_cast<const char*>(&computation), sizeof computation);
   for (std::size_t i = 0; i < step.places.size(); ++i) {
     const Place& place = step.places[i];

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <exception>
 #include <optional>
 #include <span>
 #include <utility>
@@ -15,7 +14,6 @@
 #include "function/specialized.hpp"
 #include "function/tracing/loop_state.hpp"
 #include "function/tracing/tracer.hpp"
-#include "operation/hidden_inputs.hpp"
 #include "operation/promotion.hpp"
 
 namespace corewise::detail {
@@ -162,35 +160,6 @@ class ScanTracer {
   std::vector<std::pair<Dims, DType>> stacks_;  ///< Of `ys`.
 };
 
-/// Runs the function as a gufunc of one item, so that all rounds can be one kernel. If it has too
-/// many operands for that, or no result, it is traced again, as a function of whole arrays.
-Arrays run_traced(const TracedBody& function, const Inputs& operands) {
-  struct NoGufunc : std::exception {};
-  constexpr std::size_t room_for_generators = 4;
-  const auto of_item = [&](std::span<const Array> arguments) {
-    Arrays results = function(arguments);
-    if (results.empty() || operands.size() + results.size() + room_for_generators > max_operands)
-      throw NoGufunc{};
-    return results;
-  };
-  InputTypes types;
-  std::vector<Dims> shapes;
-  for (const Input& operand : operands) {
-    types.add(operand);
-    shapes.push_back(operand.array() != nullptr ? operand.array()->shape() : Dims{});
-  }
-  try {
-    const Specialized item = specialized("scan", types, shapes, of_item);
-    note_use(item, operands);
-    Arrays results(item.operation.trace->results.size());
-    const CompleteCall call = with_hidden_inputs(item.operation, operands, {});
-    execute(item.operation, call.inputs, call.options, results);
-    return results;
-  } catch (const NoGufunc&) {
-    return fuse("scan", function)(operands);
-  }
-}
-
 }  // namespace
 }  // namespace function
 
@@ -207,7 +176,7 @@ Arrays scan(const ScanBody& body, const Inputs& init, const Inputs& xs,
     const auto middle = traced.begin() + std::ssize(init);
     return scan(body, Inputs(traced.begin(), middle), Inputs(middle, traced.end()), options);
   };
-  return run_traced(whole, operands);
+  return run_as_one_item("scan", whole, operands);
 }
 
 }  // namespace corewise::detail

@@ -77,7 +77,8 @@ Arrays Tracer::record_scope(Step step, const std::function<std::optional<Arrays>
 
 Arrays Tracer::repeat(const Loop& loop, const Arrays& initial, const Round& round) {
   Arrays state;
-  for (const Array& array : initial) state.push_back(copy_of(array, array.dtype()));
+  for (const Array& array : initial)
+    state.push_back(is_unset(array) ? array : copy_of(array, array.dtype()));
   const Device device = state.empty() ? default_device() : state[0].device();
   const auto body = [&](Step& step) {
     for (Array& array : state) array = add_carry(array);

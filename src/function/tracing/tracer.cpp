@@ -23,6 +23,8 @@ namespace corewise::detail::function {
 namespace {
 
 constexpr std::int64_t most_steps = 100'000;
+/// In bytes. Equal constants up to this size become one value.
+constexpr std::int64_t largest_merged_constant = 1 << 16;
 
 std::string_view bytes_of(const Array& dense) {
   return {static_cast<const char*>(dense.untyped_data()), static_cast<std::size_t>(dense.nbytes())};
@@ -126,6 +128,26 @@ Array Tracer::copy_of(const Array& array, DType dtype) {
   return result;
 }
 
+Array Tracer::changeable(const Array& array) {
+  if (!is_whole_temporary(array)) return copy_of(array, array.dtype());
+  Binding binding = binding_of(array.state());
+  ArrayState state = array.state();
+  state.buffer = binding.buffer = std::make_shared<std::byte>();
+  state.writeable = true;
+  binding.scope = scope();
+  bindings_[state.buffer.get()] = std::move(binding);
+  return make_array(std::move(state));
+}
+
+Array Tracer::constant(const Variable& value) {
+  const Array flat = view_of(value.values, value.values.size(), itemsize(value.dtype));
+  return value.bytes > largest_merged_constant ? bind(flat.state(), value) : as_traced(flat);
+}
+
+bool Tracer::is_unset(const Array& array) {
+  return is_whole_temporary(array) && trace_.values[value_of(array)].kind == Variable::Kind::empty;
+}
+
 Array Tracer::number(const Scalar& value) {
   return numbers_.fixed(copy_of(backend("native").full({}, value), value.dtype()),
                         Range::of(value));
@@ -182,7 +204,7 @@ Array Tracer::as_traced(const Array& array) {
     return bind(values.state(),
                 {Variable::Kind::constant, values.dtype(), values.nbytes(), values});
   };
-  if (values.nbytes() > 1 << 16) return broadcast_to(bound(), array.shape());
+  if (values.nbytes() > largest_merged_constant) return broadcast_to(bound(), array.shape());
 
   values = values.to_device("native");
   const std::size_t hash = std::hash<std::string_view>{}(bytes_of(values));

@@ -60,11 +60,17 @@ class Tracer final : public Recorder {
   Array add_input(ArrayState like, std::optional<Range> range);
   /// A traced copy, row-major.
   Array copy_of(const Array& array, DType dtype);
+  /// The same in effect, but it takes no step if the array is a whole temporary.
+  Array changeable(const Array& array);
+  /// A constant of another trace, as a traced vector.
+  Array constant(const Variable& value);
   /// The literal as a traced number.
   Array number(const Scalar& value);
   Numbers& numbers() { return numbers_; }
   /// Whether the array is the whole of a value that the body made, row-major.
   bool is_whole_temporary(const Array& array);
+  /// Whether it is such a value, and none of its elements is set.
+  bool is_unset(const Array& array);
 
   /// Traces `round` once, and gives the state after the loop.
   Arrays repeat(const Loop& loop, const Arrays& initial, const Round& round);
