@@ -9,10 +9,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy
-import scipy.linalg
-import scipy.optimize
 
-linalg = types.SimpleNamespace(**vars(numpy.linalg), solve_triangular=scipy.linalg.solve_triangular)
+
+def _solve_triangular(a: Any, b: Any, lower: bool = False) -> Any:
+    return numpy.linalg.solve(numpy.tril(a) if lower else numpy.triu(a), b)
+
+
+linalg = types.SimpleNamespace(**vars(numpy.linalg), solve_triangular=_solve_triangular)
 
 
 def __getattr__(name: str) -> Any:
@@ -118,6 +121,8 @@ def hessian(f: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _curve_fits(model: Callable[..., Any], points: Any, observed: Any, guess: Any) -> Any:
+    import scipy.optimize  # Here, since `./dev gpu` may have no SciPy.
+
     fits = [scipy.optimize.curve_fit(model, points, y, guess) for y in observed]
     return tuple(map(numpy.array, zip(*fits, strict=True)))
 

@@ -31,6 +31,8 @@ TOPICS = {
     "_everyday": "Short compositions",
     "_functions": "Traced functions",
     "_control": "Loops and branches",
+    "_derivatives": "Derivatives",
+    "_custom_rules": "Derivatives of one's own",
     "_backends": "Back ends",
 }
 
@@ -114,7 +116,10 @@ def lines() -> Iterator[str]:
     topics: dict[str, dict[str, Any]] = defaultdict(dict)
     for name, value in offered(corewise, names).items():
         home = "_ufunc" if isinstance(value, corewise.ufunc) else getattr(value, "__module__", "")
-        topic = TOPICS.get(home.removeprefix("corewise.")) if not inspect.isclass(value) else None
+        module = home.removeprefix("corewise.")
+        topic = (
+            TOPICS.get(module) if not inspect.isclass(value) or module == "_custom_rules" else None
+        )
         topics[topic or ""][name] = value
     for title in TOPICS.values():
         yield from section(title, topics[title])
@@ -122,7 +127,7 @@ def lines() -> Iterator[str]:
     yield from ("## Types, errors, constants and modules", "", others, "")
 
     on_disk = [name for name in corewise.disk.__all__ if name not in names]
-    for module, own in [("linalg", None), ("random", None), ("disk", on_disk)]:
+    for module, own in [("linalg", None), ("optimize", None), ("random", None), ("disk", on_disk)]:
         owner = getattr(corewise, module)
         yield from section(f"`{module}`", offered(owner, own or owner.__all__), f"{module}.")
         names = [*names, *(f"{module}.{name}" for name in owner.__all__)]

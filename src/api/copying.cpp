@@ -89,8 +89,12 @@ Array Array::to_device(Device device) const {
 }
 
 void Array::read(DType dtype, void* destination) const {
-  if (size() == 1 && dtype == bool_) detail::refuse_traced(*this, "a condition", "branch");
-  if (size() == 1) detail::refuse_traced(*this, "item", "number");
+  if (size() == 1 && detail::is_traced(*this)) {
+    if (dtype == bool_)
+      return detail::with_values(*this, "a condition", "branch").read(dtype, destination);
+    if (detail::is_inexact(this->dtype())) detail::refuse_traced(*this, "item", "number");
+    return detail::with_values(*this, "item", "number").read(dtype, destination);
+  }
   detail::require_values(*this);
   const Array packed =
       dtype == this->dtype() && c_contiguous() ? *this : copy_as(*this, dtype, {.order = Order::C});

@@ -123,8 +123,7 @@ Array repeat(const Array& x, const Input& repeats, std::optional<std::int64_t> a
   if (given.ndim() > 1 || (given.size() != 1 && given.size() != n)) {
     fail<ValueError>("repeat", "wants one count or ", n, ", got shape ", given.shape());
   }
-  detail::refuse_traced(given, "repeat", "repeat");
-  const Array counts = asarray(given, int64);
+  const Array counts = asarray(detail::with_values(given, "repeat", "repeat"), int64);
   if (counts.size() == 1) {
     const auto count = counts.item<std::int64_t>();
     return spread("repeat", x, splice(x.shape(), place + 1, 0, count),

@@ -99,15 +99,13 @@ Array isclose(const Input& a, const Input& b, const Input& rtol, const Input& at
 
 bool allclose(const Input& a, const Input& b, const Tolerance& tolerance) {
   const Array are_close = all(isclose(a, b, tolerance));
-  detail::refuse_traced(are_close, "allclose", "allclose");
-  return are_close.item<bool>();
+  return detail::with_values(are_close, "allclose", "allclose").item<bool>();
 }
 
 bool array_equal(const Array& a, const Array& b, bool equal_nan) {
   if (a.shape() != b.shape()) return false;
   const Array are_equal = all(equal_nan ? (a == b) | (isnan(a) & isnan(b)) : a == b);
-  detail::refuse_traced(are_equal, "array_equal", "array_equal");
-  return are_equal.item<bool>();
+  return detail::with_values(are_equal, "array_equal", "array_equal").item<bool>();
 }
 
 Array real(const Array& x) { return complex_part(x, 0); }

@@ -40,10 +40,9 @@ Array argmin(const Array& x, std::optional<std::int64_t> axis, bool keepdims) {
 }
 
 Array flatnonzero(const Array& x) {
-  detail::refuse_traced(x, "nonzero", "nonzero");
-  const Array flags = asarray(x, bool_).reshape(-1);
+  const Array flags = asarray(detail::with_values(x, "nonzero", "nonzero"), bool_).reshape(-1);
   const auto count = count_nonzero(flags).item<std::int64_t>();
-  return execute(builtin("nonzero"), {flags}, {.out = backend(x.device()).empty(count, int64)});
+  return execute(builtin("nonzero"), {flags}, {.out = backend(flags.device()).empty(count, int64)});
 }
 
 std::vector<Array> nonzero(const Array& x) {

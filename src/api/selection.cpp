@@ -206,7 +206,7 @@ class Addressing {
 
   void index_new_axis(Array positions) { indexed_.push_back({std::move(positions), 1, 0}); }
 
-  void index_by_mask(const Array& mask, std::int64_t source_axis) {
+  void index_by_mask(Array mask, std::int64_t source_axis) {
     Dims shape;
     Dims strides;
     for (std::int64_t i = 0; i < mask.ndim(); ++i, ++next_) {
@@ -218,7 +218,7 @@ class Addressing {
       fail<IndexError>(function_, "a mask from axis ", source_axis, " on needs shape ", shape,
                        ", got ", mask.shape());
     }
-    refuse_traced(mask, function_, function_ == "assignment" ? "mask assignment" : "mask");
+    mask = with_values(mask, function_, function_ == "assignment" ? "mask assignment" : "mask");
     collapse(shape, {&strides, 1});
     if (shape.empty()) {
       index_new_axis(flatnonzero(mask));

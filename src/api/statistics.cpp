@@ -92,8 +92,8 @@ Array diff(const Array& x, const DiffOptions& options) {
   return result;
 }
 
-Array bincount(const Array& x, const BincountOptions& options) {
-  detail::refuse_traced(x, "bincount", "bincount");
+Array bincount(const Array& given, const BincountOptions& options) {
+  const Array x = detail::with_values(given, "bincount", "bincount");
   const auto& [weights, minlength] = options;
   const Array bins = x.dtype() == int64
                          ? x

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <span>
@@ -41,14 +42,27 @@ std::optional<Value> simplified_power(Value x, Value exponent) {
 
 /// A division by a power of two as a product, which is the same to the last bit.
 std::optional<Value> simplified_quotient(Value x, Value divisor) {
-  const std::optional<std::int64_t> bits = Builder::current().bits_of(divisor);
-  if (!bits) return std::nullopt;
-  const double value = x.dtype == float32 ? std::bit_cast<float>(static_cast<std::uint32_t>(*bits))
-                                          : std::bit_cast<double>(*bits);
+  const double value = known_value(divisor);
   int exponent = 0;
   if (std::abs(std::frexp(value, &exponent)) != 0.5 || std::abs(exponent) > 100)
     return std::nullopt;
   return x * number(x.dtype, 1 / value);
+}
+
+/// Drops the terms of a derivative that are known to be zero. Only the sign of a zero can change.
+std::optional<Value> without_zero_terms(UfuncId function, std::span<const Value> x) {
+  using enum UfuncId;
+  const auto is_term = [&](std::size_t i) { return !Builder::current().is_zero_term(x[i]); };
+  if (function == negative && !is_term(0)) return x[0];
+  if (is_one_of(function, add, subtract) && !is_term(1)) return x[0];
+  if (is_one_of(function, add, subtract) && !is_term(0)) return function == add ? x[1] : -x[1];
+  if (!is_one_of(function, chain_product, absorbing_product)) return std::nullopt;
+  const std::array known{known_value(x[0]), known_value(x[1])};
+  if (known[0] == 0 ||
+      (known[1] == 0 && (function == absorbing_product || std::isfinite(known[0]))))
+    return zero_term(x[0].dtype);
+  const auto is_plain = [](double factor) { return std::isfinite(factor) && factor != 0; };
+  return std::ranges::any_of(known, is_plain) ? std::optional(x[0] * x[1]) : std::nullopt;
 }
 
 /// What the bounds of int64 arguments settle.
@@ -77,6 +91,9 @@ std::optional<Value> simplified(UfuncId function, std::span<const Value> x) {
   if (function == UfuncId::where && x[1].id == x[2].id) return x[1];
   if (x.back().dtype == int64) {
     if (const std::optional<Value> known = settled(function, x)) return known;
+  }
+  if (is_one_of(x[0].dtype, float32, float64)) {
+    if (const std::optional<Value> rest = without_zero_terms(function, x)) return rest;
   }
   if (is_one_of(function, UfuncId::real_part, UfuncId::imaginary_part)) {
     const Value part = Builder::current().part_of(x[0], function == UfuncId::real_part ? 0 : 1);
@@ -305,6 +322,18 @@ Value from_bits(DType dtype, std::int64_t bits) {
                             : static_cast<std::int64_t>(top >> spare);
   return Builder::current().compute(
       {.op = Op::constant, .result = {.dtype = dtype}, .immediate = bits});
+}
+
+Value zero_term(DType dtype) {
+  return Builder::current().compute(
+      {.op = Op::constant, .result = {.dtype = dtype}, .function = UfuncId::chain_product});
+}
+
+double known_value(Value x) {
+  const std::optional<std::int64_t> bits = Builder::current().bits_of(x);
+  if (!bits) return std::numeric_limits<double>::quiet_NaN();
+  return x.dtype == float32 ? std::bit_cast<float>(static_cast<std::uint32_t>(*bits))
+                            : std::bit_cast<double>(*bits);
 }
 
 Value number(DType dtype, double value) {

@@ -48,6 +48,9 @@ class Builder {
   /// Computations so far, not counting writes.
   std::int64_t computations() const { return program_.ids; }
   std::optional<std::int64_t> bits_of(Value value) const;
+  bool is_zero_term(Value value) const {
+    return origins_[value.id].bits && origins_[value.id].function == UfuncId::chain_product;
+  }
   /// What `value` is a cast of, or nothing.
   Value source_of(Value value) const { return origins_[value.id].cast_from; }
 
@@ -143,6 +146,10 @@ inline Index operator-(Index a, Index b) { return offset(a, -1, b); }
 
 Value from_bits(DType dtype, std::int64_t bits);
 Value number(DType dtype, double value);
+/// A constant 0 of a derivative. Sums drop it, which a plain 0 forbids for the sake of -0.
+Value zero_term(DType dtype);
+/// NaN unless the float is a constant.
+double known_value(Value x);
 Value count(Index index, DType dtype);
 Value cast(Value value, DType dtype);
 Value bitcast(Value value, DType dtype);

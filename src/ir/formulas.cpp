@@ -1,6 +1,5 @@
 #include "ir/formulas.hpp"
 
-#include <bit>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -101,14 +100,6 @@ Number through_float32(UfuncId function, NumberSpan arguments) {
   for (const Number& argument : arguments) widened.push_back(convert(argument, float32));
   const Number result = apply_ufunc(function, widened);
   return result.dtype() == float32 ? convert(result, float16) : result;
-}
-
-/// NaN unless the float is a constant.
-double known_value(Value x) {
-  const std::optional<std::int64_t> bits = Builder::current().bits_of(x);
-  if (!bits) return algorithm::not_a_number;
-  return x.dtype == float32 ? std::bit_cast<float>(static_cast<std::uint32_t>(*bits))
-                            : std::bit_cast<double>(*bits);
 }
 
 Number on_complex_numbers(UfuncId function, NumberSpan x) {

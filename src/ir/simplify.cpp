@@ -89,7 +89,9 @@ class Replayer {
     const DType dtype = step.result.dtype;
     const auto give = [&](Value value) { values_[step.result.id] = value; };
     switch (step.op) {
-      case Op::constant: give(from_bits(dtype, step.immediate)); break;
+      case Op::constant:
+        give(step.function == UfuncId::none ? from_bits(dtype, step.immediate) : zero_term(dtype));
+        break;
       case Op::count: give(count(first, dtype)); break;
       case Op::apply: give(replay_apply(step, std::span(x).first(step.arguments.size()))); break;
       case Op::cast: give(cast(x[0], dtype)); break;
@@ -228,6 +230,12 @@ std::optional<Program> rebuilt(const Program& program, Unrolling unrolling, std:
 
 Program simplify(const Program& program, std::int64_t budget) {
   verify(program);
+  // Only unrolling shows which terms of a derivative are zero, and most of them may be.
+  bool has_derivative = false;
+  for_each_instruction(program.body, [&](const Instruction& step) {
+    has_derivative = has_derivative || step.function == UfuncId::chain_product;
+  });
+  budget *= has_derivative ? 2 : 1;
   if (std::optional<Program> flat = rebuilt(program, Unrolling(program.ids, Unroll::fully), budget))
     return std::move(*flat);
   // NOLINTBEGIN(bugprone-unchecked-optional-access): there is no budget to exceed

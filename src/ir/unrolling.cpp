@@ -73,13 +73,16 @@ class Lengths {
 
   bool suits_strips(const Instruction& loop, double longest) const {
     const double rounds = loop.rounds().value_or(0);
-    const auto is_heavy = [](const Instruction& step) {
-      return row_of(step.function).cost == Cost::heavy || step.function == UfuncId::divide;
-    };
-    return loop.op == Op::loop && rounds >= 2 * strip_rounds &&
-           std::ranges::any_of(loop.body, is_heavy) &&
+    const bool calls = std::ranges::any_of(loop.body, [](const Instruction& step) {
+      return row_of(step.function).cost == Cost::heavy;
+    });
+    const bool divides =
+        std::ranges::count(loop.body, UfuncId::divide, &Instruction::function) != 0;
+    // A call for each round costs several times as much, so such a loop comes before all others.
+    const double room = calls && longest > 0 ? std::max(2 * longest, 256.0) : 2 * longest;
+    return loop.op == Op::loop && rounds >= 2 * strip_rounds && (calls || divides) &&
            std::ranges::none_of(loop.body, &Instruction::is_loop) &&
-           unrolled_[loop.result.id] / rounds * strip_rounds <= 2 * longest;
+           unrolled_[loop.result.id] / rounds * strip_rounds <= room;
   }
 
   /// A longer loop runs over an array that would not stay in registers anyway.

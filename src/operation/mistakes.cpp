@@ -137,6 +137,15 @@ void refuse_traced(const Array& array, std::string_view operation, std::string_v
                          ": a traced array has no values ", row.purpose, "; ", row.remedy);
 }
 
+Array with_values(const Array& array, std::string_view operation, std::string_view kind) {
+  Recorder* const recorder = Recorder::current();
+  if (recorder != nullptr && is_traced(array)) {
+    if (Array known = recorder->values_of(array); known.defined()) return known;
+  }
+  refuse_traced(array, operation, kind);
+  return array;
+}
+
 void require_values(const Array& array) {
   // NOLINTNEXTLINE(bugprone-std-exception-baseclass): the caller's handlers must let it pass
   if (is_explaining()) throw ValuesNeeded{};

@@ -32,6 +32,8 @@ class Recorder {
   /// Where the user's code is now, as "filter.py:31". Empty if that is not known, as in C++.
   std::string line() const;
   virtual bool holds(const ArrayState& array) const = 0;
+  /// The elements of an array that it holds, if the trace serves only one point. Else undefined.
+  virtual Array values_of(const Array& array) = 0;
   virtual void record(const Arguments& arguments, std::span<Array> results) = 0;
   /// An array that it holds. `strides` must be positive and leave no gaps.
   virtual Array allocate(const Backend& backend, DType dtype, const Dims& shape,

@@ -3,6 +3,8 @@
 
 #include "optimize/levenberg_marquardt.hpp"
 
+#include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <tuple>
@@ -21,6 +23,8 @@ constexpr int met_gtol = 1;
 constexpr int met_ftol = 2;
 constexpr int met_xtol = 3;
 constexpr int met_both = 4;
+
+constexpr double first_damping = 1e-3;
 
 /// How the squares of residuals count.
 struct Weighing {
@@ -92,27 +96,34 @@ class Iteration {
         gtol_(reachable(name, options.gtol, dtype_)),
         follows_jacobian_(!options.x_scale) {}
 
+  /// With no gradient, the first round tries the start itself. So the function is in the kernel
+  /// once.
   State first(const Array& start, const Array& x_scale) const {
-    const Quadratic here = model_at(clip(start, box_.lower, box_.upper));
-    const Array curvatures = diagonal(here.normal);
-    const Array scales = follows_jacobian_ ? curvatures.copy() : 1 / square(x_scale);
-    const Array damping = follows_jacobian_ ? number(1e-3) : 1e-3 * max(curvatures / scales);
-    const Array is_proper = here.is_finite() & all(box_.lower <= box_.upper);
-    const Array status = where(is_proper, where(is_flat(here), met_gtol, running), not_finite);
-    return {here.x,      here.cost, here.gradient,
-            here.normal, scales,    damping,
-            number(2),   status,    transform::traced_full({}, 1, int64)};
+    const auto filled = [&](const Dims& shape, double value) {
+      return transform::traced_full(shape, value, dtype_);
+    };
+    const std::int64_t n = start.size();
+    return {clip(start, box_.lower, box_.upper),
+            filled({}, inf),
+            filled(n, 0),
+            filled({n, n}, 0),
+            follows_jacobian_ ? filled(n, 0) : 1 / square(x_scale),
+            filled({}, 1),
+            filled({}, 2),
+            where(all(box_.lower <= box_.upper), running, not_finite),
+            transform::traced_full({}, 0, int64)};
   }
 
   State next(const State& state) const {
     const auto& [x, cost, gradient, normal, scales, damping, growth, status, count] = state;
     const Quadratic there = model_at(tried_from(state));
-
+    const Array is_first = count == 0;
+    const Array is_sound = there.is_finite();
     const Array step = there.x - x;
     const Array bend = vecdot(step, matvec(normal, step));
     const Array predicted = -vecdot(gradient, step) - (0.5 * bend);
     const Array gain = cost - there.cost;
-    const Array improves = (gain > 0) & (predicted > 0) & there.is_finite();
+    const Array improves = is_sound & (is_first | ((gain > 0) & (predicted > 0)));
     const auto better = [&](const Array& tried, const Array& old) {
       return where(improves, tried, old);
     };
@@ -121,22 +132,28 @@ class Iteration {
 
     // A step that only its damping has kept short says nothing, while that is still falling.
     const Array length = vecdot(step * scales, step);
-    const Array is_telling = there.is_finite() & (~improves | (damping * length <= bend));
+    const Array is_telling = is_sound & ~is_first & (~improves | (damping * length <= bend));
     const Array by_cost =
         is_telling & (abs(gain) <= ftol_ * cost) & (abs(predicted) <= ftol_ * cost);
     const Array by_step = is_telling & (length <= (xtol_ * xtol_) * vecdot(x * scales, x));
     const Array outcome = where(by_cost, where(by_step, met_both, met_ftol),
                                 where(by_step, met_xtol, where(is_flat(best), met_gtol, running)));
+    const Array is_lost = (is_first & ~is_sound) | isinf(damping);
+
+    const Array curvatures = diagonal(best.normal);
+    const Array sizes = follows_jacobian_ ? maximum(scales, curvatures) : scales;
     const Array easing = maximum(1 - pow((2 * gain / predicted) - 1, 3), 0.1);
-    const FloatInfo range = finfo(dtype_);
+    const Array eased = maximum(damping * better(easing, growth), std::pow(finfo(dtype_).eps, 2));
+    const Input at_first =
+        follows_jacobian_ ? Input(first_damping) : first_damping * max(curvatures / scales);
     return {best.x,
             best.cost,
             best.gradient,
             best.normal,
-            follows_jacobian_ ? maximum(scales, diagonal(best.normal)) : scales,
-            maximum(damping * better(easing, growth), range.eps * range.eps),
+            sizes,
+            where(is_first, at_first, eased),
             where(improves, 2, 2 * growth),
-            where(isinf(damping), not_finite, outcome),
+            where(is_lost, not_finite, outcome),
             count + 1};
   }
 
@@ -160,8 +177,6 @@ class Iteration {
                                             where(is_free, gradient, 0), quietly);
     return clip(x - descent, box_.lower, box_.upper);
   }
-
-  Array number(double value) const { return transform::traced_full({}, value, dtype_); }
 
   Quadratic model_at(const Array& x) const {
     return Quadratic::at(x, problem_.linearized(x, data_), weighing_);
@@ -239,7 +254,7 @@ Fit::Fit(const std::string& name, const optimize::Residuals& function, Span core
         corewise::while_loop([](const State& state) { return state[7] == running; },
                              [&](const State& state) { return iteration.next(state); },
                              iteration.first(own[0], own[first_datum - 1]),
-                             options.max_nfev.value_or(100 * n * (n + 1)) - 1);
+                             options.max_nfev.value_or(100 * n * (n + 1)));
     return Arrays{iteration.polished(last), last[7], last[8]};
   };
   const auto push = [problem, weighing, first_datum](Span inputs, Span y, Span tangents) {

@@ -51,7 +51,7 @@ void add_into(const Array& target, const Array& term, std::int64_t most_pieces) 
 Array Cotangents::dense(VariableId value) const {
   const Variable& like = trace_.values[value];
   return sums_[value].defined() ? sums_[value]
-                                : traced_full({directions_, size_of(like)}, 0, like.dtype);
+                                : zero_terms({directions_, size_of(like)}, like.dtype);
 }
 
 Array Cotangents::open(VariableId value, const Place& place, const Dims& loop, const Dims& like) {

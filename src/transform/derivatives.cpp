@@ -31,12 +31,15 @@ struct AtPoint {
                       " of those is ", arguments[i].dtype(),
                       "; convert it, as with 2.0 for 2, or choose others with argnums");
     }
-    Recording recording = record(name, arguments, [&](Span stand_ins) {
-      auto [all, aux] = body(stand_ins);
-      results = all.size();
-      all.insert(all.end(), aux.begin(), aux.end());
-      return as_arrays(all);
-    });
+    Recording recording = record(
+        name, arguments,
+        [&](Span stand_ins) {
+          auto [all, aux] = body(stand_ins);
+          results = all.size();
+          all.insert(all.end(), aux.begin(), aux.end());
+          return as_arrays(all);
+        },
+        Serves::only_these);
     inputs = inputs_for(recording, arguments);
     trace = std::move(recording.trace);
   }

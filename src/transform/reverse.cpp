@@ -28,7 +28,7 @@ Sweeps::Tape Sweeps::forward(std::span<const Step> steps,
     } else if (step.is_loop()) {
       tape.push_back({.step = step, .history = run_loop(step)});
     } else {
-      tape.push_back({.step = step, .site = run_active(frame_, step, wanted_by(step), true)});
+      tape.push_back({.step = step, .site = run_active(frame_, step, is_active_, true)});
     }
     for (const Place& output : step.outputs()) {
       if (known.contains(output.variable))
@@ -125,7 +125,10 @@ Differentiated pull_back(const Trace& trace, std::span<const Array> inputs,
   for (std::size_t i = 0; i < uses.size(); ++i) {
     const Place& result = trace.results[i];
     if (uses[i] != Use::none && is_active(result.variable))
-      sweeps.cotangents.add(result.variable, result, {}, cotangents[i]);
+      sweeps.cotangents.add(result.variable, result, {},
+                            is_traced(cotangents[i])
+                                ? cotangents[i]
+                                : as_terms(cotangents[i], cotangents[i].dtype()));
   }
   sweeps.backward(tape);
   for (std::size_t i = 0; i < wanted.size(); ++i) {

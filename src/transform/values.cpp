@@ -22,6 +22,16 @@ Array traced_full(const Dims& shape, const Scalar& number, DType dtype) {
   return filled;
 }
 
+Array as_terms(const Array& x, DType dtype) {
+  return execute(builtin(UfuncId::chain_product), {x, 1.0},
+                 {.out = unset(x.shape(), dtype), .dtype = dtype});
+}
+
+Array zero_terms(const Dims& shape, DType dtype) {
+  return execute(builtin(UfuncId::chain_product), {0.0, 1.0},
+                 {.out = unset(shape, dtype), .dtype = dtype});
+}
+
 Array unit_vectors(std::int64_t count, std::int64_t first, const Dims& shape, DType dtype) {
   // A kernel knows the zeros of a constant, but has to carry all of it.
   constexpr std::int64_t largest_constant = 1024;
@@ -70,7 +80,8 @@ bool covers(const Variable& value, const Place& place, const Dims& loop) {
   return bytes == value.bytes;
 }
 
-Recording record(const std::string& name, std::span<const Array> like, const TracedBody& body) {
+Recording record(const std::string& name, std::span<const Array> like, const TracedBody& body,
+                 Serves serves) {
   function::Tracer inner(name, function::Tracer::Subject::item);
   Arrays arguments;
   for (const Array& x : like) {
@@ -81,6 +92,7 @@ Recording record(const std::string& name, std::span<const Array> like, const Tra
                                          .strides = row_major_strides(x.shape(), x.dtype())},
                                         std::nullopt));
   }
+  if (serves == Serves::only_these) inner.set_point({like.begin(), like.end()});
   const Arrays results = body(arguments);
   Recording recording = std::move(inner).finish(results);
   recording.trace = function::tidied(std::move(recording.trace));

@@ -40,6 +40,9 @@ inline Dims joined(const Dims& first, const Dims& second) {
 Array unset(const Dims& shape, DType dtype);
 Array traced_full(const Dims& shape, const Scalar& number, DType dtype);
 
+/// A traced copy of a derivative, whose known zeros a kernel may drop from sums.
+Array as_terms(const Array& x, DType dtype);
+Array zero_terms(const Dims& shape, DType dtype);
 /// `count` directions for an array, of which those from `first` on are its unit vectors.
 Array unit_vectors(std::int64_t count, std::int64_t first, const Dims& shape, DType dtype);
 
@@ -55,8 +58,12 @@ Array view(const Array& value, const Place& place, const Dims& loop);
 /// Whether that view has every element of the value once.
 bool covers(const Variable& value, const Place& place, const Dims& loop);
 
+/// Which arguments a trace is for.
+enum class Serves : std::uint8_t { any_alike, only_these };
+
 /// Traces the body on row-major arguments like these, and tidies the trace.
-Recording record(const std::string& name, std::span<const Array> like, const TracedBody& body);
+Recording record(const std::string& name, std::span<const Array> like, const TracedBody& body,
+                 Serves serves = Serves::any_alike);
 
 /// All that the recorded trace takes, given its arguments. This draws the keys of its generators.
 Arrays inputs_for(const Recording& recording, Arrays arguments);

@@ -1,10 +1,15 @@
 #include <gtest/gtest.h>
 
+#include <corewise/corewise.hpp>
 #include <cstddef>
+#include <span>
+#include <string_view>
 
+#include "operation/engine.hpp"
 #include "operation/operation.hpp"
 #include "table/primitives.hpp"
 #include "table/ufuncs.hpp"
+#include "transform/rules/rules.hpp"
 
 namespace corewise::detail {
 namespace {
@@ -35,6 +40,30 @@ TEST(Table, EveryUfuncHasACompleteRow) {
     EXPECT_EQ(builtin(row.id).inputs(), row.inputs()) << row.name;
     EXPECT_FALSE(builtin(row.id).loops.empty()) << row.name;
     EXPECT_EQ(builtin(row.id).computation.ufunc, row.id) << row.name;
+  }
+}
+
+TEST(Table, EveryPrimitiveHasADerivativeOrAReason) {
+  for (const PrimitiveRow& row : primitive_rows) {
+    const transform::Rule rule = transform::rule_of(row.id);
+    EXPECT_NE(rule.push != nullptr, !rule.reason.empty()) << row.name;
+  }
+}
+
+TEST(Table, EveryUfuncOfFloatsHasADerivative) {
+  using enum UfuncId;
+  const Array x = backend("native").full({}, 0.75);
+  for (const UfuncRow& row : ufunc_rows) {
+    const bool is_only_in_programs = is_one_of(row.id, fma, fnma, from_parts);
+    if (row.kinds.find('f') == std::string_view::npos || is_only_in_programs) continue;
+    const auto f = [&](const Array& t) {
+      const Inputs inputs{row.id == acosh ? t + 1 : t, 0.4 * t, t * t};
+      Array result;
+      execute(builtin(row.id), std::span(inputs).first(row.inputs()), {}, {&result, 1});
+      return result.astype(float64);
+    };
+    const Array difference = (f(x + 1e-6) - f(x - 1e-6)) / 2e-6;
+    EXPECT_NEAR(grad(f)(x).item<double>(), difference.item<double>(), 1e-7) << row.name;
   }
 }
 

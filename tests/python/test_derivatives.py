@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from pathlib import Path
 
 import numpy
 import pytest
@@ -215,6 +216,20 @@ def test_a_pull_back_remembers_its_point():
     assert np.vmap(lambda g: pull({"y": g})[0])(np.eye(2)).tolist() == [[3, 0], [0, 12]]
 
 
+def test_outside_a_body_a_function_may_branch_on_its_arguments(xp):
+    def f(x):
+        total = xp.sum(x[x > 0] ** 3) + xp.sum(xp.bincount((x > 0) * 1, x * x)[:1])
+        while total > 10:
+            total = total / 2
+        return total * x[int(xp.argmin(x))] if x[0] else total
+
+    x = xp.asarray([3.0, -1, 2])
+    assert xp.grad(f)(x).tolist() == [-27 / 4, 9 + 2 / 4, -3]
+    assert xp.hessian(f)(x)[0].tolist() == [-18 / 4, 27 / 4, 0]
+    with pytest.raises(TypeError, match="traced array has no values"):
+        xp.vmap(xp.grad(f))(x[None])
+
+
 def test_nothing_is_stale():
     scale = np.ones(())
     slope = np.grad(lambda x: scale * x)
@@ -420,3 +435,18 @@ def test_long_loops_and_shared_tables_take_linear_memory():
         print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)
     """
     assert int(child(script)) < 1000
+
+
+def test_the_perceptron_trains_on_a_device_as_on_native(np):
+    source = (Path(__file__).parents[2] / "examples/jobs/perceptron.py").read_text(encoding="utf-8")
+    here, there = {"__name__": "here"}, {"__name__": "there"}
+    exec(source, here)
+    exec(source.replace("corewise.native", np.__name__), there)
+    given = here["sample"](64, (3, 8, 8, 2))
+    placed = [np.asarray(on_host(x)) for x in given]
+    with counting() as moved:
+        trained = there["train"](20, *placed)
+    assert moved["bytes_from_device"] == 0
+    for got, wanted in zip(trained, here["train"](20, *given), strict=True):
+        assert got.device == placed[0].device
+        assert_near(got, wanted, 1e-4)

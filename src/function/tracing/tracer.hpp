@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "api/draws.hpp"
@@ -58,6 +59,8 @@ class Tracer final : public Recorder {
   /// What stands for the next argument, with its range if it is a number. All come before anything
   /// else.
   Array add_input(ArrayState like, std::optional<Range> range);
+  /// Gives the arguments' values, if the trace is to serve only those.
+  void set_point(Arrays arguments) { point_ = std::move(arguments); }
   /// A traced copy, row-major.
   Array copy_of(const Array& array, DType dtype);
   /// The same in effect, but it takes no step if the array is a whole temporary.
@@ -90,6 +93,7 @@ class Tracer final : public Recorder {
 
   std::string_view name() const override { return name_; }
   bool holds(const ArrayState& array) const override;
+  Array values_of(const Array& array) override;
   void record(const Arguments& arguments, std::span<Array> results) override;
   Array allocate(const Backend& backend, DType dtype, const Dims& shape,
                  const Dims& strides) override;
@@ -137,6 +141,8 @@ class Tracer final : public Recorder {
   void add_outputs(std::span<const Array> results, bool overwrites, std::span<Place> places);
   void add_step(const Arguments& given, std::span<Array> results, const Array& active);
   [[noreturn]] void refuse_outside_write() const;
+  bool learn_inputs();
+  void run_new_steps();
 
   std::string name_;
   Subject subject_;
@@ -148,6 +154,9 @@ class Tracer final : public Recorder {
   std::vector<Scope> scopes_;
   std::int64_t recorded_ = 0;
   std::multimap<std::size_t, Array> constants_;  ///< The small ones, by a hash of their elements.
+  Arrays point_;
+  std::map<VariableId, Array> known_;  ///< The values at that point, as far as steps have been run.
+  std::size_t steps_run_ = 0;
 };
 
 }  // namespace corewise::detail::function

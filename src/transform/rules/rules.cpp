@@ -169,7 +169,7 @@ Rule rule_of(PrimitiveId primitive) {
   return {};
 }
 
-Site run_active(Frame& frame, const Step& call, const Wanted& wanted, bool is_pulling) {
+Site run_active(Frame& frame, const Step& call, const Activity& is_active, bool is_pulling) {
   Site site{.step = call,
             .computation = call.operation->computation,
             .x = {},
@@ -184,7 +184,7 @@ Site run_active(Frame& frame, const Step& call, const Wanted& wanted, bool is_pu
   }
   // The factors do not change with the right-hand side, which may be all that varies.
   const Rule rule = rule_of(site.computation.id);
-  if (rule.keep != nullptr && (wanted[0] || call.operation->trace))
+  if (rule.keep != nullptr && (is_active.passes(call, 0) || call.operation->trace))
     site.kept = rule.keep(site, {.where = site.mask, .errors = frame.errors_of(call)});
   if (site.kept.empty()) {
     frame.call(call);

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "transform/activity.hpp"
 #include "transform/frame.hpp"
 
 namespace corewise::detail::transform {
@@ -55,7 +56,7 @@ struct Rule {
 Rule rule_of(PrimitiveId primitive);
 
 /// Records the call in the frame, and gives its site.
-Site run_active(Frame& frame, const Step& call, const Wanted& wanted, bool is_pulling);
+Site run_active(Frame& frame, const Step& call, const Activity& is_active, bool is_pulling);
 Arrays pushed(const Site& site, const Arrays& dx);
 Arrays pulled(const Site& site, const Arrays& dy, const Wanted& wanted);
 
