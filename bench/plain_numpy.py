@@ -1,5 +1,5 @@
-"""NumPy, with Corewise's gufuncs and loops as Python's own loops, and its derivatives as differences:
-slow, and plainly right.
+"""NumPy, with Corewise's gufuncs and loops as Python's own loops, and its derivatives as
+differences: slow, and plainly right.
 
 Benchmarks and tests run a program's source on it, to learn what the results must be.
 """

@@ -1,7 +1,7 @@
 """The error of each observation in a bundle adjustment, and its Jacobian.
 
-A camera is a rotation vector, a translation, a focal length and two coefficients of distortion, as in
-"Bundle Adjustment in the Large" (Agarwal, Snavely, Seitz and Szeliski, 2010).
+A camera is a rotation vector, a translation, a focal length and two coefficients of distortion, as
+in "Bundle Adjustment in the Large" (Agarwal, Snavely, Seitz and Szeliski, 2010).
 """
 
 from typing import Any

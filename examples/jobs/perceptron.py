@@ -25,7 +25,7 @@ def step(inputs: np.ndarray, targets: np.ndarray, *parameters: np.ndarray) -> An
 def train(steps: int, inputs: np.ndarray, targets: np.ndarray, *parameters: np.ndarray) -> Any:
     """The last loss, and the parameters."""
     for _ in range(steps):
-        value, *parameters = step(inputs, targets, *parameters)  # type: ignore[assignment]
+        value, *parameters = step(inputs, targets, *parameters)
     return value, *parameters
 
 

@@ -17,7 +17,7 @@ def spot(pixels: np.ndarray, height: Any, y: Any, x: Any, width: Any, background
     return height * np.exp(distances * (-0.5 / width**2)) + background
 
 
-FITS = {
+FITS: dict[str, Any] = {
     "decay": (decay, ECHO_TIMES, (100, 20, 5), (30, 8, 3)),
     "spot": (spot, PIXELS, (100, 0, 0, 1.2, 10), (30, 0.5, 0.5, 0.2, 3)),
 }
@@ -28,7 +28,7 @@ def sample(name: str, items: int) -> np.ndarray:
     model, points, guess, spread = FITS[name]
     rng = np.random.default_rng(0)
     true = np.array(guess) + np.array(spread) * rng.uniform(-1, 1, (items, len(guess)))
-    clean = model(points, *true.T[..., None])  # type: ignore[operator]
+    clean = model(points, *true.T[..., None])
     return clean + rng.normal(size=clean.shape)  # type: ignore[no-any-return]
 
 

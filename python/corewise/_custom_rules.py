@@ -83,7 +83,8 @@ class _Call:
                 f"{self.name}: bwd must return a tuple with a cotangent for each of its {count}"
                 f" arguments, got {flatten(given)[1]}"
             )
-        remaining, leaves = iter(given), []
+        remaining = iter(given)
+        leaves: list[Any] = []
         for i, structure in enumerate(structures):
             own = None if i in self._nondiff else next(remaining)
             complaint = f"{self.name}: bwd must give the structure of argument {i}"

@@ -38,7 +38,7 @@ class Wrapper:
 
     def __init__(self, user: str, function: Function) -> None:
         _check_callable(user, function)
-        functools.update_wrapper(self, function, updated=())
+        functools.update_wrapper(self, function, updated=())  # type: ignore[arg-type]
         self.__name__ = _name_of(function)
         self._function = function
 

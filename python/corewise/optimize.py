@@ -1,8 +1,8 @@
 """Solvers for stacks of small problems, with SciPy's names and arguments.
 
-The function is written for one item, and traced, so its Jacobian is exact. Leading axes of the start
-and the data broadcast, and each item stops on its own. One that fails says so in `success` and
-`status`, and raises nothing. Results are differentiable, and the solvers may be called in a body.
+The function is written for one item, and traced, so its Jacobian is exact. Leading axes of the
+start and the data broadcast, and each item stops on its own. One that fails says so in `success`
+and `status`, and raises nothing. Results are differentiable, and a body may call the solvers.
 """
 
 from __future__ import annotations

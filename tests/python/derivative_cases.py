@@ -196,11 +196,11 @@ def from_text(text, shape=(3, 4), kinds="fc"):
     return Case(text, eval(f"lambda np, x: {text}"), shape, kinds)
 
 
-UNARY = """positive negative abs sign square reciprocal conj sqrt exp exp2 expm1 log log2 log10 log1p sin
-    cos tan asin acos atan sinh cosh tanh asinh atanh rint real imag angle"""
+UNARY = """positive negative abs sign square reciprocal conj sqrt exp exp2 expm1 log log2 log10
+    log1p sin cos tan asin acos atan sinh cosh tanh asinh atanh rint real imag angle"""
 REAL_UNARY = "cbrt deg2rad rad2deg floor ceil trunc"
-REAL_BINARY = """floor_divide remainder fmod maximum minimum fmax fmin copysign nextafter heaviside atan2
-    hypot logaddexp"""
+REAL_BINARY = """floor_divide remainder fmod maximum minimum fmax fmin copysign nextafter
+    heaviside atan2 hypot logaddexp"""
 FOLDS = "maximum minimum fmax fmin hypot logaddexp"
 
 ELEMENTWISE = [

@@ -12,7 +12,7 @@ import corewise.native
 jax = pytest.importorskip("jax", reason="./dev check-all installs it")
 jax.config.update("jax_enable_x64", True)
 
-# JAX symmetrises a matrix of which NumPy reads one triangle, and takes a complex sign for a constant.
+# JAX symmetrises a matrix of which NumPy reads one triangle, and holds a complex sign constant.
 DIFFERENT = re.compile(r"cholesky\(shifted|eig(vals)?h\(x, .* [fc]$|^np.sign\(x\) .* c$")
 NAMED = {f"{x.name} {x.shape} {kind}": (x, kind) for x in CASES for kind in x.kinds}
 
