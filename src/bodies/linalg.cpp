@@ -52,7 +52,7 @@ Array change_of_unitary(const Array& a, const Array& u, const Array& da) {
     return adjoint(change_of_unitary(adjoint(a), adjoint(u), adjoint(da)));
   const Array p = matmul(adjoint(u), a);
   const Array inner = matmul(adjoint(u), da);
-  const Array turn = matmul(u, sylvester(p, inner - adjoint(inner)));
+  Array turn = matmul(u, sylvester(p, inner - adjoint(inner)));
   if (a.shape(0) == a.shape(1)) return turn;
   return turn + matmul(da - matmul(u, inner), linalg::inv(p, quietly));
 }

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "operation/hidden_inputs.hpp"
 #include "transform/reverse.hpp"

@@ -2,6 +2,7 @@
 // otherwise the point at its edge on the way there from the minimum along the gradient.
 
 #include <array>
+#include <cstdint>
 #include <string>
 #include <vector>
 

@@ -1,7 +1,10 @@
 #include "transform/activity.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "transform/custom_rule.hpp"
 

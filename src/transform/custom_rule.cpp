@@ -4,6 +4,8 @@
 #include <corewise/derivatives.hpp>
 #include <cstddef>
 #include <memory>
+#include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>

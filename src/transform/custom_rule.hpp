@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corewise/function.hpp>
+#include <cstddef>
 #include <functional>
 #include <span>
 #include <string>

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <set>
+#include <span>
+#include <vector>
 
 #include "api/array_call.hpp"
 #include "transform/sweeps.hpp"

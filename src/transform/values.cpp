@@ -1,8 +1,15 @@
 #include "transform/values.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
 #include <iterator>
+#include <optional>
+#include <span>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "api/array_call.hpp"
 #include "api/draws.hpp"

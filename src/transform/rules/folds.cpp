@@ -1,5 +1,6 @@
 // Reductions, running results and sorting.
 
+#include <cstddef>
 #include <cstdint>
 
 #include "api/array_call.hpp"

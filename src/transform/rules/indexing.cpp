@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <span>
+#include <string_view>
+#include <tuple>
+#include <utility>
 
 #include "api/dynamic_slices.hpp"
 #include "operation/families.hpp"

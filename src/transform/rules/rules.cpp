@@ -1,6 +1,8 @@
 #include "transform/rules/rules.hpp"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <span>
 #include <utility>
 

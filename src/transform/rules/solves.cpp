@@ -1,6 +1,7 @@
 // Linear systems, inverses and determinants.
 
 #include <complex>
+#include <cstddef>
 #include <cstdint>
 
 #include "transform/rules/rules.hpp"

@@ -85,7 +85,7 @@ Array change_of_basis(const Array& basis, const Array& turn, const Array& moved,
   const Array u = first_columns(basis, k);
   if (basis.shape(-2) == k) return matmul(u, turn);
   const Array outward = (moved - matmul(u, matmul(adjoint(u), moved))) * inverse_values;
-  const Array du = matmul(u, turn) + outward;
+  Array du = matmul(u, turn) + outward;
   const std::int64_t further = basis.shape(-1) - k;
   if (further == 0) return du;
   if (further > 1)  // Any basis of their span would do, so they have no derivative.
@@ -129,7 +129,7 @@ Arrays undefined_singular_vectors(const Site& site) {
   const auto of_side = [&](std::int64_t length, std::int64_t count) {
     const std::int64_t k = values.shape(-1);
     const bool has_phase = is_complex(site.x[0].dtype());
-    const Array own = length > k || has_phase ? is_repeated(values) | is_zero : is_repeated(values);
+    Array own = length > k || has_phase ? is_repeated(values) | is_zero : is_repeated(values);
     if (count == k) return own;
     const Array further = any(is_zero, {.axis = -1, .keepdims = true}) | (count > k + 1);
     return concat({own, broadcast_to(further, splice(own.shape(), own.ndim() - 1, 1, count - k))},
