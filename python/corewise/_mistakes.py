@@ -173,8 +173,9 @@ def diagnose(kind: str, operation: str) -> tuple[str, str]:
     """A more exact kind of mistake and name for it, where they can be had."""
     user, called = _split_stack(sys._getframe(1))
     names = [frame.f_code.co_name for frame in called]
-    if "_in_numpy" in names or any(_package_of(frame) != "corewise" for frame in called):
-        return "foreign" if kind in _VAGUE else kind, _callee_in(user, names[0])
+    foreign = [frame.f_code.co_name for frame in called if _package_of(frame) != "corewise"]
+    if foreign or "_in_numpy" in names:
+        return "foreign" if kind in _VAGUE else kind, _callee_in(user, [*foreign, "NumPy"][0])
     functions = [
         frame.f_code.co_name
         for frame in called
