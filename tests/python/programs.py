@@ -28,13 +28,19 @@ class BothSides(Plain):
 
 
 class Program:
-    """`body(np, a, b, m, k, f)` takes a matrix, a vector, a mask, an int and a float."""
+    """`body(np, a, b, m, k, f)` takes a matrix, a vector, a mask, an int and a float.
 
-    def __init__(self, seed, statements=10):
+    A smooth one is in float64, at a point away from ties, so that differences give its derivative.
+    """
+
+    def __init__(self, seed, statements=10, is_smooth=False):
+        self.dtypes = ["float64"] if is_smooth else DTYPES
         self.choose = random.Random(seed)
         rng = numpy.random.default_rng(seed)
         self.stacks = [
-            rng.integers(-130, 130, (ITEMS, *shape)).astype(self.choose.choice(DTYPES))
+            rng.uniform(-3, 3, (ITEMS, *shape))
+            if is_smooth
+            else rng.integers(-130, 130, (ITEMS, *shape)).astype(self.choose.choice(DTYPES))
             for shape in [(3, 4), (4,)]
         ] + [rng.random((ITEMS, 4)) < 0.5]
         self.numbers = [self.choose.choice(INTEGERS), self.choose.choice(FLOATS)]
@@ -119,7 +125,7 @@ class Program:
             lambda: f"np.where({self.mask(known)}, {x}, {y})",
             lambda: f"({x} * {self.mask(known)})",
             f"np.clip({x}, {self.integer(known)}, {self.integer(known)})",
-            f"({x} > 0).astype('{self.pick(DTYPES)}')",
+            f"({x} > 0).astype('{self.pick(self.dtypes)}')",
             f"np.atleast_1d({x} ^ 1).{self.pick('sum', 'cumsum', 'argmax')}({self.pick(0, -1)})",
             f"np.atleast_1d({x}).{self.pick('max', 'min')}({self.pick(0, -1)})",
             f"({x} | 0) ** ({y} & 3)",
@@ -149,7 +155,7 @@ class Program:
         return [line]
 
     def make_own(self, known, _):
-        dtype = self.pick(DTYPES)
+        dtype = self.pick(self.dtypes)
         value = self.pick(f"np.array({self.array(known, 1)})", f"np.ones((3, 4), '{dtype}')")
         self.own.append(name := self.fresh())
         self.arrays.append(name)

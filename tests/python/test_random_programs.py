@@ -5,7 +5,7 @@ import os
 import numpy
 import pytest
 from programs import INTEGERS, ITEMS, Program
-from support import as_tuple, assert_same, counting, heat
+from support import as_tuple, assert_same, counting, heat, on_host
 
 COUNT = int(os.environ.get("EXAMPLES", 4 if "BACKENDS" in os.environ else 60))
 
@@ -72,3 +72,33 @@ def test_a_random_program_means_what_it_does_under_numpy(xp, seed):
     if seed % 4 == 0 and xp.__name__ == "corewise.native":
         heat(in_lanes, *operands)
         assert_same(as_tuple(in_lanes(*operands)), wanted)
+
+
+@pytest.mark.parametrize("seed", range(COUNT // 2))
+def test_a_random_programs_derivative_is_that_of_numpys_results(xp, seed):
+    program = Program(seed, is_smooth=True)
+    print(program.source)
+    body, (a, b, m), rng = program.body, program.stacks, numpy.random.default_rng(seed)
+    sizes = [numpy.abs(x).max(initial=0) for x in program.expected()]
+    # Larger results would drown the differences in their rounding.
+    weights = {i: rng.normal() for i, size in enumerate(sizes) if size < 1e5}
+
+    def total(np, results, axis=None):
+        return sum(w * np.sum(np.sin(results[i] * 0.01), axis) for i, w in weights.items())
+
+    def moved(step):
+        program.stacks = [a + step * da, b + step * db, m]
+        return total(numpy, [x.reshape(ITEMS, -1) for x in program.expected()], 1)
+
+    def slopes(a, b, m, da, db):
+        f = lambda a, b: 0 * b[0] + total(xp, body(xp, a, b, m, *program.numbers))  # noqa: E731
+        of_a, of_b = xp.grad(f, (0, 1))(a, b)
+        return xp.jvp(f, (a, b), (da, db))[1], xp.sum(of_a * da) + of_b @ db
+
+    da, db = rng.normal(size=a.shape), rng.normal(size=b.shape)
+    wanted = (moved(1e-7) - moved(-1e-7)) / 2e-7
+    operands = [xp.asarray(x) for x in (a, b, m, da, db)]
+    for got in xp.vmap(slopes)(*operands):
+        numpy.testing.assert_allclose(on_host(got), wanted, 1e-3, 1e-4)
+    for got in slopes(*(x[0] for x in operands)):
+        numpy.testing.assert_allclose(on_host(got), wanted[0], 1e-3, 1e-4)
