@@ -420,7 +420,7 @@ def test_a_loop_with_more_rounds_than_it_keeps(rounds):
 def test_long_loops_and_shared_tables_take_linear_memory():
     """Keeping each round's whole state, or a cotangent for each item, would take 80 GB."""
     script = """
-        import resource, corewise.native as np
+        import corewise.native as np
         n = 100_000
 
         def step(i, y, x):
@@ -433,7 +433,7 @@ def test_long_loops_and_shared_tables_take_linear_memory():
         lookups = lambda x: np.vmap(lambda i: x[i] ** 2)(np.arange(n)).sum()
         for f in (recurrence, scanned, lookups):
             assert abs(np.grad(f)(x) @ x / np.jvp(f, (x,), (x,))[1] - 1) < 1e-9
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)
+        print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) >> 10)
     """
     assert int(child(script)) < 1000
 
