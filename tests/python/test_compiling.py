@@ -117,9 +117,9 @@ for count in (1, 10_000_000):
 
 
 def test_a_fused_expression_makes_no_temporaries(tmp_path):
-    script = """import resource
-a = np.ones(10_000_000)
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    script = """a = np.ones(10_000_000)
+peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+before = peak()
 np.evaluate("sum(exp(-a*a)*sin(a)+a)", a=a), np.evaluate("2*a+3*a*sin(a)-a*a", a=a)
-print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / a.nbytes)"""
+print((peak() - before) * 1024 / a.nbytes)"""
     assert float(plan(tmp_path, script)) < 1.2
