@@ -127,6 +127,13 @@ Specialized specialized(const std::string& name, const InputTypes& inputs,
   return specialized(std::move(operation), std::move(item));
 }
 
+Arrays call_traced(const Operation& operation, const Inputs& inputs, const Options& options) {
+  Arrays results(operation.trace->results.size());
+  const CompleteCall call = with_hidden_inputs(operation, inputs, options);
+  execute(operation, call.inputs, call.options, results);
+  return results;
+}
+
 Arrays run_as_one_item(const std::string& name, const TracedBody& function,
                        const Inputs& operands) {
   struct NoGufunc : std::exception {};
@@ -146,10 +153,7 @@ Arrays run_as_one_item(const std::string& name, const TracedBody& function,
   try {
     const Specialized item = specialized(name, types, shapes, of_item);
     note_use(item, operands);
-    Arrays results(item.operation.trace->results.size());
-    const CompleteCall call = with_hidden_inputs(item.operation, operands, {});
-    execute(item.operation, call.inputs, call.options, results);
-    return results;
+    return call_traced(item.operation, operands);
   } catch (const NoGufunc&) {
     return fuse(name, function)(operands);
   }

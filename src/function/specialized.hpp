@@ -42,6 +42,9 @@ Specialized specialized(Operation operation, Recording item);
 Specialized specialized(const std::string& name, const InputTypes& inputs,
                         std::span<const Dims> shapes, const TracedBody& body);
 
+/// Calls a specialized operation on its visible inputs, and gives all its results.
+Arrays call_traced(const Operation& operation, const Inputs& inputs, const Options& options = {});
+
 /// Runs the function as a gufunc of one item, so that all rounds can be one kernel. If it has too
 /// many operands for that, or no result, it is traced again, as a function of whole arrays.
 Arrays run_as_one_item(const std::string& name, const TracedBody& function, const Inputs& operands);

@@ -46,10 +46,7 @@ Arrays on_stacks(const std::string& name, const std::vector<Argument>& operands,
   }
   const function::Specialized item = function::specialized(name, types, cores, body);
   note_use(item, inputs);
-  Arrays results(item.operation.trace->results.size());
-  const CompleteCall call = with_hidden_inputs(item.operation, inputs, {});
-  execute(item.operation, call.inputs, call.options, results);
-  return results;
+  return function::call_traced(item.operation, inputs);
 }
 
 Array as_start(const std::string& name, const Array& x0, const std::vector<Argument>& args) {
@@ -91,9 +88,7 @@ std::pair<Array, Array> Problem::linearized(const Array& x, Span data, Purpose p
   const Arrays units{transform::unit_vectors(x.size(), 0, x.shape(), x.dtype())};
   const auto [values, rows] =
       transform::push_forward(*trace_, with_first(x, data), units, {purpose, true});
-  return {values[0], rows[0].defined()
-                         ? rows[0]
-                         : transform::traced_full({x.size(), equations()}, 0, x.dtype())};
+  return {values[0], transform::or_zeros(rows[0], {x.size(), equations()}, x.dtype())};
 }
 
 Array Problem::pulled(const Array& x, Span data, const Array& weights) const {

@@ -30,7 +30,7 @@ Likes likes_of(std::span<const Array> arrays) {
 Arrays with_zeros(std::span<const Array> derivatives, std::span<const Array> like) {
   Arrays all(derivatives.begin(), derivatives.end());
   for (std::size_t i = 0; i < all.size(); ++i) {
-    if (!all[i].defined()) all[i] = transform::traced_full(like[i].shape(), 0, like[i].dtype());
+    all[i] = transform::or_zeros(all[i], like[i].shape(), like[i].dtype());
   }
   return all;
 }
@@ -73,10 +73,7 @@ Arrays call_with_rule(const std::string& name, const TracedBody& function, Custo
   Operation operation = function::specialized(name, types, shapes, function).operation;
   rule.arguments = arguments.size();
   operation.derivative = std::make_shared<const CustomRule>(std::move(rule));
-  Arrays results(operation.trace->results.size());
-  const CompleteCall call = with_hidden_inputs(operation, inputs, {});
-  execute(operation, call.inputs, call.options, results);
-  return results;
+  return function::call_traced(operation, inputs);
 }
 
 Arrays with_jvp(const std::string& name, const TracedBody& function, FlatRule rule,

@@ -85,12 +85,6 @@ Derived sorted_out(const AtPoint& function, const Arrays& all, bool with_results
   return {{results, aux}, {aux, all.end()}, {all.begin(), results}};
 }
 
-Array or_zeros(const Array& derivative, const Dims& shape, DType dtype) {
-  return derivative.defined() ? derivative : traced_full(shape, 0, dtype);
-}
-
-Array conjugated(const Array& x) { return x.defined() && is_complex(x.dtype()) ? conj(x) : x; }
-
 /// Reverse mode with JAX's cotangents, which are the conjugates of ours.
 Differentiated pulled_from(const AtPoint& function, Span inputs, Arrays seeds, Pulling pulling) {
   const auto iterates = [](const Step& call) {
@@ -226,8 +220,8 @@ Arrays with_direction(Span arrays) {
 
 Arrays as_arrays(const Inputs& inputs) {
   Arrays arrays;
-  for (const Input& input : inputs)
-    arrays.push_back(as_array(input, function::device_among(inputs)));
+  const Device device = function::device_among(inputs);
+  for (const Input& input : inputs) arrays.push_back(as_array(input, device));
   return arrays;
 }
 

@@ -158,7 +158,7 @@ bool suits_single_directions(const Trace& trace, std::span<const Array> tangents
     return inputs.contains(place.variable) &&
            covers(trace.values[place.variable], place, step.loop_shape);
   };
-  // What loops or calls would do its own work again for each.
+  // A loop or a call would do its own work again for each direction.
   return directions <= most_directions && std::ranges::none_of(trace.steps, [&](const Step& step) {
            return step.is_loop() || step.operation->trace ||
                   std::ranges::any_of(step.inputs(),

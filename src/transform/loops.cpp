@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -117,6 +118,19 @@ std::vector<VariableId> Sweeps::with_cotangents(const Step& loop) const {
   return values;
 }
 
+/// Sets the sums of `outside` from the end of `state`, and adds its start to the carries' `stage`.
+void Sweeps::take_state(const Step& loop, std::span<const VariableId> outside, const Arrays& state,
+                        VariableId Carry::* stage) {
+  auto given = state.end() - std::ssize(outside);
+  for (const VariableId value : outside) cotangents[value] = *given++;
+  given = state.begin();
+  for (const Carry& carry : loop.carries) {
+    if (!is_active_(carry.current)) continue;
+    if (is_active_(carry.*stage)) cotangents.add(carry.*stage, *given);
+    ++given;
+  }
+}
+
 /// `state` has the cotangents of the active state after the round, and then the sums of
 /// `with_cotangents`. Gives the same for before it.
 Arrays Sweeps::pull_round(const Step& loop, const std::map<VariableId, Array>& known,
@@ -129,14 +143,7 @@ Arrays Sweeps::pull_round(const Step& loop, const std::map<VariableId, Array>& k
         kept != known.end() ? kept->second : frame_.values[carry.initial];
   }
   const Tape tape = forward(loop.body, known);
-  auto given = state.end() - std::ssize(outside);
-  for (const VariableId value : outside) cotangents[value] = *given++;
-  given = state.begin();
-  for (const Carry& carry : loop.carries) {
-    if (!is_active_(carry.current)) continue;
-    if (is_active_(carry.next)) cotangents.add(carry.next, *given);
-    ++given;
-  }
+  take_state(loop, outside, state, &Carry::next);
   backward(tape);
   Arrays before;
   for (const Carry& carry : loop.carries) {
@@ -196,14 +203,7 @@ void Sweeps::pull_loop(const Step& loop, const History& history) {
     frame_.purpose = purpose;
   }
 
-  auto found = state.end() - std::ssize(outside);
-  for (const VariableId value : outside) cotangents[value] = *found++;
-  found = state.begin();
-  for (const Carry& carry : loop.carries) {
-    if (!is_active_(carry.current)) continue;
-    if (is_active_(carry.initial)) cotangents.add(carry.initial, *found);
-    ++found;
-  }
+  take_state(loop, outside, state, &Carry::initial);
 }
 
 }  // namespace corewise::detail::transform

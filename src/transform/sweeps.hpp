@@ -55,6 +55,8 @@ class Sweeps {
   History run_loop(const Step& loop);
   Arrays run_keeping(const Step& loop, const History& history, const Array& first_round);
   std::vector<VariableId> with_cotangents(const Step& loop) const;
+  void take_state(const Step& loop, std::span<const VariableId> outside, const Arrays& state,
+                  VariableId Carry::* stage);
   Arrays pull_round(const Step& loop, const std::map<VariableId, Array>& known,
                     const Arrays& state);
   Arrays pull_rounds(const Step& loop, const History& history, const Input& first_round,

@@ -29,6 +29,12 @@ Array traced_full(const Dims& shape, const Scalar& number, DType dtype) {
   return filled;
 }
 
+Array or_zeros(const Array& derivative, const Dims& shape, DType dtype) {
+  return derivative.defined() ? derivative : traced_full(shape, 0, dtype);
+}
+
+Array conjugated(const Array& x) { return x.defined() && is_complex(x.dtype()) ? conj(x) : x; }
+
 Array as_terms(const Array& x, DType dtype) {
   return execute(builtin(UfuncId::chain_product), {x, 1.0},
                  {.out = unset(x.shape(), dtype), .dtype = dtype});

@@ -39,6 +39,10 @@ inline Dims joined(const Dims& first, const Dims& second) {
 /// Traced and row-major, with no elements set.
 Array unset(const Dims& shape, DType dtype);
 Array traced_full(const Dims& shape, const Scalar& number, DType dtype);
+Array or_zeros(const Array& derivative, const Dims& shape, DType dtype);
+
+/// It takes no step for a real array, or an undefined one.
+Array conjugated(const Array& x);
 
 /// A traced copy of a derivative, whose known zeros a kernel may drop from sums.
 Array as_terms(const Array& x, DType dtype);

@@ -70,11 +70,8 @@ Arrays for_items(const Site& site, const Arrays& operands, const TracedBody& bod
   }
   const function::Specialized derived =
       function::specialized(site.step.operation->name, types, shapes, flat_body);
-  Arrays results(derived.operation.trace->results.size());
   const Options options{.where = site.mask, .errors = errors};
-  const CompleteCall call = with_hidden_inputs(derived.operation, inputs, options);
-  execute(derived.operation, call.inputs, call.options, results);
-  return spread_like(pattern, results);
+  return spread_like(pattern, function::call_traced(derived.operation, inputs, options));
 }
 
 Arrays with_axis_moved(Arrays arrays, std::int64_t from, std::int64_t to) {
@@ -126,8 +123,8 @@ void refuse_captures(const Site& site, const CustomRule& rule, const auto& is_wa
   }
 }
 
-Arrays conjugated(Arrays arrays) {
-  for (Array& x : arrays) x = x.defined() && is_complex(x.dtype()) ? conj(x) : x;
+Arrays all_conjugated(Arrays arrays) {
+  for (Array& x : arrays) x = conjugated(x);
   return arrays;
 }
 
@@ -165,13 +162,13 @@ Arrays pull_by_custom_rule(const Site& site, const CustomRule& rule, const Array
   refuse_captures(site, rule, [&](std::size_t i) { return wanted[i]; });
   if (!rule.pull) return {};
   const Arrays values = concatenated(site.y, rule.keep ? site.kept : site.x);
-  Arrays dx = derived(site, values, conjugated(dy), [&](Span own, Span cotangents) {
+  Arrays dx = derived(site, values, all_conjugated(dy), [&](Span own, Span cotangents) {
     return for_directions(cotangents, [&](Span g) {
       return rule.pull(own.first(site.y.size()), own.subspan(site.y.size()), g);
     });
   });
   dx.resize(wanted.size());
-  return conjugated(dx);
+  return all_conjugated(dx);
 }
 
 bool shares_much(const Site& site, const Wanted& wanted) {

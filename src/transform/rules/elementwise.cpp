@@ -10,7 +10,7 @@ namespace corewise::detail::transform {
 namespace {
 
 Array scaled(const Site& site, const Array& t, const Array& partial) {
-  const Array factor = site.is_pulling && is_complex(partial.dtype()) ? conj(partial) : partial;
+  const Array factor = site.is_pulling ? conjugated(partial) : partial;
   // Our rules put NaN where there is no derivative, and zeros must not hide that.
   return site.purpose == Purpose::own_rule ? t * factor : chained(t, factor);
 }
@@ -82,7 +82,7 @@ Array to_winner(const Array& t, const Array& loses, const Array& ties) {
 Array through_zeros(const Site& site, std::size_t input, const Array& t) {
   const Array& other = site.x[1 - input];
   const bool is_of_derivative = site.computation.ufunc == UfuncId::chain_product && input == 0;
-  const Array factor = site.is_pulling && is_complex(other.dtype()) ? conj(other) : other;
+  const Array factor = site.is_pulling ? conjugated(other) : other;
   return is_of_derivative ? chained(t, factor) : absorbed(t, factor);
 }
 

@@ -70,8 +70,7 @@ Arrays push_scan(const Site& site, const Arrays& dx) {
   pairs.x = {short_of(site.y[0], -1), from(site.x[0], 1)};
   pairs.y = {from(site.y[0], 1)};
   const auto through = [&](std::size_t input, const Array& t) {
-    const Array found = through_ufunc(pairs, input, t);
-    return found.defined() ? found : traced_full(t.shape(), 0, t.dtype());
+    return or_zeros(through_ufunc(pairs, input, t), t.shape(), t.dtype());
   };
   Array a = through(0, traced_full(pairs.y[0].shape(), 1, dx[0].dtype()));
   const Array later = through(1, from(dx[0], 1));

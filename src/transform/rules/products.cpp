@@ -26,9 +26,7 @@ Array derived_product(const Site& site, const Array& a, const Array& b, bool is_
   return is_outer ? all : sum(all, {.axis = -2});
 }
 
-Array conjugated_if(bool conjugates, const Array& x) {
-  return conjugates && is_complex(x.dtype()) ? conj(x) : x;
-}
+Array conjugated_if(bool conjugates, const Array& x) { return conjugates ? conjugated(x) : x; }
 
 Arrays push_product(const Site& site, const Arrays& dx) {
   const bool conjugates = site.computation.variant.conjugate;
@@ -93,8 +91,8 @@ Arrays pull_product(const Site& site, const Arrays& dy, const Wanted& wanted) {
   const Array& b = site.x[1];
   Arrays dx(2);
   if (wanted[0]) {
-    dx[0] = conjugated_if(conjugates,
-                          summed_product(site, conjugated_if(true, b).mT(), dy[0].mT(), a, true));
+    dx[0] =
+        conjugated_if(conjugates, summed_product(site, conjugated(b).mT(), dy[0].mT(), a, true));
   }
   if (wanted[1]) dx[1] = summed_product(site, conjugated_if(!conjugates, a), dy[0], b, false);
   return dx;

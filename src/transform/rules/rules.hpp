@@ -62,7 +62,6 @@ Arrays pulled(const Site& site, const Arrays& dy, const Wanted& wanted);
 
 // What the rules share.
 
-inline constexpr std::int64_t last_axis = -1;
 inline const Options quietly{.errors = Errors::nan};
 
 Array plus(const Array& a, const Array& b);
