@@ -75,7 +75,7 @@ else()
 endif()
 
 set_source_files_properties(backends/native/simd/routines.cpp backends/native/simd/elementwise.cpp
-                            backends/native/simd/elementary.cpp
+                            backends/native/simd/elementary.cpp backends/native/simd/arithmetic.cpp
                             backends/native/simd/general_routines.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -18,6 +18,11 @@ COREWISE_API Array inner(const Array& a, const Array& b);
 COREWISE_API Array vdot(const Array& a, const Array& b);
 /// Of the flattened arrays.
 COREWISE_API Array outer(const Array& a, const Array& b);
+/// The Kronecker product: a block `a[i, j, ...] * b` for each element of `a`.
+COREWISE_API Array kron(const Array& a, const Array& b);
+/// Of the vectors along `axis`. One of length 2 lies in the plane, and of two such only the third
+/// component is given.
+COREWISE_API Array cross(const Array& a, const Array& b, std::int64_t axis = -1);
 
 /// Over the last `count` axes of `a` and the first of `b`, or over the listed pairs.
 COREWISE_API Array tensordot(const Array& a, const Array& b, std::int64_t count = 2);

@@ -23,6 +23,8 @@ struct LinspaceOptions {
   std::optional<DType> dtype = {};
   /// Whether the last value is `stop`, or one step short of it.
   bool endpoint = true;
+  /// Where the new axis goes, if the ends are arrays.
+  std::int64_t axis = 0;
 };
 
 struct LogspaceOptions {
@@ -30,6 +32,7 @@ struct LogspaceOptions {
   std::optional<DType> dtype = {};
   bool endpoint = true;
   Input base = 10.0;
+  std::int64_t axis = 0;
 };
 
 /// The functions that make arrays from nothing, bound to one back end. All others follow their
@@ -52,12 +55,35 @@ class COREWISE_API Namespace {
   /// int64 if the arguments are integers, else float64.
   Array arange(Scalar stop) const { return arange(0, stop); }
   Array arange(Scalar start, Scalar stop, Scalar step = 1, std::optional<DType> dtype = {}) const;
-  Array linspace(Scalar start, Scalar stop, std::int64_t count = 50,
+  /// The ends may be arrays, whose dtypes then count.
+  Array linspace(const Input& start, const Input& stop, std::int64_t count = 50,
                  const LinspaceOptions& options = {}) const;
-  /// `base` to the power of each value of `linspace`. An end may be an array of no dimensions,
-  /// whose dtype then counts.
+  /// `base` to the power of each value of `linspace`.
   Array logspace(const Input& start, const Input& stop, std::int64_t count = 50,
                  const LogspaceOptions& options = {}) const;
+  /// A geometric progression between ends that are not zero.
+  Array geomspace(const Input& start, const Input& stop, std::int64_t count = 50,
+                  const LinspaceOptions& options = {}) const;
+  /// Ones on and below diagonal `k`.
+  Array tri(std::int64_t rows, std::optional<std::int64_t> columns = {}, std::int64_t k = 0,
+            DType dtype = float64) const;
+
+  /// Entry `[axis, i, j, ...]` is the position along that axis of element `[i, j, ...]`.
+  Array indices(const Dims& shape, DType dtype = int64) const;
+  /// The rows and the columns of the elements that `tril` or `triu` keep.
+  std::vector<Array> tril_indices(std::int64_t rows, std::int64_t k = 0,
+                                  std::optional<std::int64_t> columns = {}) const;
+  std::vector<Array> triu_indices(std::int64_t rows, std::int64_t k = 0,
+                                  std::optional<std::int64_t> columns = {}) const;
+  /// The positions of the main diagonal, once for each axis.
+  std::vector<Array> diag_indices(std::int64_t n, std::int64_t ndim = 2) const;
+
+  /// Symmetric windows of `length` points, whose peak is 1.
+  Array bartlett(std::int64_t length) const;
+  Array blackman(std::int64_t length) const;
+  Array hamming(std::int64_t length) const;
+  Array hanning(std::int64_t length) const;
+  Array kaiser(std::int64_t length, double beta) const;
 
   /// From a number or nested braces: `array({{1, 2}, {3, 4}}, float32)`.
   Array array(const detail::Nested& values, std::optional<DType> dtype = {}) const;
@@ -112,6 +138,8 @@ COREWISE_API Array tril(const Array& x, std::int64_t k = 0);
 COREWISE_API Array triu(const Array& x, std::int64_t k = 0);
 /// The square matrix with a vector on diagonal `k`, or a read-only view of that of a matrix.
 COREWISE_API Array diag(const Array& x, std::int64_t k = 0);
+/// The square matrix with all elements of `x` on diagonal `k`.
+inline Array diagflat(const Array& x, std::int64_t k = 0) { return diag(x.reshape(-1), k); }
 
 /// Whether the first two inputs of `meshgrid` run along columns and rows, or rows and columns.
 enum class Indexing : std::uint8_t { xy, ij };

@@ -57,8 +57,10 @@ namespace detail {
 /// both ends and a positive step. It may be called on another thread.
 using BoxAccess = std::function<void(std::span<const Slice> box, const Array& host, bool writing)>;
 /// `identity` is equal for handles on the same elements, and for no others. Empty if unknown.
+/// `chunks` is the shape of the pieces in which it is stored, if it has such.
 COREWISE_API Array open_sliceable(const Dims& shape, DType dtype, corewise::disk::Mode mode,
-                                  BoxAccess access, std::string identity = {});
+                                  BoxAccess access, std::string identity = {},
+                                  const Dims& chunks = {});
 }  // namespace detail
 
 }  // namespace corewise

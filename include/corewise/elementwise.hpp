@@ -37,6 +37,31 @@ inline const UnaryUfunc rint{"rint"};
 inline const BinaryUfunc heaviside{"heaviside"};
 inline const UnaryUfunc deg2rad{"deg2rad"};
 inline const UnaryUfunc rad2deg{"rad2deg"};
+inline const UnaryUfunc fabs{"fabs"};
+inline const BinaryUfunc float_power{"float_power"};
+inline const BinaryUfunc gcd{"gcd"};
+inline const BinaryUfunc lcm{"lcm"};
+inline const BinaryUfunc ldexp{"ldexp"};
+inline const UnaryUfunc spacing{"spacing"};
+
+struct DivmodResult {
+  Array quotient;
+  Array remainder;
+};
+
+struct FrexpResult {
+  Array mantissa;
+  Array exponent;
+};
+
+struct ModfResult {
+  Array fractional;
+  Array integral;
+};
+
+inline const Ufunc<DivmodResult, Input, Input> divmod{"divmod"};
+inline const Ufunc<FrexpResult, Input> frexp{"frexp"};
+inline const Ufunc<ModfResult, Input> modf{"modf"};
 
 // Of real numbers, these are within 4 ULP.
 
@@ -63,6 +88,7 @@ inline const UnaryUfunc atanh{"atanh"};
 inline const BinaryUfunc atan2{"atan2"};
 inline const BinaryUfunc hypot{"hypot"};
 inline const BinaryUfunc logaddexp{"logaddexp"};
+inline const BinaryUfunc logaddexp2{"logaddexp2"};
 
 inline const BinaryUfunc equal{"equal"};
 inline const BinaryUfunc not_equal{"not_equal"};
@@ -85,12 +111,14 @@ inline const BinaryUfunc bitwise_xor{"bitwise_xor"};
 inline const UnaryUfunc bitwise_invert{"bitwise_invert"};
 inline const BinaryUfunc bitwise_left_shift{"bitwise_left_shift"};
 inline const BinaryUfunc bitwise_right_shift{"bitwise_right_shift"};
+inline const UnaryUfunc bitwise_count{"bitwise_count"};
 
 // NumPy's other spellings.
 
 inline const UnaryUfunc absolute{"abs"};
 inline const UnaryUfunc conjugate{"conj"};
 inline const UnaryUfunc invert{"bitwise_invert"};
+inline const UnaryUfunc bitwise_not{"bitwise_invert"};
 inline const UnaryUfunc radians{"deg2rad"};
 inline const UnaryUfunc degrees{"rad2deg"};
 inline const UnaryUfunc arcsin{"asin"};
@@ -117,14 +145,14 @@ COREWISE_API Array clip(const Array& x, const std::optional<Input>& low,
 COREWISE_API Array round(const Array& x, std::int64_t decimals = 0);
 inline Array around(const Array& x, std::int64_t decimals = 0) { return round(x, decimals); }
 
-struct DivmodResult {
-  Array quotient;
-  Array remainder;
-};
+/// Toward zero.
+inline Array fix(const Array& x) { return trunc(x); }
 
-inline DivmodResult divmod(const Input& a, const Input& b) {
-  return {.quotient = floor_divide(a, b), .remainder = remainder(a, b)};
-}
+COREWISE_API Array isneginf(const Array& x);
+COREWISE_API Array isposinf(const Array& x);
+/// Whether each imaginary part is zero, or is not.
+COREWISE_API Array isreal(const Array& x);
+COREWISE_API Array iscomplex(const Array& x);
 
 struct Tolerance {
   double rtol = 1e-5;
@@ -140,10 +168,14 @@ COREWISE_API Array isclose(const Input& a, const Input& b, const Input& rtol, co
 COREWISE_API bool allclose(const Input& a, const Input& b, const Tolerance& tolerance = {});
 /// The same shape and values.
 COREWISE_API bool array_equal(const Array& a, const Array& b, bool equal_nan = false);
+/// The same values, once they are broadcast.
+COREWISE_API bool array_equiv(const Array& a, const Array& b);
 
 /// Views of the parts of a complex array. For a real one: itself, and zeros.
 COREWISE_API Array real(const Array& x);
 COREWISE_API Array imag(const Array& x);
+/// The real parts if all imaginary ones are below `tolerance`, which from 1 on counts in epsilons.
+COREWISE_API Array real_if_close(const Array& x, double tolerance = 100);
 
 /// The argument of each complex number, in radians or degrees.
 COREWISE_API Array angle(const Array& z, bool deg = false);

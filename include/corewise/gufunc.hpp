@@ -84,6 +84,9 @@ class COREWISE_API Gufunc {
   Array reduce(const Array& x, const ReduceOptions& options = {}) const;
   /// The running results of `reduce`, by default along the first axis.
   Array accumulate(const Array& x, const ScanOptions& options = {}) const;
+  /// `reduce` of each run of slices from one index to the next, or to the end, by default along the
+  /// first axis. Where the next is not larger, the result is the one slice.
+  Array reduceat(const Array& x, const Array& indices, const ScanOptions& options = {}) const;
   /// A binary ufunc on every pair of elements. The axes of `a` come first.
   Array outer(const Array& a, const Array& b, const Options& options = {}) const;
   /// `x[selectors] = f(x[selectors], value)` for a built-in ufunc, one index after another, so

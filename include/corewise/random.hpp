@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 namespace corewise::detail {
 
@@ -20,6 +21,13 @@ COREWISE_API void with_key_source(const KeySource& source, const std::function<v
 }  // namespace corewise::detail
 
 namespace corewise::random {
+
+struct ChoiceOptions {
+  bool replace = true;
+  /// The probability of each slice. By default they are equal.
+  Array p = {};
+  std::int64_t axis = 0;
+};
 
 /// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). Number i of a stream is a function of the
 /// seed and i alone, so the stream is the same on every back end and any number of threads. It is
@@ -59,9 +67,65 @@ class COREWISE_API Generator {
 
   /// 0 to `count - 1` in random order.
   Array permutation(std::int64_t count);
+  /// A copy with each line along `axis`, or else all elements, in a random order of its own.
+  Array permuted(const Array& x, std::optional<std::int64_t> axis = {});
+  /// Slices of `population`. A number stands for its range.
+  Array choice(const Input& population, const Dims& size = {}, const ChoiceOptions& options = {});
+
+  /// Generators with unrelated streams. This one's stream is not advanced, and a later call gives
+  /// others again.
+  std::vector<Generator> spawn(std::int64_t count);
+  std::uint64_t spawned() const;
+
+  // NumPy's distributions, with its parameters. The results are float64, and the counts int64.
+
+  using Size = const std::optional<Dims>&;
+
+  Array beta(const Input& a, const Input& b, Size size = {});
+  Array chisquare(const Input& df, Size size = {});
+  Array exponential(const Input& scale = 1.0, Size size = {});
+  Array f(const Input& dfnum, const Input& dfden, Size size = {});
+  Array gamma(const Input& shape, const Input& scale = 1.0, Size size = {});
+  Array gumbel(const Input& loc = 0.0, const Input& scale = 1.0, Size size = {});
+  Array laplace(const Input& loc = 0.0, const Input& scale = 1.0, Size size = {});
+  Array logistic(const Input& loc = 0.0, const Input& scale = 1.0, Size size = {});
+  Array lognormal(const Input& mean = 0.0, const Input& sigma = 1.0, Size size = {});
+  Array noncentral_chisquare(const Input& df, const Input& nonc, Size size = {});
+  Array noncentral_f(const Input& dfnum, const Input& dfden, const Input& nonc, Size size = {});
+  Array pareto(const Input& a, Size size = {});
+  Array power(const Input& a, Size size = {});
+  Array rayleigh(const Input& scale = 1.0, Size size = {});
+  Array standard_cauchy(const Dims& size = {});
+  Array standard_exponential(const Dims& size = {});
+  Array standard_gamma(const Input& shape, Size size = {});
+  Array standard_t(const Input& df, Size size = {});
+  Array triangular(const Input& left, const Input& mode, const Input& right, Size size = {});
+  Array vonmises(const Input& mu, const Input& kappa, Size size = {});
+  Array wald(const Input& mean, const Input& scale, Size size = {});
+  Array weibull(const Input& a, Size size = {});
+
+  Array binomial(const Input& n, const Input& p, Size size = {});
+  Array geometric(const Input& p, Size size = {});
+  Array hypergeometric(const Input& ngood, const Input& nbad, const Input& nsample, Size size = {});
+  Array logseries(const Input& p, Size size = {});
+  Array negative_binomial(const Input& n, const Input& p, Size size = {});
+  Array poisson(const Input& lam = 1.0, Size size = {});
+  Array zipf(const Input& a, Size size = {});
+
+  // Each draw is a vector, along one more axis.
+
+  Array dirichlet(const Array& alpha, const Dims& size = {});
+  Array multinomial(const Input& n, const Array& pvals, Size size = {});
+  Array multivariate_hypergeometric(const Array& colors, const Input& nsample, Size size = {});
+  /// `cov` must be symmetric, and positive semidefinite within `tolerance` times its norm.
+  Array multivariate_normal(const Array& mean, const Array& cov, const Dims& size = {},
+                            double tolerance = 1e-8);
 
  private:
   friend COREWISE_API Generator default_rng(Device device, std::optional<std::uint64_t> seed);
+
+  /// A new key of Philox for each element of a result, for a method that needs several blocks.
+  Array keys(const Dims& shape);
 
   Device device_;
   std::shared_ptr<detail::RandomStream> stream_;  ///< Shared with the traces that draw from it.

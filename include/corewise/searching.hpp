@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corewise/array.hpp>
+#include <corewise/manipulation.hpp>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -23,6 +24,9 @@ COREWISE_API Array argwhere(const Array& x);
 /// For each axis, the positions that places in the row-major order of `shape` stand for. Throws
 /// ValueError for a place outside it.
 COREWISE_API std::vector<Array> unravel_index(const Input& indices, const Dims& shape);
+/// The reverse. `modes` has an entry for each axis, or one for all.
+COREWISE_API Array ravel_multi_index(const std::vector<Array>& positions, const Dims& shape,
+                                     const std::vector<IndexMode>& modes = {IndexMode::raise});
 
 /// Vectors of positions or of bool, shaped so that together they index a block.
 COREWISE_API std::vector<Array> ix_(const std::vector<Array>& vectors);

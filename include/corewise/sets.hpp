@@ -43,4 +43,19 @@ inline Array unique_values(const Array& x) { return unique(x, {.equal_nan = fals
 /// Whether each element of `x` equals any of `candidates`, or with `invert` none.
 COREWISE_API Array isin(const Input& x, const Input& candidates, bool invert = false);
 
+// Each of these gives distinct elements, sorted. With `assume_unique` the inputs have no repeats.
+
+struct Intersection {
+  Array values;
+  Array first_indices;  ///< Where each value first occurs in either flattened input.
+  Array second_indices;
+};
+
+COREWISE_API Intersection intersect1d(const Array& a, const Array& b, bool assume_unique = false);
+COREWISE_API Array union1d(const Array& a, const Array& b);
+/// Those in just one of the two.
+COREWISE_API Array setxor1d(const Array& a, const Array& b, bool assume_unique = false);
+/// Those of `a` that are not in `b`. With `assume_unique` they keep their order.
+COREWISE_API Array setdiff1d(const Array& a, const Array& b, bool assume_unique = false);
+
 }  // namespace corewise

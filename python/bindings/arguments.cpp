@@ -9,13 +9,12 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "objects.hpp"
 
 namespace corewise::python {
 namespace {
-
-constexpr std::size_t dtype_count = static_cast<std::size_t>(complex128) + 1;
 
 /// `names` are in the order of the enumerators.
 template <class Enum>
@@ -60,6 +59,7 @@ nb::tuple entries_of(nb::handle sequence) {
 void read(nb::handle object, bool& value) { value = static_cast<bool>(nb::bool_(object)); }
 
 void read(nb::handle object, std::int64_t& value) {
+  if (PyLong_CheckExact(object.ptr()) && nb::try_cast(object, value)) return;
   if (!nb::try_cast(as_index(object), value))
     throw ValueError("an integer does not fit in 64 bits");
 }
@@ -121,12 +121,15 @@ void read(nb::handle object, DType& value) {
     return false;
   };
   if (find([&](DType dtype) { return object.is(dtype_object(dtype)); })) return;
-  const nb::object given = numpy().attr("dtype")(object);
+  static const nb::handle numpy_dtype = nb::object(numpy().attr("dtype")).release();
+  const nb::object given = numpy_dtype(object);
   if (find([&](DType dtype) { return given.is(dtype_object(dtype)); })) return;
+  if (!from<bool>(given.attr("isnative")) && is_host(default_device()))
+    throw NotNumeric(std::string("wants native byte order, got ") + nb::repr(given).c_str());
   const char letter = nb::str(given.attr("kind")).c_str()[0];
   const auto size = nb::cast<std::int64_t>(given.attr("itemsize"));
   if (find([&](DType dtype) { return kind(dtype) == letter && itemsize(dtype) == size; })) return;
-  throw TypeError(
+  throw NotNumeric(
       std::string("wants bool, integers, or real or complex floats of up to 64 bits, got dtype ") +
       nb::str(nb::handle(given)).c_str());
 }
@@ -160,7 +163,52 @@ void read(nb::handle object, Indexing& value) {
 }
 
 void read(nb::handle object, PadMode& value) {
-  read_choice(object, value, "mode", {"constant", "edge", "reflect", "symmetric", "wrap"});
+  read_choice(object, value, "mode",
+              {"constant", "edge", "reflect", "symmetric", "wrap", "linear_ramp", "maximum", "mean",
+               "median", "minimum", "empty", "odd reflect", "odd symmetric"});
+}
+
+void read(nb::handle object, IndexMode& value) {
+  read_choice(object, value, "mode", {"raise", "wrap", "clip"});
+}
+
+void read(nb::handle object, BitOrder& value) {
+  read_choice(object, value, "bitorder", {"big", "little"});
+}
+
+void read(nb::handle object, Overlap& value) {
+  read_choice(object, value, "mode", {"full", "same", "valid"});
+}
+
+void read(nb::handle object, QuantileMethod& value) {
+  read_choice(object, value, "method",
+              {"inverted_cdf", "averaged_inverted_cdf", "closest_observation",
+               "interpolated_inverted_cdf", "hazen", "weibull", "linear", "median_unbiased",
+               "normal_unbiased", "lower", "higher", "midpoint", "nearest"});
+}
+
+void read(nb::handle object, Bins& value) {
+  if (nb::isinstance<nb::str>(object)) {
+    read_choice(object, value.emplace<BinRule>(), "bins",
+                {"auto", "fd", "doane", "scott", "stone", "rice", "sturges", "sqrt"});
+  } else if (const Operand given(object); given.array.defined() && given.array.ndim() != 0) {
+    value = given.array;
+  } else {
+    value = from<std::int64_t>(object);
+  }
+}
+
+void read(nb::handle object, std::pair<Input, Input>& value) {
+  if (nb::len(object) != 2) throw ValueError("a range needs a lower and an upper end");
+  read_fields(object, value.first, value.second);
+}
+
+void read(nb::handle object, CovOptions& value) {
+  std::array<OptionalArray, 3> arrays;
+  read_fields(object, arrays[0], value.rowvar, value.ddof, arrays[1], arrays[2], value.dtype);
+  value.y = arrays[0];
+  value.fweights = arrays[1];
+  value.aweights = arrays[2];
 }
 
 void read(nb::handle object, ReduceOptions& value) {
@@ -190,14 +238,18 @@ void read(nb::handle object, ScanOptions& value) {
 }
 
 void read(nb::handle object, Padding& value) {
-  read_fields(object, value.before, value.after, value.value_before, value.value_after);
+  read_fields(object, value.before, value.after, value.value_before, value.value_after,
+              value.length_before, value.length_after);
 }
 
 Device device_from(nb::handle object) {
   if (object.is_none()) return default_device();
   if (nb::isinstance<Device>(object)) return nb::cast<Device>(object);
   if (!nb::isinstance<nb::str>(object)) refuse("a device or the name of a back end", object);
-  return from<std::string>(object);
+  const auto name = from<std::string>(object);
+  // NumPy's one device.
+  if (name == "cpu") return is_host(default_device()) ? default_device() : Device("native");
+  return name;
 }
 
 Cuts cuts_from(nb::handle object) {
@@ -211,6 +263,16 @@ Cuts cuts_from(nb::handle object) {
                     std::string(name(given.dtype())) + " of shape " + to_string(given.shape()));
   }
   return given.to_vector<std::int64_t>();
+}
+
+BlockList blocks_from(nb::handle object, std::size_t depth) {
+  if (PyTuple_Check(object.ptr())) refuse("lists to arrange the blocks", object);
+  if (!PyList_Check(object.ptr())) return from<Array>(object);
+  if (depth == max_dimensions) throw ValueError("the lists are nested too deeply");
+  std::vector<BlockList> entries;
+  for (const nb::handle entry : entries_of(object))
+    entries.push_back(blocks_from(entry, depth + 1));
+  return BlockList(std::move(entries));
 }
 
 nb::tuple tuple_of(const Dims& dims) {

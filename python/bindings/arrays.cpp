@@ -14,45 +14,30 @@
 #include <utility>
 #include <vector>
 
-#include "objects.hpp"
+#include "array_classes.hpp"
 
 namespace corewise::python {
 namespace {
 
-nb::handle ndarray_class;
 nb::handle cuda_borrower;
 
-bool is_host(Device device) { return device.backend().memory->is_host(); }
-
-/// Undefined if the elements are not aligned.
-Array wrap_buffer(nb::handle owner, DType dtype, bool may_copy = true) {
-  Py_buffer view;
-  if (PyObject_GetBuffer(owner.ptr(), &view, PyBUF_STRIDES) != 0) throw nb::python_error();
-  const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> release(&view, PyBuffer_Release);
-  Dims shape;
-  Dims strides;
-  const std::int64_t alignment = itemsize(dtype) / (kind(dtype) == 'c' ? 2 : 1);
-  bool aligned = reinterpret_cast<std::intptr_t>(view.buf) % alignment == 0;
-  for (int axis = 0; axis < view.ndim; ++axis) {
-    const bool whole = view.strides[axis] % itemsize(dtype) == 0;
-    shape.push_back(view.shape[axis]);
-    strides.push_back(whole ? view.strides[axis] : 0);
-    aligned = aligned && (whole || view.shape[axis] == 1);
-  }
-  if (!aligned && view.len != 0) return {};
-  const Array host =
-      backend("native").wrap(aligned ? view.buf : nullptr, dtype, view.readonly == 0, shape,
-                             {.strides = strides, .owner = shared_owner(owner)});
-  if (!may_copy && !is_host(default_device())) {
-    throw ValueError("cannot share a NumPy array with " + std::string(default_device().name()) +
+/// Moves it to the default back end.
+Array adopt_view(nb::handle owner, const detail::HostView& view, bool may_copy) {
+  const Device device = default_device();
+  if (is_host(device)) return wrap_view(device, view, owner);
+  if (!may_copy) {
+    throw ValueError("cannot share a NumPy array with " + std::string(device.name()) +
                      "; copy it with to_device");
   }
-  return host.device() == default_device() ? host : host.to_device(default_device());
+  return wrap_view("native", view, owner).to_device(device);
 }
 
-bool is_numpy_array(nb::handle object) {
-  return PyObject_TypeCheck(object.ptr(),
-                            reinterpret_cast<PyTypeObject*>(numpy().attr("ndarray").ptr())) != 0;
+/// Its meaning would be lost: that of a mask, of a matrix's operators, or of a program's subclass.
+void refuse_special_subclass(nb::handle array) {
+  if (nb::hasattr(array, "_mask"))
+    throw NotNumeric("would lose the mask of a MaskedArray; pass its filled() or compressed()");
+  if (from<bool>(numpy_fallback().attr("keeps_its_class")(array)))
+    throw NotNumeric(std::string("would lose the class ") + nb::inst_name(array).c_str());
 }
 
 bool is_nested(nb::handle object) {
@@ -63,7 +48,7 @@ bool is_nested(nb::handle object) {
 Array stack_entries(nb::handle lists, std::optional<DType> wanted) {
   std::vector<Array> entries;
   for (const nb::handle entry : entries_of(lists)) {
-    const Held* const held = held_by(entry);
+    const Held* const held = as_opaque(entry);
     if (wanted && held != nullptr && detail::is_traced_number(held->array)) {
       copyto(entries.emplace_back(backend("native").empty({}, *wanted)), held->array,
              Casting::unsafe);  // Unlike a cast, this refuses a number that does not fit.
@@ -77,8 +62,10 @@ Array stack_entries(nb::handle lists, std::optional<DType> wanted) {
 
 }  // namespace
 
+bool is_host(Device device) { return device.backend().memory->is_host(); }
+
 bool holds_opaque(nb::handle object, std::size_t depth) {
-  if (const Held* held = held_by(object))
+  if (const Held* held = as_opaque(object))
     return detail::is_traced(held->array) || !is_host(held->array.device());
   if (!is_nested(object) || depth > max_dimensions) return false;
   for (const nb::handle entry : object) {
@@ -95,7 +82,7 @@ std::shared_ptr<const void> shared_owner(nb::handle object) {
   // A NumPy array may be a view of another, which is its base.
   const auto is_shared = [](void* owned) {
     for (auto* link = static_cast<PyObject*>(owned); link != Py_None;) {
-      if (Py_REFCNT(link) > 1 || !is_numpy_array(link)) return true;
+      if (Py_REFCNT(link) > 1 || !is_numpy_array(link) || is_host_array(link)) return true;
       link = nb::getattr(link, "base").ptr();
     }
     return false;
@@ -109,39 +96,34 @@ nb::handle numpy() {
   return module;
 }
 
-void set_ndarray_class(nb::handle type) {
-  if (!nb::issubclass(type, nb::type<Held>())) refuse("a subclass of Array", type);
-  ndarray_class = type.inc_ref();
-}
+nb::object numpy_fallback() { return nb::module_::import_("corewise._numpy_fallback"); }
 
 void set_cuda_borrower(nb::handle function) { cuda_borrower = function.inc_ref(); }
 
-const Held* held_by(nb::handle object) {
-  return object.type().is(ndarray_class) && nb::inst_ready(object) ? nb::inst_ptr<Held>(object)
-                                                                   : nullptr;
-}
-
-nb::object make_ndarray(Array array, bool is_scalar) {
-  nb::object object = nb::inst_alloc(ndarray_class);
-  new (nb::inst_ptr<Held>(object)) Held{std::move(array), is_scalar};
-  nb::inst_mark_ready(object);
-  return object;
-}
-
-nb::object make_value(Array array) {
-  const bool is_scalar = array.ndim() == 0;
-  return make_ndarray(std::move(array), is_scalar);
-}
-
-Array viewable(const Held& held) {
-  return held.is_scalar ? detail::as_strong(held.array).copy() : held.array;
+Array wrap_view(Device device, const detail::HostView& view, nb::handle owner) {
+  Dims shape;
+  WrapOptions options{.owner = shared_owner(owner)};
+  for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
+    shape.push_back(view.shape[axis]);
+    // NumPy allows any stride where there is no second element.
+    const bool is_whole = view.strides[axis] % itemsize(view.dtype) == 0;
+    options.strides.push_back(is_whole ? view.strides[axis] : 0);
+  }
+  const bool is_empty = std::ranges::count(shape, 0) != 0;
+  return backend(device).wrap(is_empty ? nullptr : view.first, view.dtype, view.writeable, shape,
+                              options);
 }
 
 Array adopt(nb::handle object, bool may_copy, std::optional<DType> wanted) {
-  if (is_numpy_array(object) && nb::hasattr(object, "_mask")) {
-    throw TypeError("would lose the mask of a MaskedArray; pass its filled() or compressed()");
-  }
-  if (!is_nested(object) && nb::hasattr(object, "__cuda_array_interface__")) {
+  static const nb::handle plain_class = nb::object(numpy().attr("ndarray")).release();
+  if (object.type().is(plain_class) && !wanted) {
+    if (const auto view = view_of_numpy(object)) return adopt_view(object, *view, may_copy);
+  } else if (is_numpy_array(object)) {
+    refuse_special_subclass(object);
+  } else if (const auto dtype = dtype_of_numpy_scalar(object);
+             dtype && !wanted && is_host(default_device())) {
+    return detail::from_element(default_device(), *dtype, object.ptr() + 1);
+  } else if (!is_nested(object) && nb::hasattr(object, "__cuda_array_interface__")) {
     const auto borrowed = from<Array>(cuda_borrower(object));
     return asarray(borrowed, wanted.value_or(borrowed.dtype()));
   }
@@ -155,56 +137,59 @@ Array adopt(nb::handle object, bool may_copy, std::optional<DType> wanted) {
     if (!is_nested(object) || !holds_opaque(object)) throw;
     return stack_entries(object, wanted);
   }
-  const nb::object stored = host.attr("dtype");
-  const auto dtype = from<DType>(stored);
-  if (stored.is(dtype_object(dtype)) || from<bool>(stored.attr("isnative"))) {
-    if (Array shared = wrap_buffer(host, dtype, may_copy); shared.defined()) return shared;
-  }
+  if (const auto view = view_of_numpy(host)) return adopt_view(host, *view, may_copy);
+  const auto dtype = from<DType>(host.attr("dtype").attr("newbyteorder")("="));
   if (!may_copy)
     throw ValueError("cannot share an unaligned or byte-swapped array; it needs a copy");
-  return wrap_buffer(call_python(host.attr("astype"), nb::make_tuple(dtype_object(dtype))), dtype);
+  return adopt(call_python(host.attr("astype"), nb::make_tuple(dtype_object(dtype))));
 }
 
 void refuse_mixed_memories(std::string_view function, std::span<PyObject* const> arguments) {
   const auto is_remote = [](PyObject* x) {
-    return held_by(x) != nullptr && !is_host(held_by(x)->array.device());
+    return as_opaque(x) != nullptr && !is_host(as_opaque(x)->array.device());
   };
   const auto remote = std::ranges::find_if(arguments, is_remote);
   if (remote == arguments.end()) return;
   for (const nb::handle argument : arguments) {
-    if (held_by(argument) != nullptr || !is_numpy_array(argument) ||
-        nb::cast<int>(argument.attr("ndim")) == 0)
+    if (is_ours(argument) || !is_numpy_array(argument) || nb::cast<int>(argument.attr("ndim")) == 0)
       continue;
     throw ValueError(std::string(function) + ": operands must share one memory, got " +
-                     std::string(held_by(*remote)->array.device().name()) +
+                     std::string(as_opaque(*remote)->array.device().name()) +
                      " and a NumPy array; move one with asarray or to_device");
   }
 }
 
 bool overrides_ufuncs(nb::handle object) {
-  if (held_by(object) != nullptr || PyFloat_CheckExact(object.ptr()) ||
-      PyLong_CheckExact(object.ptr())) {
+  if (is_ours(object) || PyFloat_CheckExact(object.ptr()) || PyLong_CheckExact(object.ptr())) {
     return false;
   }
   const nb::object method = nb::type_lookup(object.type(), "__array_ufunc__");
-  return method.is_valid() && !object.type().is(ndarray_class) &&
+  return method.is_valid() &&
          !method.is(nb::type_lookup(numpy().attr("ndarray"), "__array_ufunc__"));
+}
+
+bool Operand::read_small_number(nb::handle object) {
+  if (PyFloat_CheckExact(object.ptr())) {  // NumPy's scalars are subclasses, and are not weak.
+    number = PyFloat_AS_DOUBLE(object.ptr());
+    return true;
+  }
+  if (!PyLong_CheckExact(object.ptr())) return false;
+  int overflow = 0;
+  number = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+  return overflow == 0;
 }
 
 Operand::Operand(nb::handle object) {
   PyObject* const raw = object.ptr();
-  if (const Held* held = held_by(object)) {
-    array = held->array;
-  } else if (PyFloat_CheckExact(raw)) {  // NumPy's scalars are subclasses, and are not weak.
-    number = PyFloat_AS_DOUBLE(raw);
+  if (read_small_number(object)) return;
+  if (std::optional<Held> held = held_by(object)) {
+    array = std::move(held->array);
   } else if (PyBool_Check(raw)) {
     number = raw == Py_True;
   } else if (PyComplex_CheckExact(raw)) {
     number = nb::cast<std::complex<double>>(object);
   } else if (!PyLong_CheckExact(raw)) {
     array = adopt(object);
-  } else if (std::int64_t small = 0; nb::try_cast(object, small)) {
-    number = small;
   } else if (std::uint64_t large = 0; nb::try_cast(object, large)) {
     number = large;
   } else {
@@ -220,9 +205,17 @@ Operand::operator Input() const {
 
 void read(nb::handle object, Operand& value) { value = Operand(object); }
 
+void read(nb::handle object, Input& value) { value = Operand(object).operator Input(); }
+
 void read(nb::handle object, Array& value) {
-  const Held* held = held_by(object);
-  value = held != nullptr ? detail::as_strong(held->array) : adopt(object);
+  const std::optional<Held> held = held_by(object);
+  value = held ? detail::as_strong(held->array) : adopt(object);
+}
+
+void read(nb::handle object, Held& value) {
+  std::optional<Held> held = held_by(object);
+  if (!held) refuse("one of our arrays", object);
+  value = std::move(*held);
 }
 
 void read(nb::handle object, OptionalArray& value) {
@@ -231,9 +224,13 @@ void read(nb::handle object, OptionalArray& value) {
 
 void read(nb::handle object, Destination& value) {
   if (object.is_none()) return;
-  const Held* held = held_by(object);
-  if (held == nullptr && !is_numpy_array(object)) refuse("an array to write to", object);
-  value = {held != nullptr ? held->array : adopt(object, false)};
+  if (HostScalar* scalar = as_host_scalar(object)) {
+    value = {wrap_view(scalar->device, {&scalar->element, scalar->dtype, true, {}, {}}, object)};
+    return;
+  }
+  const std::optional<Held> held = held_by(object);
+  if (!held && !is_numpy_array(object)) refuse("an array to write to", object);
+  value = {held ? held->array : adopt(object, false)};
 }
 
 nb::object number_of(const Array& array) {

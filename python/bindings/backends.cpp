@@ -16,6 +16,7 @@ void bind_backends(nb::module_& module) {
           "__init__", [](Device* self, nb::handle name) { new (self) Device(device_from(name)); },
           nb::arg("name").none() = nb::none())
       .def_prop_ro("name", name_of)
+      .def_prop_ro("_is_host", is_host)
       .def("__str__", name_of)
       .def("__repr__",
            [](const Device& self) { return nb::str("Device({!r})").format(self.name()); })
@@ -23,7 +24,11 @@ void bind_backends(nb::module_& module) {
       .def(
           "__eq__", [](const Device& a, const Device& b) { return a == b; }, nb::is_operator())
       .def(
-          "__eq__", [](const Device& a, std::string_view b) { return a.name() == b; },
+          "__eq__",
+          // Libraries that take our host arrays for NumPy's ask whether they are on "cpu".
+          [](const Device& a, std::string_view b) {
+            return a.name() == b || (b == "cpu" && is_host(a));
+          },
           nb::is_operator())
       .def("__reduce__", [](const Device& self) {
         return nb::make_tuple(nb::type<Device>(), nb::make_tuple(self.name()));
@@ -40,6 +45,8 @@ void bind_backends(nb::module_& module) {
     const auto scope = use(device);
     return call_python(function, arguments, keywords);
   });
+
+  module.def("is_eager", detail::is_eager);
 
   module.def("backends", [] {
     nb::dict all;

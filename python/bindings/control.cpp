@@ -22,7 +22,7 @@ Inputs state_from(std::string_view function, nb::handle sequence) {
 
 /// An array as it is, and otherwise whatever has `__index__`.
 Input integer_from(std::string_view function, nb::handle object) {
-  if (const Held* held = held_by(object)) return held->array;
+  if (const std::optional<Held> held = held_by(object)) return held->array;
   return naming(function, [&] { return from<std::int64_t>(object); });
 }
 

@@ -26,7 +26,8 @@ void bind_disk(nb::module_& module) {
     return make_ndarray(disk::open(from<std::string>(path), mode_of(writable)));
   });
   module.def("open_sliceable", [](nb::handle shape, nb::handle dtype, bool writable,
-                                  const nb::callable& access, const std::string& identity) {
+                                  const nb::callable& access, const std::string& identity,
+                                  nb::handle chunks) {
     const auto through_python = [access = shared_owner(access)](std::span<const Slice> box,
                                                                 const Array& host, bool writing) {
       with_gil([&] {
@@ -36,12 +37,14 @@ void bind_disk(nb::module_& module) {
         call_owned(access, nb::tuple(slices), make_ndarray(host), writing);
       });
     };
-    const auto [extents, type] =
-        naming("open", [&] { return std::pair(from<Dims>(shape), from<DType>(dtype)); });
-    return make_ndarray(
-        detail::open_sliceable(extents, type, mode_of(writable), through_python, identity));
+    const auto [extents, type] = naming("open", [&] {
+      return std::pair(from<Dims>(shape),
+                       from<DType>(numpy().attr("dtype")(dtype).attr("newbyteorder")("=")));
+    });
+    return make_ndarray(detail::open_sliceable(extents, type, mode_of(writable), through_python,
+                                               identity, from<Dims>(chunks)));
   });
-  module.def("flush", [](const Held& x) { disk::flush(x.array); });
+  module.def("flush", [](nb::handle x) { disk::flush(from<Held>(x).array); });
   module.def(
       "set_memory_limit",
       [](nb::handle bytes) {

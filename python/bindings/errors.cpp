@@ -13,10 +13,6 @@
 namespace corewise::python {
 namespace {
 
-nb::handle python_class(const char* name) {
-  return nb::module_::import_("corewise._errors").attr(name);
-}
-
 nb::object mistakes() { return nb::module_::import_("corewise._mistakes"); }
 
 /// A path or a file's header may put any bytes in a message.
@@ -49,6 +45,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/ = nullptr) {
   } catch (const detail::TracedValueError& error) {
     mistakes().attr("remember")(message_of(error));
     raise(PyExc_TypeError, error);
+  } catch (const NotNumeric& error) {
+    raise(python_class("NotNumeric"), error);
   } catch (const TypeError& error) {
     raise(PyExc_TypeError, error);
   } catch (const IndexError& error) {
@@ -110,6 +108,10 @@ detail::Mistake diagnose(const detail::Mistake& found) {
 
 }  // namespace
 
+nb::handle python_class(const char* name) {
+  return nb::module_::import_("corewise._errors").attr(name);
+}
+
 void raise_in_python() noexcept {
   try {
     translate(std::current_exception());
@@ -124,6 +126,10 @@ void raise_in_python() noexcept {
 
 bool is_values_needed(const nb::python_error& error) {
   return error.matches(python_class("ValuesNeeded"));
+}
+
+bool is_not_numeric(const nb::python_error& error) {
+  return error.matches(python_class("NotNumeric"));
 }
 
 void bind_errors(nb::module_& /*module*/) {

@@ -78,8 +78,9 @@ void mark_copied(nb::handle capsule) {
 
 void bind_exchange(nb::module_& module) {
   module.def("set_cuda_borrower", set_cuda_borrower);
-  module.def("lend", [](const Held& x, std::uintptr_t stream) {
-    return std::bit_cast<std::uintptr_t>(cuda::lend(x.array, std::bit_cast<cuda::Stream>(stream)));
+  module.def("lend", [](nb::handle x, std::uintptr_t stream) {
+    return std::bit_cast<std::uintptr_t>(
+        cuda::lend(from<Held>(x).array, std::bit_cast<cuda::Stream>(stream)));
   });
   module.def("lend_tensor", [](nb::handle x, int ordinal) {
     const auto array = from<Array>(x);

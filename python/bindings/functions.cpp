@@ -1,98 +1,18 @@
-// The functions that are not gufuncs, with every argument by position. The package adds keywords,
-// defaults and documentation.
+// The functions that are not gufuncs.
 
-#include <cstddef>
-#include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <tuple>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
-#include "module.hpp"
+#include "binder.hpp"
 
 namespace corewise::python {
 namespace {
 
-/// What stands in for a parameter while the function runs.
-template <class T>
-using Argument =
-    std::conditional_t<std::is_same_v<T, Input>, Operand,
-                       std::conditional_t<std::is_same_v<T, std::string_view>, std::string, T>>;
-
-class Binder {
- public:
-  enum class Results : std::uint8_t {
-    arrays,
-    values,  ///< One without dimensions stands for one of NumPy's scalars.
-    views,   ///< Of the first argument. If it is handed back whole, so is its object.
-  };
-
-  Binder(nb::module_& module, Results results) : module_(module), results_(results) {}
-
-  template <class Result, class... Parameters>
-  void operator()(const char* name, Result (*function)(Parameters...)) const {
-    module_.def(name, [name, function, results = results_](const nb::args& given) {
-      auto arguments = naming(name, [&] {
-        if (given.size() != sizeof...(Parameters)) refuse("every argument", given);
-        return [&]<std::size_t... I>(std::index_sequence<I...>) {
-          return std::tuple{from<Argument<std::decay_t<Parameters>>>(given[I])...};
-        }(std::index_sequence_for<Parameters...>{});
-      });
-      const Held* const viewed = results == Results::views ? held_by(given[0]) : nullptr;
-      if constexpr (std::is_same_v<std::tuple_element_t<0, decltype(arguments)>, Array>) {
-        if (viewed != nullptr) std::get<0>(arguments) = viewable(*viewed);
-      }
-      if constexpr (std::is_void_v<Result>) {
-        std::apply(function, arguments);
-      } else {
-        const Result result = std::apply(function, arguments);
-        if constexpr (std::is_same_v<Result, Array>) {
-          if (viewed != nullptr && &result.state() == &viewed->array.state())
-            return nb::borrow(given[0]);
-        }
-        return to_python(result, results == Results::values);
-      }
-    });
-  }
-
- private:
-  template <class T>
-  static nb::object to_python(const T& value, bool scalars) {
-    if constexpr (std::is_same_v<T, Array>) {
-      if (!value.defined()) return nb::none();
-      return scalars ? make_value(value) : make_ndarray(value);
-    } else if constexpr (std::is_same_v<T, std::vector<Array>>) {
-      nb::list arrays;
-      for (const Array& array : value) arrays.append(to_python(array, scalars));
-      return nb::tuple(arrays);
-    } else if constexpr (std::is_same_v<T, DType>) {
-      return nb::borrow(dtype_object(value));
-    } else if constexpr (std::is_same_v<T, Dims>) {
-      return tuple_of(value);
-    } else {
-      return nb::cast(value);
-    }
-  }
-
-  nb::module_& module_;
-  Results results_;
-};
-
-using Integer = std::int64_t;
-using MaybeDType = std::optional<DType>;
-using MaybeOperand = std::optional<Operand>;
-
-std::optional<Input> maybe_input(const MaybeOperand& operand) {
-  return operand ? std::optional<Input>(*operand) : std::nullopt;
-}
-
-/// For a value that is stored or used as a float, and so may be an integer past 64 bits.
-std::optional<Input> maybe_float(const MaybeOperand& operand) {
-  return operand ? std::optional(operand->input()) : std::nullopt;
+template <auto Quantile>
+Array with_optional_weights(const Array& x, const Input& q, const Axes& axis, bool keepdims,
+                            QuantileMethod method, const OptionalArray& weights) {
+  return Quantile(x, q, axis, keepdims, method, weights);
 }
 
 // clang-format off
@@ -105,14 +25,26 @@ void bind_creation(const Binder& def) {
   def("ones", +[](Namespace on, const Dims& shape, DType dtype, Order order) { return on.ones(shape, dtype, order); });
   def("eye", +[](Namespace on, Integer rows, Integer columns, Integer k, DType dtype) { return on.eye(rows, columns, k, dtype); });
   def("arange", +[](Namespace on, Scalar start, Scalar stop, Scalar step, MaybeDType dtype) { return on.arange(start, stop, step, dtype); });
-  def("linspace", +[](Namespace on, Scalar start, Scalar stop, Integer count, MaybeDType dtype, bool endpoint) { return on.linspace(start, stop, count, {dtype, endpoint}); });
-  def("logspace", +[](Namespace on, const Operand& start, const Operand& stop, Integer count, MaybeDType dtype, bool endpoint, const Operand& base) { return on.logspace(start.input(), stop.input(), count, {dtype, endpoint, base.input()}); });
+  def("linspace", +[](Namespace on, const Operand& start, const Operand& stop, Integer count, MaybeDType dtype, bool endpoint, Integer axis) { return on.linspace(start.input(), stop.input(), count, {dtype, endpoint, axis}); });
+  def("geomspace", +[](Namespace on, const Operand& start, const Operand& stop, Integer count, MaybeDType dtype, bool endpoint, Integer axis) { return on.geomspace(start.input(), stop.input(), count, {dtype, endpoint, axis}); });
+  def("logspace", +[](Namespace on, const Operand& start, const Operand& stop, Integer count, MaybeDType dtype, bool endpoint, const Operand& base, Integer axis) { return on.logspace(start.input(), stop.input(), count, {dtype, endpoint, base.input(), axis}); });
+  def("tri", +[](Namespace on, Integer rows, MaybeInteger columns, Integer k, DType dtype) { return on.tri(rows, columns, k, dtype); });
+  def("indices", +[](Namespace on, const Dims& shape, DType dtype) { return on.indices(shape, dtype); });
+  def("tril_indices", +[](Namespace on, Integer rows, Integer k, MaybeInteger columns) { return on.tril_indices(rows, k, columns); });
+  def("triu_indices", +[](Namespace on, Integer rows, Integer k, MaybeInteger columns) { return on.triu_indices(rows, k, columns); });
+  def("diag_indices", +[](Namespace on, Integer n, Integer ndim) { return on.diag_indices(n, ndim); });
+  def("bartlett", +[](Namespace on, Integer length) { return on.bartlett(length); });
+  def("blackman", +[](Namespace on, Integer length) { return on.blackman(length); });
+  def("hamming", +[](Namespace on, Integer length) { return on.hamming(length); });
+  def("hanning", +[](Namespace on, Integer length) { return on.hanning(length); });
+  def("kaiser", +[](Namespace on, Integer length, double beta) { return on.kaiser(length, beta); });
   def("load", +[](Namespace on, const std::string& path) { return on.load(path); });
   def("save", save);
   def("empty_like", empty_like);
   def("tril", tril);
   def("triu", triu);
   def("diag", diag);
+  def("diagflat", diagflat);
   def("meshgrid", meshgrid);
 }
 
@@ -147,6 +79,14 @@ void bind_views(const Binder& def) {
   def("fliplr", fliplr);
   def("atleast_1d", atleast_1d);
   def("atleast_2d", atleast_2d);
+  def("atleast_3d", atleast_3d);
+  def("rollaxis", rollaxis);
+  def("rot90", rot90);
+  def("hsplit", hsplit);
+  def("vsplit", vsplit);
+  def("dsplit", dsplit);
+  def("trim_zeros", trim_zeros);
+  def("real_if_close", real_if_close);
   def("array_split", array_split);
   def("split", split);
   def("unstack", unstack);
@@ -166,7 +106,7 @@ void bind_manipulation(const Binder& def) {
   def("astype", +[](const Array& x, DType dtype, Casting casting) { return x.astype(dtype, casting); });
   def("to_device", +[](const Array& x, Device device) { return x.to_device(device); });
   def("copyto", +[](const Destination& to, const Input& from, Casting casting) { copyto(to, from, casting); });
-  def("fill_diagonal", +[](const Destination& x, const Input& values) { fill_diagonal(x, values); });
+  def("fill_diagonal", +[](const Destination& x, const Input& values, bool wrap) { fill_diagonal(x, values, wrap); });
   def("broadcast_shapes", broadcast_shapes);
   def("where", +[](const Input& condition, const Input& x, const Input& y) { return where(condition, x, y); });
   def("broadcast_arrays", broadcast_arrays);
@@ -175,6 +115,9 @@ void bind_manipulation(const Binder& def) {
   def("hstack", hstack);
   def("vstack", vstack);
   def("column_stack", column_stack);
+  def("dstack", dstack);
+  def("block", block);
+  def("resize", resize);
   def("append", append);
   def("ix_", ix_);
   def("repeat", repeat);
@@ -201,10 +144,32 @@ void bind_computations(const Binder& def) {
   def("std", std);
   def("ptp", ptp);
   def("median", median);
-  def("quantile", quantile);
-  def("percentile", percentile);
+  def("average", +[](const Array& x, const Axes& axis, const OptionalArray& weights, bool keepdims) { return average(x, {axis, weights, keepdims}); });
+  def("cov", cov);
+  def("corrcoef", corrcoef);
+  def("quantile", with_optional_weights<quantile>);
+  def("percentile", with_optional_weights<percentile>);
   def("sort", sort);
   def("argsort", argsort);
+  def("lexsort", lexsort);
+  def("sort_complex", sort_complex);
+  def("partition", partition);
+  def("argpartition", argpartition);
+  def("ravel_multi_index", ravel_multi_index);
+  def("union1d", union1d);
+  def("setxor1d", setxor1d);
+  def("setdiff1d", setdiff1d);
+  def("isneginf", isneginf);
+  def("isposinf", isposinf);
+  def("isreal", isreal);
+  def("iscomplex", iscomplex);
+  def("array_equiv", array_equiv);
+  def("kron", kron);
+  def("cross_product", cross);
+  def("intersect1d", +[](const Array& a, const Array& b, bool assume_unique) {
+    const Intersection found = intersect1d(a, b, assume_unique);
+    return std::vector{found.values, found.first_indices, found.second_indices};
+  });
   def("argmax", argmax);
   def("argmin", argmin);
   def("flatnonzero", flatnonzero);
@@ -224,7 +189,7 @@ void bind_computations(const Binder& def) {
   def("trace", trace);
   def("diff", +[](const Array& x, Integer n, Integer axis, const OptionalArray& prepend, const OptionalArray& append) { return diff(x, {n, axis, prepend, append}); });
   def("bincount", +[](const Array& x, const OptionalArray& weights, Integer minlength) { return bincount(x, {weights, minlength}); });
-  def("interp", +[](const Array& x, const Array& xp, const Array& fp, const MaybeOperand& left, const MaybeOperand& right) { return interp(x, xp, fp, {maybe_input(left), maybe_input(right)}); });
+  def("interp", +[](const Array& x, const Array& xp, const Array& fp, const MaybeOperand& left, const MaybeOperand& right, std::optional<double> period) { return interp(x, xp, fp, {maybe_input(left), maybe_input(right), period}); });
   def("searchsorted", +[](const Array& x, const Input& values, Side side, const OptionalArray& sorter) { return searchsorted(x, values, side, sorter); });
   def("clip", +[](const Array& x, const MaybeOperand& low, const MaybeOperand& high) { return clip(x, maybe_input(low), maybe_input(high)); });
   def("isclose", +[](const Input& a, const Input& b, const Input& rtol, const Input& atol, bool equal_nan) { return isclose(a, b, rtol, atol, equal_nan); });
@@ -233,6 +198,63 @@ void bind_computations(const Binder& def) {
   def("unique", +[](const Array& x, bool index, bool inverse, bool counts, std::optional<Integer> axis, bool equal_nan) {
     const UniqueResult found = unique(x, {index, inverse, counts, axis, equal_nan});
     return std::vector{found.values, found.indices, found.inverse_indices, found.counts};
+  });
+}
+
+void bind_editing(const Binder& def) {
+  def("insert", insert);
+  def("compress", compress);
+  def("extract", extract);
+  def("select", select);
+  def("packbits", packbits);
+  def("unpackbits", unpackbits);
+  def("delete", delete_);
+  def("put", +[](const Destination& x, const Array& indices, const Input& values, IndexMode mode) { put(x, indices, values, mode); });
+  def("putmask", +[](const Destination& x, const Array& mask, const Input& values) { putmask(x, mask, values); });
+  def("place", +[](const Destination& x, const Array& mask, const Input& values) { place(x, mask, values); });
+  def("put_along_axis", +[](const Destination& x, const Array& indices, const Input& values, Integer axis) { put_along_axis(x, indices, values, axis); });
+}
+
+void bind_sampled(const Binder& def) {
+  def("choose", choose);
+  def("convolve", convolve);
+  def("correlate", correlate);
+  def("sinc", sinc);
+  def("i0", i0);
+  def("digitize", digitize);
+  def("gradient", +[](const Array& f, const std::vector<Input>& spacing, const Axes& axis, Integer order) { return gradient(f, {spacing, axis, order}); });
+  def("trapezoid", +[](const Array& y, const OptionalArray& x, const Input& dx, Integer axis) { return trapezoid(y, {x, dx, axis}); });
+  def("ediff1d", +[](const Array& x, const OptionalArray& to_end, const OptionalArray& to_begin) { return ediff1d(x, to_end, to_begin); });
+  def("unwrap", +[](const Array& phases, const std::optional<Input>& discont, Integer axis, const Input& period) { return unwrap(phases, {discont, axis, period}); });
+  def("histogram_bin_edges", +[](const Array& x, const Bins& bins, const BinRange& range, const OptionalArray& weights) { return histogram_bin_edges(x, {bins, range, false, weights}); });
+  def("histogram", +[](const Array& x, const Bins& bins, const BinRange& range, bool density, const OptionalArray& weights) {
+    const Histogram found = histogram(x, {bins, range, density, weights});
+    return std::vector{found.counts, found.edges};
+  });
+  def("histogramdd", +[](const std::vector<Array>& coordinates, const std::vector<Bins>& bins, const std::vector<BinRange>& range, bool density, const OptionalArray& weights) {
+    Histogramdd found = histogramdd(coordinates, {bins, range, density, weights});
+    found.edges.push_back(found.counts);
+    return found.edges;
+  });
+}
+
+void bind_polynomials(const Binder& def) {
+  def("polyval", polyval);
+  def("vander", vander);
+  def("poly", poly);
+  def("roots", roots);
+  def("polyadd", polyadd);
+  def("polysub", polysub);
+  def("polymul", polymul);
+  def("polyder", polyder);
+  def("polyint", +[](const Array& p, Integer order, const OptionalArray& constants) { return polyint(p, order, constants); });
+  def("polydiv", +[](const Array& a, const Array& b) {
+    const auto [quotient, rest] = polydiv(a, b);
+    return std::vector{quotient, rest};
+  });
+  def("polyfit", +[](const Array& x, const Array& y, Integer degree, std::optional<double> rcond, const OptionalArray& weights, bool covariance) {
+    const PolyfitResult fit = polyfit(x, y, degree, {rcond, weights, covariance});
+    return std::vector{fit.coefficients, fit.residuals, fit.rank, fit.singular_values, fit.covariance};
   });
 }
 
@@ -249,8 +271,8 @@ void bind_nans(const Binder& def) {
   def("nancumsum", nancumsum);
   def("nancumprod", nancumprod);
   def("nanmedian", nanmedian);
-  def("nanquantile", nanquantile);
-  def("nanpercentile", nanpercentile);
+  def("nanquantile", with_optional_weights<nanquantile>);
+  def("nanpercentile", with_optional_weights<nanpercentile>);
 }
 
 void bind_linalg(const Binder& def) {
@@ -271,37 +293,13 @@ void bind_linalg(const Binder& def) {
 void bind_ufunc_methods(const Binder& def) {
   def("reduce", +[](const Gufunc* f, const Array& x, const ReduceOptions& options) { return f->reduce(x, options); });
   def("accumulate", +[](const Gufunc* f, const Array& x, const ScanOptions& options) { return f->accumulate(x, options); });
+  def("reduceat", +[](const Gufunc* f, const Array& x, const Array& indices, const ScanOptions& options) { return f->reduceat(x, indices, options); });
   def("at", +[](const Gufunc* f, const Destination& x, nb::handle key, const MaybeOperand& value) { f->at(x, Key(key).selectors, maybe_input(value)); });
-}
-
-void bind_random(const Binder& def) {
-  using random::Generator;
-  using Size = const std::optional<Dims>&;
-  def("generator", +[](Device device, std::uint64_t seed, std::uint64_t position) { return Generator(device, seed, position); });
-  def("unseeded_generator", +[](Device device) { return random::default_rng(device); });
-  def("random", +[](Generator* g, const Dims& size, DType dtype) { return g->random(size, dtype); });
-  def("standard_normal", +[](Generator* g, const Dims& size, DType dtype) { return g->standard_normal(size, dtype); });
-  def("uniform", +[](Generator* g, const Input& low, const Input& high, Size size) { return g->uniform(low, high, size); });
-  def("normal", +[](Generator* g, const Input& loc, const Input& scale, Size size) { return g->normal(loc, scale, size); });
-  def("integers", +[](Generator* g, const Input& low, const Input& high, Size size, DType dtype, bool endpoint) { return g->integers(low, high, size, dtype, endpoint); });
-  def("permutation", +[](Generator* g, Integer count) { return g->permutation(count); });
 }
 
 }  // namespace
 
 void bind_functions(nb::module_& module) {
-  nb::class_<random::Generator>(module, "Generator")
-      .def_prop_ro("device", &random::Generator::device)
-      .def_prop_ro("seed", &random::Generator::seed)
-      .def_prop_ro("position", &random::Generator::position);
-  module.def("with_key_source", [](const nb::callable& source, const nb::callable& calls) {
-    const auto first_key = [&](const std::function<std::uint64_t()>& take) {
-      return from<std::uint64_t>(call_python(source, nb::make_tuple(nb::cpp_function([take] { return take(); }))));
-    };
-    nb::object result;
-    detail::with_key_source(first_key, [&] { result = call_python(calls, nb::tuple()); });
-    return result;
-  });
   const Binder arrays(module, Binder::Results::arrays);
   const Binder values(module, Binder::Results::values);
   bind_views(Binder(module, Binder::Results::views));
@@ -312,7 +310,9 @@ void bind_functions(nb::module_& module) {
   bind_nans(values);
   bind_linalg(values);
   bind_ufunc_methods(values);
-  bind_random(values);
+  bind_sampled(values);
+  bind_polynomials(values);
+  bind_editing(arrays);
 }
 
 }  // namespace corewise::python

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "module.hpp"
+#include "short_calls.hpp"
 
 namespace corewise::python {
 namespace {
@@ -26,15 +27,30 @@ struct BoundGufunc : Gufunc {
   std::size_t plain_inputs = nout() == 1 && nin() <= 2 ? nin() : 0;
   /// Whether the Python object's `_check_captures()` must run before each call.
   bool has_captures = false;
+  /// Only a built-in has a summary.
+  detail::ShortUfunc short_form{summary().empty() ? "" : name()};
+  bool is_matmul = !summary().empty() && name() == "matmul";
 
-  /// The short way for our arrays and no keywords. Null if the call is not of that kind.
+  /// The short way for our arrays, a number second, and no keywords.
+  /// Null if the call is not of that kind.
   nb::object call_plainly(const nb::tuple& arguments) const {
     if (plain_inputs == 0 || arguments.size() != plain_inputs) return {};
+    const std::span operands = items_of(arguments);
+    if (nb::object result = is_matmul ? dot_shortly(operands) : call_shortly(short_form, operands);
+        result.is_valid()) {
+      return result;
+    }
+    std::array<Array, 2> arrays;
     std::array<Input, 2> inputs;
     for (std::size_t i = 0; i < plain_inputs; ++i) {
-      const Held* held = held_by(arguments[i]);
-      if (held == nullptr || (held->is_scalar && detail::is_traced_number(held->array))) return {};
-      inputs[i] = detail::borrowed(held->array);
+      std::optional<Held> held = held_by(arguments[i]);
+      if (Operand operand; !held && i == 1 && operand.read_small_number(arguments[i])) {
+        inputs[i] = operand.number;
+        continue;
+      }
+      if (!held || (held->is_scalar && detail::is_traced_number(held->array))) return {};
+      arrays[i] = std::move(held->array);
+      inputs[i] = detail::borrowed(arrays[i]);
     }
     static const Options none;
     Array result;
@@ -170,6 +186,18 @@ bool is_overridden(const nb::tuple& arguments, nb::handle keywords) {
   return false;
 }
 
+nb::object invoke(nb::handle self, const Gufunc& gufunc, const nb::tuple& arguments,
+                  nb::handle keywords) {
+  std::optional<Invocation> invocation;
+  try {
+    naming(gufunc.name(), [&] { invocation.emplace(gufunc, arguments, keywords); });
+  } catch (const NotNumeric& error) {
+    return call_python(numpy_fallback().attr("instead_of")(self, error.what()), arguments,
+                       keywords);
+  }
+  return invocation->run();
+}
+
 /// A slot, since a bound `__call__` would double the time of a tiny call.
 PyObject* call(PyObject* self, PyObject* positional, PyObject* keywords) {
   try {
@@ -191,10 +219,7 @@ PyObject* call(PyObject* self, PyObject* positional, PyObject* keywords) {
     refuse_mixed_memories(gufunc.name(), items_of(arguments));
     std::optional<DeviceScope> scope;
     if (gufunc.home) scope.emplace(*gufunc.home);
-    return naming(gufunc.name(), [&] { return Invocation(gufunc, arguments, keywords); })
-        .run()
-        .release()
-        .ptr();
+    return invoke(self, gufunc, arguments, keywords).release().ptr();
   } catch (...) {
     raise_in_python();
     return nullptr;

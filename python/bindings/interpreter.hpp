@@ -28,12 +28,16 @@ auto outlasting_exit(const auto& call) {
   }
 }
 
-inline nanobind::object call_python(nanobind::handle function, nanobind::handle arguments,
-                                    nanobind::handle keywords = {}) {
-  PyObject* const result = outlasting_exit(
-      [&] { return PyObject_Call(function.ptr(), arguments.ptr(), keywords.ptr()); });
+/// The new reference that a function of Python's C API returned. Throws its error if it is null.
+inline nanobind::object checked(PyObject* result) {
   if (result == nullptr) throw nanobind::python_error();
   return nanobind::steal(result);
+}
+
+inline nanobind::object call_python(nanobind::handle function, nanobind::handle arguments,
+                                    nanobind::handle keywords = {}) {
+  return checked(outlasting_exit(
+      [&] { return PyObject_Call(function.ptr(), arguments.ptr(), keywords.ptr()); }));
 }
 
 /// For a thread that may not hold the GIL.

@@ -38,8 +38,10 @@ NB_MODULE(_core, module) {
   bind_errors(module);
   bind_backends(module);
   bind_gufunc(module);
-  bind_ndarray(module);
+  bind_array_classes(module);
+  bind_bound_functions(module);
   bind_functions(module);
+  bind_random(module);
   bind_tracing(module);
   bind_control(module);
   bind_derivatives(module);

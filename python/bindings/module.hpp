@@ -14,8 +14,10 @@ namespace corewise::python {
 void bind_errors(nb::module_& module);
 void bind_backends(nb::module_& module);
 void bind_gufunc(nb::module_& module);
-void bind_ndarray(nb::module_& module);
+void bind_array_classes(nb::module_& module);
+void bind_bound_functions(nb::module_& module);
 void bind_functions(nb::module_& module);
+void bind_random(nb::module_& module);
 void bind_tracing(nb::module_& module);
 void bind_control(nb::module_& module);
 void bind_derivatives(nb::module_& module);
@@ -23,11 +25,16 @@ void bind_optimize(nb::module_& module);
 void bind_disk(nb::module_& module);
 void bind_exchange(nb::module_& module);
 
+/// One of those in `_errors.py`.
+nb::handle python_class(const char* name);
+
 /// Inside a handler: makes the exception Python's current error.
 void raise_in_python() noexcept;
 
 /// Whether it is what `ValuesNeeded` becomes in Python.
 bool is_values_needed(const nb::python_error& error);
+/// The same for `NotNumeric`.
+bool is_not_numeric(const nb::python_error& error);
 
 /// Runs `convert`, putting the function's name in front of what it throws.
 template <class F>
@@ -39,6 +46,8 @@ auto naming(std::string_view function, const F& convert) {
     return convert();
   } catch (const detail::TracedValueError&) {
     throw;
+  } catch (const NotNumeric& error) {
+    throw NotNumeric(named(error));
   } catch (const TypeError& error) {
     throw TypeError(named(error));
   } catch (const ValueError& error) {
@@ -63,8 +72,5 @@ struct Key {
   bool has_ellipsis = false;
   bool has_array = false;
 };
-
-nb::object get_item(const Held& self, nb::handle key);
-void set_item(const Held& self, nb::handle key, nb::handle value);
 
 }  // namespace corewise::python

@@ -6,6 +6,7 @@
 #include <nanobind/nanobind.h>
 
 #include <corewise/corewise.hpp>
+#include <corewise/detail/host_views.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -14,6 +15,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "interpreter.hpp"
@@ -22,29 +24,42 @@ namespace corewise::python {
 
 namespace nb = nanobind;
 
-/// What an `ndarray` object holds.
+inline constexpr std::size_t dtype_count = static_cast<std::size_t>(complex128) + 1;
+
+/// Strings, dates, records, objects or masks, which only NumPy can compute with.
+class NotNumeric : public TypeError {
+ public:
+  using TypeError::TypeError;
+};
+
+/// What one of our array objects stands for.
 struct Held {
   Array array;
   /// It stands where NumPy gives a scalar: `+=` makes a new object, and it can be hashed.
   bool is_scalar = false;
 };
 
-/// Null for any other object.
-const Held* held_by(nb::handle object);
+/// Nothing for any other object. Of a scalar in host memory, the array is a copy.
+std::optional<Held> held_by(nb::handle object);
+std::optional<Device> device_holding(nb::handle object);
+inline bool is_ours(nb::handle object) { return device_holding(object).has_value(); }
 nb::object make_ndarray(Array array, bool is_scalar = false);
 /// A computed result, which without dimensions is a scalar.
 nb::object make_value(Array array);
 /// The elements to take a view of: its own, or a copy for a scalar, which no view may change.
 Array viewable(const Held& held);
-/// The Python subclass of which those two make instances.
-void set_ndarray_class(nb::handle type);
 /// The Python function that makes an array of an object with `__cuda_array_interface__`.
 void set_cuda_borrower(nb::handle function);
 
 nb::handle numpy();
+/// The module that hands calls to NumPy.
+nb::object numpy_fallback();
 
 /// Keeps a Python object alive from any thread.
 std::shared_ptr<const void> shared_owner(nb::handle object);
+
+/// An array over elements that `owner` keeps alive.
+Array wrap_view(Device device, const detail::HostView& view, nb::handle owner);
 
 /// Shares the memory of a NumPy array, or of whatever `numpy.asarray` makes of the object.
 /// Unaligned or byte-swapped elements are copied, or without `may_copy` refused.
@@ -72,6 +87,8 @@ struct Operand {
 
   Operand() = default;
   explicit Operand(nb::handle object);
+  /// False unless it is a Python float, or an int that fits in int64.
+  bool read_small_number(nb::handle object);
   Input input() const { return array.defined() ? Input(array) : Input(number); }
   /// Throws OverflowError if it is huge.
   operator Input() const;
@@ -99,9 +116,17 @@ void read(nb::handle object, Axes& value);
 void read(nb::handle object, DType& value);
 void read(nb::handle object, Scalar& value);
 void read(nb::handle object, Array& value);
+void read(nb::handle object, Held& value);
 void read(nb::handle object, Destination& value);
 void read(nb::handle object, OptionalArray& value);
 void read(nb::handle object, Operand& value);
+void read(nb::handle object, Input& value);
+void read(nb::handle object, IndexMode& value);
+void read(nb::handle object, BitOrder& value);
+void read(nb::handle object, Overlap& value);
+void read(nb::handle object, QuantileMethod& value);
+void read(nb::handle object, Bins& value);
+void read(nb::handle object, std::pair<Input, Input>& value);
 void read(nb::handle object, Casting& value);
 void read(nb::handle object, Order& value);
 void read(nb::handle object, Errors& value);
@@ -114,8 +139,10 @@ void read(nb::handle object, linalg::NormOptions& value);
 void read(nb::handle object, ReduceOptions& value);
 void read(nb::handle object, ScanOptions& value);
 void read(nb::handle object, Padding& value);
+void read(nb::handle object, CovOptions& value);
 inline void read(nb::handle object, nb::handle& value) { value = object; }
 
+bool is_host(Device device);
 /// By name or as an object; the default one for None.
 Device device_from(nb::handle object);
 
@@ -131,6 +158,7 @@ void read(nb::handle object, std::vector<T>& values) {
 
 /// A number of pieces, or a sequence of indices.
 Cuts cuts_from(nb::handle object);
+BlockList blocks_from(nb::handle object, std::size_t depth = 0);
 
 template <class T>
 T from(nb::handle object) {
@@ -138,6 +166,8 @@ T from(nb::handle object) {
     return T(device_from(object));
   } else if constexpr (std::is_same_v<T, Cuts>) {
     return cuts_from(object);
+  } else if constexpr (std::is_same_v<T, BlockList>) {
+    return blocks_from(object);
   } else if constexpr (std::is_pointer_v<T>) {
     return &nb::cast<std::remove_pointer_t<T>&>(object);
   } else {

@@ -17,6 +17,7 @@ from corewise._inspection import (
     __array_api_version__ as __array_api_version__,
     __array_namespace_info__ as __array_namespace_info__,
 )
+from corewise._numpys_names import *  # noqa: F403
 
 
 @_functools.cache
@@ -26,6 +27,7 @@ def _load_namespace(backend: str) -> _ModuleType:
     return _namespace.for_plugin(backend)
 
 
+_namespace.populate_top()
 _hooks.namespace = _load_namespace
 _hooks.dask = lambda: _import_module("corewise.dask")
 _support.dask_support()

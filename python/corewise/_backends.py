@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from corewise import _core, _hooks
+from corewise import _core, _hooks, _numpy_fallback
 from corewise._core import Device
 
 __all__ = [
@@ -82,8 +82,8 @@ def explain(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> st
 
 
 def counters() -> dict[str, int]:
-    """Running totals for the process: launches, compiles, and bytes moved, read and written."""
-    return _core.counters()
+    """Running totals for the process: launches, compiles, bytes moved, and calls of NumPy."""
+    return _core.counters() | {"numpy_calls": _numpy_fallback.calls}
 
 
 def free_cached_memory(device: Device | str) -> int:

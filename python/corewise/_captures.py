@@ -119,8 +119,10 @@ def _plain_steps(value: Any, steps: _Steps) -> _Steps:
     for count, (is_attribute, key) in enumerate(steps):
         if isinstance(value, Generator):
             return steps[:count]
-        if value is numpy and key == "random":  # It is imported on first use.
-            value = numpy.random
+        if inspect.ismodule(value) and value.__name__.partition(".")[0] in ("numpy", "corewise"):
+            # These make some of their names on first use.
+            if not is_attribute or (value := getattr(value, key, _MISSING)) is _MISSING:
+                return steps[:count]
         elif is_attribute:
             stored = inspect.getattr_static(value, key, _MISSING)
             is_slot = inspect.ismemberdescriptor(stored) or (
@@ -219,7 +221,11 @@ def _is_same_number(now: Any, then: Any) -> bool:
 
 def _random_state(value: object) -> str | None:
     """If it is one of NumPy's or Python's generators, or a method of one."""
+    if inspect.isfunction(value) and hasattr(value, "_is_plumbing"):
+        value = inspect.unwrap(value)
     source = value.__self__ if inspect.isroutine(value) and hasattr(value, "__self__") else value
+    if isinstance(source, Generator):
+        return None
     if isinstance(source, numpy.random.Generator):
         return repr(source.bit_generator.state)
     if isinstance(source, numpy.random.RandomState):

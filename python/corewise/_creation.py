@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
-from typing import IO, TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy
 
 from corewise import _core, _exchange
+from corewise._errors import NotNumeric
 from corewise._ndarray import as_array, ndarray
 from corewise._support import diagonal_offset
 
@@ -17,18 +17,20 @@ if TYPE_CHECKING:
         DeviceLike,
         DTypeLike,
         Integer,
-        Number,
         Order,
         Shape,
     )
 
 __all__ = [
-    "arange",
     "array",
+    "asanyarray",
     "asarray",
+    "asarray_chkfinite",
     "ascontiguousarray",
+    "asfortranarray",
     "copy",
     "diag",
+    "diagflat",
     "empty",
     "empty_like",
     "eye",
@@ -36,12 +38,10 @@ __all__ = [
     "full",
     "full_like",
     "identity",
-    "linspace",
-    "load",
     "meshgrid",
     "ones",
     "ones_like",
-    "save",
+    "tri",
     "tril",
     "triu",
     "zeros",
@@ -56,6 +56,7 @@ def asarray(
     *,
     device: DeviceLike = None,
     copy: bool | None = None,
+    like: object = None,
 ) -> ndarray:
     """An array of `a`, sharing the memory of a NumPy array or a buffer where it can.
 
@@ -82,7 +83,7 @@ def asarray(
     converted = x.astype(x.dtype if dtype is None else dtype, order or "K", copy=bool(copy))
     if copy is False and converted is not x:
         raise ValueError(f"asarray: needs a copy of this {x.dtype} array, got copy=False")
-    return converted.copy() if converted._is_scalar else converted
+    return converted[...] if converted._is_scalar else converted
 
 
 def _is_shared(x: ndarray, device: DeviceLike) -> bool:
@@ -96,20 +97,56 @@ def array(
     *,
     copy: bool | None = True,
     order: Order = "K",
+    subok: bool = False,
     ndmin: int = 0,
     device: DeviceLike = None,
+    like: Any = None,
 ) -> ndarray:
     """As `asarray`, but by default a copy, and with at least `ndmin` dimensions."""
+    if subok:
+        _check_no_subclass("array", object)
     x = asarray(object, dtype, order, device=device, copy=copy)
     return x if x.ndim >= ndmin else _core.expand_dims(x, range(ndmin - x.ndim))
 
 
-def ascontiguousarray(a: ArrayLike, dtype: DTypeLike = None) -> ndarray:
+def _check_no_subclass(function: str, a: Any) -> None:
+    if isinstance(a, numpy.ndarray) and type(a) not in (numpy.ndarray, ndarray):
+        raise NotNumeric(f"{function}: would lose the class {type(a).__name__}")
+
+
+def asanyarray(
+    a: ArrayLike,
+    dtype: DTypeLike = None,
+    order: Order | None = None,
+    *,
+    device: DeviceLike = None,
+    copy: bool | None = None,
+    like: object = None,
+) -> ndarray:
+    """As `asarray`, but in host memory a subclass of NumPy's array, such as a masked one, stays."""
+    _check_no_subclass("asanyarray", a)
+    return asarray(a, dtype, order, device=device, copy=copy)
+
+
+def asarray_chkfinite(a: ArrayLike, dtype: DTypeLike = None, order: Order | None = None) -> ndarray:
+    """As `asarray`, but it refuses NaN and infinities."""
+    x = asarray(a, dtype, order)
+    if not numpy.isfinite(x).all():
+        raise ValueError("asarray_chkfinite: the array must not contain infs or NaNs")
+    return x
+
+
+def asfortranarray(a: ArrayLike, dtype: DTypeLike = None, *, like: object = None) -> ndarray:
+    """`a` in column-major order and with at least one dimension, copied only if need be."""
+    return array(a, dtype, copy=None, order="F", ndmin=1)
+
+
+def ascontiguousarray(a: ArrayLike, dtype: DTypeLike = None, *, like: object = None) -> ndarray:
     """`a` in row-major order and with at least one dimension, copied only if need be."""
     return array(a, dtype, copy=None, order="C", ndmin=1)
 
 
-def copy(a: ArrayLike, order: Order = "K") -> ndarray:
+def copy(a: ArrayLike, order: Order = "K", subok: bool = False) -> ndarray:
     """New elements with the same values."""
     return _core.copy(a, order)
 
@@ -122,21 +159,36 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
 
 
 def empty(
-    shape: Shape, dtype: DTypeLike = None, order: Order = "C", *, device: DeviceLike = None
+    shape: Shape,
+    dtype: DTypeLike = None,
+    order: Order = "C",
+    *,
+    device: DeviceLike = None,
+    like: object = None,
 ) -> ndarray:
     """An array whose elements hold no particular values. The default dtype is float64."""
     return _core.empty(device, shape, dtype, order)
 
 
 def zeros(
-    shape: Shape, dtype: DTypeLike = None, order: Order = "C", *, device: DeviceLike = None
+    shape: Shape,
+    dtype: DTypeLike = None,
+    order: Order = "C",
+    *,
+    device: DeviceLike = None,
+    like: object = None,
 ) -> ndarray:
     """An array of zeros. The default dtype is float64."""
     return _core.zeros(device, shape, dtype, order)
 
 
 def ones(
-    shape: Shape, dtype: DTypeLike = None, order: Order = "C", *, device: DeviceLike = None
+    shape: Shape,
+    dtype: DTypeLike = None,
+    order: Order = "C",
+    *,
+    device: DeviceLike = None,
+    like: object = None,
 ) -> ndarray:
     """An array of ones. The default dtype is float64."""
     return _core.ones(device, shape, dtype, order)
@@ -149,6 +201,7 @@ def full(
     order: Order = "C",
     *,
     device: DeviceLike = None,
+    like: object = None,
 ) -> ndarray:
     """An array of `fill_value`, by default in that value's dtype."""
     result = empty(
@@ -162,6 +215,7 @@ def empty_like(
     prototype: ArrayLike,
     dtype: DTypeLike = None,
     order: Order = "K",
+    subok: bool = True,
     *,
     shape: Shape | None = None,
     device: DeviceLike = None,
@@ -184,6 +238,7 @@ def full_like(
     fill_value: ArrayLike,
     dtype: DTypeLike = None,
     order: Order = "K",
+    subok: bool = True,
     *,
     shape: Shape | None = None,
     device: DeviceLike = None,
@@ -198,6 +253,7 @@ def zeros_like(
     a: ArrayLike,
     dtype: DTypeLike = None,
     order: Order = "K",
+    subok: bool = True,
     *,
     shape: Shape | None = None,
     device: DeviceLike = None,
@@ -210,6 +266,7 @@ def ones_like(
     a: ArrayLike,
     dtype: DTypeLike = None,
     order: Order = "K",
+    subok: bool = True,
     *,
     shape: Shape | None = None,
     device: DeviceLike = None,
@@ -223,56 +280,40 @@ def eye(
     M: Integer | None = None,
     k: Integer = 0,
     dtype: DTypeLike = None,
+    order: Order = "C",
     *,
     device: DeviceLike = None,
+    like: object = None,
 ) -> ndarray:
     """An N by M matrix with ones on the diagonal that is `k` above the main one."""
-    return _core.eye(device, N, N if M is None else M, diagonal_offset(k), dtype)
+    matrix = _core.eye(device, N, N if M is None else M, diagonal_offset(k), dtype)
+    return matrix if order == "C" else matrix.copy(order)
 
 
-def identity(n: Integer, dtype: DTypeLike = None, *, device: DeviceLike = None) -> ndarray:
+def identity(
+    n: Integer, dtype: DTypeLike = None, *, device: DeviceLike = None, like: object = None
+) -> ndarray:
     """The identity matrix of order `n`."""
     return eye(n, dtype=dtype, device=device)
 
 
-def arange(
-    start: Number = 0,
-    stop: Number | None = None,
-    step: Number | None = 1,
-    dtype: DTypeLike = None,
-    *,
-    device: DeviceLike = None,
-) -> ndarray:
-    """From `start` in steps, short of `stop`. A lone argument is the stop."""
-    if stop is None:
-        start, stop = 0, start
-    return _core.arange(device, start, stop, 1 if step is None else step, dtype)
-
-
-def linspace(
-    start: Number,
-    stop: Number,
-    num: Integer = 50,
-    endpoint: bool = True,
-    *,
-    dtype: DTypeLike = None,
-    device: DeviceLike = None,
-) -> ndarray:
-    """`num` evenly spaced numbers. Without `endpoint` the last is one step short of `stop`."""
-    if dtype is None:
-        dtype = _core.result_type([start, stop, 1.0])
-    if not any(getattr(end, "_is_traced", False) for end in (start, stop)):
-        return _core.linspace(device, start, stop, num, dtype, endpoint)
-    counts = _core.linspace(device, 0, num, num, _core.result_type([start, stop, 1.0]), False)
-    values = counts * ((1.0 * stop - start) / max(len(counts) - endpoint, 1)) + start
-    if endpoint and len(counts) > 1:
-        values[-1] = stop
-    return (values // 1 if numpy.dtype(dtype).kind in "iu" else values).astype(dtype)
-
-
-def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[ndarray, ...]:
+def meshgrid(
+    *arrays: ArrayLike,
+    copy: bool = True,
+    sparse: bool = False,
+    indexing: Literal["xy", "ij"] = "xy",
+) -> tuple[ndarray, ...]:
     """For each vector, its values spread over the grid that all of them span."""
-    return _core.meshgrid(arrays, indexing)
+    if copy and not sparse:
+        return _core.meshgrid(arrays, indexing)
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"meshgrid: indexing must be one of xy, ij, got {indexing!r}")
+    lines = []
+    for i, vector in enumerate(arrays):
+        axis = 1 - i if indexing == "xy" and i < 2 <= len(arrays) else i
+        line = _core.reshape(vector, [-1 if j == axis else 1 for j in range(len(arrays))], None)
+        lines.append(line.copy() if copy else line)
+    return tuple(lines) if sparse else _core.broadcast_arrays(lines)
 
 
 def tril(m: ArrayLike, k: Integer = 0) -> ndarray:
@@ -290,16 +331,18 @@ def diag(v: ArrayLike, k: Integer = 0) -> ndarray:
     return _core.diag(v, diagonal_offset(k))
 
 
-def load(file: str | bytes | os.PathLike[Any] | IO[bytes]) -> ndarray:
-    """Reads a `.npy` file. Any content but a numeric array is a ValueError that names the cause."""
-    if isinstance(file, str | bytes | os.PathLike):
-        return _core.load(None, os.fsencode(file))
-    return asarray(numpy.lib.format.read_array(file))
+def diagflat(v: ArrayLike, k: Integer = 0) -> ndarray:
+    """The matrix with all elements of `v` on diagonal `k`."""
+    return _core.diagflat(v, diagonal_offset(k))
 
 
-def save(file: str | bytes | os.PathLike[Any] | IO[bytes], arr: ArrayLike) -> None:
-    """Writes a `.npy` file. A path gets that suffix, and holds the old file or all the new one."""
-    if isinstance(file, str | bytes | os.PathLike):
-        _core.save(os.fsencode(file), arr)
-    else:
-        numpy.save(file, numpy.asarray(as_array(arr).to_device("native")))
+def tri(
+    N: Integer,
+    M: Integer | None = None,
+    k: Integer = 0,
+    dtype: DTypeLike = float,
+    *,
+    like: object = None,
+) -> ndarray:
+    """An N by M matrix with ones on and below diagonal `k`."""
+    return _core.tri(None, N, M, diagonal_offset(k), dtype)

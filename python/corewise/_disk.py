@@ -79,7 +79,11 @@ def open(source: _Path | Sliceable, mode: Literal["r", "r+"] = "r") -> ndarray:
             )
         view[...] = values
 
-    return _core.open_sliceable(shape, dtype, mode == "r+", access, _identity_of(source))
+    chunks = getattr(source, "chunks", None)
+    is_regular = isinstance(chunks, tuple) and all(isinstance(extent, int) for extent in chunks)
+    return _core.open_sliceable(
+        shape, dtype, mode == "r+", access, _identity_of(source), chunks if is_regular else ()
+    )
 
 
 def _identity_of(source: Any) -> str:

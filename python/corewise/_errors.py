@@ -20,5 +20,13 @@ class LinAlgError(numpy.linalg.LinAlgError):
         self.indices = list(indices)
 
 
+class NotNumeric(TypeError):
+    """Strings, dates, records, objects or masks. A namespace then hands the call to NumPy."""
+
+
+class BufferRefused(BufferError, ValueError):
+    """A host array is read-only, or not contiguous. The second base is what NumPy raises."""
+
+
 class ValuesNeeded(BaseException):
     """Ends `explain` where a value is read. It is no Exception, so handlers let it pass."""

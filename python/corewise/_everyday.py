@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy
 
 from corewise import _core
 from corewise._ndarray import ndarray
+from corewise._support import deliver
 
 if TYPE_CHECKING:
-    from corewise._typing import ArrayLike, Axes, DTypeLike, Integer, Number
+    from corewise._typing import ArrayLike, Axes
 
 __all__ = [
     "angle",
-    "bincount",
     "fill_diagonal",
     "fliplr",
     "flipud",
     "inner",
-    "interp",
+    "iscomplex",
+    "iscomplexobj",
+    "isfortran",
+    "isneginf",
+    "isposinf",
+    "isreal",
+    "isrealobj",
     "isscalar",
-    "ix_",
-    "logspace",
     "nan_to_num",
     "ptp",
-    "unravel_index",
+    "real_if_close",
     "vdot",
 ]
 
@@ -34,18 +37,6 @@ __all__ = [
 def isscalar(element: object) -> bool:
     """Whether it is a number or a string, or stands where NumPy gives a scalar."""
     return element._is_scalar if isinstance(element, _core.Array) else numpy.isscalar(element)
-
-
-def logspace(
-    start: Number,
-    stop: Number,
-    num: Integer = 50,
-    endpoint: bool = True,
-    base: float = 10.0,
-    dtype: DTypeLike = None,
-) -> ndarray:
-    """`base` to the power of each value of `linspace`."""
-    return _core.logspace(None, start, stop, num, dtype, endpoint, base)
 
 
 def fliplr(m: ArrayLike) -> ndarray:
@@ -58,19 +49,9 @@ def flipud(m: ArrayLike) -> ndarray:
     return _core.flipud(m)
 
 
-def ix_(*args: ArrayLike) -> tuple[ndarray, ...]:
-    """Vectors of positions or of bool, shaped so that together they index a block."""
-    return _core.ix_(args)
-
-
-def unravel_index(indices: ArrayLike, shape: Sequence[int] | int) -> tuple[ndarray, ...]:
-    """For each axis, the positions that places in the row-major order of `shape` stand for."""
-    return _core.unravel_index(indices, shape)
-
-
-def fill_diagonal(a: ndarray, val: ArrayLike) -> None:
+def fill_diagonal(a: ndarray, val: ArrayLike, wrap: bool = False) -> None:
     """Writes the values, over and over, on the main diagonal of a matrix or a cube."""
-    _core.fill_diagonal(a, val)
+    _core.fill_diagonal(a, val, wrap)
 
 
 def angle(z: ArrayLike, deg: bool = False) -> ndarray:
@@ -89,25 +70,11 @@ def nan_to_num(
     return _core.nan_to_num(x, copy, nan, posinf, neginf)
 
 
-def ptp(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> ndarray:
-    """The largest element less the smallest."""
-    return _core.ptp(a, axis, keepdims)
-
-
-def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> ndarray:
-    """How often each of 0, 1, 2 and so on occurs in a vector, or the sum of its weights."""
-    return _core.bincount(x, weights, minlength)
-
-
-def interp(
-    x: ArrayLike,
-    xp: ArrayLike,
-    fp: ArrayLike,
-    left: Number | None = None,
-    right: Number | None = None,
+def ptp(
+    a: ArrayLike, axis: Axes = None, out: ndarray | None = None, *, keepdims: bool = False
 ) -> ndarray:
-    """The broken line through the points (xp, fp) at `x`. `xp` must increase."""
-    return _core.interp(x, xp, fp, left, right)
+    """The largest element less the smallest."""
+    return deliver("ptp", _core.ptp(a, axis, keepdims), out)
 
 
 def inner(a: ArrayLike, b: ArrayLike, /) -> ndarray:
@@ -118,3 +85,43 @@ def inner(a: ArrayLike, b: ArrayLike, /) -> ndarray:
 def vdot(a: ArrayLike, b: ArrayLike, /) -> ndarray:
     """The dot product of the flattened arrays, conjugating the first."""
     return _core.vdot(a, b)
+
+
+def isneginf(x: ArrayLike, out: ndarray | None = None) -> ndarray:
+    """Whether each element is minus infinity."""
+    return deliver("isneginf", _core.isneginf(x), out)
+
+
+def isposinf(x: ArrayLike, out: ndarray | None = None) -> ndarray:
+    """Whether each element is plus infinity."""
+    return deliver("isposinf", _core.isposinf(x), out)
+
+
+def isreal(x: ArrayLike) -> ndarray:
+    """Whether each imaginary part is zero."""
+    return _core.isreal(x)
+
+
+def iscomplex(x: ArrayLike) -> ndarray:
+    """Whether each imaginary part is not zero."""
+    return _core.iscomplex(x)
+
+
+def real_if_close(a: ArrayLike, tol: float = 100) -> ndarray:
+    """The real parts if all imaginary ones are below `tol`, which from 1 on counts in epsilons."""
+    return _core.real_if_close(a, tol)
+
+
+def iscomplexobj(x: Any) -> bool:
+    """Whether its dtype is complex."""
+    return x.dtype.kind == "c" if isinstance(x, _core.Array) else numpy.iscomplexobj(x)
+
+
+def isrealobj(x: Any) -> bool:
+    """Whether its dtype is not complex."""
+    return not iscomplexobj(x)
+
+
+def isfortran(a: ndarray) -> bool:
+    """Whether it is column-major, and not also row-major."""
+    return bool(a.flags.f_contiguous and not a.flags.c_contiguous)

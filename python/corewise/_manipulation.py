@@ -3,64 +3,61 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, cast
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, cast
 
-import numpy
+from numpy.lib.array_utils import normalize_axis_tuple
 
 from corewise import _core
-from corewise._ndarray import as_array, as_positions, ndarray
-from corewise._support import deliver, diagonal_offset
+from corewise._errors import NotNumeric
+from corewise._ndarray import as_array, ndarray
+from corewise._support import as_positions, deliver, diagonal_offset
 
 if TYPE_CHECKING:
     from corewise._typing import (
         ArrayLike,
         Axes,
         Casting,
-        DTypeLike,
+        IndexMode,
         Integer,
         Order,
         Shape,
     )
 
 __all__ = [
-    "append",
     "array_split",
     "atleast_1d",
     "atleast_2d",
+    "atleast_3d",
     "broadcast_arrays",
     "broadcast_shapes",
     "broadcast_to",
-    "column_stack",
-    "concat",
-    "concatenate",
     "copyto",
     "diagonal",
+    "dsplit",
     "expand_dims",
     "flip",
-    "hstack",
+    "hsplit",
     "matrix_transpose",
     "moveaxis",
     "ndim",
-    "pad",
     "permute_dims",
     "ravel",
-    "repeat",
     "reshape",
-    "roll",
+    "rollaxis",
+    "rot90",
     "shape",
     "size",
     "sliding_window_view",
     "split",
     "squeeze",
-    "stack",
     "swapaxes",
     "take",
     "take_along_axis",
-    "tile",
     "transpose",
     "unstack",
-    "vstack",
+    "vsplit",
 ]
 
 
@@ -74,9 +71,12 @@ def ndim(a: ArrayLike) -> int:
     return as_array(a).ndim
 
 
-def size(a: ArrayLike, axis: Integer | None = None) -> int:
-    """The number of elements, in all or along one axis."""
-    return as_array(a).size if axis is None else as_array(a).shape[axis]
+def size(a: ArrayLike, axis: Axes = None) -> int:
+    """The number of elements, in all or along some axes."""
+    x = as_array(a)
+    if axis is None:
+        return x.size
+    return math.prod(x.shape[i] for i in normalize_axis_tuple(cast("Any", axis), x.ndim))
 
 
 def reshape(a: ArrayLike, shape: Shape, order: Order = "C", *, copy: bool | None = None) -> ndarray:
@@ -124,14 +124,33 @@ def squeeze(a: ArrayLike, axis: Axes = None) -> ndarray:
     return _core.squeeze(a, axis)
 
 
-def atleast_1d(a: ArrayLike, /) -> ndarray:
-    """`a`, with an axis if it has none."""
-    return _core.atleast_1d(a)
+def _one_or_each(function: Callable[..., ndarray], arrays: Sequence[ArrayLike]) -> Any:
+    return function(arrays[0]) if len(arrays) == 1 else tuple(map(function, arrays))
 
 
-def atleast_2d(a: ArrayLike, /) -> ndarray:
-    """`a`, with a vector or a number as a row."""
-    return _core.atleast_2d(a)
+def atleast_1d(a: ArrayLike, /, *more: ArrayLike) -> Any:
+    """`a`, with an axis if it has none. Several arrays give a tuple."""
+    return _one_or_each(_core.atleast_1d, (a, *more))
+
+
+def atleast_2d(a: ArrayLike, /, *more: ArrayLike) -> Any:
+    """`a`, with a vector or a number as a row. Several arrays give a tuple."""
+    return _one_or_each(_core.atleast_2d, (a, *more))
+
+
+def atleast_3d(a: ArrayLike, /, *more: ArrayLike) -> Any:
+    """As `atleast_2d`, with a last axis of size 1 if that gives only two."""
+    return _one_or_each(_core.atleast_3d, (a, *more))
+
+
+def rollaxis(a: ArrayLike, axis: Integer, start: Integer = 0) -> ndarray:
+    """With `axis` moved to lie before the one that was at `start`."""
+    return _core.rollaxis(a, axis, start)
+
+
+def rot90(m: ArrayLike, k: Integer = 1, axes: Shape = (0, 1)) -> ndarray:
+    """Turned by `k` right angles, from the first of two axes toward the second."""
+    return _core.rot90(m, k, axes)
 
 
 def flip(m: ArrayLike, axis: Axes = None) -> ndarray:
@@ -154,12 +173,27 @@ def split(ary: ArrayLike, indices_or_sections: Shape, axis: int = 0) -> list[nda
     return list(_core.split(ary, indices_or_sections, axis))
 
 
-def broadcast_to(array: ArrayLike, shape: Shape) -> ndarray:
+def hsplit(ary: ArrayLike, indices_or_sections: Shape) -> list[ndarray]:
+    """`split` along the axis that `hstack` joins."""
+    return list(_core.hsplit(ary, indices_or_sections))
+
+
+def vsplit(ary: ArrayLike, indices_or_sections: Shape) -> list[ndarray]:
+    """`split` along the axis that `vstack` joins."""
+    return list(_core.vsplit(ary, indices_or_sections))
+
+
+def dsplit(ary: ArrayLike, indices_or_sections: Shape) -> list[ndarray]:
+    """`split` along the axis that `dstack` joins."""
+    return list(_core.dsplit(ary, indices_or_sections))
+
+
+def broadcast_to(array: ArrayLike, shape: Shape, subok: bool = False) -> ndarray:
     """A read-only view of that shape."""
     return _core.broadcast_to(array, shape)
 
 
-def broadcast_arrays(*arrays: ArrayLike) -> tuple[ndarray, ...]:
+def broadcast_arrays(*arrays: ArrayLike, subok: bool = False) -> tuple[ndarray, ...]:
     """All in their common shape. Those that had another are read-only."""
     return _core.broadcast_arrays([as_array(x)[...] for x in arrays])
 
@@ -174,95 +208,29 @@ def diagonal(a: ArrayLike, offset: Integer = 0, axis1: Integer = 0, axis2: Integ
     return _core.diagonal(a, diagonal_offset(offset), axis1, axis2)
 
 
-def sliding_window_view(x: ArrayLike, window_shape: Shape, axis: Axes = None) -> ndarray:
+def sliding_window_view(
+    x: ArrayLike,
+    window_shape: Shape,
+    axis: Axes = None,
+    *,
+    subok: bool = False,
+    writeable: bool = False,
+) -> ndarray:
     """A read-only view of every window of that shape. The window's own axes come last."""
+    if writeable:
+        raise NotNumeric("sliding_window_view: only NumPy's views may be written through overlaps")
     return _core.sliding_window_view(x, window_shape, axis)
 
 
-def concat(
-    arrays: Sequence[ArrayLike] | ndarray,
-    axis: Integer | None = 0,
-    out: ndarray | None = None,
-    *,
-    dtype: DTypeLike = None,
-) -> ndarray:
-    """A copy of the arrays end to end along an axis, or with None flattened."""
-    if dtype is not None:
-        if out is not None and out.dtype != dtype:
-            raise TypeError(f"concat: takes out or dtype, got {out.dtype} and {numpy.dtype(dtype)}")
-        arrays = [_core.astype(array, dtype, "same_kind") for array in arrays]
-    return deliver("concat", _core.concat(arrays, axis), out)
-
-
-concatenate = concat
-
-
-def stack(
-    arrays: Sequence[ArrayLike] | ndarray, axis: Integer = 0, out: ndarray | None = None
-) -> ndarray:
-    """A copy of arrays of one shape, side by side along a new axis."""
-    return deliver("stack", _core.stack(arrays, axis), out)
-
-
-def hstack(tup: Sequence[ArrayLike] | ndarray) -> ndarray:
-    """As `concat` along the second axis, or for vectors the only one."""
-    return _core.hstack(tup)
-
-
-def vstack(tup: Sequence[ArrayLike] | ndarray) -> ndarray:
-    """As `concat` along the first axis, with a vector as a row."""
-    return _core.vstack(tup)
-
-
-def column_stack(tup: Sequence[ArrayLike] | ndarray) -> ndarray:
-    """As `concat` along the second axis, with a vector as a column."""
-    return _core.column_stack(list(tup))
-
-
-def append(arr: ArrayLike, values: ArrayLike, axis: Integer | None = None) -> ndarray:
-    """A copy with `values` at the end of an axis, by default of the flattened array."""
-    return _core.append(arr, values, axis)
-
-
-def repeat(a: ArrayLike, repeats: ArrayLike, axis: Integer | None = None) -> ndarray:
-    """A copy with each slice along `axis`, or each element, repeated so often."""
-    return _core.repeat(a, repeats, axis)
-
-
-def tile(A: ArrayLike, reps: Shape) -> ndarray:
-    """A copy of the whole array, repeated so often along each axis."""
-    return _core.tile(A, reps)
-
-
-def roll(a: ArrayLike, shift: Shape, axis: Axes = None) -> ndarray:
-    """A copy, shifted cyclically along those axes or as a flattened array."""
-    return _core.roll(a, shift, axis)
-
-
-def pad(
-    array: ArrayLike,
-    pad_width: ArrayLike,
-    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
-    *,
-    constant_values: ArrayLike = 0,
-) -> ndarray:
-    """A copy with a margin. Widths and values are one number, a pair, or a pair for each axis."""
-    x = as_array(array)
-    if mode != "constant" and as_array(constant_values).any():
-        raise ValueError(f"pad: takes constant_values only in mode constant, got mode {mode!r}")
-    widths, values = (
-        broadcast_to(given, (x.ndim, 2)).tolist() for given in (pad_width, constant_values)
-    )
-    return _core.pad(
-        x, [(*width, *value) for width, value in zip(widths, values, strict=True)], mode
-    )
-
-
 def take(
-    a: ArrayLike, indices: ArrayLike, axis: Integer | None = None, out: ndarray | None = None
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: Integer | None = None,
+    out: ndarray | None = None,
+    mode: IndexMode = "raise",
 ) -> ndarray:
     """A copy of the slices at those indices along an axis, by default of the flattened array."""
-    return deliver("take", _core.take(a, as_positions(indices), axis), out)
+    return deliver("take", _core.take(a, as_positions(indices), axis, mode), out)
 
 
 def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: Integer | None = -1) -> ndarray:
@@ -272,6 +240,16 @@ def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: Integer | None = -
     return _core.take_along_axis(arr, indices, axis)
 
 
-def copyto(dst: ndarray, src: ArrayLike, casting: Casting = "same_kind") -> None:
+def copyto(
+    dst: ndarray, src: ArrayLike, casting: Casting = "same_kind", where: ArrayLike = True
+) -> None:
     """Writes `src`, broadcast and cast, into `dst`. They may overlap."""
-    _core.copyto(dst, src, casting)
+    if where is True:
+        _core.copyto(dst, src, casting)
+        return
+    mask = as_array(where)
+    if mask.dtype != bool and hasattr(where, "dtype"):
+        raise TypeError(f"copyto: where must be bool, got {mask.dtype}")
+    values = _core.empty_like(dst, None)
+    _core.copyto(values, src, casting)
+    _core.putmask(dst, _core.broadcast_to(mask, dst.shape), values)

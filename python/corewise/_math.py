@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any, cast
 
 from corewise import _core, _ufuncs
 from corewise._ndarray import as_array, ndarray
-from corewise._support import clip_bounds, deliver, diagonal_offset
+from corewise._support import clip_bounds, clipped, deliver, diagonal_offset
 
 if TYPE_CHECKING:
     from corewise._typing import (
         ArrayLike,
+        Casting,
         DTypeLike,
         Integer,
+        Order,
         Shape,
     )
 
@@ -22,12 +24,15 @@ __all__ = [
     "allclose",
     "around",
     "array_equal",
+    "array_equiv",
     "clip",
-    "divmod",
+    "cross",
     "dot",
     "einsum",
+    "fix",
     "imag",
     "isclose",
+    "kron",
     "outer",
     "real",
     "round",
@@ -38,12 +43,12 @@ __all__ = [
 
 def real(val: ArrayLike) -> ndarray:
     """A view of the real parts."""
-    return _core.real(val)
+    return as_array(val).real
 
 
 def imag(val: ArrayLike) -> ndarray:
     """A view of the imaginary parts, or zeros for a real array."""
-    return _core.imag(val)
+    return as_array(val).imag
 
 
 def clip(
@@ -54,9 +59,10 @@ def clip(
     *,
     a_min: ArrayLike | None = None,
     a_max: ArrayLike | None = None,
+    **kwargs: Any,
 ) -> ndarray:
     """The elements held within the bounds. NaN stays, and a bound may be None."""
-    return deliver("clip", _core.clip(a, *clip_bounds(min, max, a_min, a_max)), out)
+    return clipped(a, *clip_bounds(min, max, a_min, a_max), out, kwargs)
 
 
 def round(a: ArrayLike, decimals: Integer = 0, out: ndarray | None = None) -> ndarray:
@@ -65,12 +71,6 @@ def round(a: ArrayLike, decimals: Integer = 0, out: ndarray | None = None) -> nd
 
 
 around = round
-
-
-def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[ndarray, ndarray]:
-    """`floor_divide` and `remainder`."""
-    # Through the ufuncs, which other libraries' arrays can override.
-    return _ufuncs._named["floor_divide"](x1, x2), _ufuncs._named["remainder"](x1, x2)
 
 
 def isclose(
@@ -154,6 +154,8 @@ def einsum(
     *operands: Any,
     out: ndarray | None = None,
     dtype: DTypeLike = None,
+    order: Order = "K",
+    casting: Casting = "unsafe",
     optimize: object = True,
 ) -> ndarray:
     """A sum of products in Einstein's notation: `einsum("...ij,...j->...i", a, b)`.
@@ -166,4 +168,38 @@ def einsum(
         operands = given[:-1:2]
         subscripts = ",".join(map(_spelled, given[1::2]))
         subscripts += f"->{_spelled(given[-1])}" if len(given) % 2 else ""
-    return deliver("einsum", _core.einsum(subscripts, operands, dtype), out)
+    if dtype is not None and casting != "unsafe":
+        operands = tuple(as_array(x).astype(dtype, casting=casting, copy=False) for x in operands)
+    result = _core.einsum(subscripts, operands, dtype)
+    return deliver("einsum", result.astype(result.dtype, order, copy=False), out)
+
+
+def fix(x: ArrayLike, out: ndarray | None = None) -> ndarray:
+    """Rounded toward zero."""
+    return cast("ndarray", _ufuncs._named["trunc"](x, out=out))
+
+
+def array_equiv(a1: ArrayLike, a2: ArrayLike) -> bool:
+    """Whether both have the same values, once they are broadcast."""
+    return _core.array_equiv(a1, a2)
+
+
+def kron(a: ArrayLike, b: ArrayLike) -> ndarray:
+    """The Kronecker product: a block `a[i, j] * b` for each element of `a`."""
+    return _core.kron(a, b)
+
+
+def cross(
+    a: ArrayLike,
+    b: ArrayLike,
+    axisa: Integer = -1,
+    axisb: Integer = -1,
+    axisc: Integer = -1,
+    axis: Integer | None = None,
+) -> ndarray:
+    """The cross product. Of two vectors of length 2, it is only the third component."""
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    x, y = _core.moveaxis(a, axisa, -1), _core.moveaxis(b, axisb, -1)
+    result = _core.cross_product(x, y, -1)
+    return result if x.shape[-1] == y.shape[-1] == 2 else _core.moveaxis(result, -1, axisc)

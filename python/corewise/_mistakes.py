@@ -17,6 +17,8 @@ import threading
 from collections.abc import Iterator
 from types import FrameType, ModuleType
 
+from corewise import _numpy_fallback
+
 _VAGUE = ("branch", "number", "elements")
 """The kinds that the extension gives when all it knows is that values were read."""
 
@@ -33,7 +35,7 @@ _FUNCTIONS = {
     **dict.fromkeys(["zeros", "ones", "empty", "full", "eye", "identity", "arange"], "size"),
     **dict.fromkeys(["linspace", "reshape", "broadcast_to", "tile"], "size"),
     **dict.fromkeys(["tobytes", "save"], "elements"),
-    **{name: name for name in ("item", "tolist", "roll")},
+    **{name: name for name in ("item", "tolist")},
 }
 """Corewise's, and NumPy's of the same names. In any other, a traced value was a setting."""
 
@@ -172,9 +174,8 @@ def _callee_in(user: FrameType | None, otherwise: str) -> str:
 def diagnose(kind: str, operation: str) -> tuple[str, str]:
     """A more exact kind of mistake and name for it, where they can be had."""
     user, called = _split_stack(sys._getframe(1))
-    names = [frame.f_code.co_name for frame in called]
     foreign = [frame.f_code.co_name for frame in called if _package_of(frame) != "corewise"]
-    if foreign or "_in_numpy" in names:
+    if foreign or _numpy_fallback.run.__code__ in (frame.f_code for frame in called):
         return "foreign" if kind in _VAGUE else kind, _callee_in(user, [*foreign, "NumPy"][0])
     functions = [
         frame.f_code.co_name

@@ -7,28 +7,52 @@ from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
-from corewise import _api, _backends, _core
+import numpy
+
+from corewise import _api, _backends, _core, _ndarray, _numpy_fallback, _plumbing
 from corewise._functions import WITH_HOME
+from corewise._grids import Bracketed
 from corewise._inspection import __array_api_version__, __array_namespace_info__
 from corewise._ufunc import ufunc
 
+OURS = {name: value for name, value in vars(_api).items() if not name.startswith("_")}
+NUMPYS = sorted({name for name in numpy.__all__ if not name.startswith("_")} - OURS.keys())
+_WITH_NUMPYS_NAMES = ("lib", "lib.stride_tricks", "linalg", "random")
 
-def _at_home(function: Callable[..., Any], home: Callable[[], _core.Device]) -> Callable[..., Any]:
-    if function in WITH_HOME:
-        return functools.wraps(function)(
-            lambda *args, **kwargs: WITH_HOME[function](home().name, *args, **kwargs)
-        )
 
-    @functools.wraps(function)
-    def bound(*args: Any, **kwargs: Any) -> Any:
-        return _core.call_on(home(), function, args, kwargs)
+def _at_home(function: Callable[..., Any], backend: str | None, twin: Any) -> Any:
+    if function not in WITH_HOME or backend is None:
+        return _numpy_fallback.bound(function, backend, twin)
+    return functools.wraps(function)(
+        lambda *args, **kwargs: WITH_HOME[function](_core.Device(backend).name, *args, **kwargs)
+    )
 
-    return bound
+
+def _is_function(value: Any, name: str) -> bool:
+    is_ours = inspect.isfunction(value) and value.__module__.startswith("corewise")
+    return is_ours and name not in _backends.__all__
+
+
+def _twin(path: str, name: str) -> Any:
+    """NumPy's function of that name, at the top or in linalg."""
+    modules = {"": numpy, "linalg": numpy.linalg}
+    return vars(modules[path]).get(name) if path in modules else None
+
+
+def _finish(namespace: ModuleType, backend: str | None, own: Iterable[str]) -> None:
+    for path in _WITH_NUMPYS_NAMES:
+        _plumbing.lend(sys.modules[f"{namespace.__name__}.{path}"], f"numpy.{path}", backend)
+    vars(namespace).update(
+        __all__=[*OURS, *own, *NUMPYS], __dir__=lambda: sorted({*vars(namespace), *NUMPYS})
+    )
+    _plumbing.lend(namespace, "numpy", backend)
 
 
 def populate(module_name: str, backend: str, own: Iterable[str] = ()) -> None:
-    """Replaces the names that the module took from `_api`. An unavailable back end fails on use."""
-    home = functools.cache(lambda: _core.Device(backend))
+    """Replaces the names that the module took from `_api`, and adds NumPy's own.
+
+    An unavailable back end fails on use.
+    """
     made: dict[int, Any] = {}
 
     def counterpart(value: Any, module: str, name: str) -> Any:
@@ -36,12 +60,12 @@ def populate(module_name: str, backend: str, own: Iterable[str] = ()) -> None:
             return made[id(value)]
         if isinstance(value, ufunc):
             result: Any = ufunc(value, module, backend)
-        elif (
-            inspect.isfunction(value)
-            and value.__module__.startswith("corewise")
-            and name not in _backends.__all__
-        ):
-            result = _at_home(value, home)
+        elif isinstance(value, Bracketed):
+            result = value.on(backend)
+        elif value is _ndarray.ndarray and backend not in ("native", "blas"):
+            result = _ndarray.class_on(backend)
+        elif _is_function(value, name):
+            result = _at_home(value, backend, _twin(module[len(module_name) + 1 :], name))
             result.__module__, result.__qualname__ = module, name
         elif isinstance(value, ModuleType) and value.__name__.startswith("corewise."):
             result = sys.modules[f"{module}.{name}"] = ModuleType(f"{module}.{name}", value.__doc__)
@@ -56,10 +80,22 @@ def populate(module_name: str, backend: str, own: Iterable[str] = ()) -> None:
         for name, value in sorted(names.items(), key=lambda item: inspect.ismodule(item[1])):
             setattr(module, name, counterpart(value, module.__name__, name))
 
-    public = {name: value for name, value in vars(_api).items() if not name.startswith("_")}
     namespace = sys.modules[module_name]
-    fill(namespace, public | {"__array_namespace_info__": __array_namespace_info__})
-    vars(namespace).update(__all__=[*public, *own], __path__=[])
+    fill(namespace, OURS | {"__array_namespace_info__": __array_namespace_info__})
+    _finish(namespace, backend, own)
+
+
+def populate_top() -> None:
+    """The same for `corewise` itself, which has no back end of its own."""
+    namespace = sys.modules["corewise"]
+    made: dict[int, Any] = {}
+    for name, value in OURS.items():
+        if _is_function(value, name) and (twin := _twin("", name)):
+            if id(value) not in made:
+                made[id(value)] = _at_home(value, None, twin)
+                made[id(value)].__module__, made[id(value)].__qualname__ = "corewise", name
+            setattr(namespace, name, made[id(value)])
+    _finish(namespace, None, ())
 
 
 def for_plugin(backend: str) -> ModuleType:

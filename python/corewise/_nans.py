@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from corewise import _core
 from corewise._ndarray import ndarray
-from corewise._statistics import by_method
+from corewise._support import correction_of, deliver, written
 
 if TYPE_CHECKING:
-    from corewise._typing import ArrayLike, Axes, DTypeLike, Integer
+    from corewise._typing import ArrayLike, Axes, DTypeLike, Integer, Number
 
 __all__ = [
     "nanargmax",
@@ -30,94 +30,171 @@ __all__ = [
 
 
 def nansum(
-    a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    *,
+    keepdims: bool = False,
+    initial: Number | None = None,
+    where: ArrayLike = True,
 ) -> ndarray:
     """As `sum`, leaving out NaN."""
-    return _core.nansum(a, (axis, dtype, None, keepdims, None, True))
-
-
-def nanmean(
-    a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False
-) -> ndarray:
-    """As `mean`, leaving out NaN."""
-    return _core.nanmean(a, (axis, dtype, None, keepdims, None, True))
-
-
-def nanmax(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Any:
-    """As `max`, but NaN only if nothing else is there."""
-    return _core.nanmax(a, (axis, None, None, keepdims, None, True))
-
-
-def nanmin(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Any:
-    """As `min`, but NaN only if nothing else is there."""
-    return _core.nanmin(a, (axis, None, None, keepdims, None, True))
+    return written(_core.nansum(a, (axis, dtype, out, keepdims, initial, where)), out)
 
 
 def nanprod(
-    a: ArrayLike, axis: Axes = None, dtype: DTypeLike = None, *, keepdims: bool = False
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    *,
+    keepdims: bool = False,
+    initial: Number | None = None,
+    where: ArrayLike = True,
 ) -> ndarray:
     """As `prod`, leaving out NaN."""
-    return _core.nanprod(a, (axis, dtype, None, keepdims, None, True))
+    return written(_core.nanprod(a, (axis, dtype, out, keepdims, initial, where)), out)
 
 
-def nancumsum(a: ArrayLike, axis: Integer | None = None, dtype: DTypeLike = None) -> ndarray:
+def nanmean(
+    a: ArrayLike,
+    axis: Axes = None,
+    dtype: DTypeLike = None,
+    out: ndarray | None = None,
+    *,
+    keepdims: bool = False,
+    where: ArrayLike = True,
+) -> ndarray:
+    """As `mean`, leaving out NaN."""
+    return written(_core.nanmean(a, (axis, dtype, out, keepdims, None, where)), out)
+
+
+def nanmax(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    *,
+    keepdims: bool = False,
+    initial: Number | None = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """As `max`, but NaN only if nothing else is there."""
+    return written(_core.nanmax(a, (axis, None, out, keepdims, initial, where)), out)
+
+
+def nanmin(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    *,
+    keepdims: bool = False,
+    initial: Number | None = None,
+    where: ArrayLike = True,
+) -> ndarray:
+    """As `min`, but NaN only if nothing else is there."""
+    return written(_core.nanmin(a, (axis, None, out, keepdims, initial, where)), out)
+
+
+def nancumsum(
+    a: ArrayLike, axis: Integer | None = None, dtype: DTypeLike = None, out: ndarray | None = None
+) -> ndarray:
     """As `cumsum`, with NaN as 0."""
-    return _core.nancumsum(a, (axis, dtype, None, False))
+    return written(_core.nancumsum(a, (axis, dtype, out, False)), out)
 
 
-def nancumprod(a: ArrayLike, axis: Integer | None = None, dtype: DTypeLike = None) -> ndarray:
+def nancumprod(
+    a: ArrayLike, axis: Integer | None = None, dtype: DTypeLike = None, out: ndarray | None = None
+) -> ndarray:
     """As `cumprod`, with NaN as 1."""
-    return _core.nancumprod(a, (axis, dtype, None, False))
+    return written(_core.nancumprod(a, (axis, dtype, out, False)), out)
 
 
 def nanvar(
     a: ArrayLike,
     axis: Axes = None,
     dtype: DTypeLike = None,
+    out: ndarray | None = None,
     *,
     ddof: float = 0,
     keepdims: bool = False,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
+    correction: float | None = None,
 ) -> ndarray:
     """As `var`, leaving out NaN."""
-    return _core.nanvar(a, (axis, dtype, None, keepdims, None, True), ddof)
+    options = (axis, dtype, out, keepdims, None, where)
+    return written(_core.nanvar(a, options, correction_of("nanvar", ddof, correction)), out)
 
 
 def nanstd(
     a: ArrayLike,
     axis: Axes = None,
     dtype: DTypeLike = None,
+    out: ndarray | None = None,
     *,
     ddof: float = 0,
     keepdims: bool = False,
+    where: ArrayLike = True,
+    mean: ArrayLike | None = None,
+    correction: float | None = None,
 ) -> ndarray:
     """As `std`, leaving out NaN."""
-    return _core.nanstd(a, (axis, dtype, None, keepdims, None, True), ddof)
+    options = (axis, dtype, out, keepdims, None, where)
+    return written(_core.nanstd(a, options, correction_of("nanstd", ddof, correction)), out)
 
 
-def nanargmax(a: ArrayLike, axis: Integer | None = None, *, keepdims: bool = False) -> ndarray:
+def nanargmax(
+    a: ArrayLike, axis: Integer | None = None, out: ndarray | None = None, *, keepdims: bool = False
+) -> ndarray:
     """As `argmax`, leaving out NaN."""
-    return _core.nanargmax(a, axis, keepdims)
+    return deliver("nanargmax", _core.nanargmax(a, axis, keepdims), out)
 
 
-def nanargmin(a: ArrayLike, axis: Integer | None = None, *, keepdims: bool = False) -> ndarray:
+def nanargmin(
+    a: ArrayLike, axis: Integer | None = None, out: ndarray | None = None, *, keepdims: bool = False
+) -> ndarray:
     """As `argmin`, leaving out NaN."""
-    return _core.nanargmin(a, axis, keepdims)
+    return deliver("nanargmin", _core.nanargmin(a, axis, keepdims), out)
 
 
 def nanquantile(
-    a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    overwrite_input: bool = False,
+    *,
+    method: str = "linear",
+    keepdims: bool = False,
+    weights: ArrayLike | None = None,
 ) -> ndarray:
     """As `quantile`, leaving out NaN."""
-    return by_method("nanquantile", a, q, axis, method, keepdims)
+    return deliver("nanquantile", _core.nanquantile(a, q, axis, keepdims, method, weights), out)
 
 
 def nanpercentile(
-    a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    overwrite_input: bool = False,
+    *,
+    method: str = "linear",
+    keepdims: bool = False,
+    weights: ArrayLike | None = None,
 ) -> ndarray:
     """As `nanquantile`, with `q` from 0 to 100."""
-    return by_method("nanpercentile", a, q, axis, method, keepdims)
+    return deliver("nanpercentile", _core.nanpercentile(a, q, axis, keepdims, method, weights), out)
 
 
-def nanmedian(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> ndarray:
+def nanmedian(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: ndarray | None = None,
+    overwrite_input: bool = False,
+    *,
+    keepdims: bool = False,
+) -> ndarray:
     """As `median`, leaving out NaN."""
-    return _core.nanmedian(a, axis, keepdims)
+    return deliver("nanmedian", _core.nanmedian(a, axis, keepdims), out)

@@ -1,217 +1,171 @@
-"""The array class. Its attributes, operators and indexing are in the extension.
+"""The classes of arrays, which the extension makes and this module completes.
 
-Every function's module imports this one, so the methods call the extension and not the functions.
+`bindings/array_classes.hpp` describes the three kinds. `ndarray` is that of host arrays, and to
+`isinstance` it stands for all three.
 """
 
 from __future__ import annotations
 
-import dataclasses
-import functools
-import math
-import operator
+import inspect
 from collections.abc import Callable, Iterator
-from types import ModuleType
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy
 
-from corewise import _backends, _core, _hooks, _lending, _protocols
-from corewise._support import (
-    check_sort_kind,
-    clip_bounds,
-    correction_of,
-    deliver,
-    diagonal_offset,
-    written,
-)
+from corewise import _core, _lending, _numpy_fallback
+from corewise._flat import Flat
+from corewise._methods import Methods
+from corewise._support import as_array as as_array
 
 if TYPE_CHECKING:
-    from corewise._typing import (
-        ArrayLike,
-        Axes,
-        Casting,
-        DeviceLike,
-        DTypeLike,
-        Integer,
-        Number,
-        Order,
-    )
+    from corewise._typing import DTypeLike, Order, Shape
 
-_API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
-_conjugate = _core.Gufunc(_core.operation("conj"), None)
+_Class = TypeVar("_Class", bound=type)
 
 
-_Method = TypeVar("_Method", bound=Callable[..., Any])
+class _ArrayClass(type):
+    """The metaclass of `ndarray`."""
+
+    def __new__(
+        cls, name: str, bases: tuple[type, ...], members: dict[str, Any], **more: Any
+    ) -> Any:
+        # A program's subclass counts on NumPy to keep its class through every operation.
+        bases = tuple(numpy.ndarray if _stands_for_all(base) else base for base in bases)
+        return super().__new__(cls, name, bases, members, **more)
+
+    def __subclasscheck__(cls, other: type) -> bool:
+        if not _stands_for_all(cls):
+            return super().__subclasscheck__(other)
+        return isinstance(other, _ArrayClass) or issubclass(other, (_core.Array, Flat))
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return cls.__subclasscheck__(type(value))
 
 
-def _beside_self(function: _Method) -> _Method:
-    """As a method, it puts the lists and NumPy arrays that it converts on the array's back end."""
-
-    @functools.wraps(function)
-    def method(self: ndarray, *args: Any, **kwargs: Any) -> Any:
-        return _core.call_on(self.device, function, (self, *args), kwargs)
-
-    return cast(_Method, method)
+def _stands_for_all(kind: type) -> bool:
+    return "_home" in vars(kind) and isinstance(kind, _ArrayClass)
 
 
-@dataclasses.dataclass(frozen=True)
-class Flags:
-    c_contiguous: bool
-    f_contiguous: bool
-    writeable: bool
+def _completes(*classes: type, but: tuple[str, ...] = ()) -> Callable[[_Class], _Class]:
+    """Gives them the members of the decorated class, in whose place the first then stands."""
 
-    def __getitem__(self, name: str) -> bool:
-        return dataclasses.asdict(self)[name.lower()]  # type: ignore[no-any-return]
+    def complete(template: _Class) -> _Class:
+        members = {name: x for kind in template.__mro__[-3::-1] for name, x in vars(kind).items()}
+        for name, member in members.items():
+            if name in ("__dict__", "__module__", "__weakref__", "__annotations__", *but):
+                continue
+            if inspect.isfunction(member) and not name.startswith("_"):
+                member = _numpy_fallback.bound_method(member, name)
+            for kind in classes:
+                setattr(kind, name, member)
+        return cast(_Class, classes[0])
+
+    return complete
 
 
-class ndarray(_core.Array):
+class _Stored(Methods):
+    def __reduce__(self) -> tuple[Callable[..., ndarray], tuple[Any, ...]]:
+        # NumPy pickles the elements, and under protocol 5 does so without a copy.
+        return _unpickle, (self._on_host(), self.device.name, self._is_scalar)
+
+
+_core.set_host_metaclass(_ArrayClass)
+
+
+@_completes(_core.HostArray)
+class ndarray(_Stored):
     """A strided view of elements on some back end. Make one with `asarray`, `zeros` and the like.
 
-    Where NumPy gives a scalar, this is an array of no dimensions that acts as one: it is a copy,
-    can be hashed and formatted, and `+=` on it makes a new object.
+    In host memory it is also a `numpy.ndarray`. Where NumPy gives a scalar, a result is one of
+    NumPy's scalars that also has all these methods, and counts as an instance of this class.
     """
 
-    __slots__ = ()
-    __module__ = "corewise"
-    __array_priority__ = 1.0  # Of mixed chunks, Dask gives the type that ranks highest.
+    _home: str | None = None
 
-    @property
-    def itemsize(self) -> int:
-        """The bytes in one element."""
-        return self.dtype.itemsize
+    def __new__(
+        cls,
+        shape: Shape,
+        dtype: DTypeLike = float,
+        buffer: Any = None,
+        offset: int = 0,
+        strides: Shape | None = None,
+        order: Order | None = None,
+    ) -> Any:
+        make: Any = numpy.ndarray.__new__
+        if not _stands_for_all(cls):
+            return make(cls, shape, dtype, buffer, offset, strides, order)
+        # native and blas share this class, and an array on native follows any other operand.
+        home = cls._home or ("native" if _core.Device()._is_host else None)
+        if buffer is None and strides is None and numpy.dtype(dtype).char in "?bBhHiIlLqQefdFD":
+            return _core.empty(home, shape, dtype, order or "C")
+        return make(_core.HostArray, shape, dtype, buffer, offset, strides, order)
 
-    @property
-    def nbytes(self) -> int:
-        """The bytes in all elements."""
-        return self.size * self.itemsize
+    def __str__(self) -> str:
+        return str(numpy.asarray(self))
 
-    @property
-    def flags(self) -> Flags:
-        """`c_contiguous`, `f_contiguous` and `writeable`, none of which can be changed."""
-        return Flags(*self._flags)
+    def __repr__(self) -> str:
+        return repr(numpy.asarray(self))
 
-    @property
-    def real(self) -> ndarray:
-        """A view of the real parts."""
-        return self._number_part(False) if self._is_traced_number else _core.real(self)
-
-    @real.setter
-    def real(self, value: ArrayLike) -> None:
-        self._assign_part(_core.real, value)
-
-    @property
-    def imag(self) -> ndarray:
-        """A view of the imaginary parts, or zeros for a real array."""
-        return self._number_part(True) if self._is_traced_number else _core.imag(self)
-
-    @imag.setter
-    def imag(self, value: ArrayLike) -> None:
-        if self.dtype.kind != "c":
-            raise TypeError(
-                f"imag: only a complex array has imaginary parts to set, got {self.dtype}"
-            )
-        self._assign_part(_core.imag, value)
-
-    def _assign_part(self, part: Callable[[ndarray], ndarray], value: ArrayLike) -> None:
-        whole = self[...]  # Of a scalar, this is a copy.
-        part(whole)[...] = value
-        if self._is_scalar:
-            self[...] = whole
-
-    @property
-    def flat(self) -> ndarray:
-        """The elements as a vector: a view if the array is row-major, else a read-only copy."""
-        return self.ravel() if self._flags[0] else _core.broadcast_to(self.ravel(), self.size)
-
-    def conj(self) -> ndarray:
-        """The complex conjugate. A real array is its own."""
-        if self.dtype.kind != "c":
-            return self
-        if self._is_traced_number:
-            return self.real - 1j * self.imag
-        return cast("ndarray", _conjugate(self))
-
-    conjugate = conj
-
-    def copy(self, order: Order = "C") -> ndarray:
-        """New elements with the same values."""
-        return _core.copy(self, order)
-
-    def astype(
-        self,
-        dtype: DTypeLike,
-        order: Order = "K",
-        casting: Casting = "unsafe",
-        subok: bool = True,
-        copy: bool = True,
-    ) -> ndarray:
-        """The elements as another dtype. Without `copy`, the array itself if nothing changes."""
-        unchanged = not copy and _core.dtype(dtype) == self.dtype
-        result = self if unchanged else _core.astype(self, dtype, casting)
-        c, f, _ = result._flags
-        return result if {"K": True, "C": c, "F": f, "A": c or f}.get(order) else result.copy(order)
-
-    def view(self, dtype: DTypeLike = None) -> ndarray:
-        """The same bytes, by default as the same dtype. As raw bytes or text, they are NumPy's."""
-        if dtype is not None and numpy.dtype(dtype).kind not in "biufc":
-            return cast("ndarray", numpy.asarray(self).view(dtype))
-        return self[...] if dtype is None else _core.view_as(self, dtype)
-
-    def reshape(self, *shape: Any, order: Order = "C", copy: bool | None = None) -> ndarray:
-        """As the function, with the shape as a tuple or as separate extents."""
-        extents = shape[0] if len(shape) == 1 else shape
-        if order != "C" and _is_column_wise("reshape", self, order):
-            return _core.reshape(self.T, numpy.atleast_1d(extents)[::-1], copy).T
-        return _core.reshape(self, extents, copy)
-
-    def transpose(self, *axes: Any) -> ndarray:
-        """As the function, with the axes as a tuple or one by one."""
-        return _core.transpose(self, axes[0] if len(axes) == 1 else axes or None)
-
-    def flatten(self, order: Order = "C") -> ndarray:
-        """A copy of the elements as a vector."""
-        return self.copy(order).ravel("K")
-
-    def fill(self, value: ArrayLike) -> None:
-        """Sets every element."""
-        self[...] = value
-
-    def sort(
-        self, axis: Integer = -1, kind: str | None = None, *, stable: bool | None = None
+    def setflags(
+        self, write: bool | None = None, align: bool | None = None, uic: bool | None = None
     ) -> None:
-        """Sorts in place."""
-        check_sort_kind("sort", kind, stable)
-        self[...] = _core.sort(self, operator.index(axis), False)
+        """Makes a host array read-only, or writeable again."""
+        if write:
+            _core.restore_writeable(self)
+        cast("Any", numpy.ndarray).setflags(self, write, align, uic)
 
-    def to_device(self, device: DeviceLike, /, *, stream: None = None) -> ndarray:
-        """The same values on another back end; shared, not copied, if both use one memory."""
-        if stream is not None:
-            raise ValueError(f"to_device: takes no stream, got {stream!r}")
-        if self.device == device:
-            return self
-        return _core.to_device(self[...] if self._is_on_host else self, device)
+    def resize(self, *new_shape: Any, refcheck: bool = True) -> None:
+        """Gives a host array another size, in new memory. Its views keep the old elements."""
+        this: Any = self
+        resized = numpy.array(self)
+        resized.resize(*new_shape, refcheck=False)
+        if resized.size == self.size and self.flags.c_contiguous:
+            this.shape = resized.shape
+        elif this.base is not None or this.flags.owndata:
+            # NumPy refuses a view, and knows whether memory that it owns is in use.
+            numpy.ndarray.resize(this, *new_shape, refcheck=refcheck and this.base is not None)
+        else:
+            this.__setstate__(resized.__reduce__()[2])  # The old memory lasts as long as `self`.
 
-    def item(self, *index: Any) -> Any:
-        """As a Python number: the only element, or the one at that index or flat position."""
-        if len(index) == 1 and not isinstance(index[0], tuple):
-            return self.reshape(-1)[index]._number()
-        return self[index[0] if len(index) == 1 else index]._number()
 
-    def tolist(self) -> Any:
-        """The elements as nested lists of Python numbers."""
-        return self._on_host().tolist()
+def class_on(backend: str) -> type:
+    """`ndarray` for a namespace that is not in host memory. It makes arrays there."""
+    members = {
+        name: member
+        for kind in (_core.OpaqueArray, ndarray)
+        for name, member in vars(kind).items()
+        if name != "__array_finalize__"
+    }
+    where = {"_home": backend, "__module__": f"corewise.{backend}"}
+    return type.__new__(_ArrayClass, "ndarray", (), members | where)
 
-    def tobytes(self, order: Order = "C") -> bytes:
-        """The bytes of the elements."""
-        return self._on_host().tobytes(order)
 
-    def _on_host(self) -> numpy.typing.NDArray[Any]:
-        return numpy.asarray(self.to_device("native"))
+class _NoNumPyArray(_Stored):
+    @property
+    def T(self) -> ndarray:
+        """A view with the axes reversed."""
+        return self[()] if self._is_scalar else _core.transpose(self, None)
 
-    def _as_number(self, function: str) -> Any:
-        if self.ndim != 0:
-            raise TypeError(f"{function}: wants an array of no dimensions, got shape {self.shape}")
-        return self._number()
+    @property
+    def mT(self) -> ndarray:
+        """A view with the last two axes swapped."""
+        return _core.matrix_transpose(self)
+
+    def __array__(
+        self, dtype: DTypeLike = None, copy: bool | None = None
+    ) -> numpy.typing.NDArray[Any]:
+        return numpy.asarray(memoryview(self[...]), dtype, copy=copy)
+
+
+_completes(*_core.host_scalars, but=("__doc__", "item", "tolist"))(_NoNumPyArray)
+
+
+@_completes(_core.OpaqueArray)
+class _Opaque(_NoNumPyArray):
+    """An `ndarray` on disk, on a GPU, or in a traced function."""
+
+    base = None
+    __cuda_array_interface__ = property(_lending.cuda_interface)
 
     def __int__(self) -> int:
         return int(self._as_number("int"))
@@ -227,19 +181,13 @@ class ndarray(_core.Array):
             raise TypeError(f"only an integer is an index, got {self.dtype}")
         return int(self._as_number("index"))
 
-    def __round__(self, ndigits: int | None = None) -> Any:
-        return round(self._as_number("round")) if ndigits is None else self.round(ndigits)
-
-    def __trunc__(self) -> int:
-        return int(self)
-
     def __format__(self, specification: str) -> str:
         return format(self._as_number("format"), specification) if specification else str(self)
 
     def __hash__(self) -> int:
         if not self._is_scalar:
             raise TypeError("unhashable type: 'corewise.ndarray'")
-        return hash(self._number())
+        return hash(_core.number_of(self))
 
     def __len__(self) -> int:
         if self.ndim == 0:
@@ -249,305 +197,8 @@ class ndarray(_core.Array):
     def __iter__(self) -> Iterator[ndarray]:
         return map(self.__getitem__, range(len(self)))
 
-    def __contains__(self, value: ArrayLike) -> bool:
-        return bool(as_array(self == value).any())
-
-    def __delitem__(self, key: Any) -> None:
-        raise ValueError("the elements of an array cannot be deleted")
-
-    def __divmod__(self, other: ArrayLike) -> tuple[ndarray, ndarray]:
-        return self // other, self % other
-
-    def __rdivmod__(self, other: Any) -> tuple[ndarray, ndarray]:
-        return other // self, other % self
-
-    def __copy__(self) -> ndarray:
-        return self[()] if self._is_scalar else self.copy("K")
-
-    def __deepcopy__(self, memo: object) -> ndarray:
-        return self.__copy__()
-
-    def __reduce__(self) -> tuple[Callable[..., ndarray], tuple[Any, ...]]:
-        # NumPy pickles the elements, and under protocol 5 does so without a copy.
-        return _unpickle, (self._on_host(), self.device.name, self._is_scalar)
-
-    def __sizeof__(self) -> int:
-        """With its distinct elements, which is how Dask weighs a chunk."""
-        extents = (n for n, stride in zip(self.shape, self.strides, strict=True) if stride != 0)
-        return super().__sizeof__() + min(self.size, math.prod(extents)) * self.itemsize
-
-    def __dask_tokenize__(self) -> object:
-        return _hooks.dask().token_of(self)
-
-    def __array__(
-        self, dtype: DTypeLike = None, copy: bool | None = None
-    ) -> numpy.typing.NDArray[Any]:
-        return numpy.asarray(memoryview(self), dtype, copy=copy)
-
-    __dlpack__ = _lending.to_dlpack
-    __dlpack_device__ = _lending.dlpack_device
-    __cuda_array_interface__ = property(_lending.cuda_interface)
-
-    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
-        if api_version is not None and api_version not in _API_VERSIONS:
-            raise ValueError(
-                f"api_version must be one of {', '.join(_API_VERSIONS)}, got {api_version!r}"
-            )
-        return _backends.backend(self.device)
-
-    __array_ufunc__ = _protocols.array_ufunc
-    __array_function__ = _protocols.array_function
-
-    # These are functions too, whose first parameter is `a`.
-
-    def sum(
-        a,
-        axis: Axes = None,
-        dtype: DTypeLike = None,
-        out: ndarray | None = None,
-        keepdims: bool = False,
-        initial: Number | None = None,
-        where: ArrayLike = True,
-    ) -> ndarray:
-        """As the function `sum`."""
-        return written(_core.sum(a, (axis, dtype, out, keepdims, initial, where)), out)
-
-    def prod(
-        a,
-        axis: Axes = None,
-        dtype: DTypeLike = None,
-        out: ndarray | None = None,
-        keepdims: bool = False,
-        initial: Number | None = None,
-        where: ArrayLike = True,
-    ) -> ndarray:
-        """As the function `prod`."""
-        return written(_core.prod(a, (axis, dtype, out, keepdims, initial, where)), out)
-
-    def max(
-        a,
-        axis: Axes = None,
-        out: ndarray | None = None,
-        keepdims: bool = False,
-        initial: Number | None = None,
-        where: ArrayLike = True,
-    ) -> ndarray:
-        """As the function `max`."""
-        return written(_core.max(a, (axis, None, out, keepdims, initial, where)), out)
-
-    def min(
-        a,
-        axis: Axes = None,
-        out: ndarray | None = None,
-        keepdims: bool = False,
-        initial: Number | None = None,
-        where: ArrayLike = True,
-    ) -> ndarray:
-        """As the function `min`."""
-        return written(_core.min(a, (axis, None, out, keepdims, initial, where)), out)
-
-    def all(
-        a,
-        axis: Axes = None,
-        out: ndarray | None = None,
-        keepdims: bool = False,
-        *,
-        where: ArrayLike = True,
-    ) -> ndarray:
-        """As the function `all`."""
-        return written(_core.all(a, (axis, None, out, keepdims, None, where)), out)
-
-    def any(
-        a,
-        axis: Axes = None,
-        out: ndarray | None = None,
-        keepdims: bool = False,
-        *,
-        where: ArrayLike = True,
-    ) -> ndarray:
-        """As the function `any`."""
-        return written(_core.any(a, (axis, None, out, keepdims, None, where)), out)
-
-    def mean(
-        a,
-        axis: Axes = None,
-        dtype: DTypeLike = None,
-        out: ndarray | None = None,
-        keepdims: bool = False,
-        *,
-        where: ArrayLike = True,
-    ) -> ndarray:
-        """As the function `mean`."""
-        return written(_core.mean(a, (axis, dtype, out, keepdims, None, where)), out)
-
-    def var(
-        a,
-        axis: Axes = None,
-        dtype: DTypeLike = None,
-        out: ndarray | None = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-        *,
-        where: ArrayLike = True,
-        correction: float | None = None,
-    ) -> ndarray:
-        """As the function `var`."""
-        options = (axis, dtype, out, keepdims, None, where)
-        return written(_core.var(a, options, correction_of("var", ddof, correction)), out)
-
-    def std(
-        a,
-        axis: Axes = None,
-        dtype: DTypeLike = None,
-        out: ndarray | None = None,
-        ddof: float = 0,
-        keepdims: bool = False,
-        *,
-        where: ArrayLike = True,
-        correction: float | None = None,
-    ) -> ndarray:
-        """As the function `std`."""
-        options = (axis, dtype, out, keepdims, None, where)
-        return written(_core.std(a, options, correction_of("std", ddof, correction)), out)
-
-    def cumsum(
-        a, axis: Integer | None = None, dtype: DTypeLike = None, out: ndarray | None = None
-    ) -> ndarray:
-        """As the function `cumsum`."""
-        return written(_core.cumsum(a, (axis, dtype, out, False)), out)
-
-    def cumprod(
-        a, axis: Integer | None = None, dtype: DTypeLike = None, out: ndarray | None = None
-    ) -> ndarray:
-        """As the function `cumprod`."""
-        return written(_core.cumprod(a, (axis, dtype, out, False)), out)
-
-    def argmax(
-        a, axis: Integer | None = None, out: ndarray | None = None, *, keepdims: bool = False
-    ) -> ndarray:
-        """As the function `argmax`."""
-        return deliver("argmax", _core.argmax(a, axis, keepdims), out)
-
-    def argmin(
-        a, axis: Integer | None = None, out: ndarray | None = None, *, keepdims: bool = False
-    ) -> ndarray:
-        """As the function `argmin`."""
-        return deliver("argmin", _core.argmin(a, axis, keepdims), out)
-
-    def argsort(
-        a,
-        axis: Integer | None = -1,
-        kind: str | None = None,
-        *,
-        stable: bool | None = None,
-        descending: bool = False,
-    ) -> ndarray:
-        """As the function `argsort`."""
-        check_sort_kind("argsort", kind, stable)
-        if axis is None:
-            a, axis = _core.ravel(a), 0
-        return _core.argsort(a, axis, descending)
-
-    def nonzero(a) -> tuple[ndarray, ...]:
-        """As the function `nonzero`."""
-        return _core.nonzero(a)
-
-    @_beside_self
-    def searchsorted(
-        a, v: ArrayLike, side: Literal["left", "right"] = "left", sorter: ArrayLike | None = None
-    ) -> ndarray:
-        """As the function `searchsorted`."""
-        return _core.searchsorted(a, v, side, sorter)
-
-    def ravel(a, order: Order = "C") -> ndarray:
-        """As the function `ravel`."""
-        if order == "K":
-            return _core.ravel(a.transpose(sorted(range(a.ndim), key=lambda i: -abs(a.strides[i]))))
-        return _core.ravel(a.T if _is_column_wise("ravel", a, order) else a)
-
-    def squeeze(a, axis: Axes = None) -> ndarray:
-        """As the function `squeeze`."""
-        return _core.squeeze(a, axis)
-
-    def swapaxes(a, axis1: Integer, axis2: Integer) -> ndarray:
-        """As the function `swapaxes`."""
-        return _core.swapaxes(a, axis1, axis2)
-
-    def diagonal(a, offset: Integer = 0, axis1: Integer = 0, axis2: Integer = 1) -> ndarray:
-        """As the function `diagonal`."""
-        return _core.diagonal(a, diagonal_offset(offset), axis1, axis2)
-
-    @_beside_self
-    def repeat(a, repeats: ArrayLike, axis: Integer | None = None) -> ndarray:
-        """As the function `repeat`."""
-        return _core.repeat(a, repeats, axis)
-
-    @_beside_self
-    def take(
-        a, indices: ArrayLike, axis: Integer | None = None, out: ndarray | None = None
-    ) -> ndarray:
-        """As the function `take`."""
-        return deliver("take", _core.take(a, as_positions(indices), axis), out)
-
-    @_beside_self
-    def clip(
-        a,
-        min: ArrayLike | None = None,
-        max: ArrayLike | None = None,
-        out: ndarray | None = None,
-        *,
-        a_min: ArrayLike | None = None,
-        a_max: ArrayLike | None = None,
-    ) -> ndarray:
-        """As the function `clip`."""
-        return deliver("clip", _core.clip(a, *clip_bounds(min, max, a_min, a_max)), out)
-
-    def round(a, decimals: Integer = 0, out: ndarray | None = None) -> ndarray:
-        """As the function `round`."""
-        return deliver("round", _core.round(a, decimals), out)
-
-    @_beside_self
-    def dot(a, b: ArrayLike, out: ndarray | None = None) -> ndarray:
-        """As the function `dot`."""
-        return deliver("dot", _core.dot(a, b), out)
-
-    def trace(
-        a,
-        offset: Integer = 0,
-        axis1: Integer = 0,
-        axis2: Integer = 1,
-        dtype: DTypeLike = None,
-        out: ndarray | None = None,
-    ) -> ndarray:
-        """As the function `trace`."""
-        return deliver("trace", _core.trace(a, diagonal_offset(offset), axis1, axis2, dtype), out)
-
-
-def as_array(value: ArrayLike) -> ndarray:
-    """Ours as it is, and anything else on the default back end."""
-    if isinstance(value, _core.Array):
-        # A view of a traced number is an array, with a dtype of its own.
-        return cast("ndarray", value[...] if value._is_traced_number else value)
-    return _core.adopt(value, None, True)
-
-
-def as_positions(indices: ArrayLike) -> ndarray:
-    """For `take`, to which an empty list and bool are integers."""
-    x = as_array(indices)
-    return x.astype(int) if x.size == 0 or x.dtype == bool else x
-
-
-def _is_column_wise(function: str, x: ndarray, order: Order) -> bool:
-    """Whether that order reads `x` with the first index changing fastest."""
-    if order not in ("C", "F", "A"):
-        raise ValueError(f"{function}: order must be one of C, F, A, got {order!r}")
-    return order == "F" or (order == "A" and x.flags.f_contiguous and not x.flags.c_contiguous)
-
 
 def _unpickle(elements: numpy.typing.NDArray[Any], device: str, is_scalar: bool) -> ndarray:
     """Stored pickles name this function, so it keeps its place and its arguments."""
     array = _core.adopt(elements, device, True)
     return array[()] if is_scalar else array
-
-
-_core.set_ndarray_class(ndarray)

@@ -6,50 +6,29 @@ memory, and gives its own arrays.
 
 from __future__ import annotations
 
+import functools
 import inspect
-import operator
 from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy
 
-from corewise import _backends, _core
+from corewise import _backends, _core, _numpy_fallback
 from corewise._support import dask_support
 
-_SUBMODULES = {"numpy": "", "numpy.linalg": "linalg.", "numpy.lib.stride_tricks": ""}
+_SUBMODULES = {"numpy": None, "numpy.linalg": "linalg", "numpy.lib.stride_tricks": None}
 
 
-def _counterpart(array: _core.Array, function: Any) -> Any:
-    """Ours of that name on the array's back end, or None."""
-    prefix = _SUBMODULES.get(getattr(function, "__module__", ""))
-    if prefix is None:
+@functools.cache
+def _counterpart(device: _core.Device, function: Any) -> Any:
+    """Ours of that name on that back end, or None."""
+    if (source := getattr(function, "__module__", None)) not in _SUBMODULES:
         return None
-    try:
-        return operator.attrgetter(prefix + function.__name__)(_backends.backend(array.device))
-    except AttributeError:
-        return None
-
-
-def _in_numpy(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    originals = {}
-
-    def viewed(value: Any) -> Any:
-        if type(value) in (list, tuple):
-            return type(value)(map(viewed, value))
-        if not isinstance(value, _core.Array):
-            return value
-        view = numpy.asarray(value)
-        originals[id(view)] = value
-        return view
-
-    outs = kwargs.get("out")
-    if any(getattr(x, "_is_scalar", False) for x in (outs if type(outs) is tuple else (outs,))):
-        raise TypeError(f"{function.__name__}: out must be an array, got a scalar")
-    views = viewed(args), {name: viewed(value) for name, value in kwargs.items()}
-    if not originals:
-        return NotImplemented  # They lie in some other container, and NumPy would ask again.
-    result = function(*views[0], **views[1])
-    return originals.get(id(result), result) if "out" in kwargs else result
+    module = _backends.backend(device)
+    if submodule := _SUBMODULES[source]:
+        module = getattr(module, submodule)
+    ours = vars(module).get(function.__name__)
+    return None if ours is function or hasattr(ours, "_is_plumbing") else ours
 
 
 def array_ufunc(self: _core.Array, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
@@ -61,10 +40,10 @@ def array_ufunc(self: _core.Array, ufunc: Any, method: str, *inputs: Any, **kwar
         if (dask := dask_support()) and dask.has_all(map(type, others)):
             return others[0].__array_ufunc__(ufunc, method, *inputs, **kwargs)
         return NotImplemented
-    ours = ufunc if isinstance(ufunc, _core.Gufunc) else _counterpart(self, ufunc)
+    ours = ufunc if isinstance(ufunc, _core.Gufunc) else _counterpart(self.device, ufunc)
     if isinstance(ours, _core.Gufunc) and hasattr(ours, method):
         return getattr(ours, method)(*inputs, **kwargs)
-    return _in_numpy(getattr(ufunc, method), inputs, kwargs)
+    return _numpy_fallback.run(getattr(ufunc, method), *inputs, **kwargs)
 
 
 def _takes(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
@@ -75,6 +54,11 @@ def _takes(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str
     return True
 
 
+def _overrides_functions(kind: Any) -> bool:
+    """Whether it has a protocol of its own, which is neither ours nor NumPy's."""
+    return kind.__array_function__ not in (array_function, numpy.ndarray.__array_function__)
+
+
 def array_function(
     self: _core.Array,
     function: Any,
@@ -82,14 +66,15 @@ def array_function(
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
 ) -> Any:
-    if not all(issubclass(kind, _core.Array | numpy.ndarray) for kind in types):
+    if any(map(_overrides_functions, types)):
         if (dask := dask_support()) and dask.has_any(types):
             return dask.array_function(function, types, args, kwargs)
         return NotImplemented
-    if ours := _counterpart(self, function):
+    if ours := _counterpart(self.device, function):
         try:
             return ours(*args, **kwargs)
         except TypeError:
             if _takes(ours, args, kwargs):
                 raise
-    return _in_numpy(function, args, kwargs)
+    # Past NumPy's dispatch, which would ask again about arrays that lie in some other container.
+    return _numpy_fallback.run(getattr(function, "_implementation", function), *args, **kwargs)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
-
-import numpy
+from typing import TYPE_CHECKING, Any
 
 from corewise import _core
 from corewise._ndarray import as_array, ndarray
@@ -24,7 +22,10 @@ __all__ = [
     "amax",
     "amin",
     "any",
+    "average",
+    "corrcoef",
     "count_nonzero",
+    "cov",
     "cumprod",
     "cumsum",
     "cumulative_prod",
@@ -148,9 +149,13 @@ def var(
     keepdims: bool = False,
     *,
     where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float | None = None,
 ) -> ndarray:
-    """The variance, dividing by the number of elements less `ddof` or `correction`."""
+    """The variance, dividing by the number of elements less `ddof` or `correction`.
+
+    It finds the mean itself, whether or not that is given.
+    """
     options = (axis, dtype, out, keepdims, None, where)
     return written(_core.var(a, options, correction_of("var", ddof, correction)), out)
 
@@ -164,6 +169,7 @@ def std(
     keepdims: bool = False,
     *,
     where: ArrayLike = True,
+    mean: ArrayLike | None = None,
     correction: float | None = None,
 ) -> ndarray:
     """The square root of `var`."""
@@ -182,31 +188,19 @@ def median(
     return deliver("median", _core.median(a, axis, keepdims), out)
 
 
-def by_method(
-    function: str, a: ArrayLike, q: ArrayLike, axis: Axes, method: str, keepdims: bool
-) -> ndarray:
-    """The quantile function of that name: ours if the method is linear, and otherwise NumPy's."""
-    if method == "linear":
-        return cast("ndarray", getattr(_core, function)(a, q, axis, keepdims))
-    x = as_array(a)
-    shares = q if type(q) in (int, float) else numpy.asarray(q)  # A number stays weak.
-    result = getattr(numpy, function)(
-        numpy.asarray(x), shares, axis, method=method, keepdims=keepdims
-    )
-    return _core.adopt(result, x.device, True)
-
-
 def quantile(
     a: ArrayLike,
     q: ArrayLike,
     axis: Axes = None,
     out: ndarray | None = None,
+    overwrite_input: bool = False,
     *,
     method: str = "linear",
     keepdims: bool = False,
+    weights: ArrayLike | None = None,
 ) -> ndarray:
-    """For each `q` from 0 to 1, whose axes come first. NumPy runs any `method` but the linear."""
-    return deliver("quantile", by_method("quantile", a, q, axis, method, keepdims), out)
+    """For each `q` from 0 to 1, whose axes come first, by any of NumPy's methods."""
+    return deliver("quantile", _core.quantile(a, q, axis, keepdims, method, weights), out)
 
 
 def percentile(
@@ -214,12 +208,14 @@ def percentile(
     q: ArrayLike,
     axis: Axes = None,
     out: ndarray | None = None,
+    overwrite_input: bool = False,
     *,
     method: str = "linear",
     keepdims: bool = False,
+    weights: ArrayLike | None = None,
 ) -> ndarray:
     """As `quantile`, with `q` from 0 to 100."""
-    return deliver("percentile", by_method("percentile", a, q, axis, method, keepdims), out)
+    return deliver("percentile", _core.percentile(a, q, axis, keepdims, method, weights), out)
 
 
 def cumulative_sum(
@@ -271,3 +267,55 @@ def diff(
 ) -> ndarray:
     """Each element less the one before it, `n` times over."""
     return _core.diff(a, n, axis, prepend, append)
+
+
+def average(
+    a: ArrayLike,
+    axis: Axes = None,
+    weights: ArrayLike | None = None,
+    returned: bool = False,
+    *,
+    keepdims: bool = False,
+) -> Any:
+    """The weighted mean. With `returned`, also the sum of the weights."""
+    x = as_array(a)
+    try:
+        result = _core.average(x, axis, weights, keepdims)
+    except ValueError as error:
+        if str(error).endswith("sum to zero"):
+            raise ZeroDivisionError(str(error)) from None
+        raise
+    if not returned:
+        return result
+    shares = x if weights is None else as_array(weights)
+    total = _core.empty_like(result, None)
+    if weights is None:
+        total[...] = x.size / (result.size or 1)
+    else:
+        total[...] = (
+            shares.sum(axis, keepdims=keepdims) if shares.shape == x.shape else shares.sum()
+        )
+    return result, total[()]
+
+
+def cov(
+    m: ArrayLike,
+    y: ArrayLike | None = None,
+    rowvar: bool = True,
+    bias: bool = False,
+    ddof: int | None = None,
+    fweights: ArrayLike | None = None,
+    aweights: ArrayLike | None = None,
+    *,
+    dtype: DTypeLike = None,
+) -> ndarray:
+    """The covariance of each variable with each. A variable is a row, or else a column."""
+    taken = (0 if bias else 1) if ddof is None else ddof
+    return _core.cov(m, (y, rowvar, taken, fweights, aweights, dtype))[...]
+
+
+def corrcoef(
+    x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, *, dtype: DTypeLike = None
+) -> ndarray:
+    """Pearson's correlation coefficient of each variable with each."""
+    return _core.corrcoef(x, (y, rowvar, 1, None, None, dtype))

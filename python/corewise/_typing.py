@@ -17,4 +17,5 @@ Number: TypeAlias = complex | numpy.number[Any] | _core.Array
 Shape: TypeAlias = Integer | Sequence[Integer]
 Axes: TypeAlias = Shape | None
 Order: TypeAlias = Literal["C", "F", "A", "K"]
+IndexMode: TypeAlias = Literal["raise", "wrap", "clip"]
 Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]

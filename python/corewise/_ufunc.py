@@ -5,11 +5,14 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy
 
-from corewise import _core
+from corewise import _core, _numpy_fallback
+from corewise._errors import NotNumeric
 from corewise._ndarray import as_array, ndarray
 from corewise._support import dask_support, written
 
@@ -25,7 +28,21 @@ _KEYWORDS = {
     "subok": True,
 }
 _CORE_KEYWORDS = {"axes": None, "axis": None, "keepdims": False, "errors": "raise"}
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 OWN_KEYWORDS = frozenset({"out", *_KEYWORDS, *_CORE_KEYWORDS})
+
+
+def _or_in_numpy(method: _Method) -> _Method:
+    @functools.wraps(method)
+    def call(self: ufunc, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return method(self, *args, **kwargs)
+        except NotNumeric as refusal:
+            twin = SimpleNamespace(_numpy_twin=getattr(self._numpy_twin, method.__name__, None))
+            instead = _numpy_fallback.instead_of(twin, refusal)
+        return _core.call_on(_core.Device(self._home), instead, args, kwargs)
+
+    return cast(_Method, call)
 
 
 class ufunc(_core.Gufunc):
@@ -54,6 +71,12 @@ class ufunc(_core.Gufunc):
     def signature(self) -> str | None:
         """The core dimensions, such as "(m,n),(n)->(m)". None if it is elementwise."""
         return self._signature if self._signature.strip("(),->") else None
+
+    @property
+    def _numpy_twin(self) -> Any:
+        """NumPy's of the same name, which gets the calls that are not numeric."""
+        twin = vars(numpy.linalg if self.signature and self._name not in dir(numpy) else numpy)
+        return twin.get(self.__name__) if type(self) is ufunc else None
 
     @property
     def nargs(self) -> int:
@@ -87,6 +110,7 @@ class ufunc(_core.Gufunc):
             ]
         )
 
+    @_or_in_numpy
     def reduce(
         self,
         array: ArrayLike,
@@ -122,6 +146,7 @@ class ufunc(_core.Gufunc):
         options = (axes, dtype, out, keepdims, initial, where)
         return written(_core.call_on(x.device, _core.reduce, (self, x, options), {}), out)
 
+    @_or_in_numpy
     def accumulate(
         self, array: ArrayLike, axis: Integer = 0, dtype: DTypeLike = None, out: Any = None
     ) -> Any:
@@ -132,6 +157,25 @@ class ufunc(_core.Gufunc):
         x = self._operand("accumulate", array)
         return written(_core.accumulate(self, x, (axis, dtype, out, False)), out)
 
+    @_or_in_numpy
+    def reduceat(
+        self,
+        array: ArrayLike,
+        indices: ArrayLike,
+        axis: Integer = 0,
+        dtype: DTypeLike = None,
+        out: Any = None,
+    ) -> Any:
+        """`reduce` of each run of slices from one index to the next, or to the end."""
+        out = _single(out)
+        if _any_override(array, indices, out):
+            keywords = {"axis": axis, "dtype": dtype, "out": out}
+            return self._defer("reduceat", (array, indices), keywords)
+        x = self._operand("reduceat", array)
+        arguments = (self, x, indices, (axis, dtype, out, False))
+        return written(_core.call_on(x.device, _core.reduceat, arguments, {}), out)
+
+    @_or_in_numpy
     def outer(self, a: ArrayLike, b: ArrayLike, /, **keywords: Any) -> Any:
         """The ufunc on every pair of elements. The axes of `a` come first."""
         if _any_override(a, b):
@@ -145,6 +189,7 @@ class ufunc(_core.Gufunc):
         x, y = self._operand("outer", a), self._operand("outer", b)
         return self(x[(..., *[None] * y.ndim)], y, **keywords)
 
+    @_or_in_numpy
     def at(self, a: ndarray, indices: Any, b: ArrayLike | None = None, /) -> None:
         """`a[indices] = f(a[indices], b)` one index after another, so a repeat counts again."""
         if _any_override(a, indices, b):

@@ -49,7 +49,7 @@ def _can_be_operand(value: object) -> bool:
 
 def _read_only(value: Any) -> Any:
     """A body can never write to an argument. The tracer sees to that for our own arrays."""
-    if isinstance(value, numpy.ndarray):
+    if isinstance(value, numpy.ndarray) and not isinstance(value, _core.Array):
         value = value.view()
         value.flags.writeable = False
     return value

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import operator
 import re
+import sys
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
@@ -26,7 +27,8 @@ try:
     import dask.array
     from dask.array.backends import ArrayBackendEntrypoint
     from dask.array.dispatch import percentile_lookup, to_numpy_dispatch
-    from dask.tokenize import tokenize
+    from dask.sizeof import sizeof
+    from dask.tokenize import normalize_token, tokenize
 except ImportError as error:
     raise ImportError("corewise.dask needs Dask: pip install 'corewise[dask]'") from error
 
@@ -41,9 +43,8 @@ def _to_numpy(x: ndarray, **_: Any) -> Any:
     return numpy.asarray(x.to_device("native"))
 
 
-_da.register_chunk_type(ndarray)
-to_numpy_dispatch.register(ndarray, _to_numpy)
-percentile_lookup.register(ndarray, lambda x, *rest: percentile_lookup(_to_numpy(x), *rest))
+def _percentile(x: ndarray, *rest: Any) -> Any:
+    return percentile_lookup(_to_numpy(x), *rest)
 
 
 def has_all(kinds: Iterable[type]) -> bool:
@@ -68,6 +69,15 @@ def token_of(x: ndarray) -> object:
     slabs = (_to_numpy(rows[i : i + step]) for i in range(0, len(rows), step))
     values = [tokenize(numpy.ascontiguousarray(slab)) for slab in slabs]
     return "corewise", x.device.name, x.dtype.str, x.shape, values
+
+
+_da.register_chunk_type(ndarray)
+# Dask would find what it has for NumPy's arrays first, and so lose the back end.
+for _kind in (_core.Array, ndarray):
+    to_numpy_dispatch.register(_kind, _to_numpy)
+    percentile_lookup.register(_kind, _percentile)
+    normalize_token.register(_kind, token_of)
+    sizeof.register(_kind, sys.getsizeof)
 
 
 class _Call:

@@ -8,5 +8,6 @@ from corewise._inspection import (
     __array_api_version__ as __array_api_version__,
     __array_namespace_info__ as __array_namespace_info__,
 )
+from corewise._numpys_names import *  # noqa: F403
 
 _namespace.populate(__name__, "disk", _disk.__all__)

@@ -132,6 +132,10 @@ def matrix_rank(
 
 def matrix_power(a: ArrayLike, n: Integer) -> ndarray:
     """By repeated squaring, of the inverse if `n` is negative."""
+    if type(n) is int and n.bit_length() > 62:
+        high, low = divmod(abs(n), 2**61)
+        base = _core.matrix_power(a, 1 if n > 0 else -1)
+        return matrix_power(_core.matrix_power(base, 2**61), high) @ _core.matrix_power(base, low)
     return _core.matrix_power(a, n)
 
 

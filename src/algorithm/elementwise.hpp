@@ -97,9 +97,10 @@ struct DividesAsDoubles {
   }
   template <PlainInteger T>
   static T quotient(T a, T b) {
-    const double exact = static_cast<double>(a) / static_cast<double>(b);
+    using Real = std::conditional_t<sizeof(T) <= 2, float, double>;  // Likewise below 2^24.
+    const Real exact = static_cast<Real>(a) / static_cast<Real>(b);
     const auto truncated = static_cast<T>(exact);  // GCC does not vectorise a floor to an integer.
-    return static_cast<T>(truncated - (static_cast<double>(truncated) > exact ? 1 : 0));
+    return static_cast<T>(truncated - (static_cast<Real>(truncated) > exact ? 1 : 0));
   }
 };
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <corewise/dtype.hpp>
 #include <corewise/view.hpp>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <numeric>
@@ -123,17 +124,42 @@ void sort(Item* items, Item* spare, std::int64_t count, const auto& value, const
   }
 }
 
-/// How many elements precede `value`, counting its equals too if `past_equals`.
+/// For each value, how many elements precede it, counting its equals too if `PastEquals`. The
+/// searches go side by side and without branches, so that none waits for memory or a wrong guess.
+template <bool PastEquals, class T, std::size_t Count>
+std::array<std::int64_t, Count> search_each(const View<const T, 1>& sorted,
+                                            const std::array<T, Count>& values) {
+  const auto is_before = [](const T& element, const T& value) {
+    if constexpr (std::is_floating_point_v<T>) {
+      // The same as below, unless the value is NaN.
+      return PastEquals ? element <= value : element < value;
+    } else {
+      return PastEquals ? !precedes(value, element) : precedes(element, value);
+    }
+  };
+  std::array<std::int64_t, Count> places{};
+  for (std::int64_t length = sorted.size(); length > 0;) {
+    const std::int64_t step = std::max<std::int64_t>(length / 2, 1);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < Count; ++i)
+      places[i] += step & -std::int64_t{is_before(sorted[places[i] + step - 1], values[i])};
+    length -= step;
+  }
+  if constexpr (std::is_floating_point_v<T>) {
+    for (std::size_t i = 0; i < Count; ++i) {
+      if (!std::isnan(values[i])) continue;
+      places[i] =
+          PastEquals ? sorted.size()
+                     : search_each<true>(sorted, std::array{std::numeric_limits<T>::infinity()})[0];
+    }
+  }
+  return places;
+}
+
 template <class T>
 std::int64_t search(const View<const T, 1>& sorted, const T& value, bool past_equals) {
-  std::int64_t low = 0;
-  for (std::int64_t high = sorted.size(); low < high;) {
-    const std::int64_t middle = low + ((high - low) / 2);
-    const bool before =
-        past_equals ? !precedes(value, sorted[middle]) : precedes(sorted[middle], value);
-    before ? low = middle + 1 : high = middle;
-  }
-  return low;
+  const std::array values{value};
+  return (past_equals ? search_each<true>(sorted, values) : search_each<false>(sorted, values))[0];
 }
 
 }  // namespace corewise::detail::algorithm

@@ -32,11 +32,32 @@ inline Array as_setting(const Input& input, Device device) {
 
 inline DType as_inexact(DType dtype) { return is_inexact(dtype) ? dtype : float64; }
 
+inline void check_vector(std::string_view function, const Array& x) {
+  if (x.ndim() != 1) fail<ValueError>(function, "wants a vector, got shape ", x.shape());
+}
+
+/// An empty list has no dtype of its own, so it may be any.
+inline Array as_positions(std::string_view function, const Array& x) {
+  if (x.size() != 0 && is_inexact(x.dtype()))
+    fail<TypeError>(function, "indices must be integers, got ", x.dtype());
+  return asarray(x, int64);
+}
+
+/// Brings positions into the range of an axis, unless the mode is to raise.
+inline Array by_mode(const Array& positions, std::int64_t extent, IndexMode mode) {
+  if (mode == IndexMode::raise || extent == 0) return positions;
+  const Array wide = asarray(positions, int64);
+  return mode == IndexMode::wrap ? wide % extent : clip(wide, 0, extent - 1);
+}
+
 /// A new row-major array where `x` lies, and traced if that is.
 inline Array empty_beside(const Array& x, const Dims& shape, DType dtype) {
   check_shape("empty", shape, dtype);
   return allocate_beside(x, dtype, shape, row_major_strides(shape, dtype));
 }
+
+/// 0, 1, ..., count - 1.
+Array counting(std::string_view function, Device device, std::int64_t count);
 
 /// Where the first of them that is an array lies.
 inline Device device_of(const Input& a, const Input& b) {
@@ -51,6 +72,11 @@ inline Array along(const Array& x, std::size_t axis, const Index& index) {
   return x[indices];
 }
 
+/// `axis` counted from the first.
+inline std::int64_t axis_of(std::string_view function, const Array& x, std::int64_t axis) {
+  return static_cast<std::int64_t>(normalize_axis(function, axis, x.shape().size()));
+}
+
 /// A view with axes of size 1 added, `before` in front and `after` behind.
 inline Array with_unit_axes(const Array& x, std::size_t before, std::size_t after) {
   std::vector<Index> indices(before + 1 + after, newaxis);
@@ -58,8 +84,16 @@ inline Array with_unit_axes(const Array& x, std::size_t before, std::size_t afte
   return x[indices];
 }
 
+/// A vector as a view that lies along `axis` of `x`, when the two are broadcast.
+inline Array lying_along(const Array& vector, const Array& x, std::int64_t axis) {
+  return with_unit_axes(vector, 0, x.ndim() - 1 - axis);
+}
+
+/// Unlike `conj`, it leaves real numbers as they are.
+inline Array conjugated(const Array& x) { return is_complex(x.dtype()) ? conj(x) : x; }
+
 /// The conjugate transpose of each matrix. Of real ones it is a view.
-inline Array adjoint(const Array& a) { return is_complex(a.dtype()) ? conj(a).mT() : a.mT(); }
+inline Array adjoint(const Array& a) { return conjugated(a).mT(); }
 
 /// What is left of `shape` when `axes` are reduced.
 inline Dims reduced_shape(Dims shape, const Dims& axes, bool keepdims) {

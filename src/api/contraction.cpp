@@ -1,3 +1,4 @@
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -57,6 +58,41 @@ Array tensordot(const Array& a, const Array& b, const Dims& a_axes, const Dims& 
 Array trace(const Array& x, std::int64_t offset, std::int64_t axis1, std::int64_t axis2,
             std::optional<DType> dtype) {
   return sum(diagonal(x, offset, axis1, axis2), {.axis = -1, .dtype = dtype});
+}
+
+Array kron(const Array& a, const Array& b) {
+  const std::int64_t ndim = std::max(a.ndim(), b.ndim());
+  Array outer_factor = detail::with_unit_axes(a, ndim - a.ndim(), 0);
+  Array inner_factor = detail::with_unit_axes(b, ndim - b.ndim(), 0);
+  Dims shape = outer_factor.shape();
+  for (std::int64_t axis = ndim; axis-- > 0;) {
+    if (__builtin_mul_overflow(shape[axis], inner_factor.shape(axis), &shape[axis]))
+      detail::fail<ValueError>("kron", "the size of the result does not fit in 64 bits");
+    outer_factor = expand_dims(outer_factor, axis + 1);
+    inner_factor = expand_dims(inner_factor, axis);
+  }
+  return multiply(outer_factor, inner_factor, {.order = Order::C}).reshape(shape);
+}
+
+Array cross(const Array& a, const Array& b, std::int64_t axis) {
+  const auto components = [&](const Array& x) {
+    const std::int64_t length = x.shape(detail::axis_of("cross", x, axis));
+    if (length != 2 && length != 3) {
+      detail::fail<ValueError>("cross", "wants 2 or 3 elements along axis ", axis, ", got shape ",
+                               x.shape());
+    }
+    return unstack(x, axis);
+  };
+  const std::vector<Array> u = components(a);
+  const std::vector<Array> v = components(b);
+  const auto minor = [&](std::size_t i, std::size_t j) {
+    const bool has_first = i < u.size() && j < v.size();
+    const bool has_second = j < u.size() && i < v.size();
+    if (has_first && has_second) return (u[i] * v[j]) - (u[j] * v[i]);
+    return has_first ? u[i] * v[j] : -(u[j] * v[i]);
+  };
+  if (u.size() == 2 && v.size() == 2) return minor(0, 1);
+  return stack({minor(1, 2), minor(2, 0), minor(0, 1)}, axis);
 }
 
 }  // namespace corewise

@@ -1,12 +1,12 @@
 #include <algorithm>
-#include <cmath>
-#include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "api/compose.hpp"
@@ -15,6 +15,7 @@
 namespace corewise {
 namespace {
 
+using detail::counting;
 using detail::fail;
 
 Array allocate(std::string_view function, Device device, const Dims& shape, DType dtype,
@@ -35,51 +36,6 @@ Array allocate(std::string_view function, Device device, const Dims& shape, DTyp
 Array filled(Array x, Scalar value) {
   Array{x} = value;
   return x;
-}
-
-/// 0, 1, ..., count - 1.
-Array counting(std::string_view function, Device device, std::int64_t count) {
-  return detail::execute(detail::builtin("arange"), {},
-                         {.out = allocate(function, device, count, int64)});
-}
-
-/// Whether the device has to make a result of this dtype without float64.
-bool lacks_float64_for(Device device, DType dtype) {
-  return !device.backend().has_float64 && detail::is_inexact(dtype) &&
-         detail::real_dtype(dtype) != float64;
-}
-
-/// `first + step * counts` in float32. It is summed in fixed point, since in float32 the counts
-/// would be rounded, and so would the small terms of a progression that passes zero.
-Array float32_progression(const Array& counts, double first, double step) {
-  const double last = first + (step * static_cast<double>(counts.size() - 1));
-  if (counts.size() < 2 || !std::isfinite(last)) return (counts.astype(float32) *= step) += first;
-  int exponent = 0;
-  std::frexp(std::max(std::abs(first), std::abs(last)), &exponent);
-  constexpr int bits = 61;
-  const auto fixed = [&](double x) -> std::int64_t {
-    return std::llround(std::ldexp(x, bits - exponent));
-  };
-  const Array values = ((counts * fixed(step)) += fixed(first)).astype(float32);
-  // In two halves, each of which float32 can hold.
-  const int shift = std::clamp(exponent - bits, -250, 250);
-  (values *= std::ldexp(1.0, shift / 2)) *= std::ldexp(1.0, shift - (shift / 2));
-  values[0] = first;
-  return values;
-}
-
-__int128_t exact_integer(const Scalar& number) {
-  if (number.dtype() == uint64) return number.as<std::uint64_t>();
-  return number.as<std::int64_t>();
-}
-
-/// The value of a number, or of an array of no dimensions.
-Scalar number_in(std::string_view function, const Input& input) {
-  const Array* array = input.array();
-  if (array == nullptr) return input.scalar();
-  if (array->ndim() != 0) fail<TypeError>(function, "wants a number, got shape ", array->shape());
-  if (detail::is_complex(array->dtype())) return array->item<std::complex<double>>();
-  return array->item<double>();
 }
 
 Array writable_diagonal(const Array& matrix, std::int64_t k) {
@@ -109,6 +65,11 @@ void flatten(const detail::Nested& values, std::span<const std::int64_t> shape,
 
 }  // namespace
 
+Array detail::counting(std::string_view function, Device device, std::int64_t count) {
+  return execute(builtin("arange"), {},
+                 {.out = corewise::allocate(function, device, count, int64)});
+}
+
 Array Namespace::empty(const Dims& shape, DType dtype, Order order) const {
   return allocate("empty", device_, shape, dtype, order);
 }
@@ -129,75 +90,6 @@ Array Namespace::eye(std::int64_t rows, std::int64_t columns, std::int64_t k, DT
   const Array result = filled(allocate("eye", device_, {rows, columns}, dtype), 0);
   writable_diagonal(result, k) = 1;
   return result;
-}
-
-Array Namespace::arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype) const {
-  const DType common = result_type({start, stop, step});
-  if (detail::is_complex(common)) fail<TypeError>("arange", "needs real numbers, got complex ones");
-  if (step.as<double>() == 0) fail<ValueError>("arange", "the step must not be zero");
-  const auto counted = [&](auto length) {
-    if (!(length < decltype(length){std::int64_t{1} << 62})) {
-      fail<ValueError>("arange", "the length must be finite and fit in 64 bits, got ",
-                       static_cast<double>(length));
-    }
-    return counting("arange", device_, length > 0 ? static_cast<std::int64_t>(length) : 0);
-  };
-  if (detail::is_inexact(common)) {
-    const auto first = start.as<double>();
-    const auto by = step.as<double>();
-    const double distance = stop.as<double>() - first;
-    // A quotient that underflows still leaves room for the first value.
-    const bool any = distance != 0 && (distance > 0) == (by > 0);
-    const double length = std::ceil(distance / by);
-    const Array counts = counted(any && length == 0 ? 1 : length);
-    // The step is what it adds to the start, as in NumPy.
-    const double added = length > 1 ? (first + by) - first : 0.0;
-    if (dtype && lacks_float64_for(device_, *dtype))
-      return asarray(float32_progression(counts, first, added), *dtype);
-    return asarray((counts * added) += first, dtype.value_or(float64));
-  }
-  // Exactly, since doubles cannot tell large integers apart.
-  const __int128_t first = exact_integer(start);
-  const __int128_t by = exact_integer(step);
-  const Array values = counted((exact_integer(stop) - first + by + (by > 0 ? -1 : 1)) / by);
-  if (by != 1) values *= static_cast<std::int64_t>(by);
-  if (first != 0) values += static_cast<std::int64_t>(first);
-  const bool huge = start.dtype() == uint64 || stop.dtype() == uint64;
-  const Array exact = huge && first >= 0 ? view_as(values, uint64) : values;
-  return asarray(exact, dtype.value_or(exact.dtype()));
-}
-
-Array Namespace::linspace(Scalar start, Scalar stop, std::int64_t count,
-                          const LinspaceOptions& options) const {
-  const DType computed = result_type({start, stop, 1.0});
-  const auto steps = static_cast<double>(count) - (options.endpoint ? 1 : 0);
-  using Complex = std::complex<double>;
-  const Complex step = steps > 0 ? (stop.as<Complex>() - start.as<Complex>()) / steps : 0;
-  const DType dtype = options.dtype.value_or(computed);
-  const Array counts = counting("linspace", device_, count);
-  Array values;
-  if (!lacks_float64_for(device_, dtype)) {
-    values = counts * (computed == float64 ? Scalar(step.real()) : Scalar(step));
-    values += start;
-  } else if (computed == float64) {
-    values = float32_progression(counts, start.as<double>(), step.real());
-  } else {
-    values = empty(count, complex64);
-    copyto(real(values), float32_progression(counts, start.as<Complex>().real(), step.real()));
-    copyto(imag(values), float32_progression(counts, start.as<Complex>().imag(), step.imag()));
-  }
-  if (count > 0) values[0] = start;
-  if (count > 1 && options.endpoint) values[-1] = stop;
-  return asarray(detail::is_integer(dtype) ? floor(values) : values, dtype);
-}
-
-Array Namespace::logspace(const Input& start, const Input& stop, std::int64_t count,
-                          const LogspaceOptions& options) const {
-  const Array exponents =
-      linspace(number_in("logspace", start), number_in("logspace", stop), count,
-               {.dtype = result_type({start, stop, 1.0}), .endpoint = options.endpoint});
-  const Array powers = pow(options.base, exponents);
-  return asarray(powers, options.dtype.value_or(powers.dtype()));
 }
 
 Array Namespace::array(const detail::Nested& values, std::optional<DType> dtype) const {
@@ -293,6 +185,36 @@ Array triu(const Array& x, std::int64_t k) {
   return where(by_diagonal("triu", x, greater_equal, k), x, false);
 }
 
+Array Namespace::tri(std::int64_t rows, std::optional<std::int64_t> columns, std::int64_t k,
+                     DType dtype) const {
+  const Dims shape{rows, columns.value_or(rows)};
+  return asarray(by_diagonal("tri", broadcast_to(empty({}, bool_), shape), less_equal, k), dtype);
+}
+
+std::vector<Array> Namespace::tril_indices(std::int64_t rows, std::int64_t k,
+                                           std::optional<std::int64_t> columns) const {
+  return nonzero(tri(rows, columns, k, bool_));
+}
+
+std::vector<Array> Namespace::triu_indices(std::int64_t rows, std::int64_t k,
+                                           std::optional<std::int64_t> columns) const {
+  return nonzero(!tri(rows, columns, std::max(k, -INT64_MAX) - 1, bool_));
+}
+
+std::vector<Array> Namespace::diag_indices(std::int64_t n, std::int64_t ndim) const {
+  if (ndim < 0 || std::cmp_greater(ndim, max_dimensions))
+    fail<ValueError>("diag_indices", "wants 0 to ", max_dimensions, " dimensions, got ", ndim);
+  return {static_cast<std::size_t>(ndim), arange(n)};
+}
+
+Array Namespace::indices(const Dims& shape, DType dtype) const {
+  const Array grid =
+      allocate("indices", device_, detail::splice(shape, 0, 0, std::ssize(shape)), dtype);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    grid[axis] = detail::with_unit_axes(arange(shape[axis]), 0, shape.size() - 1 - axis);
+  return grid;
+}
+
 Array diag(const Array& x, std::int64_t k) {
   if (x.ndim() == 2) return diagonal(x, k);
   if (x.ndim() != 1) fail<ValueError>("diag", "needs a vector or a matrix, got shape ", x.shape());
@@ -304,12 +226,18 @@ Array diag(const Array& x, std::int64_t k) {
   return result;
 }
 
-void fill_diagonal(const Array& x, const Input& values) {
+void fill_diagonal(const Array& x, const Input& values, bool wrap) {
   if (x.ndim() < 2 || (x.ndim() > 2 && x.shape() != Dims::filled(x.shape().size(), x.shape(0))))
     fail<ValueError>("fill_diagonal", "wants a matrix or a cube, got shape ", x.shape());
-  const Array places = counting("fill_diagonal", x.device(), std::ranges::min(x.shape()));
-  const Array cycle = detail::as_array(values, x.device()).reshape(-1);
-  set_item(x, std::vector<Selector>(x.shape().size(), places), take(cycle, places % cycle.size()));
+  if (wrap && x.ndim() == 2)
+    return put(x, backend(x.device()).arange(0, x.size(), x.shape(1) + 1), values);
+  std::int64_t stride = 0;
+  for (const std::int64_t step : x.strides()) stride += step;
+  const Array line = detail::view_of(x, std::ranges::min(x.shape()), stride);
+  const Array* const cycle = values.array();
+  if (cycle != nullptr && cycle->size() == 0) return;
+  copyto(line, cycle != nullptr && cycle->ndim() != 0 ? resize(*cycle, line.shape()) : values,
+         Casting::unsafe);
 }
 
 std::vector<Array> meshgrid(const std::vector<Array>& vectors, Indexing indexing) {

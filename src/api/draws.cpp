@@ -63,6 +63,11 @@ std::uint64_t RandomStream::take_keys(std::int64_t count) {
   return scrambled(seed) + position.fetch_add(count);
 }
 
+std::uint64_t RandomStream::take_child() {
+  // No stream gets as far as these counters either.
+  return algorithm::RandomLastBits::apply(std::uint64_t{UINT64_MAX - 1 - children++}, seed.load());
+}
+
 bool is_captured(const RandomStream& stream) {
   return current_scope() != 0 && current_scope() != stream.scope;
 }

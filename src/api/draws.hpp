@@ -29,8 +29,12 @@ struct RandomStream {
   /// The first of `count` consecutive keys, which the stream gives only once.
   std::uint64_t take_keys(std::int64_t count);
 
+  /// The seed of another stream, which it also gives only once.
+  std::uint64_t take_child();
+
   std::atomic<std::uint64_t> seed;
   std::atomic<std::uint64_t> position;
+  std::atomic<std::uint64_t> children = 0;
   std::uint32_t scope = current_scope();  ///< In which it was made.
 };
 using SharedStream = std::shared_ptr<RandomStream>;

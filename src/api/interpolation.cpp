@@ -1,5 +1,8 @@
+#include <cmath>
+
 #include "api/compose.hpp"
 #include "api/dynamic_slices.hpp"
+#include "api/host_kernels.hpp"
 
 namespace corewise {
 namespace {
@@ -35,10 +38,23 @@ Array interp(const Input& x, const Array& xp, const Array& fp, const InterpOptio
     detail::fail<ValueError>("interp", "wants two vectors of one length, got ", xp.shape(), " and ",
                              fp.shape());
   }
-  const Array at = asarray(detail::as_array(x, xp.device()), float64);
-  const Array knots = asarray(xp, float64);
-  const Array values = asarray(fp, promote_types(fp.dtype(), float64));
-  Array line;
+  Array at = asarray(detail::as_array(x, xp.device()), float64);
+  Array knots = asarray(xp, float64);
+  Array values = asarray(fp, promote_types(fp.dtype(), float64));
+  if (options.period) {
+    const double period = std::abs(*options.period);
+    if (period == 0) detail::fail<ValueError>("interp", "the period must not be zero");
+    at = at % period;
+    const Array order = argsort(knots % period);
+    knots = pad(take(knots % period, order), {{1}}, PadMode::wrap);
+    knots[0] -= period;
+    knots[-1] += period;
+    return interp(at, knots, pad(take(values, order), {{1}}, PadMode::wrap));
+  }
+  const Input left = options.left.value_or(values[0]);
+  const Input right = options.right.value_or(values[-1]);
+  Array line = detail::interp_on_host(at, knots, values, left, right);
+  if (line.defined()) return line;
   if (knots.size() == 1) {
     line = broadcast_to(values[0], at.shape());
   } else if (detail::is_complex(values.dtype())) {
@@ -48,8 +64,8 @@ Array interp(const Input& x, const Array& xp, const Array& fp, const InterpOptio
   } else {
     line = on_segments(at, knots, values);
   }
-  line = where(at < knots[0], options.left.value_or(values[0]), line);
-  return where(at > knots[-1], options.right.value_or(values[-1]), line);
+  line = where(at < knots[0], left, line);
+  return where(at > knots[-1], right, line);
 }
 
 }  // namespace corewise

@@ -45,17 +45,33 @@ Array spread(std::string_view function, const Array& x, Dims extents, Dims strid
   return detail::view_of(x, extents, strides).copy().reshape(shape);
 }
 
-/// For each place on a padded axis, the position that it copies.
-Array padding_sources(const Array& x, std::size_t axis, const Padding& padding, PadMode mode) {
-  const std::int64_t n = x.shape()[axis];
-  if (n == 0)
-    fail<ValueError>("pad", "only a constant can extend an empty axis, got shape ", x.shape());
-  const Array place = backend(x.device()).arange(-padding.before, n + padding.after);
-  if (mode == PadMode::edge || n == 1) return clip(place, 0, n - 1);
-  if (mode == PadMode::wrap) return place % n;
-  const std::int64_t period = mode == PadMode::symmetric ? 2 * n : (2 * n) - 2;
-  const Array phase = place % period;
-  return minimum(phase, (mode == PadMode::symmetric ? period - 1 : period) - phase);
+/// How deep the lists go, which must be the same for every array, and the most axes that one has.
+struct Nesting {
+  std::int64_t depth = 0;
+  std::int64_t ndim = 0;
+};
+
+Nesting nesting_of(const BlockList& blocks) {
+  if (blocks.array.defined()) return {.ndim = blocks.array.ndim()};
+  if (blocks.entries.empty()) fail<ValueError>("block", "a list must not be empty");
+  Nesting found;
+  for (const BlockList& entry : blocks.entries) {
+    const Nesting inner = nesting_of(entry);
+    if (found.depth != 0 && inner.depth + 1 != found.depth)
+      fail<ValueError>("block", "the list depths are mismatched: all arrays must be nested alike");
+    found = {.depth = inner.depth + 1, .ndim = std::max(found.ndim, inner.ndim)};
+  }
+  return found;
+}
+
+Array joined_blocks(const BlockList& blocks, Nesting nesting) {
+  if (nesting.depth == 0)
+    return detail::with_unit_axes(blocks.array, nesting.ndim - blocks.array.ndim(), 0);
+  std::vector<Array> parts;
+  parts.reserve(blocks.entries.size());
+  for (const BlockList& entry : blocks.entries)
+    parts.push_back(joined_blocks(entry, {nesting.depth - 1, nesting.ndim}));
+  return concat(parts, -nesting.depth);
 }
 
 }  // namespace
@@ -112,6 +128,21 @@ Array column_stack(const std::vector<Array>& arrays) {
                 1);
 }
 
+Array dstack(const std::vector<Array>& arrays) { return concat(each(arrays, atleast_3d), 2); }
+
+Array block(const BlockList& blocks) {
+  const auto [depth, ndim] = nesting_of(blocks);
+  return depth == 0 ? blocks.array.copy() : joined_blocks(blocks, {depth, std::max(depth, ndim)});
+}
+
+Array resize(const Array& x, const Dims& shape) {
+  detail::check_shape("resize", shape, x.dtype());
+  if (x.size() == 0) return backend(x.device()).zeros(shape, x.dtype());
+  const std::int64_t count = detail::element_count(shape);
+  const Array cycle = x.reshape(-1)[Slice{0, count}];
+  return tile(cycle, detail::ceil_div(count, x.size()))[Slice{0, count}].reshape(shape);
+}
+
 Array repeat(const Array& x, const Input& repeats, std::optional<std::int64_t> axis) {
   if (!axis) return repeat(x.reshape(-1), repeats, 0);
   const std::size_t place = detail::normalize_axis("repeat", *axis, x.shape().size());
@@ -126,14 +157,24 @@ Array repeat(const Array& x, const Input& repeats, std::optional<std::int64_t> a
   const Array counts = asarray(detail::with_values(given, "repeat", "repeat"), int64);
   if (counts.size() == 1) {
     const auto count = counts.item<std::int64_t>();
+    if (place + 1 == x.shape().size() && count > 0 && count <= 8 && x.size() >= 64 * count) {
+      // So short an innermost axis would make a slow copy.
+      const Dims shape = splice(x.shape(), place, 1, grown("repeat", n, count));
+      if (x.device().backend().memory->is_host() && !detail::is_traced(x))
+        return stack(std::vector(count, x), -1).reshape(shape);
+    }
     return spread("repeat", x, splice(x.shape(), place + 1, 0, count),
                   splice(x.strides(), place + 1, 0, 0),
                   splice(x.shape(), place, 1, grown("repeat", n, count)));
   }
   grown("repeat", n, min(counts, {.initial = 0}).item<std::int64_t>());
   grown("repeat", n, max(counts, {.initial = 0}).item<std::int64_t>());
-  const Array places = backend(x.device()).arange(sum(counts).item<std::int64_t>());
-  return take(x, searchsorted(cumsum(counts), places, Side::right), axis);
+  // Each slice's position is one more than that of the slice whose copies end where its own start.
+  const auto total = sum(counts).item<std::int64_t>();
+  const Array steps = backend(x.device()).zeros(total + 1, int64);
+  add.at(steps, {cumsum(counts)}, 1);
+  const Array sources = steps[Slice{0, total}];
+  return take(x, cumsum(sources, {.out = sources}), axis);
 }
 
 Array tile(const Array& x, const Dims& repetitions) {
@@ -165,37 +206,6 @@ Array roll(const Array& x, const Dims& shift, const Axes& axes) {
     const std::int64_t cut =
         -(shift[i % shift.size()] % std::max<std::int64_t>(x.shape()[place], 1));
     result = concat({along(result, place, Slice{cut}), along(result, place, Slice{0, cut})}, axis);
-  }
-  return result;
-}
-
-Array pad(const Array& x, const std::vector<Padding>& padding, PadMode mode) {
-  const std::size_t ndim = x.shape().size();
-  if (padding.size() != 1 && padding.size() != ndim) {
-    fail<ValueError>("pad", "wants widths for one axis or for ", ndim, ", got ", padding.size());
-  }
-  const std::vector<Padding> sides = padding.size() == 1 ? std::vector(ndim, padding[0]) : padding;
-  Dims shape;
-  std::vector<Index> middle;
-  for (std::size_t axis = 0; axis < ndim; ++axis) {
-    const std::int64_t end = grown("pad", 1, x.shape()[axis], sides[axis].before);
-    shape.push_back(grown("pad", 1, end, sides[axis].after));
-    middle.emplace_back(Slice{sides[axis].before, end});
-  }
-  detail::check_shape("pad", shape, x.dtype());
-  if (mode != PadMode::constant && shape != x.shape()) {
-    Array result = x;
-    for (std::size_t axis = 0; axis < ndim; ++axis) {
-      if (shape[axis] == x.shape()[axis]) continue;
-      result = take(result, padding_sources(x, axis, sides[axis], mode), axis);
-    }
-    return result;
-  }
-  const Array result = detail::empty_beside(x, shape, x.dtype());
-  result[middle] = x;
-  for (std::size_t axis = 0; axis < ndim; ++axis) {
-    along(result, axis, Slice{0, middle[axis].slice.start}) = sides[axis].value_before;
-    along(result, axis, Slice{middle[axis].slice.stop}) = sides[axis].value_after;
   }
   return result;
 }

@@ -200,18 +200,11 @@ Array multi_dot(const std::vector<Array>& arrays) {
 }
 
 Array cross(const Array& x1, const Array& x2, std::int64_t axis) {
-  const auto components = [&](const Array& x) {
-    const auto own =
-        static_cast<std::int64_t>(detail::normalize_axis("cross", axis, x.shape().size()));
-    if (x.shape(own) != 3) {
+  for (const Array& x : {x1, x2}) {
+    if (x.shape(detail::axis_of("cross", x, axis)) != 3)
       fail<ValueError>("cross", "wants 3 elements along axis ", axis, ", got shape ", x.shape());
-    }
-    return unstack(x, own);
-  };
-  const std::vector<Array> a = components(x1);
-  const std::vector<Array> b = components(x2);
-  const auto minor = [&](std::size_t i, std::size_t j) { return (a[i] * b[j]) - (a[j] * b[i]); };
-  return stack({minor(1, 2), minor(2, 0), minor(0, 1)}, axis);
+  }
+  return corewise::cross(x1, x2, axis);
 }
 
 Array outer(const Array& x1, const Array& x2) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include "api/compose.hpp"
@@ -47,6 +48,12 @@ Array round_integers(const Array& x, std::int64_t digits) {
   const Array units = floor_divide(wide, unit);
   const Array up = (2 * (wide % unit)) + (units & 1) > unit;
   return ((units + up) * unit).astype(x.dtype());
+}
+
+Array equals_infinity(std::string_view function, const Array& x, double infinity) {
+  if (detail::is_complex(x.dtype()))
+    fail<TypeError>(function, "a complex number has no sign, got ", x.dtype());
+  return detail::is_inexact(x.dtype()) ? x == infinity : zeros_like(x, bool_);
 }
 
 }  // namespace
@@ -122,6 +129,28 @@ bool detail::is_upper(linalg::EighTriangle triangle) {
   if (triangle.UPLO == 'U' || triangle.UPLO == 'u') return true;
   if (triangle.UPLO == 'L' || triangle.UPLO == 'l') return false;
   fail<ValueError>("eigh", "UPLO must be 'L' or 'U', got '", triangle.UPLO, "'");
+}
+
+bool array_equiv(const Array& a, const Array& b) {
+  const std::optional<Dims> shape = detail::try_broadcast(a.shape(), b.shape());
+  return shape && array_equal(broadcast_to(a, *shape), broadcast_to(b, *shape));
+}
+
+Array isneginf(const Array& x) { return equals_infinity("isneginf", x, -inf); }
+Array isposinf(const Array& x) { return equals_infinity("isposinf", x, inf); }
+
+Array isreal(const Array& x) {
+  return detail::is_complex(x.dtype()) ? imag(x) == 0 : ones_like(x, bool_);
+}
+
+Array iscomplex(const Array& x) {
+  return detail::is_complex(x.dtype()) ? imag(x) != 0 : zeros_like(x, bool_);
+}
+
+Array real_if_close(const Array& x, double tolerance) {
+  if (!detail::is_complex(x.dtype())) return x;
+  const Array is_close = all(abs(imag(x)) < tolerance * (tolerance > 1 ? finfo(x.dtype()).eps : 1));
+  return detail::with_values(is_close, "real_if_close", "allclose") ? real(x) : x;
 }
 
 }  // namespace corewise

@@ -6,6 +6,7 @@
 
 #include "api/checks.hpp"
 #include "api/compose.hpp"
+#include "api/streamed_variance.hpp"
 
 namespace corewise {
 namespace {
@@ -69,11 +70,13 @@ Array nanmean(const Array& x, const ReduceOptions& options) {
 }
 
 Array nanvar(const Array& x, const ReduceOptions& options, double correction) {
-  return var(x, masking_nan(x, options), correction);
+  const Array found = detail::streamed_variance("nanvar", x, options, correction, true);
+  return found.defined() ? found : var(x, masking_nan(x, options), correction);
 }
 
 Array nanstd(const Array& x, const ReduceOptions& options, double correction) {
-  return std(x, masking_nan(x, options), correction);
+  const Array result = nanvar(x, options, correction);
+  return sqrt(result, {.out = result, .casting = Casting::unsafe});
 }
 
 Array nanmax(const Array& x, const ReduceOptions& options) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <random>
 #include <string_view>
+#include <vector>
 
 #include "api/checks.hpp"
 #include "api/compose.hpp"
@@ -99,6 +100,7 @@ Generator::Generator(Device device, std::uint64_t seed, std::uint64_t position)
 
 Generator::Generator(const Generator& other)
     : Generator(other.device(), other.seed(), other.position()) {
+  stream_->children = other.spawned();
   if (other.stream_->scope == RandomStream::unseeded) stream_->scope = RandomStream::unseeded;
 }
 
@@ -107,11 +109,30 @@ Generator& Generator::operator=(const Generator& other) {
   device_ = other.device();
   stream_->seed = other.seed();
   stream_->position = other.position();
+  stream_->children = other.spawned();
   return *this;
 }
 
 std::uint64_t Generator::seed() const { return stream_->seed; }
 std::uint64_t Generator::position() const { return stream_->position; }
+
+std::uint64_t Generator::spawned() const { return stream_->children; }
+
+std::vector<Generator> Generator::spawn(std::int64_t count) {
+  if (count < 0) fail<ValueError>("spawn", "the count must not be negative, got ", count);
+  if (is_captured(*stream_)) {
+    fail<TypeError>("spawn", "a traced body runs once, so every item would get the same children; ",
+                    "draw from the generator itself, which gives each item numbers of its own");
+  }
+  std::vector<Generator> children;
+  children.reserve(count);
+  for (; count > 0; --count) children.emplace_back(device_, stream_->take_child());
+  return children;
+}
+
+Array Generator::keys(const Dims& shape) {
+  return formula_of(UfuncId::random_last_bits, next_blocks("random", stream_, device_, shape));
+}
 
 Generator default_rng(Device device, std::optional<std::uint64_t> seed) {
   if (seed) return {device, *seed};

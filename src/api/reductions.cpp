@@ -1,12 +1,15 @@
 // Reductions and scans by a binary ufunc.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
 #include "api/compose.hpp"
+#include "api/pieces.hpp"
 #include "operation/engine.hpp"
 #include "operation/families.hpp"
+#include "operation/mistakes.hpp"
 #include "operation/promotion.hpp"
 #include "table/primitives.hpp"
 
@@ -47,15 +50,41 @@ struct Folding {
     }
     // The reorderable ufuncs without an identity are those that a repeated element cannot sway.
     const Array filler = neutral(x, dtype, ufunc.identity() ? std::nullopt : options.initial);
-    if (!filler.defined() || !is_reorderable(ufunc.computation.ufunc)) {
-      fail<ValueError>(name, is_reorderable(ufunc.computation.ufunc)
-                                 ? "needs initial to take where"
-                                 : "depends on the order, so it takes no where");
+    const bool takes_any_order = !has_kernel() || is_reorderable(ufunc.computation.ufunc);
+    if (!filler.defined() || !takes_any_order) {
+      fail<ValueError>(name, takes_any_order ? "needs initial to take where"
+                                             : "depends on the order, so it takes no where");
     }
     return where(mask, x, filler, {.dtype = dtype, .casting = Casting::unsafe});
   }
 
+  bool has_kernel() const { return ufunc.computation.id == PrimitiveId::map; }
+
+  /// For a ufunc that has only a body. Each round takes in what lies twice as far back.
+  Array scan_by_doubling(const Array& x, std::int64_t axis, const Array& out) const {
+    copyto(out, x, Casting::unsafe);
+    for (std::int64_t reach = 1; reach < x.shape(axis); reach *= 2) {
+      const Array later = along(out, axis, Slice{reach});
+      execute(ufunc, {along(out, axis, Slice{0, -reach}), later}, {.out = later});
+    }
+    return out;
+  }
+
+  /// Likewise. Each round combines the two halves of an axis.
+  Array reduce_by_halving(Array x, const Dims& axes) const {
+    x = x.copy();
+    for (const std::int64_t axis : axes) {
+      for (std::int64_t n = x.shape(axis); n > 1; n = x.shape(axis)) {
+        const Array front = along(x, axis, Slice{0, n / 2});
+        execute(ufunc, {front, along(x, axis, Slice{-(n / 2)})}, {.out = front});
+        x = along(x, axis, Slice{0, n - (n / 2)});
+      }
+    }
+    return x.copy();
+  }
+
   Array scan(const Array& x, std::int64_t axis, DType dtype, const Array& out) const {
+    if (!has_kernel()) return scan_by_doubling(x, axis, out.defined() ? out : empty_like(x, dtype));
     return execute(scan_of(name, ufunc), {x},
                    {.out = out.defined() ? out : empty_like(x, dtype),
                     .axis = axis,
@@ -93,6 +122,10 @@ struct Folding {
                          axes);
       }
       result = broadcast_to(start, shape).copy();
+    } else if (!has_kernel()) {
+      result = reduce_by_halving(asarray(x, dtype), axes).reshape(shape);
+      if (options.initial)
+        execute(ufunc, {neutral(x, dtype, options.initial), result}, {.out = result});
     } else if (!is_reorderable(ufunc.computation.ufunc)) {
       result = in_order(x, axes, dtype, options).reshape(shape);
     } else {
@@ -131,13 +164,23 @@ struct Folding {
   }
 };
 
+/// `any` or `all`, which stops once an element has decided it.
+Array decide(const Folding& folding, bool decisive, const Array& x, const ReduceOptions& options) {
+  const auto is_decided = [&](const Array& part) {
+    return folding.reduce(part, {}).item<bool>() == decisive;
+  };
+  const bool is_whole = !options.axis.listed && !options.where.defined() && !options.keepdims;
+  const std::optional<Slice> piece = is_whole ? first_piece_where(x, is_decided) : std::nullopt;
+  return folding.reduce(piece ? x.reshape(-1)[*piece] : x, options);
+}
+
 Folding folding_by(const Operation& ufunc, std::string_view method) {
   if (!ufunc.signature.dimensions.empty() || ufunc.inputs() != 2 || ufunc.operands() != 3) {
     fail<ValueError>(ufunc.name, method, " needs the signature (),()->(), got ",
                      ufunc.signature.text);
   }
-  if (ufunc.computation.id != PrimitiveId::map)
-    fail<TypeError>(ufunc.name, method, " needs a built-in ufunc");
+  if (ufunc.computation.id != PrimitiveId::map && ufunc.reduces == Reduces::unset)
+    fail<TypeError>(ufunc.name, method, " needs a built-in ufunc whose operands have one dtype");
   return {ufunc.name, ufunc};
 }
 
@@ -158,6 +201,42 @@ Array Gufunc::accumulate(const Array& x, const ScanOptions& options) const {
   ScanOptions along_axis = options;
   along_axis.axis = options.axis.value_or(0);
   return folding.accumulate(x, along_axis);
+}
+
+Array Gufunc::reduceat(const Array& x, const Array& indices, const ScanOptions& options) const {
+  const Folding folding = detail::folding_by(operation(), "reduceat");
+  if (x.ndim() == 0) detail::fail<TypeError>(name(), "reduceat needs an axis, got shape ()");
+  detail::check_vector(name(), indices);
+  const std::int64_t axis = detail::axis_of(name(), x, options.axis.value_or(0));
+  const std::int64_t n = x.shape(axis);
+  const Array starts = detail::as_positions(name(), detail::with_values(indices, name(), "repeat"));
+  if (any((starts < 0) | (starts >= n)))
+    detail::fail<IndexError>(name(), "reduceat wants indices below ", n, ", got ",
+                             to_string(starts));
+  const DType dtype = folding.dtype_for(x, options.dtype, options.out);
+  Array result = asarray(take(x, starts, axis), dtype);
+  detail::check_out(name(), options.out, result.shape());
+  const Array lengths = diff(starts, {.append = detail::as_array(n, starts.device())});
+
+  // A run is worth a call of its own if it has so many elements.
+  constexpr std::int64_t long_run = 1024;
+  if (!folding.has_kernel() || x.size() >= long_run * starts.size()) {
+    const auto sizes = lengths.to_vector<std::int64_t>();
+    for (std::int64_t i = 0; const std::int64_t start : starts.to_vector<std::int64_t>()) {
+      const Array run =
+          detail::along(x, axis, Slice{start, start + std::max<std::int64_t>(sizes[i], 1)});
+      folding.reduce(run, {.axis = axis, .dtype = dtype, .out = detail::along(result, axis, i++)});
+    }
+  } else {
+    const Array further = maximum(lengths - 1, 0);
+    const Array runs = repeat(backend(starts.device()).arange(starts.size()), further);
+    const Array places = take(starts + 1 + further - cumsum(further), runs) +=
+        backend(starts.device()).arange(runs.size());
+    at(moveaxis(result, axis, 0), {runs}, asarray(take(moveaxis(x, axis, 0), places, 0), dtype));
+  }
+  if (!options.out.defined()) return result;
+  copyto(options.out, result, Casting::unsafe);
+  return options.out;
 }
 
 Array Gufunc::outer(const Array& a, const Array& b, const Options& options) const {
@@ -184,11 +263,11 @@ Array min(const Array& x, const ReduceOptions& options) {
 }
 
 Array all(const Array& x, const ReduceOptions& options) {
-  return Folding{"all", builtin(UfuncId::logical_and)}.reduce(x, options);
+  return detail::decide({"all", builtin(UfuncId::logical_and)}, false, x, options);
 }
 
 Array any(const Array& x, const ReduceOptions& options) {
-  return Folding{"any", builtin(UfuncId::logical_or)}.reduce(x, options);
+  return detail::decide({"any", builtin(UfuncId::logical_or)}, true, x, options);
 }
 
 Array count_nonzero(const Array& x, const ReduceOptions& options) {

@@ -7,6 +7,7 @@
 
 #include "api/checks.hpp"
 #include "api/compose.hpp"
+#include "api/pieces.hpp"
 #include "operation/engine.hpp"
 #include "operation/mistakes.hpp"
 
@@ -25,6 +26,16 @@ Array locate(std::string_view function, const Array& x, std::optional<std::int64
   }
   if (x.shape()[detail::normalize_axis(function, *axis, x.shape().size())] == 0) {
     fail<ValueError>(function, "needs at least one element, got shape ", x.shape());
+  }
+  if (x.dtype() == bool_ && x.ndim() == 1 && !keepdims) {
+    const bool is_max = function == "argmax";
+    const auto has_extreme = [&](const Array& part) {
+      return is_max ? any(part).item<bool>() : !all(part).item<bool>();
+    };
+    if (const std::optional<Slice> piece = detail::first_piece_where(x, has_extreme)) {
+      if (!has_extreme(x[*piece])) return backend(x.device()).zeros({}, int64);
+      return locate(function, x[*piece], 0, false) += piece->start.value_or(0);
+    }
   }
   return execute(builtin(function), {x}, {.axis = axis, .keepdims = keepdims});
 }
@@ -89,6 +100,25 @@ std::vector<Array> ix_(const std::vector<Array>& vectors) {
                                            vectors.size() - grids.size() - 1));
   }
   return grids;
+}
+
+Array ravel_multi_index(const std::vector<Array>& positions, const Dims& shape,
+                        const std::vector<IndexMode>& modes) {
+  constexpr std::string_view function = "ravel_multi_index";
+  detail::check_shape(function, shape, bool_);
+  if (positions.size() != shape.size() || (modes.size() != 1 && modes.size() != shape.size())) {
+    fail<ValueError>(function, "wants positions and a mode for each axis of ", shape, ", got ",
+                     positions.size(), " and ", modes.size());
+  }
+  Array places;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Array at = detail::by_mode(detail::as_positions(function, positions[axis]), shape[axis],
+                                     modes[axis % modes.size()]);
+    if (detail::fails_check(function, (at < 0) | (at >= shape[axis]), "a position is outside"))
+      fail<ValueError>(function, "wants positions within shape ", shape, ", got ", to_string(at));
+    places = axis == 0 ? at.copy() : (places * shape[axis]) + at;
+  }
+  return places.defined() ? places : backend(default_device()).zeros({}, int64);
 }
 
 }  // namespace corewise

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "api/compose.hpp"
+#include "api/host_kernels.hpp"
 #include "core/array_state.hpp"
 #include "operation/engine.hpp"
 #include "operation/families.hpp"
@@ -285,6 +286,9 @@ using detail::fail;
 
 Array get_item(const Array& x, std::span<const Selector> selectors) {
   if (!detail::has_array(selectors)) return detail::basic_view(x, selectors);
+  if (selectors.size() == 1) {
+    if (Array found = detail::select_on_host(x, selectors[0].array); found.defined()) return found;
+  }
   return Addressing("index", x, selectors).gather();
 }
 
@@ -294,6 +298,10 @@ void set_item(const Array& x, std::span<const Selector> selectors, const Input& 
     return;
   }
   if (detail::assign_under_mask(x, selectors, value)) return;
+  if (selectors.size() == 1 && value.array() != nullptr &&
+      detail::assign_on_host(x, selectors[0].array, *value.array())) {
+    return;
+  }
   Addressing("assignment", x, selectors).scatter(value, x.dtype(), nullptr);
 }
 
@@ -315,13 +323,16 @@ void Gufunc::at(const Array& x, const std::vector<Selector>& selectors,
   Addressing(ufunc.name, x, selectors).scatter(value, loop[0], &ufunc);
 }
 
-Array take(const Array& x, const Array& indices, std::optional<std::int64_t> axis) {
-  if (!axis) return take(x.reshape(-1), indices, 0);
+Array take(const Array& x, const Array& indices, std::optional<std::int64_t> axis, IndexMode mode) {
+  if (!axis) return take(x.reshape(-1), indices, 0, mode);
   if (!detail::is_integer(indices.dtype())) {
     fail<TypeError>("take", "indices must be integers, got ", indices.dtype());
   }
+  if (x.ndim() == 1 && (*axis == 0 || *axis == -1) && mode == IndexMode::raise) {
+    if (Array found = detail::select_on_host(x, indices); found.defined()) return found;
+  }
   std::vector<Selector> selectors(detail::normalize_axis("take", *axis, x.shape().size()), Slice{});
-  selectors.emplace_back(indices);
+  selectors.emplace_back(detail::by_mode(indices, x.shape(*axis), mode));
   return Addressing("take", x, selectors).gather();
 }
 

@@ -1,20 +1,12 @@
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "api/compose.hpp"
 #include "operation/mistakes.hpp"
 
 namespace corewise {
 namespace {
-
-/// The order that sorts the rows of a matrix: by stable sorts, from the last column to the first.
-Array row_order(const Array& rows) {
-  Array order = backend(rows.device()).arange(rows.shape(0));
-  for (std::int64_t column = rows.shape(1); column-- > 0;) {
-    order = take(order, argsort(take(rows[{Slice{}, column}], order)));
-  }
-  return order;
-}
 
 /// Whether each of the sorted elements, or rows, differs from the one before.
 Array starts_of_runs(const Array& sorted, bool equal_nan) {
@@ -31,6 +23,25 @@ Array starts_of_runs(const Array& sorted, bool equal_nan) {
   return starts;
 }
 
+/// `isin` for integers. Undefined if the candidates span too many values for a table.
+Array look_up_in_table(const Array& elements, const Array& candidates, bool invert) {
+  if (detail::current_scope() != 0 || elements.dtype() == uint64 || candidates.dtype() == uint64 ||
+      !candidates.device().backend().memory->is_host()) {
+    return {};
+  }
+  const auto low = min(candidates).item<std::int64_t>();
+  const auto span = max(candidates).item<std::uint64_t>() - static_cast<std::uint64_t>(low);
+  if (std::cmp_greater(span, 6 * (elements.size() + candidates.size()))) return {};
+  // As unsigned, every distance outside the span is past its end, where the last entry serves.
+  const auto distance = [&](const Array& x) { return subtract(x, low, {.dtype = int64}); };
+  const Array table =
+      backend(candidates.device()).full(static_cast<std::int64_t>(span) + 2, invert);
+  set_item(table, {{distance(candidates)}}, !invert);
+  const Array places = distance(elements);
+  minimum(view_as(places, uint64), span + 1, {.out = view_as(places, uint64)});
+  return take(table, places);
+}
+
 }  // namespace
 
 UniqueResult unique(const Array& x, const UniqueOptions& options) {
@@ -44,7 +55,8 @@ UniqueResult unique(const Array& x, const UniqueOptions& options) {
   if (by_slices) {
     const Array rows =
         items.reshape({count, detail::element_count(std::span(items.shape()).subspan(1))});
-    order = row_order(rows);
+    order =
+        rows.shape(1) == 0 ? backend(x.device()).arange(count) : lexsort(unstack(fliplr(rows), 1));
     sorted = take(rows, order, 0);
   } else if (options.return_index || options.return_inverse) {
     order = argsort(items);
@@ -76,9 +88,48 @@ Array isin(const Input& x, const Input& candidates, bool invert) {
   // int64 and uint64 would promote to floats. Wrapping finds the one candidate that can be equal.
   const bool integers = detail::is_integer(elements.dtype()) && detail::is_integer(given.dtype());
   const DType dtype = integers ? given.dtype() : result_type({elements, given});
+  constexpr std::int64_t few = 8;
+  if (given.size() <= few) {
+    const Array found = elements == given[0];
+    for (std::int64_t i = 1; i < given.size(); ++i) found |= elements == given[i];
+    return invert ? !found : found;
+  }
+  if (Array found = integers ? look_up_in_table(elements, given, invert) : Array{}; found.defined())
+    return found;
   const Array sorted = sort(asarray(given, dtype));
   const Array place = searchsorted(sorted[Slice{0, -1}], asarray(elements, dtype));
   return (invert ? not_equal : equal)(take(sorted, place), elements);
+}
+
+Intersection intersect1d(const Array& a, const Array& b, bool assume_unique) {
+  const auto distinct = [&](const Array& x) -> UniqueResult {
+    if (!assume_unique) return unique(x, {.return_index = true});
+    return {x.reshape(-1), backend(x.device()).arange(x.size()), {}, {}};
+  };
+  const UniqueResult first = distinct(a);
+  const UniqueResult second = distinct(b);
+  const Array both = concat({first.values, second.values});
+  const Array order = argsort(both);
+  const Array sorted = take(both, order);
+  const Array pairs = flatnonzero(sorted[Slice{1}] == sorted[Slice{0, -1}]);
+  const Array sources = concat({first.indices, second.indices});
+  return {take(sorted, pairs), take(sources, take(order, pairs)),
+          take(sources, take(order, pairs + 1))};
+}
+
+Array union1d(const Array& a, const Array& b) { return unique(concat({a, b}, {})).values; }
+
+Array setxor1d(const Array& a, const Array& b, bool assume_unique) {
+  const Array sorted =
+      sort(assume_unique ? concat({a, b}, {}) : concat({unique(a).values, unique(b).values}));
+  const Array is_alone = starts_of_runs(sorted, false);
+  is_alone[Slice{0, -1}] &= is_alone[Slice{1}];
+  return sorted[is_alone];
+}
+
+Array setdiff1d(const Array& a, const Array& b, bool assume_unique) {
+  const Array values = assume_unique ? a.reshape(-1) : unique(a).values;
+  return values[isin(values, b, true)];
 }
 
 }  // namespace corewise

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/compose.hpp"
+#include "api/streamed_variance.hpp"
 #include "operation/mistakes.hpp"
 
 namespace corewise {
@@ -17,8 +18,8 @@ using detail::pick;
 using detail::reduced_shape;
 
 /// The sum of `x` over its number of elements less `correction`, as `dtype`.
-Array average(std::string_view function, const Array& x, DType dtype, const ReduceOptions& options,
-              double correction) {
+Array divided_sum(std::string_view function, const Array& x, DType dtype,
+                  const ReduceOptions& options, double correction) {
   const Dims axes = detail::selected_axes(function, options.axis, x.shape().size());
   detail::check_out(function, options.out, reduced_shape(x.shape(), axes, options.keepdims));
   if (options.initial) fail<TypeError>(function, "takes no initial");
@@ -41,15 +42,18 @@ Array average(std::string_view function, const Array& x, DType dtype, const Redu
 
 Array variance(std::string_view function, const Array& x, const ReduceOptions& options,
                double correction) {
+  if (Array found = detail::streamed_variance(function, x, options, correction, false);
+      found.defined())
+    return found;
   const DType dtype = options.dtype.value_or(as_inexact(x.dtype()));
   const ReduceOptions centred{.axis = options.axis, .keepdims = true, .where = options.where};
-  Array squares = x - average(function, x, dtype == float16 ? float32 : dtype, centred, 0);
+  Array squares = x - divided_sum(function, x, dtype == float16 ? float32 : dtype, centred, 0);
   if (detail::is_complex(squares.dtype())) {
     squares = square(real(squares)) + square(imag(squares));
   } else {
     squares *= squares;
   }
-  return average(function, squares, detail::real_dtype(dtype), options, correction);
+  return divided_sum(function, squares, detail::real_dtype(dtype), options, correction);
 }
 
 }  // namespace
@@ -61,7 +65,7 @@ Array ptp(const Array& x, const Axes& axis, bool keepdims) {
 }
 
 Array mean(const Array& x, const ReduceOptions& options) {
-  return average("mean", x, options.dtype.value_or(as_inexact(x.dtype())), options, 0);
+  return divided_sum("mean", x, options.dtype.value_or(as_inexact(x.dtype())), options, 0);
 }
 
 Array var(const Array& x, const ReduceOptions& options, double correction) {

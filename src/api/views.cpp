@@ -159,6 +159,35 @@ Array flip(const Array& x, const Axes& axes) {
 
 Array atleast_1d(const Array& x) { return x.ndim() >= 1 ? x : x[newaxis]; }
 Array atleast_2d(const Array& x) { return x.ndim() >= 2 ? x : atleast_1d(x)[newaxis]; }
+Array atleast_3d(const Array& x) { return x.ndim() >= 3 ? x : atleast_2d(x)[{ellipsis, newaxis}]; }
+
+Array rollaxis(const Array& x, std::int64_t axis, std::int64_t start) {
+  const std::int64_t from = detail::axis_of("rollaxis", x, axis);
+  const std::int64_t to = start == x.ndim() ? start : detail::axis_of("rollaxis", x, start);
+  return moveaxis(x, from, from < to ? to - 1 : to);
+}
+
+Array rot90(const Array& x, std::int64_t k, const Dims& axes) {
+  if (axes.size() != 2) fail<ValueError>("rot90", "wants two axes, got ", axes);
+  const Dims plane = detail::normalize_axes("rot90", axes, x.shape().size());
+  switch (k & 3) {
+    case 1: return swapaxes(flip(x, plane[1]), plane[0], plane[1]);
+    case 2: return flip(x, plane);
+    case 3: return swapaxes(flip(x, plane[0]), plane[0], plane[1]);
+    default: return x[ellipsis];
+  }
+}
+
+std::vector<Array> hsplit(const Array& x, const Cuts& cuts) {
+  return split(x, cuts, x.ndim() > 1 ? 1 : 0);
+}
+
+std::vector<Array> vsplit(const Array& x, const Cuts& cuts) {
+  if (x.ndim() < 2) fail<ValueError>("vsplit", "needs two dimensions, got shape ", x.shape());
+  return split(x, cuts, 0);
+}
+
+std::vector<Array> dsplit(const Array& x, const Cuts& cuts) { return split(x, cuts, 2); }
 
 std::vector<Array> unstack(const Array& x, std::int64_t axis) {
   const std::size_t place = normalize_axis("unstack", axis, x.shape().size());

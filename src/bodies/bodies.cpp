@@ -22,6 +22,10 @@ Operation bodies::routine(std::string_view name, std::string_view summary,
   return operation;
 }
 
-std::vector<Operation> builtins_with_bodies() { return bodies::linalg_rows(); }
+std::vector<Operation> builtins_with_bodies() {
+  std::vector<Operation> rows = bodies::linalg_rows();
+  for (Operation& row : bodies::ufunc_rows()) rows.push_back(std::move(row));
+  return rows;
+}
 
 }  // namespace corewise::detail

@@ -18,5 +18,6 @@ Operation routine(std::string_view name, std::string_view summary, std::string_v
                   std::string_view pattern, TracedBody body, CustomRule::Push push = {});
 
 std::vector<Operation> linalg_rows();
+std::vector<Operation> ufunc_rows();
 
 }  // namespace corewise::detail::bodies

@@ -37,6 +37,7 @@ inline DType dtype_for(char letter, DType dtype) {
     case '?': return bool_;
     case 'i': return int64;
     case 'j': return int32;
+    case 'B': return uint8;
     case 'U': return uint64;
     case 'D': return float64;
     case 'Z': return complex128;

@@ -25,17 +25,6 @@ DTypes loop_for(DType dtype, std::string_view pattern) {
   return loop;
 }
 
-std::vector<DTypes> loops_for(std::string_view kinds, std::string_view pattern) {
-  std::vector<DTypes> loops;
-  for (const DType dtype : all_dtypes) {
-    if (std::ranges::count(kinds, kind(dtype)) == 0) continue;
-    // A pattern with no 'T' gives the same loop each time.
-    const DTypes loop = loop_for(dtype, pattern);
-    if (loops.empty() || loops.back() != loop) loops.push_back(loop);
-  }
-  return loops;
-}
-
 Operation ufunc(const UfuncRow& row) {
   const std::vector<std::string_view> inputs(row.inputs(), "()");
   std::vector<DTypes> loops = loops_for(row.kinds, row.pattern);
@@ -50,6 +39,16 @@ Operation ufunc(const UfuncRow& row) {
           .loops = std::move(loops),
           .promotion = row.promotion,
           .computation = {PrimitiveId::map, row.id}};
+}
+
+/// A ufunc that computes as another does, in fewer dtypes.
+Operation narrowed(std::string_view name, std::string_view summary, UfuncId formula,
+                   std::vector<DTypes> loops) {
+  Operation operation = ufunc(row_of(formula));
+  operation.name = name;
+  operation.summary = summary;
+  operation.loops = std::move(loops);
+  return operation;
 }
 
 Operation over_cores(std::string_view name, std::string_view signature, std::string_view pattern,
@@ -100,6 +99,11 @@ Operation rectangular(Operation operation) {
 std::vector<Operation> rows() {
   using enum PrimitiveId;
   return {
+      narrowed("fabs", "The magnitude of a real number, as a float.", UfuncId::abs,
+               loops_for(kinds::floats, "T->T")),
+      narrowed("float_power", "As pow, in float64 or complex128.", UfuncId::pow,
+               {loop_for(float64, "TT->T"), loop_for(complex128, "TT->T")}),
+
       over_cores("copy", "()->()", "T->T", {copy}),
       over_cores("arange", "->(n)", "->i", {iota}),
       over_cores("nonzero", "(n)->(m)", "?->i", {nonzero}),
@@ -159,6 +163,7 @@ constexpr auto aliases = std::to_array<std::pair<const char*, const char*>>({
     {"absolute", "abs"},
     {"conjugate", "conj"},
     {"invert", "bitwise_invert"},
+    {"bitwise_not", "bitwise_invert"},
     {"radians", "deg2rad"},
     {"degrees", "rad2deg"},
     {"arcsin", "asin"},
@@ -232,6 +237,17 @@ const Table& table() {
 }
 
 }  // namespace
+
+std::vector<DTypes> loops_for(std::string_view kinds, std::string_view pattern) {
+  std::vector<DTypes> loops;
+  for (const DType dtype : all_dtypes) {
+    if (std::ranges::count(kinds, kind(dtype)) == 0) continue;
+    // A pattern with no 'T' gives the same loop each time.
+    const DTypes loop = loop_for(dtype, pattern);
+    if (loops.empty() || loops.back() != loop) loops.push_back(loop);
+  }
+  return loops;
+}
 
 std::vector<DTypes> linalg_loops(std::string_view pattern) {
   std::vector<DTypes> loops = loops_for(kinds::inexact, pattern);

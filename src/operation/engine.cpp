@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <corewise/backends.hpp>
+#include <corewise/detail/host_views.hpp>
 #include <corewise/errors.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -329,6 +330,8 @@ bool is_traced(const Array& array) {
   return array.state().traced != Traced::no ||
          (recorder != nullptr && recorder->holds(array.state()));
 }
+
+bool is_eager() { return recorder == nullptr && explanation == nullptr; }
 
 bool is_explaining() { return explanation != nullptr; }
 

@@ -102,7 +102,6 @@ constexpr auto mistake_rows = std::to_array<MistakeRow>({
      "where(arange(largest) < n, x, 0)"},
     {"setting", "to take an axis, a count or a setting from",
      "pass a plain number that the body closes over, or one that comes from a shape"},
-    {"roll", "to take a shift from", "write x[(arange(len(x)) - shift) % len(x)]"},
     {"nonzero", "to tell how many positions there are",
      "write argmax(mask) for the first, count_nonzero(mask) for their number, or "
      "where(mask, a, b) to choose"},

@@ -22,8 +22,7 @@ std::int64_t next_operation_id() {
 }
 
 std::optional<Scalar> Operation::identity() const {
-  if (computation.id != PrimitiveId::map) return std::nullopt;
-  switch (row_of(computation.ufunc).reduces) {
+  switch (computation.id == PrimitiveId::map ? row_of(computation.ufunc).reduces : reduces) {
     case Reduces::from_zero: return 0;
     case Reduces::from_one: return 1;
     case Reduces::from_all_bits: return -1;

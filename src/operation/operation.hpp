@@ -60,6 +60,9 @@ struct Operation {
   /// Whether `compose` serves a call better than the program would. Empty for never.
   std::function<bool(const Backend&, const Geometry&)> prefers_to_compose = {};
 
+  /// Set for a binary built-in with a body, if that is associative and commutative.
+  Reduces reduces = Reduces::unset;
+
   /// Its derivative, if that is not the one of its primitive or its trace.
   std::shared_ptr<const CustomRule> derivative = {};
 
@@ -74,6 +77,9 @@ struct Operation {
   /// For messages: "input 0", "output 1".
   std::string operand_name(std::size_t operand) const;
 };
+
+/// A loop for each dtype of these kinds. `pattern` has a letter for each operand, as in `UfuncRow`.
+std::vector<DTypes> loops_for(std::string_view kinds, std::string_view pattern);
 
 /// A loop for each dtype that linalg computes in. `pattern` has a letter for each operand: 'T' for
 /// that dtype, 'R' for its real part, 'C' for its complex form, 'i' for int64 and 'j' for int32.

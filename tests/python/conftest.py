@@ -43,6 +43,7 @@ ALSO_ON = {
     "derivatives": ["disk"],
     "optimize": ["disk"],
     "everyday_edges": [],
+    "everyday_functions": ["disk", "tiny"],
     "random_programs": [],
     "traced_meaning": [],
     "traced_numbers": [],

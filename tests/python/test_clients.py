@@ -26,8 +26,8 @@ LABELS = (X[:, 0] + X[:, 1] > 0) + (X[:, 2] > 1).astype(int)
 GAPPY = numpy.where(rng.random(X.shape) < 0.1, numpy.nan, X)
 
 
-def agrees(xp, code, **names):
-    """`code` sees the data as x, y and gappy. Its results must be our arrays."""
+def agrees(xp, code, adopt=lambda x: x, **names):
+    """`code` sees the data as x, y and gappy. Its results must be our arrays, once adopted."""
 
     def run(np):
         data = {"x": np.array(X), "y": np.array(LABELS), "gappy": np.array(GAPPY)}
@@ -35,7 +35,15 @@ def agrees(xp, code, **names):
         return results if isinstance(results, tuple) else (results,)
 
     for got, wanted in zip(run(xp), run(numpy), strict=True):
-        assert_same(got, numpy.asarray(wanted), ulps=1e4)
+        assert_same(adopt(got), numpy.asarray(wanted), ulps=1e4)
+
+
+def agrees_by_the_array_api(backend, code, **names):
+    """These libraries take a host array for one of NumPy's, and may answer with those."""
+    if not (info := corewise.backends()[backend]).available:
+        pytest.skip(info.reason)
+    xp = corewise.backend(backend)
+    agrees(xp, code, xp.asarray if backend == "native" else lambda x: x, **names)
 
 
 def labelled(values):
@@ -101,8 +109,8 @@ def test_xarray_shows_our_arrays_and_takes_a_gufunc(xp):
         "vq.kmeans(x, x[:3]) + vq.kmeans2(x, x[:3], minit='matrix')",
     ],
 )
-def test_scipy(xp, code):
-    agrees(xp, code, special=special, stats=stats, vq=vq)
+def test_scipy(code):
+    agrees_by_the_array_api("native", code, special=special, stats=stats, vq=vq)
 
 
 @pytest.mark.parametrize(
@@ -121,12 +129,8 @@ def test_scipy(xp, code):
 )
 @pytest.mark.parametrize("backend", ["native", "opencl"])
 def test_scikit_learn(backend, code):
-    if not (info := corewise.backends()[backend]).available:
-        pytest.skip(info.reason)
     with sklearn.config_context(array_api_dispatch=True):
-        agrees(
-            corewise.backend(backend), code, PCA=PCA, Ridge=Ridge, LDA=LinearDiscriminantAnalysis
-        )
+        agrees_by_the_array_api(backend, code, PCA=PCA, Ridge=Ridge, LDA=LinearDiscriminantAnalysis)
 
 
 def test_matplotlib_draws_the_same_picture(xp):

@@ -335,7 +335,7 @@ def with_rule(rule):
         (lambda: np.grad(lambda x: np.sum(np.linalg.qr(x, "raw")[1]))(E2), TypeError, '"raw"'),
         (lambda: np.grad(lambda x: x.view("f")[0])(np.ones(2)), TypeError, "view of float64"),
         (lambda: np.grad(closing_over)(1.0), TypeError, "closes over"),
-        (lambda: np.grad(numpy.poly)(np.ones(2)), TypeError, "grad: NumPy: a traced array"),
+        (lambda: np.grad(numpy.array2string)(np.ones(2)), TypeError, "grad: NumPy: a traced array"),
         (lambda: np.custom_vjp(np.sin)(1.0), TypeError, "defvjp"),
         (lambda: with_rule(lambda x, t: t[0]), TypeError, "a pair"),
         (lambda: with_rule(lambda x, t: (x[0], t[0][0])), ValueError, r"must have shape \(2,\)"),

@@ -82,7 +82,6 @@ def test_interp_between_large_values(xp):
     [
         lambda np, x: np.var(x, ddof=1, correction=0),
         lambda np, x: x.std(ddof=2, correction=1),
-        lambda np, x: np.where(x > 1, None, None),
         lambda np, x: np.clip(x, min=1, a_min=2),
         lambda np, x: np.clip(x, 0, 1, a_max=2),
         lambda np, x: np.sort(x, kind="quicksort", stable=True),

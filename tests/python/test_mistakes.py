@@ -134,11 +134,10 @@ mistake("arange", "largest size")(lambda x, i: np.arange(i))
 mistake("numpy.zeros", "largest size")(lambda x, i: numpy.zeros(i))
 mistake("use as an integer", "largest size")(lambda x, i: [0] * i)
 mistake("sum", "plain number")(lambda x, i: x.sum(axis=i))
-mistake("roll", "% len(x)")(lambda x, i: np.roll(x, i))
 mistake("numpy.array", "Corewise's array(")(lambda x, i: numpy.array([x[0], x[1]]))
 mistake("numpy.asarray", "Corewise's array(")(lambda x, i: numpy.asarray(x))
 mistake("TABLE.take", "NumPy's arrays too")(lambda x, i: TABLE.take(i))
-mistake("numpy.unwrap", "outside the body")(lambda x, i: numpy.unwrap(x))
+mistake("numpy.array2string", "outside the body")(lambda x, i: numpy.array2string(x))
 mistake("scipy.linalg.toeplitz", "outside the body")(lambda x, i: scipy.linalg.toeplitz(x))
 mistake("scipy.special.airy", "outside the body")(lambda x, i: scipy.special.airy(x))
 mistake("nonzero", "argmax(mask)")(lambda x, i: np.nonzero(x))
@@ -284,7 +283,7 @@ def repeated(x, i):
         (lambda x, i: x[x > 0].sum(), lambda x, i: np.sum(x, where=x > 0)),
         (lambda x, i: TABLE[i], lambda x, i: np.asarray(TABLE)[i]),
         (lambda x, i: i in (0, 2), lambda x, i: np.isin(i, (0, 2))),
-        (lambda x, i: numpy.roll(x, i), lambda x, i: x[(np.arange(len(x)) - i) % len(x)]),
+        (lambda x, i: numpy.roll(x, i), lambda x, i: np.roll(x, i)),
         (lambda x, i: numpy.bincount((x > 0) + i, minlength=4), counted),
         (lambda x, i: numpy.repeat(x, [i, 3 - i, 1, 0]), repeated),
         (lambda x, i: sum(range(i + 2)), lambda x, i: np.fori_loop(0, i + 2, np.add, 0 * i)),

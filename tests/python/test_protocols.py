@@ -91,8 +91,11 @@ def test_buffers():
 
 
 def test_a_mask_is_never_dropped_unasked():
+    masked = numpy.ma.array([1, 2], mask=[0, 1])
+    assert cw.sum(masked) == 1
+    assert (cw.ones(2) + masked).mask.tolist() == [False, True]
     with pytest.raises(TypeError, match="MaskedArray"):
-        cw.sum(numpy.ma.array([1, 2], mask=[0, 1]))
+        corewise.backend("disk").sum(masked)
 
 
 @pytest.mark.parametrize(
@@ -120,6 +123,11 @@ def test_a_mask_is_never_dropped_unasked():
         "numpy.transpose(a)",
         "numpy.amax(a)",
         "numpy.round(a)",
+        "numpy.histogram(a, 2)[0]",
+        "numpy.modf(a)[1]",
+        "numpy.add.reduceat(a, [0])",
+        "numpy.take(a, [9], mode='clip')",
+        "numpy.block([[a, a]])",
     ],
 )
 def test_numpy_hands_its_calls_to_us(xp, code):
@@ -130,12 +138,9 @@ def test_numpy_hands_its_calls_to_us(xp, code):
 @pytest.mark.parametrize(
     "code",
     [
-        "numpy.histogram(a, 2)[0]",
-        "numpy.modf(a)[1]",
-        "numpy.add.reduceat(a, [0])",
-        "numpy.take(a, [9], mode='clip')",
         "numpy.fft.fft(a)",
-        "numpy.block([[a, a]])",
+        "numpy.char.mod('%d', a)",
+        "numpy.frompyfunc(abs, 1, 1)(a)",
     ],
 )
 def test_numpy_itself_runs_what_we_lack(code):

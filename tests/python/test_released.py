@@ -35,7 +35,9 @@ def test_names_and_parameters_stay(release, backend):
     released = ({} if backend == ".dask" else release["common"]) | release.get(name, {})
     now = surface(importlib.import_module(name), names={x for x in released if "." not in x})
     assert released.keys() <= now.keys()
-    changed = [x for x, old in released.items() if old and not takes_every_old_call(old, now[x])]
+    # Python itself calls the special methods, some of which are slots with no signature.
+    kept = {x: old for x, old in released.items() if old and (now[x] or not x.endswith("__"))}
+    changed = [x for x, old in kept.items() if not takes_every_old_call(old, now[x])]
     # Its defaults of None made where(mask, None, None) mean nonzero(mask), which was wrong.
     assert set(changed) <= {"where"}
 

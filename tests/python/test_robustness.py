@@ -13,6 +13,7 @@ import numpy
 import pytest
 
 import corewise.native as cw
+from corewise._namespace import NUMPYS
 
 
 def run_child(*arguments):
@@ -56,7 +57,7 @@ def odd_arguments():
         cw.broadcast_to(cw.ones(1, "f2"), (2, 2)),
         cw.ones(3)[::-1],
         cw.ones(2).sum(),
-        cw.ndarray.__new__(cw.ndarray),
+        cw.ndarray(0),
         numpy.ones(2, ">f4"),
         numpy.array(["x"]),
     ]
@@ -104,6 +105,7 @@ def call_everything(calls):
         "__delattr__",
         "dtype",
     }
+    skipped |= {"savetxt", "tofile", "dump", *NUMPYS}
     owners = [cw, cw.linalg, cw.ndarray, cw.add, cw.subtract, cw.negative, cw.random.default_rng(0)]
     for owner in owners:
         for name in sorted(set(dir(owner)) - skipped):
@@ -137,8 +139,9 @@ def test_files(tmp_path):
     with (tmp_path / "x.npy").open("rb") as file:
         assert cw.load(file).shape == (1, 2)
     numpy.save(tmp_path / "text-\udcff.npy", ["a"])
+    assert cw.load(tmp_path / "text-\udcff.npy").tolist() == ["a"]
     with pytest.raises(ValueError, match=r"text-.*\.npy"):
-        cw.load(tmp_path / "text-\udcff.npy")
+        cw.load(tmp_path / "text-\udcff.npy", device="disk")
     with pytest.raises(FileNotFoundError, match="absent"):
         cw.load(tmp_path / "absent")
 

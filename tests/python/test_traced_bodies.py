@@ -179,16 +179,20 @@ def test_every_ufunc_gives_what_it_does_when_called(xp, dtype):
     calls = []
     for ufunc in sorted(ufuncs, key=lambda f: f.__name__):
         try:
-            calls.append((ufunc, on_host(ufunc(*(x, y)[: ufunc.nin]))))
+            results = as_tuple(ufunc(*(x, y)[: ufunc.nin]))
         except (TypeError, ValueError):
             continue
+        calls += [(ufunc, i, on_host(result)) for i, result in enumerate(results)]
 
     for start in range(0, len(calls), 30):
         some = calls[start : start + 30]
-        body = lambda *xy, some=some: tuple(f(*xy[: f.nin]) for f, _ in some)  # noqa: E731
+
+        def body(*xy, some=some):
+            return tuple(as_tuple(f(*xy[: f.nin]))[i] for f, i, _ in some)
+
         gufunc = xp.gufunc("(),()->" + ",".join(["()"] * len(some)))(body)
         for _ in range(2):
-            for got, (ufunc, wanted) in zip(as_tuple(gufunc(x, y)), some, strict=True):
+            for got, (ufunc, _, wanted) in zip(as_tuple(gufunc(x, y)), some, strict=True):
                 got = on_host(got)
                 error = 4 * numpy.finfo(dtype).eps if dtype.kind == "c" else 0
                 numpy.testing.assert_allclose(got, wanted, error, strict=True, err_msg=str(ufunc))

@@ -23,7 +23,7 @@ inline Array arange(Scalar stop) { return COREWISE_HOME.arange(stop); }
 inline Array arange(Scalar start, Scalar stop, Scalar step = 1, std::optional<DType> dtype = {}) {
   return COREWISE_HOME.arange(start, stop, step, dtype);
 }
-inline Array linspace(Scalar start, Scalar stop, std::int64_t count = 50,
+inline Array linspace(const Input& start, const Input& stop, std::int64_t count = 50,
                       const LinspaceOptions& options = {}) {
   return COREWISE_HOME.linspace(start, stop, count, options);
 }
@@ -31,6 +31,33 @@ inline Array logspace(const Input& start, const Input& stop, std::int64_t count 
                       const LogspaceOptions& options = {}) {
   return COREWISE_HOME.logspace(start, stop, count, options);
 }
+inline Array geomspace(const Input& start, const Input& stop, std::int64_t count = 50,
+                       const LinspaceOptions& options = {}) {
+  return COREWISE_HOME.geomspace(start, stop, count, options);
+}
+inline Array tri(std::int64_t rows, std::optional<std::int64_t> columns = {}, std::int64_t k = 0,
+                 DType dtype = float64) {
+  return COREWISE_HOME.tri(rows, columns, k, dtype);
+}
+inline Array indices(const Dims& shape, DType dtype = int64) {
+  return COREWISE_HOME.indices(shape, dtype);
+}
+inline std::vector<Array> tril_indices(std::int64_t rows, std::int64_t k = 0,
+                                       std::optional<std::int64_t> columns = {}) {
+  return COREWISE_HOME.tril_indices(rows, k, columns);
+}
+inline std::vector<Array> triu_indices(std::int64_t rows, std::int64_t k = 0,
+                                       std::optional<std::int64_t> columns = {}) {
+  return COREWISE_HOME.triu_indices(rows, k, columns);
+}
+inline std::vector<Array> diag_indices(std::int64_t n, std::int64_t ndim = 2) {
+  return COREWISE_HOME.diag_indices(n, ndim);
+}
+inline Array bartlett(std::int64_t length) { return COREWISE_HOME.bartlett(length); }
+inline Array blackman(std::int64_t length) { return COREWISE_HOME.blackman(length); }
+inline Array hamming(std::int64_t length) { return COREWISE_HOME.hamming(length); }
+inline Array hanning(std::int64_t length) { return COREWISE_HOME.hanning(length); }
+inline Array kaiser(std::int64_t length, double beta) { return COREWISE_HOME.kaiser(length, beta); }
 inline Array array(const detail::Nested& values, std::optional<DType> dtype = {}) {
   return COREWISE_HOME.array(values, dtype);
 }

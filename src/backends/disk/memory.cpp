@@ -5,9 +5,13 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string_view>
+#include <vector>
 
+#include "backends/disk/job.hpp"
 #include "backends/disk/settings.hpp"
 #include "backends/disk/storage/file_block.hpp"
+#include "backends/disk/tiling.hpp"
 #include "core/long_call.hpp"
 #include "operation/recorder.hpp"
 
@@ -42,6 +46,17 @@ Buffer DiskMemory::allocate(std::int64_t bytes) const {
 /// What stays in the cache. Under a small limit it goes to scratch files, in pieces worth writing.
 std::int64_t DiskMemory::working_bytes() const {
   return std::max<std::int64_t>(cache_room() / 4, 4 << 20);
+}
+
+void DiskMemory::for_each_tile(std::string_view function, const std::vector<Array>& arrays,
+                               double bytes_each, const TileFunction& use) const {
+  const DiskJob job(function);
+  require_room(function, 2048, "for a few elements");
+  const Tiling tiling(arrays[0].shape(), arrays, {static_cast<double>(room()), bytes_each});
+  tiling.run(arrays, [&](const Box& box, const Arrays& tiles) {
+    use(box.start, box.shape, tiles);
+    return Writes{};
+  });
 }
 
 Buffer DiskMemory::adopt(void* /*block*/, std::shared_ptr<const void> /*owner*/) const {

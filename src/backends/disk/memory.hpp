@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <string_view>
+#include <vector>
 
 #include "api/npy.hpp"
 #include "core/array_state.hpp"
@@ -10,7 +12,7 @@
 namespace corewise::detail::disk {
 
 /// Its handles point to a `DiskBlock` each. The functions for `.npy` files are in user_files.cpp.
-class DiskMemory final : public FileMemory, public LimitedMemory {
+class DiskMemory final : public FileMemory, public StreamedMemory {
  public:
   bool is_host() const override { return false; }
   Sharing sharing(void* a, void* b) const override;
@@ -19,6 +21,8 @@ class DiskMemory final : public FileMemory, public LimitedMemory {
   void read(Address from, void* to, std::int64_t bytes) const override;
   void write(const void* from, Address to, std::int64_t bytes) const override;
   std::int64_t working_bytes() const override;
+  void for_each_tile(std::string_view function, const std::vector<Array>& arrays, double bytes_each,
+                     const TileFunction& use) const override;
 
   Array load_in_place(const std::shared_ptr<InputFile>& file) const override;
   bool save_by_naming(ReplacingFile& file, const NpyHeader& header, const Array& x) const override;

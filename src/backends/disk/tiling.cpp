@@ -8,6 +8,9 @@
 #include <optional>
 #include <utility>
 
+#include "backends/disk/memory.hpp"
+#include "backends/disk/storage/block.hpp"
+
 namespace corewise::detail::disk {
 namespace {
 
@@ -16,6 +19,16 @@ constexpr double long_run = 64 << 10;
 
 bool varies(const Array& x, std::size_t axis) {
   return x.shape()[axis] > 1 && x.strides()[axis] != 0;
+}
+
+/// The most positions along the axis that a chunk of some operand holds.
+std::int64_t chunk_along(const Arrays& operands, std::size_t axis) {
+  std::int64_t longest = 1;
+  for (const Array& x : operands) {
+    if (!varies(x, axis) || !is_on_disk(x) || x.size() == 0) continue;
+    longest = std::max(longest, block_of(x).chunk_along(x.shape()[axis], x.strides()[axis]));
+  }
+  return longest;
 }
 
 /// Grows a tile from one position.
@@ -50,6 +63,7 @@ class Grower {
   /// As far toward `wanted` as the room allows. False if that is not at all.
   bool grow(std::size_t axis, std::int64_t wanted, double room) {
     const std::int64_t before = tile[axis];
+    if (wanted <= before) return false;
     const double least = bytes();
     ++tile[axis];
     const double more = (room - least) / std::max(bytes() - least, 1.0);
@@ -96,14 +110,20 @@ Tiling::Tiling(Dims shape, const Arrays& operands, const Wishes& wishes)
   const double least = grower.bytes();
   const double room = 2 * least <= wishes.room ? wishes.room / 2 : wishes.room;
   overlaps_ = room < wishes.room;
+  // A chunk that several tiles cut through would be read for each of them.
+  for (std::size_t axis = shape_.size(); axis-- > 0;)
+    grower.grow(axis, chunk_along(operands, axis), room);
   const std::size_t first_long = shape_.size() - wishes.long_axes;
   for (std::size_t axis = first_long; axis < shape_.size(); ++axis) grower.grow(axis, 64, room / 4);
   grower.lengthen_runs(room);
   const double ample = std::min(room, std::max<double>(ample_tile, 16 * least));
   for (std::size_t axis = shape_.size(); axis-- > 0;) grower.grow(axis, shape_[axis], ample);
   tile_ = grower.tile;
-  for (std::size_t axis = 0; axis < shape_.size(); ++axis)
+  for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+    const std::int64_t chunk = chunk_along(operands, axis);
+    if (chunk < tile_[axis] && tile_[axis] < shape_[axis]) tile_[axis] -= tile_[axis] % chunk;
     grid_.push_back(ceil_div(shape_[axis], tile_[axis]));
+  }
 
   // A tile is kept while the walk is along axes where its operand is broadcast.
   const auto bytes_that_change = [&](std::size_t axis) {

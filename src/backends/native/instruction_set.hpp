@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <complex>
 #include <corewise/dtype.hpp>
 #include <cstddef>
@@ -16,6 +17,17 @@ namespace corewise::detail::native {
 using CastFunction = void (*)(const std::byte* from, std::byte* to, std::int64_t count);
 /// Combines `count` contiguous elements, at least one, into `result`.
 using FoldFunction = void (*)(const std::byte* from, std::int64_t count, std::byte* result);
+
+/// Rows of elements of two inputs and an output, with any steps. The output is apart from each
+/// input, or exactly on it.
+struct Grid {
+  std::array<std::byte*, 3> data;
+  std::array<std::int64_t, 3> steps;
+  std::array<std::int64_t, 3> row_steps = {};
+  std::int64_t length;
+  std::int64_t rows = 1;
+};
+using GridFunction = void (*)(const Grid& grid);
 
 inline constexpr std::int64_t largest_order_in_lanes = 256;
 inline constexpr std::size_t most_lane_operands = 7;
@@ -38,6 +50,8 @@ struct InstructionSet {
   CastFunction (*cast)(DType from, DType to);
   /// Wants every operand contiguous.
   LoopFunction (*map)(UfuncId function, const DType* dtypes);
+  /// The same results for the commonest arithmetic, with no need to copy an operand first.
+  GridFunction (*arithmetic)(UfuncId function, DType dtype);
   /// As `map`, for the elementary functions of float32 and float64.
   LoopFunction (*elementary)(UfuncId function, DType dtype);
   FoldFunction (*fold)(UfuncId function, DType dtype);

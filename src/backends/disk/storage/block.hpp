@@ -35,6 +35,10 @@ class DiskBlock {
   /// To be called in a `DiskJob`, before it is written.
   virtual void prepare_to_change() {}
   virtual void move(const BlockMove& move) = 0;
+  /// For an axis of a view: how many positions lie in a chunk, which can only be read whole.
+  virtual std::int64_t chunk_along(std::int64_t /*extent*/, std::int64_t /*stride*/) const {
+    return 1;
+  }
 
   /// What a block's bytes are stored in, if other blocks can reach that too.
   struct Backing {

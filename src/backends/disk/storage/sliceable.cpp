@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,14 +20,24 @@ namespace {
 class Sliceable final : public DiskBlock {
  public:
   /// An array of no dimensions is taken for a vector of one element.
-  Sliceable(const Dims& shape, DType dtype, BoxAccess access, std::string identity)
+  Sliceable(const Dims& shape, DType dtype, BoxAccess access, std::string identity, Dims chunks)
       : storage_{std::move(identity), shape},
         shape_(shape.empty() ? Dims{1} : shape),
         strides_(row_major_strides(shape_, dtype)),
+        chunks_(std::move(chunks)),
         dtype_(dtype),
         access_(std::move(access)) {}
 
   std::optional<Backing> backing() const override { return storage_; }
+
+  std::int64_t chunk_along(std::int64_t extent, std::int64_t stride) const override {
+    // The view's axis may run through several of the array's. The outermost of those decides.
+    const std::int64_t step = std::abs(stride);
+    for (std::size_t k = 0; k < chunks_.size(); ++k) {
+      if ((extent - 1) * step >= strides_[k]) return ceil_div(chunks_[k] * strides_[k], step);
+    }
+    return 1;
+  }
 
   void move(const BlockMove& move) override {
     if (move.dtype == dtype_) {
@@ -93,6 +104,7 @@ class Sliceable final : public DiskBlock {
   Backing storage_;
   Dims shape_;
   Dims strides_;
+  Dims chunks_;  ///< Empty if it has none.
   DType dtype_;
   BoxAccess access_;
 };
@@ -101,11 +113,14 @@ class Sliceable final : public DiskBlock {
 }  // namespace disk
 
 Array open_sliceable(const Dims& shape, DType dtype, corewise::disk::Mode mode, BoxAccess access,
-                     std::string identity) {
+                     std::string identity, const Dims& chunks) {
   check_shape("open", shape, dtype);
-  return disk::array_over(
-      std::make_shared<disk::Sliceable>(shape, dtype, std::move(access), std::move(identity)),
-      dtype, shape, false, mode == corewise::disk::Mode::update);
+  Dims within;
+  for (std::size_t k = 0; chunks.size() == shape.size() && k < shape.size(); ++k)
+    within.push_back(std::max<std::int64_t>(std::min(chunks[k], shape[k]), 1));
+  return disk::array_over(std::make_shared<disk::Sliceable>(shape, dtype, std::move(access),
+                                                            std::move(identity), within),
+                          dtype, shape, false, mode == corewise::disk::Mode::update);
 }
 
 }  // namespace corewise::detail

@@ -97,12 +97,35 @@ LoopFunction mover_for(DType dtype) {
   return visit(dtype, []<class T>() -> LoopFunction { return move_indexed<sizeof(T), Gathering>; });
 }
 
+template <class T>
+void add_indexed(const Run& run) {
+  const Items values = run.operands[run.operand_count - 2];
+  Places(run.operands[run.operand_count - 1], run.operands)
+      .visit(run, run.count, [=](std::int64_t i, std::byte* place) {
+        *reinterpret_cast<T*>(place) +=
+            *reinterpret_cast<const T*>(values.data + (i * values.step));
+      });
+}
+
+/// For the dtypes in which counts and sums are commonly gathered. Null for others.
+LoopFunction adder_for(DType dtype) {
+  switch (dtype) {
+    case int32: return add_indexed<std::uint32_t>;  // Unsigned, so that it may wrap.
+    case int64: return add_indexed<std::uint64_t>;
+    case float32: return add_indexed<float>;
+    case float64: return add_indexed<double>;
+    default: return nullptr;
+  }
+}
+
 /// A scatter that combines each element with its value, or has no values and maps it.
 Answer prepare_update(const Request& request) {
   const Geometry& geometry = request.geometry;
   const DType stored = request.dtypes.back();
   const bool unary = geometry.inputs == geometry.layouts.back().core_shape.size();
   const DType computed = request.dtypes[unary ? geometry.inputs : geometry.inputs - 1];
+  if (ufunc_of(request) == UfuncId::add && computed == stored && adder_for(stored) != nullptr)
+    return accept(request, {.body = adder_for(stored), .cost = 2}, "one index after another");
   const DType dtype = working_dtype(computed);
   const Map map = find_map(ufunc_of(request), {dtype, dtype, dtype});
   const auto body = [=, fetch = Transfer(stored, computed, dtype),
@@ -140,6 +163,18 @@ void find_true(const Run& run) {
       const std::int64_t last = std::min(length, first + 32);
       constexpr std::array<std::byte, 32> none{};
       if (stride == 1 && last == first + 32 && std::memcmp(flags + first, &none, 32) == 0) continue;
+      if (stride == 1 && last == first + 32 && found + 32 <= wanted) {
+        // Eight flags at a time, where there is room for all of them.
+        for (std::int64_t i = first; i < last; i += 8) {
+          if (std::memcmp(flags + i, &none, 8) == 0) continue;
+#pragma GCC unroll 8
+          for (std::int64_t j = i; j < i + 8; ++j) {
+            positions[found] = j;
+            found += flags[j] != std::byte{0} ? 1 : 0;
+          }
+        }
+        continue;
+      }
       for (std::int64_t i = first; i < last && found < wanted; ++i) {
         positions[found] = i;  // Kept only if it counts, which spares a branch.
         found += flags[i * stride] != std::byte{0} ? 1 : 0;

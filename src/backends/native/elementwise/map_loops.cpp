@@ -1,10 +1,13 @@
 #include "backends/native/elementwise/map_loops.hpp"
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <corewise/errors.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <type_traits>
 
 #include "algorithm/elementary.hpp"
 #include "backends/native/instruction_set.hpp"
@@ -17,6 +20,22 @@ template <class Formula, class T, std::size_t... I>
 [[gnu::flatten]] void one_by_one(const Run& run) {
   const std::array in{reinterpret_cast<const T*>(run.operands[I].data)...};
   T* out = reinterpret_cast<T*>(run.operands[sizeof...(I)].data);
+  if constexpr (std::is_same_v<Formula, algorithm::Pow> && !std::is_floating_point_v<T>) {
+    // Nearly all powers are squares, which have a loop in vectors.
+    static const std::array<T, 64> twos = [] {
+      std::array<T, 64> all;
+      all.fill(T(2));
+      return all;
+    }();
+    bool are_squares = true;
+    for (std::int64_t i = 0; are_squares && i < run.count; i += std::ssize(twos)) {
+      const std::int64_t count = std::min(run.count - i, std::ssize(twos));
+      are_squares = std::memcmp(in[1] + i, twos.data(), count * sizeof(T)) == 0;
+    }
+    static const Map product = find_map(UfuncId::multiply, DTypes::filled(3, dtype_of<T>));
+    if (are_squares)
+      return product(run.operands[0].data, run.operands[0].data, run.operands[2].data, run.count);
+  }
   for (std::int64_t i = 0; i < run.count; ++i) {
     if constexpr (std::is_same_v<Formula, algorithm::Pow> && std::signed_integral<T>) {
       if (in[1][i] < 0) {

@@ -1,11 +1,19 @@
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <memory>
 #include <string>
+#include <utility>
 
+#include "backends/native/elementwise/grids.hpp"
 #include "backends/native/elementwise/map_loops.hpp"
 #include "backends/native/instruction_set.hpp"
 #include "backends/native/providers.hpp"
 #include "backends/native/runtime/loop.hpp"
+#include "backends/native/runtime/thread_pool.hpp"
 #include "backends/native/runtime/transfer.hpp"
+#include "core/shape.hpp"
 #include "table/primitives.hpp"
 
 namespace corewise::detail::native {
@@ -13,7 +21,65 @@ namespace {
 
 constexpr double copy_cost = 0.7;
 
+/// Whether the loop runs along rows that suit the cache and are not too short, with no cast or
+/// mask.
+bool suits_grids(const Request& request) {
+  const Geometry& geometry = request.geometry;
+  const Dims& shape = geometry.loop_shape;
+  const auto is_plain = [&](const Layout& layout) {
+    const bool is_transposed = shape.size() > 1 &&
+                               std::abs(layout.loop_strides.back()) >= cache_line &&
+                               element_count(shape) > 4096;
+    return layout.dtype == request.dtypes[0] && !is_transposed;
+  };
+  return !geometry.masked && (shape.size() <= 1 || shape.back() >= 4) &&
+         std::ranges::all_of(geometry.layouts, is_plain) &&
+         std::ranges::count(request.dtypes, request.dtypes[0]) == 3;
+}
+
+/// Takes the calls that one thread serves, and hands on the others.
+class GridKernel final : public Kernel {
+ public:
+  GridKernel(GridFunction compute, std::shared_ptr<const Kernel> threaded)
+      : compute_(compute), threaded_(std::move(threaded)) {}
+
+  void run(const Call& call) const override {
+    const Geometry& geometry = call.geometry;
+    const auto work = copy_cost * static_cast<double>(element_count(geometry.loop_shape));
+    constexpr double longest_without_checkpoint = 1e7;
+    if (work >= worth_threads && (available_threads() > 1 || work > longest_without_checkpoint))
+      return threaded_->run(call);
+    const auto strides = [&](std::size_t i) { return geometry.layouts[i].loop_strides.data(); };
+    for_each_grid(geometry.loop_shape,
+                  {call.addresses[0].host(), call.addresses[1].host(), call.addresses[2].host()},
+                  {strides(0), strides(1), strides(2)}, compute_);
+  }
+
+ private:
+  GridFunction compute_;
+  std::shared_ptr<const Kernel> threaded_;
+};
+
+Answer prepare_arithmetic(const Request& request, GridFunction compute) {
+  const auto body = [compute](const Run& run) {
+    const Items* const x = run.operands;
+    compute({.data = {x[0].data, x[1].data, x[2].data},
+             .steps = {x[0].step, x[1].step, x[2].step},
+             .length = run.count});
+  };
+  Accepted accepted =
+      accept(request, {.body = body, .cost = copy_cost, .granule = 16, .reads_first = true},
+             std::string(instruction_set().name) + " vectors");
+  accepted.kernel = std::make_shared<GridKernel>(compute, std::move(accepted.kernel));
+  return accepted;
+}
+
 Answer prepare_map(const Request& request) {
+  if (const GridFunction compute =
+          instruction_set().arithmetic(ufunc_of(request), request.dtypes[0]);
+      compute != nullptr && suits_grids(request)) {
+    return prepare_arithmetic(request, compute);
+  }
   DTypes dtypes;
   dtypes.append(request.dtypes);
   Map map = find_map(ufunc_of(request), dtypes);

@@ -1,5 +1,6 @@
 #include "algorithm/ordering.hpp"
 
+#include <array>
 #include <cmath>
 #include <corewise/view.hpp>
 #include <cstddef>
@@ -69,7 +70,17 @@ void argsort(const Run& run) {
 
 template <class T>
 void search(const Run& run) {
-  for (std::int64_t i = 0; i < run.count; ++i) {
+  constexpr std::int64_t group = 8;
+  std::int64_t i = 0;
+  for (; run.operands[0].step == 0 && i + group <= run.count; i += group) {
+    std::array<T, group> values;
+    for (std::int64_t j = 0; j < group; ++j) values[j] = *item<T>(run, 1, i + j);
+    const View<const T, 1> sorted = first_input<T>(run, 0);
+    const auto places = run.variant.upper ? algorithm::search_each<true>(sorted, values)
+                                          : algorithm::search_each<false>(sorted, values);
+    for (std::int64_t j = 0; j < group; ++j) *item<std::int64_t>(run, 2, i + j) = places[j];
+  }
+  for (; i < run.count; ++i) {
     *item<std::int64_t>(run, 2, i) =
         algorithm::search(first_input<T>(run, i), *item<T>(run, 1, i), run.variant.upper);
   }

@@ -25,9 +25,13 @@ void copy_sized(const std::byte* from, std::int64_t from_step, std::byte* to, st
     std::byte* const target = to + (row * rows.to_step);
     if (from_step == Size && to_step == Size) {
       std::memcpy(target, source, count * Size);
-    } else if (from_step == 0 && to_step == Size) {
-      std::fill_n(reinterpret_cast<Bytes*>(target), count,
-                  Bytes(*reinterpret_cast<const Bytes*>(source)));
+    } else if (from_step == 0 && to_step == Size && count * Size >= cache_line) {
+      std::array<Bytes, cache_line / Size> line;
+      line.fill(*reinterpret_cast<const Bytes*>(source));
+      const std::int64_t last = (count * Size) - cache_line;
+      for (std::int64_t at = 0; at < last; at += cache_line)
+        std::memcpy(target + at, &line, cache_line);
+      std::memcpy(target + last, &line, cache_line);
     } else {
 #pragma GCC unroll 4
       for (std::int64_t i = 0; i < count; ++i) {

@@ -62,6 +62,7 @@ struct Factor {
   /// The first `count` side by side: where they are, or else in `buffer`.
   const T* adjacent(std::int64_t count, T* buffer) const {
     if (step == 1) return data;
+#pragma GCC unroll 4
     for (std::int64_t i = 0; i < count; i += Parts)
       unroll<Parts>([&](int part) { buffer[i + part] = data[(i * step) + part]; });
     return buffer;
@@ -71,10 +72,9 @@ struct Factor {
 template <class T, int Parts>
 [[gnu::noinline]] Sums<T, Parts> sum_strided_block(Factor<T, Parts> a, Factor<T, Parts> b,
                                                    std::int64_t count) {
-  const Scratch scratch(2 * block<T> * sizeof(T));
-  T* const buffers = scratch.as<T>();
-  return sum_block<T, Parts>(a.adjacent(count, buffers), b.adjacent(count, buffers + block<T>),
-                             count);
+  std::array<std::array<T, block<T>>, 2> buffers;
+  return sum_block<T, Parts>(a.adjacent(count, buffers[0].data()),
+                             b.adjacent(count, buffers[1].data()), count);
 }
 
 template <class T, int Parts>

@@ -117,11 +117,15 @@ V in_vectors(algorithm::Atan2 /*formula*/, V y, V x) {
 template <class T, class V = Batch<T>>
   requires(has_fma)
 V in_vectors(algorithm::Pow /*formula*/, V x, V y) {
-  // Squares and roots are common, and should be correctly rounded.
+  // Squares, inverses and roots are common, and should be correctly rounded.
   const auto is_square = y == V(2);
   if (xsimd::all(is_square)) return x * x;
-  const auto is_root = (y == V(0.5)) & (x > V(0));
-  if (xsimd::all(is_root)) return square_root(x);
+  const auto is_inverse = y == V(-1);
+  if (xsimd::all(is_inverse)) return quotient(V(1), x);
+  const auto is_root = y == V(0.5);
+  // Adding zero turns -0 into 0.
+  const auto root = [&] { return square_root(x + V(0)); };
+  if (xsimd::all(is_root)) return root();
 
   const V shifted = y + V(rounder<T>);
   const auto is_whole = (shifted - V(rounder<T>) == y) & (abs(y) < V(rounder<T> / 4));
@@ -129,7 +133,8 @@ V in_vectors(algorithm::Pow /*formula*/, V x, V y) {
       (std::bit_cast<BitsOf<T>>(shifted) << ((8 * sizeof(T)) - 1)) & std::bit_cast<BitsOf<T>>(x);
   V result = flip_sign(positive_power(abs(x), y), odd_and_negative);
   result = only_where(is_moderate(x) & ((x > V(0)) | is_whole), result);
-  if (xsimd::any(is_root)) result = xsimd::select(is_root, square_root(x), result);
+  if (xsimd::any(is_root)) result = xsimd::select(is_root, root(), result);
+  if (xsimd::any(is_inverse)) result = xsimd::select(is_inverse, quotient(V(1), x), result);
   return xsimd::select(is_square, x * x, result);
 }
 
@@ -167,6 +172,11 @@ class ElementaryLoop {
     return std::bit_cast<Batch<W>>(__builtin_convertvector(values, Widened));
   }
 
+  /// A function of NaN alone is NaN, which the C library need not confirm.
+  static bool is_all_from_nan(Batch<W> result, const T* first, auto... others) {
+    return sizeof...(others) == 0 && !xsimd::any(xsimd::isnan(result) & ~xsimd::isnan(load(first)));
+  }
+
   [[gnu::noinline]] COREWISE_KERNEL static void run_vectors(Inputs in, T* out, std::int64_t count) {
     for (std::int64_t at = 0; at < count; at += width) {
       // The arithmetic is too long for the processor to look ahead to the next lines by itself.
@@ -174,7 +184,8 @@ class ElementaryLoop {
       __builtin_prefetch(out + at + (1024 / sizeof(T)), 1);
       const Batch<W> result = in_vectors<W>(Formula{}, load(in[I] + at)...);
       const Stored values = __builtin_convertvector(std::bit_cast<Widened>(result), Stored);
-      if (xsimd::any(xsimd::isnan(result))) [[unlikely]] {
+      if (xsimd::any(xsimd::isnan(result)) && !is_all_from_nan(result, (in[I] + at)...))
+          [[unlikely]] {
         mend({(in[I] + at)...}, std::bit_cast<std::array<T, width>>(values), out + at);
       } else {
         std::memcpy(out + at, &values, sizeof values);

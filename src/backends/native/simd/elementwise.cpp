@@ -45,13 +45,6 @@ void write(std::byte* data, std::int64_t i, T value) {
   }
 }
 
-// An output is either apart from each input or exactly on it, so iterations are independent.
-#ifdef __clang__
-#define COREWISE_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define COREWISE_INDEPENDENT _Pragma("GCC ivdep")
-#endif
-
 constexpr std::int64_t prefetch_lead = 2048;
 
 /// A loop of few instructions keeps enough lines in flight only if it asks for them early.

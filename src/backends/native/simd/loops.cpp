@@ -25,6 +25,7 @@ constinit const InstructionSet loops{
     .vector_bytes = vector_bytes,
     .cast = cast,
     .map = map,
+    .arithmetic = arithmetic,
     .elementary = elementary,
     .fold = fold,
     .widening_sum = widening_sum,

@@ -15,6 +15,13 @@
 #define COREWISE_KERNEL [[gnu::flatten]]
 #endif
 
+// An output is either apart from each input or exactly on it, so iterations are independent.
+#ifdef __clang__
+#define COREWISE_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define COREWISE_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 namespace corewise::detail::native::COREWISE_ISA {
 
 #if defined(__AVX512F__)
@@ -28,6 +35,7 @@ inline constexpr int vector_bytes = 16;
 // The members of InstructionSet.
 CastFunction cast(DType from, DType to);
 LoopFunction map(UfuncId function, const DType* dtypes);
+GridFunction arithmetic(UfuncId function, DType dtype);
 LoopFunction elementary(UfuncId function, DType dtype);
 FoldFunction fold(UfuncId function, DType dtype);
 FoldFunction widening_sum(DType dtype);

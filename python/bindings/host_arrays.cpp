@@ -1,0 +1,235 @@
+// Arrays in host memory, as a subclass of numpy.ndarray.
+//
+// NumPy's fields are the truth, since NumPy makes instances too, and changes shapes and flags in
+// place. The Array beside them owns the elements, and is made again whenever the two differ.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "array_classes.hpp"
+#include "numpy_api.hpp"
+
+namespace corewise::python {
+namespace {
+
+static_assert(sizeof(npy_intp) == sizeof(std::int64_t));
+
+/// They follow NumPy's.
+struct HostFields {
+  Array array;  ///< Undefined for a view until it is an operand, and for NumPy's own memory.
+  Device device;
+  bool may_write = false;  ///< Whether a flag that was cleared may be set again.
+};
+
+PyTypeObject* host_class = nullptr;
+Py_ssize_t fields_offset = 0;
+
+PyArrayObject* as_numpy(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+
+HostFields& fields_of(nb::handle array) {
+  return *reinterpret_cast<HostFields*>(reinterpret_cast<std::byte*>(array.ptr()) + fields_offset);
+}
+
+std::optional<DType> dtype_of_descriptor(const PyArray_Descr* descriptor) {
+  if (!PyArray_ISNBO(descriptor->byteorder)) return std::nullopt;
+  switch (descriptor->type_num) {
+    case NPY_BOOL: return bool_;
+    case NPY_BYTE: return int8;
+    case NPY_UBYTE: return uint8;
+    case NPY_SHORT: return int16;
+    case NPY_USHORT: return uint16;
+    case NPY_INT: return int32;
+    case NPY_UINT: return uint32;
+    case NPY_LONG:
+    case NPY_LONGLONG: return int64;
+    case NPY_ULONG:
+    case NPY_ULONGLONG: return uint64;
+    case NPY_HALF: return float16;
+    case NPY_FLOAT: return float32;
+    case NPY_DOUBLE: return float64;
+    case NPY_CFLOAT: return complex64;
+    case NPY_CDOUBLE: return complex128;
+    default: return std::nullopt;
+  }
+}
+
+PyObject* allocate_host_array(PyTypeObject* type, Py_ssize_t items) {
+  return as_slot_result([&] {
+    static const Device native("native");  // Not at import, which must work even if it cannot.
+    nb::object object = checked(PyType_GenericAlloc(type, items));
+    new (&fields_of(object)) HostFields{.array = {}, .device = native};
+    return object;
+  });
+}
+
+void deallocate_host_array(PyObject* self) {
+  // A callback of a weak reference may still read the elements.
+  const Array owner = std::move(fields_of(self).array);
+  PyArray_Type.tp_dealloc(self);
+  Py_DECREF(host_class);
+}
+
+/// An array that has come to hold strings, dates and the like turns into a plain one of NumPy's.
+void leave_to_numpy(nb::handle self) {
+  if (Array owner = std::move(fields_of(self).array);
+      owner.defined() && PyArray_BASE(as_numpy(self)) == nullptr) {
+    PyArray_SetBaseObject(as_numpy(self), make_opaque({std::move(owner)}).release().ptr());
+  }
+  Py_SET_TYPE(self.ptr(), &PyArray_Type);
+  Py_DECREF(host_class);
+}
+
+/// NumPy calls this for each instance that it makes.
+int finalize(PyArrayObject* made, PyObject* source) {
+  const nb::handle self = reinterpret_cast<PyObject*>(made);
+  if (source == nullptr && PyArray_BASE(made) == nullptr &&
+      !PyArray_CHKFLAGS(made, NPY_ARRAY_OWNDATA))
+    return 0;  // It is one of ours, over an Array.
+  if (!view_of_numpy(self)) return as_slot_status([&] { leave_to_numpy(self); });
+  if (source != nullptr && is_host_array(source)) fields_of(self).device = fields_of(source).device;
+  return 0;
+}
+
+nb::object numpy_attribute(const char* name) {
+  return nb::handle(reinterpret_cast<PyObject*>(&PyArray_Type)).attr(name);
+}
+
+PyObject* get_dtype(PyObject* self, void* /*closure*/) {
+  return Py_NewRef(PyArray_DESCR(as_numpy(self)));
+}
+
+/// NumPy's `view` goes through this too.
+int set_dtype(PyObject* self, PyObject* dtype, void* /*closure*/) {
+  return as_slot_status([&] {
+    if (dtype == nullptr) throw nb::attribute_error("the dtype of an array cannot be deleted");
+    numpy_attribute("dtype").attr("__set__")(nb::handle(self), nb::handle(dtype));
+    if (!view_of_numpy(self)) leave_to_numpy(self);
+  });
+}
+
+/// NumPy refuses with a ValueError, and the buffer protocol with a BufferError. This one is both.
+int get_host_buffer(PyObject* self, Py_buffer* view, int flags) {
+  if (PyArray_Type.tp_as_buffer->bf_getbuffer(self, view, flags) == 0) return 0;
+  if (PyErr_ExceptionMatches(PyExc_ValueError) == 0) return -1;
+  return as_slot_status([] {
+    const nb::python_error refusal;
+    PyErr_SetObject(python_class("BufferRefused").ptr(), nb::str(refusal.value()).ptr());
+    throw nb::python_error();
+  });
+}
+
+nb::object new_host_array(const detail::HostView& view, Device device) {
+  auto* const descriptor =
+      reinterpret_cast<PyArray_Descr*>(dtype_object(view.dtype).inc_ref().ptr());
+  static const npy_intp no_axes = 0;
+  const auto axes = [](const std::int64_t* entries) {
+    return entries != nullptr ? reinterpret_cast<const npy_intp*>(entries) : &no_axes;
+  };
+  nb::object object = checked(PyArray_NewFromDescr(
+      host_class, descriptor, static_cast<int>(view.shape.size()), axes(view.shape.data()),
+      axes(view.strides.data()), view.first, view.writeable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
+  fields_of(object).device = device;
+  return object;
+}
+
+}  // namespace
+
+bool is_host_array(nb::handle object) { return Py_IS_TYPE(object.ptr(), host_class) != 0; }
+
+bool is_numpy_array(nb::handle object) { return PyArray_Check(object.ptr()) != 0; }
+
+bool is_row_major(nb::handle numpy_array) { return PyArray_IS_C_CONTIGUOUS(as_numpy(numpy_array)); }
+
+std::optional<detail::HostView> view_of_numpy(nb::handle object) {
+  PyArrayObject* const array = as_numpy(object);
+  const std::optional<DType> dtype = dtype_of_descriptor(PyArray_DESCR(array));
+  if (!dtype || !PyArray_ISALIGNED(array)) return std::nullopt;
+  const auto ndim = static_cast<std::size_t>(PyArray_NDIM(array));
+  const detail::HostView view{
+      .first = PyArray_DATA(array),
+      .dtype = *dtype,
+      .writeable = PyArray_ISWRITEABLE(array),
+      .shape = {reinterpret_cast<const std::int64_t*>(PyArray_DIMS(array)), ndim},
+      .strides = {reinterpret_cast<const std::int64_t*>(PyArray_STRIDES(array)), ndim}};
+  // To NumPy, a complex number is aligned if its parts are.
+  for (std::size_t axis = 0; *dtype >= complex64 && axis < ndim; ++axis) {
+    if (view.shape[axis] > 1 && view.strides[axis] % itemsize(*dtype) != 0) return std::nullopt;
+  }
+  return view;
+}
+
+Device device_of_host_array(nb::handle array) { return fields_of(array).device; }
+
+Array array_of_host_array(nb::handle array) {
+  const std::optional<detail::HostView> view = view_of_numpy(array);
+  if (!view) return {};
+  HostFields& fields = fields_of(array);
+  if (fields.array.defined() && detail::has_view(fields.array, *view)) return fields.array;
+  for (PyObject* link = array.ptr(); link != nullptr && is_numpy_array(link);
+       link = PyArray_BASE(as_numpy(link))) {
+    if (!is_host_array(link) || !fields_of(link).array.defined()) continue;
+    Array found = detail::with_view(fields_of(link).array, *view);
+    if (!found.defined()) continue;
+    return fields.array = found.device() == fields.device ? found : found.to_device(fields.device);
+  }
+  // This one is not kept, since it refers to the object.
+  return wrap_view(fields.device, *view, array);
+}
+
+nb::object make_host_array(Array array, const detail::HostView& view) {
+  nb::object object = new_host_array(view, array.device());
+  fields_of(object).may_write = view.writeable;
+  fields_of(object).array = std::move(array);
+  return object;
+}
+
+void set_base(nb::handle view, nb::handle viewed) {
+  if (!is_host_array(view) || !is_host_array(viewed)) return;
+  if (PyArray_SetBaseObject(as_numpy(view), viewed.inc_ref().ptr()) != 0) throw nb::python_error();
+}
+
+nb::object view_of_host_array(nb::handle array, const detail::HostView& view) {
+  nb::object object = new_host_array(view, fields_of(array).device);
+  set_base(object, array);
+  return object;
+}
+
+void bind_host_arrays(nb::module_& module) {
+  import_numpy_api();
+  fields_offset = PyArray_Type.tp_basicsize;
+  static std::array<PyGetSetDef, 2> attributes{
+      {{"dtype", get_dtype, set_dtype, "The type of the elements, as a NumPy dtype.", nullptr},
+       {}}};
+  host_class = make_array_class("corewise.ndarray", reinterpret_cast<PyObject*>(&PyArray_Type),
+                                fields_offset + sizeof(HostFields),
+                                {slot(Py_tp_alloc, allocate_host_array),
+                                 slot(Py_tp_dealloc, deallocate_host_array),
+                                 slot(Py_tp_free, PyObject_Free),
+                                 slot(Py_sq_item, item_at),
+                                 slot(Py_bf_getbuffer, get_host_buffer),
+                                 {Py_tp_getset, &attributes}});
+  const nb::handle type = reinterpret_cast<PyObject*>(host_class);
+  type.attr("__array_finalize__") =
+      checked(PyCapsule_New(reinterpret_cast<void*>(finalize), nullptr, nullptr));
+  module.attr("HostArray") = type;
+
+  // Python 3.11 cannot make a class with a metaclass from C.
+  module.def("set_host_metaclass", [](const nb::type_object& metaclass) {
+    if (!nb::issubclass(metaclass, reinterpret_cast<PyObject*>(&PyType_Type)))
+      refuse("a metaclass", metaclass);
+    Py_SET_TYPE(host_class, reinterpret_cast<PyTypeObject*>(metaclass.inc_ref().ptr()));
+  });
+  // NumPy refuses this for memory that it does not own.
+  module.def("restore_writeable", [](nb::handle array) {
+    if (is_host_array(array) && fields_of(array).may_write)
+      PyArray_ENABLEFLAGS(as_numpy(array), NPY_ARRAY_WRITEABLE);
+  });
+}
+
+}  // namespace corewise::python
