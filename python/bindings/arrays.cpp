@@ -138,7 +138,9 @@ Array adopt(nb::handle object, bool may_copy, std::optional<DType> wanted) {
     return stack_entries(object, wanted);
   }
   if (const auto view = view_of_numpy(host)) return adopt_view(host, *view, may_copy);
-  const auto dtype = from<DType>(host.attr("dtype").attr("newbyteorder")("="));
+  const nb::object given = host.attr("dtype");
+  const bool is_swapped = !from<bool>(given.attr("isnative"));
+  const auto dtype = from<DType>(is_swapped ? given.attr("newbyteorder")("=") : given);
   if (!may_copy)
     throw ValueError("cannot share an unaligned or byte-swapped array; it needs a copy");
   return adopt(call_python(host.attr("astype"), nb::make_tuple(dtype_object(dtype))));

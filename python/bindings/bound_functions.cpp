@@ -31,7 +31,9 @@ struct BoundFunction {
   Shortcut shortcut;
 };
 
+/// As an attribute of a class, the first becomes a method. The second is like a built-in function.
 PyTypeObject* bound_class = nullptr;
+PyTypeObject* builtin_class = nullptr;
 
 BoundFunction& bound_in(PyObject* self) { return *reinterpret_cast<BoundFunction*>(self); }
 
@@ -90,14 +92,15 @@ void deallocate_bound(PyObject* self) {
   BoundFunction& bound = bound_in(self);
   if (bound.weak_references != nullptr) PyObject_ClearWeakRefs(self);
   for (PyObject* held : {bound.attributes, bound.function, bound.home}) Py_XDECREF(held);
+  PyTypeObject* const type = Py_TYPE(self);
   PyObject_GC_Del(self);
-  Py_DECREF(bound_class);
+  Py_DECREF(type);
 }
 
-nb::object make_bound(const nb::callable& function, nb::handle home) {
+nb::object make_bound(const nb::callable& function, nb::handle home, bool is_builtin) {
   const Shortcut shortcut =
       shortcut_for(from<std::string>(function.attr("__name__")), home.is(Py_Ellipsis));
-  nb::object object = checked(PyType_GenericAlloc(bound_class, 0));
+  nb::object object = checked(PyType_GenericAlloc(is_builtin ? builtin_class : bound_class, 0));
   BoundFunction& bound = bound_in(object.ptr());
   bound.vectorcall = call_bound;
   bound.function = function.inc_ref().ptr();
@@ -121,21 +124,26 @@ void bind_bound_functions(nb::module_& module) {
       {{"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict, nullptr, nullptr},
        {"__class__", class_of_function, nullptr, nullptr, nullptr},
        {}}};
-  std::array slots{slot(Py_tp_call, PyVectorcall_Call),
-                   slot(Py_tp_descr_get, bind_to),
-                   slot(Py_tp_traverse, visit_bound),
-                   slot(Py_tp_dealloc, deallocate_bound),
-                   PyType_Slot{Py_tp_members, &members},
-                   PyType_Slot{Py_tp_getset, &attributes},
-                   PyType_Slot{}};
-  PyType_Spec spec{"corewise._core.BoundFunction", sizeof(BoundFunction), 0,
-                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
-                       Py_TPFLAGS_METHOD_DESCRIPTOR | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-                   slots.data()};
-  const nb::handle type = checked(PyType_FromSpec(&spec)).release();
-  bound_class = reinterpret_cast<PyTypeObject*>(type.ptr());
-  module.attr("BoundFunction") = type;
-  module.def("bound_function", make_bound, nb::arg(), nb::arg().none());
+  const auto make_class = [](bool binds) {
+    std::array slots{slot(Py_tp_call, PyVectorcall_Call),
+                     slot(Py_tp_traverse, visit_bound),
+                     slot(Py_tp_dealloc, deallocate_bound),
+                     PyType_Slot{Py_tp_members, &members},
+                     PyType_Slot{Py_tp_getset, &attributes},
+                     binds ? slot(Py_tp_descr_get, bind_to) : PyType_Slot{},
+                     PyType_Slot{}};
+    PyType_Spec spec{"corewise._core.BoundFunction", sizeof(BoundFunction), 0,
+                     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
+                         Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                     slots.data()};
+    if (binds) spec.flags |= Py_TPFLAGS_METHOD_DESCRIPTOR;
+    return checked(PyType_FromSpec(&spec));
+  };
+  const nb::tuple classes = nb::make_tuple(make_class(true), make_class(false));
+  bound_class = reinterpret_cast<PyTypeObject*>(classes[0].ptr());
+  builtin_class = reinterpret_cast<PyTypeObject*>(classes[1].ptr());
+  module.attr("bound_classes") = classes;
+  module.def("bound_function", make_bound, nb::arg(), nb::arg().none(), nb::arg());
 }
 
 }  // namespace corewise::python

@@ -99,10 +99,13 @@ def array(
     order: Order = "K",
     subok: bool = False,
     ndmin: int = 0,
+    ndmax: int | None = None,
     device: DeviceLike = None,
     like: Any = None,
 ) -> ndarray:
     """As `asarray`, but by default a copy, and with at least `ndmin` dimensions."""
+    if ndmax is not None:
+        raise NotNumeric("array: ndmax is for arrays of objects")
     if subok:
         _check_no_subclass("array", object)
     x = asarray(object, dtype, order, device=device, copy=copy)

@@ -120,6 +120,12 @@ class _FloatInfo:
     def tiny(self) -> float:
         return self.smallest_normal
 
+    def __getattr__(self, name: str) -> Any:
+        """The other fields of NumPy's, such as `resolution` and `nmant`."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return numpy.asarray(getattr(numpy.finfo(self.dtype), name)).item()
+
 
 @dataclasses.dataclass(frozen=True)
 class _IntegerInfo:

@@ -11,6 +11,7 @@ from numpy.lib.npyio import NpzFile
 
 from corewise import _core, _numpy_fallback, _plumbing
 from corewise._ndarray import as_array
+from corewise._support import NUMERIC
 
 if TYPE_CHECKING:
     from corewise._typing import ArrayLike
@@ -35,7 +36,7 @@ def _is_numpys_to_read(path: Any) -> bool:
         dtype = numpy.lib.format.open_memmap(os.fsdecode(path), "r").dtype
     except Exception:  # Our own message names the cause.
         return False
-    return _core.Device()._is_host and dtype.char not in _plumbing.NUMERIC
+    return _core.Device()._is_host and dtype.char not in NUMERIC
 
 
 def load(

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast, overload
 
+from corewise._errors import LinAlgError
 from corewise._ndarray import as_array, ndarray
 from corewise._ufunc import builtin, registered, ufunc
 
@@ -229,7 +230,13 @@ def lstsq(
     times the epsilon. A stack, or a traced matrix, has residuals whatever its rank. For a single
     matrix they are as in NumPy: empty unless it is tall and of full rank.
     """
-    x, residuals, rank, s = gufuncs["lstsq"](a, b, math.nan if rcond is None else rcond, **keywords)
+    cutoff = math.nan if rcond is None else rcond
+    try:
+        x, residuals, rank, s = gufuncs["lstsq"](a, b, cutoff, **keywords)
+    except ValueError as error:
+        if type(error) is ValueError and "core dimension" in str(error):
+            raise LinAlgError(str(error)) from None  # As in NumPy. It is a ValueError too.
+        raise
     if rank.ndim == 0 and not keywords.keys() & {"out", "axes"}:
         rows, columns = a.shape if hasattr(a, "shape") else as_array(a).shape
         is_kept = getattr(rank, "_is_traced", False) or rows > columns == rank

@@ -171,7 +171,7 @@ def einsum(
     if dtype is not None and casting != "unsafe":
         operands = tuple(as_array(x).astype(dtype, casting=casting, copy=False) for x in operands)
     result = _core.einsum(subscripts, operands, dtype)
-    return deliver("einsum", result.astype(result.dtype, order, copy=False), out)
+    return deliver("einsum", result.astype(result.dtype, order, copy=False), out, casting)
 
 
 def fix(x: ArrayLike, out: ndarray | None = None) -> ndarray:

@@ -15,7 +15,7 @@ import numpy
 from corewise import _core, _lending, _numpy_fallback
 from corewise._flat import Flat
 from corewise._methods import Methods
-from corewise._support import as_array as as_array
+from corewise._support import NUMERIC, as_array as as_array
 
 if TYPE_CHECKING:
     from corewise._typing import DTypeLike, Order, Shape
@@ -39,7 +39,14 @@ class _ArrayClass(type):
         return isinstance(other, _ArrayClass) or issubclass(other, (_core.Array, Flat))
 
     def __instancecheck__(cls, value: object) -> bool:
-        return cls.__subclasscheck__(type(value))
+        return cls.__subclasscheck__(type(value)) or (_stands_for_all(cls) and _is_lent(value))
+
+
+def _is_lent(value: object) -> bool:
+    """Whether it is an array that a namespace gives as NumPy's, since ours cannot be like it."""
+    return isinstance(value, numpy.ndarray) and (
+        value.dtype.char not in NUMERIC or isinstance(value, numpy.ma.MaskedArray)
+    )
 
 
 def _stands_for_all(kind: type) -> bool:
@@ -96,7 +103,7 @@ class ndarray(_Stored):
             return make(cls, shape, dtype, buffer, offset, strides, order)
         # native and blas share this class, and an array on native follows any other operand.
         home = cls._home or ("native" if _core.Device()._is_host else None)
-        if buffer is None and strides is None and numpy.dtype(dtype).char in "?bBhHiIlLqQefdFD":
+        if buffer is None and strides is None and numpy.dtype(dtype).char in NUMERIC:
             return _core.empty(home, shape, dtype, order or "C")
         return make(_core.HostArray, shape, dtype, buffer, offset, strides, order)
 

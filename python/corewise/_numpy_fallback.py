@@ -6,6 +6,7 @@ Elements on disk or on a GPU, and traced ones, are never handed over.
 from __future__ import annotations
 
 import functools
+import inspect
 import operator
 import threading
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from typing import Any
 import numpy
 
 from corewise import _core
+from corewise._errors import LinAlgError
 
 _lock = threading.Lock()
 calls = 0
@@ -55,7 +57,10 @@ def run(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     args, kwargs = views.of(args), {name: views.of(value) for name, value in kwargs.items()}
     with _lock:
         calls += 1
-    return views.original(function(*args, **kwargs))
+    try:
+        return views.original(function(*args, **kwargs))
+    except numpy.linalg.LinAlgError as error:
+        raise LinAlgError(str(error)) from error  # The class that the namespace names.
 
 
 def instead_of(ours: Any, refusal: object) -> Callable[..., Any]:
@@ -133,7 +138,8 @@ def _method(name: str) -> Callable[..., Any]:
 
 def bound(function: Callable[..., Any], home: Any, twin: Callable[..., Any] | None) -> Any:
     """`function`, making arrays on the back end `home`. NumPy's `twin` gets what is not numeric."""
-    made = functools.update_wrapper(_core.bound_function(function, home), function)
+    made = _core.bound_function(function, home, inspect.isbuiltin(twin))
+    functools.update_wrapper(made, function)
     vars(made)["_numpy_twin"] = twin
     return made
 
@@ -148,7 +154,7 @@ def _forward(self: Any, name: str) -> Any:
 
 
 # To `inspect`, `help` and `pickle`, it is the function that it wraps.
-_bound_class: Any = _core.BoundFunction
-_bound_class.__getattr__ = _forward
-_bound_class.__reduce__ = lambda self: self.__qualname__
-_bound_class.__repr__ = lambda self: f"<function {self.__module__}.{self.__qualname__}>"
+for _kind in _core.bound_classes:
+    _kind.__getattr__ = _forward
+    _kind.__reduce__ = lambda self: self.__qualname__
+    _kind.__repr__ = lambda self: f"<function {self.__module__}.{self.__qualname__}>"

@@ -20,9 +20,7 @@ from typing import Any
 import numpy
 
 from corewise import _core, _numpy_fallback
-
-NUMERIC = "?bBhHiIlLqQefdFD"
-"""The letters of our dtypes."""
+from corewise._support import NUMERIC
 
 # To call one of these on an array is to ask for its elements, wherever they lie.
 _WRITERS = ("array2string", "array_repr", "array_str", "savetxt", "savez", "savez_compressed")

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from corewise._core import ndarray
     from corewise._typing import ArrayLike, Integer
 
+NUMERIC = "?bBhHiIlLqQefdFD"
+"""The letters of our dtypes."""
+
 _Array = TypeVar("_Array", bound=_core.Array)
 _minimum = _core.Gufunc(_core.operation("minimum"), None)
 
@@ -43,13 +46,13 @@ def written(result: _Array, out: Any) -> _Array:
     return result if out is None else cast("_Array", out)
 
 
-def deliver(function: str, result: _Array, out: Any) -> _Array:
+def deliver(function: str, result: _Array, out: Any, casting: str = "same_kind") -> _Array:
     """Copies the result into `out`, if there is one."""
     if out is None:
         return result
     if getattr(out, "shape", result.shape) != result.shape:
         raise ValueError(f"{function}: out needs shape {result.shape}, got {out.shape}")
-    _core.copyto(out, result, "same_kind")
+    _core.copyto(out, result, casting)
     return written(result, out)
 
 

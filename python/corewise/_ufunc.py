@@ -110,6 +110,12 @@ class ufunc(_core.Gufunc):
             ]
         )
 
+    def resolve_dtypes(self, dtypes: tuple[Any, ...], **options: Any) -> Any:
+        """The dtypes in which a call would compute, as NumPy's ufunc of this name gives them."""
+        if not isinstance(self._numpy_twin, numpy.ufunc):
+            raise TypeError(f"{self.__name__}: resolve_dtypes is only for NumPy's ufuncs")
+        return cast("Any", self._numpy_twin).resolve_dtypes(dtypes, **options)
+
     @_or_in_numpy
     def reduce(
         self,

@@ -50,7 +50,7 @@ def test_operators_on_arrays_and_single_numbers(apply, shape, dtype, data):
         "x[1:] = x[:-1]",
         "x[::-1] = x",
         "x[:] = x.view('int64') % 3",
-        "x[::2] = x[: (len(x) + 1) // 2]",
+        "x[::2] += x[: (len(x) + 1) // 2]",
         "np.negative(x[:-1], out=x[1:])",
     ],
 )

@@ -86,7 +86,7 @@ def test_what_is_not_numeric_is_numpys_and_is_counted(code):
     "code", ["np.fft.fftshift(x)", "np.where(x > 0, 'a', 'b')", "x.astype(str)", "np.ma.array(x)"]
 )
 def test_numpy_never_gets_elements_from_disk_unasked(code):
-    with pytest.raises(TypeError):
+    with pytest.raises((TypeError, ValueError), match="host memory|wants bool"):
         eval(code, {"np": corewise.disk, "x": corewise.disk.ones(3)})
 
 
@@ -110,9 +110,11 @@ def test_numpy_never_gets_elements_from_disk_unasked(code):
     ],
 )
 def test_results_fit_other_libraries(code):
+    modules = "json", "numbers", "numpy", "pandas", "statistics"
+    names = {name: importlib.import_module(name) for name in modules}
     frame = pandas.DataFrame({"a": [10, 20, 30, 40]})
     got, wanted = (
-        eval(code, globals() | {"np": np, "frame": frame, "x": np.array([1.5, -2, 3, -4])})
+        eval(code, names | {"np": np, "frame": frame, "x": np.array([1.5, -2, 3, -4])})
         for np in (cw, numpy)
     )
     assert got == wanted
@@ -178,3 +180,8 @@ def test_an_open_file_holds_several_arrays():
     assert [cw.load(file).tolist() for _ in range(2)] == [[0, 1], [1, 1, 1]]
     with pytest.raises(EOFError):
         cw.load(file)
+
+
+def test_lstsq_of_unequal_lengths_raises_what_numpy_does():
+    with pytest.raises(numpy.linalg.LinAlgError, match="lstsq"):
+        cw.linalg.lstsq(cw.ones((4, 2)), cw.ones(5))
