@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import corewise
 import corewise.disk
 import corewise.native
+from corewise._namespace import NUMPYS, OURS
 
 HEADERS = Path(__file__).resolve().parents[1] / "include" / "corewise"
 PREFACE = """# Reference

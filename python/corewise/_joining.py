@@ -76,6 +76,8 @@ def stack(
     casting: Casting = "same_kind",
 ) -> ndarray:
     """A copy of arrays of one shape, side by side along a new axis."""
+    if out is not None and dtype is not None:
+        raise TypeError("stack: takes out or dtype, got both")
     return _joined("stack", lambda parts: _core.stack(parts, axis), arrays, out, dtype, casting)
 
 

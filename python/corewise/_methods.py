@@ -189,6 +189,13 @@ class Methods(_core.Array):
         """The slices for which a vector of conditions holds."""
         return deliver("compress", _core.compress(condition, self, axis), out)
 
+    def choose(
+        self, *choices: Any, out: ndarray | None = None, mode: IndexMode = "raise"
+    ) -> ndarray:
+        """As the function, with the choices as a sequence or one by one."""
+        listed = choices[0] if len(choices) == 1 else choices
+        return deliver("choose", _core.choose(self, listed, mode), out)
+
     def put(self, indices: ArrayLike, values: ArrayLike, mode: IndexMode = "raise") -> None:
         """Writes the values, over and over, at those places of the row-major order."""
         _core.put(self, indices, values, mode)
@@ -429,10 +436,6 @@ class Methods(_core.Array):
         if axis is None:
             a, axis = _core.ravel(a), 0
         return _core.argpartition(a, ranks_from("argpartition", kth, kind, order), axis)
-
-    def choose(a, choices: Any, out: ndarray | None = None, mode: IndexMode = "raise") -> ndarray:
-        """As the function `choose`."""
-        return deliver("choose", _core.choose(a, choices, mode), out)
 
     def nonzero(a) -> tuple[ndarray, ...]:
         """As the function `nonzero`."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from corewise import _core
 from corewise._ndarray import ndarray
-from corewise._support import correction_of, deliver, written
+from corewise._support import deliver, written
 
 if TYPE_CHECKING:
     from corewise._typing import ArrayLike, Axes, DTypeLike, Integer, Number
@@ -110,6 +110,12 @@ def nancumprod(
     return written(_core.nancumprod(a, (axis, dtype, out, False)), out)
 
 
+def _one_of(function: str, ddof: float, correction: float | None) -> float:
+    if ddof != 0 and correction is not None:
+        raise ValueError(f"{function}: takes ddof or correction, got {ddof} and {correction}")
+    return ddof if correction is None else correction
+
+
 def nanvar(
     a: ArrayLike,
     axis: Axes = None,
@@ -124,7 +130,7 @@ def nanvar(
 ) -> ndarray:
     """As `var`, leaving out NaN."""
     options = (axis, dtype, out, keepdims, None, where)
-    return written(_core.nanvar(a, options, correction_of("nanvar", ddof, correction)), out)
+    return written(_core.nanvar(a, options, _one_of("nanvar", ddof, correction)), out)
 
 
 def nanstd(
@@ -141,7 +147,7 @@ def nanstd(
 ) -> ndarray:
     """As `std`, leaving out NaN."""
     options = (axis, dtype, out, keepdims, None, where)
-    return written(_core.nanstd(a, options, correction_of("nanstd", ddof, correction)), out)
+    return written(_core.nanstd(a, options, _one_of("nanstd", ddof, correction)), out)
 
 
 def nanargmax(

@@ -138,7 +138,7 @@ class _Call:
         The generators advance here, once for the whole graph.
         """
         arrays = [x._meta for x in self.operands if isinstance(x, _da.Array)]
-        device = next((x.device for x in arrays if isinstance(x, ndarray)), None)
+        device = next((x.device for x in arrays if isinstance(x, _core.Array)), None)
 
         def sample(x: Any, core: tuple[int, ...]) -> Any:
             if not isinstance(x, _da.Array):
@@ -195,7 +195,7 @@ class _Call:
 def _lazy(x: Any) -> Any:
     if isinstance(x, _da.Array):
         return x
-    return _da.from_array(x if isinstance(x, ndarray) else numpy.asarray(x), chunks=-1)
+    return _da.from_array(x if isinstance(x, _core.Array) else numpy.asarray(x), chunks=-1)
 
 
 def _labels(ndim: int, core: tuple[int, ...], rank: int, prefix: str) -> tuple[str, ...]:
@@ -294,7 +294,7 @@ class Backend(ArrayBackendEntrypoint):  # type: ignore[misc]
 
     @classmethod
     def to_backend(cls, data: Any, **kwargs: Any) -> Any:
-        if isinstance(data._meta, ndarray):
+        if isinstance(data._meta, _core.Array):
             return data
         return data.map_blocks(_adopt, meta=_adopt(data._meta), **kwargs)
 

@@ -1,5 +1,6 @@
 """Opening and saving on disk. Nothing is lost, whatever happens meanwhile."""
 
+import collections
 import os
 import signal
 import subprocess
@@ -84,6 +85,24 @@ def test_a_sliceable_array_is_asked_for_few_boxes():
         x.sum()
     with pytest.raises(TypeError, match="open: wants a path"):
         np.open([1, 2])
+
+
+@pytest.mark.parametrize("chunks", [(600, 10), (10, 500), (75, 60)], ids=str)
+def test_no_chunk_is_read_twice(chunks):
+    class Chunked(Recorded):
+        def __getitem__(self, key):
+            reads.update(numpy.unique(numbers[key]).tolist())
+            return super().__getitem__(key)
+
+    rows, columns = numpy.indices((600, 500))
+    numbers = rows // chunks[0] * 500 + columns // chunks[1]
+    source = Chunked(numpy.sin(rows * columns))
+    source.chunks = chunks
+    with memory_limit(1 << 20):
+        for axis in (0, 1, None):
+            reads = collections.Counter()
+            assert_same(np.open(source).max(axis), source.values.max(axis))
+            assert set(reads.values()) == {1}
 
 
 def test_zarr_and_hdf5(tmp_path):

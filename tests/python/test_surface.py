@@ -42,9 +42,10 @@ ONLY_IN_CPP = {
 
 
 def python_names():
-    """Every public object, by its dotted name below `corewise`."""
-    names = {name: getattr(corewise, name) for name in corewise.native.__all__}
-    on_disk = {name: getattr(corewise.disk, name) for name in set(corewise.disk.__all__) - {*names}}
+    """Every public object that is not NumPy's own, by its dotted name below `corewise`."""
+    names = {name: getattr(corewise, name) for name in write_reference.OURS}
+    own = {*corewise.disk.__all__} - {*corewise.native.__all__}
+    on_disk = {name: getattr(corewise.disk, name) for name in own}
     for prefix, module in list(names.items()):
         if inspect.ismodule(module) and module.__name__.startswith("corewise."):
             names |= {f"{prefix}.{name}": getattr(module, name) for name in module.__all__}
@@ -65,7 +66,7 @@ def test_a_method_has_the_parameters_of_its_function():
         for name, method in vars(corewise.ndarray).items()
         if inspect.isfunction(method) and "As the function `" in (method.__doc__ or "")
     }
-    assert len(methods) == 26
+    assert len(methods) == 27
     for name, parameters in methods.items():
         wanted = inspect.signature(getattr(corewise, name)).parameters
         assert list(parameters.values())[1:] == list(wanted.values())[1:], name
