@@ -71,7 +71,7 @@ CALLS = [
 def operands(np: Any, side: int, step: int) -> dict[str, Any]:
     rng, count = numpy.random.default_rng(0), side * side
     v = rng.uniform(0.1, 1, count)
-    plain = {
+    plain: dict[str, Any] = {
         "m": rng.random((side, side)),
         "k": rng.integers(side, size=(side, side)),
         "v": v,

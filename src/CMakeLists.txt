@@ -47,7 +47,7 @@ corewise_layer(ir core ir/*.cpp)
 set_source_files_properties(ir/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS "-Os;-fno-sanitize=all")
 corewise_layer(operation ir dispatch/*.cpp operation/*.cpp)
-corewise_layer(api operation api/*.cpp)
+corewise_layer(api operation api/*.cpp api/host/*.cpp)
 corewise_layer(function api function/*.cpp function/*/*.cpp)
 corewise_layer(transform function transform/*.cpp transform/*/*.cpp bodies/*.cpp optimize/*.cpp)
 

@@ -18,18 +18,31 @@ PREFACE = """# Reference
 `./dev reference` writes this page from the source. What it lists is public, and keeps working in
 later releases, as does all that the headers declare outside `detail`. `help` and the linked header
 have each whole contract. The last column says where C++ declares a function, if it has it. Gufuncs
-take [every keyword](gufuncs.md#keywords).
+take [every keyword](gufuncs.md#keywords). Every other name of NumPy [is NumPy's own](#numpys-own).
 """
+BORROWED = """These are [one call of NumPy's](numpy.md#what-numpy-runs), or its classes and constants.
+So are the names of `numpy.random` and `numpy.lib`, and the members of a host array, that are not
+listed above."""
 TOPICS = {
     "_creation": "Making arrays",
+    "_progressions": "Making arrays",
+    "_grids": "Making arrays",
+    "_files": "Making arrays",
+    "_indices": "Arrays of positions",
     "_dtypes": "Dtypes",
     "_manipulation": "Shapes and joining",
+    "_joining": "Shapes and joining",
+    "_editing": "Choosing and changing elements",
     "_ufunc": "Ufuncs and products",
     "_math": "Other mathematics",
     "_statistics": "Reductions and statistics",
+    "_histograms": "Reductions and statistics",
     "_nans": "Leaving out NaN",
     "_searching": "Searching, sorting and sets",
+    "_sampled": "Sampled functions and filters",
+    "_polynomials": "Polynomials",
     "_everyday": "Short compositions",
+    "_applying": "Short compositions",
     "_functions": "Traced functions",
     "_control": "Loops and branches",
     "_derivatives": "Derivatives",
@@ -41,6 +54,10 @@ TOPICS = {
 class Declared(NamedTuple):
     header: str
     comment: str
+
+
+def python_name(name: str) -> str:
+    return "delete" if name == "delete_" else name
 
 
 def declarations() -> dict[str, Declared]:
@@ -56,7 +73,7 @@ def declarations() -> dict[str, Declared]:
             elif named := re.match(
                 r"(?!template|class|struct|enum|using)[\w\[][^=(]*?(?<!:|\w)([a-z]\w*)[({]", line
             ):
-                name = ".".join([*"::".join(scopes).split("::")[1:], named[1]])
+                name = ".".join([*"::".join(scopes).split("::")[1:], python_name(named[1])])
                 header = "creation.hpp" if path.suffix == ".inc" else path.name
                 if "detail" not in name and "operator" not in name:
                     found.setdefault(name, Declared(header, comment))
@@ -111,29 +128,35 @@ def offered(owner: Any, names: list[str]) -> dict[str, Any]:
     return {name: getattr(owner, name) for name in names if not name.startswith("_")}
 
 
+def own_members(kind: type) -> list[str]:
+    return [name for base in kind.__mro__ if "corewise" in base.__module__ for name in vars(base)]
+
+
 def lines() -> Iterator[str]:
     yield PREFACE
-    names = corewise.native.__all__
+    names = list(OURS)
     topics: dict[str, dict[str, Any]] = defaultdict(dict)
     for name, value in offered(corewise, names).items():
-        home = "_ufunc" if isinstance(value, corewise.ufunc) else getattr(value, "__module__", "")
+        is_ufunc = isinstance(value, corewise.ufunc)
+        home = "_ufunc" if is_ufunc else getattr(inspect.unwrap(value), "__module__", "")
         module = home.removeprefix("corewise.")
         topic = (
             TOPICS.get(module) if not inspect.isclass(value) or module == "_custom_rules" else None
         )
         topics[topic or ""][name] = value
-    for title in TOPICS.values():
+    for title in dict.fromkeys(TOPICS.values()):
         yield from section(title, topics[title])
     others = " ".join(f"`{name}`" for name in sorted(topics[""]))
     yield from ("## Types, errors, constants and modules", "", others, "")
 
-    on_disk = [name for name in corewise.disk.__all__ if name not in names]
+    on_disk = [name for name in corewise.disk.__all__ if name not in corewise.native.__all__]
     for module, own in [("linalg", None), ("optimize", None), ("random", None), ("disk", on_disk)]:
         owner = getattr(corewise, module)
         yield from section(f"`{module}`", offered(owner, own or owner.__all__), f"{module}.")
         names = [*names, *(f"{module}.{name}" for name in owner.__all__)]
     for kind in (corewise.ndarray, corewise.ufunc, corewise.random.Generator):
-        yield from section(f"`{kind.__name__}`", offered(kind, dir(kind)), "member.")
+        yield from section(f"`{kind.__name__}`", offered(kind, own_members(kind)), "member.")
+    yield from ("## NumPy's own", "", BORROWED, "", " ".join(f"`{name}`" for name in NUMPYS), "")
     in_python = {name.rpartition(".")[2] for name in names}
     own_to_cpp = sorted(name for name in DECLARED if name.rpartition(".")[2] not in in_python)
     yield from table(

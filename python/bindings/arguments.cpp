@@ -121,6 +121,8 @@ void read(nb::handle object, DType& value) {
     return false;
   };
   if (find([&](DType dtype) { return object.is(dtype_object(dtype)); })) return;
+  if (object.is(reinterpret_cast<PyObject*>(&PyFloat_Type))) return void(value = float64);
+  if (object.is(reinterpret_cast<PyObject*>(&PyLong_Type))) return void(value = int64);
   static const nb::handle numpy_dtype = nb::object(numpy().attr("dtype")).release();
   const nb::object given = numpy_dtype(object);
   if (find([&](DType dtype) { return given.is(dtype_object(dtype)); })) return;

@@ -14,6 +14,7 @@
 #include <cstddef>
 #include <cstring>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "module.hpp"
@@ -77,6 +78,9 @@ Device device_of_host_array(nb::handle array);
 /// Undefined if NumPy has made its elements into something that no Array can be.
 Array array_of_host_array(nb::handle array);
 nb::object make_host_array(Array array, const detail::HostView& view);
+/// A row-major one, of a shape that needs no checking. `view` is set, for filling it.
+nb::object make_host_array(Device device, DType dtype, std::span<const std::int64_t> shape,
+                           detail::HostView& view);
 /// Makes `view.base` name the array that it is a view of, if both are host arrays.
 void set_base(nb::handle view, nb::handle viewed);
 /// A host array over a part of another's elements.

@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "array_classes.hpp"
-#include "short_calls.hpp"
+#include "shortcuts.hpp"
 
 namespace corewise::python {
 namespace {

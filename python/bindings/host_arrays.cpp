@@ -9,6 +9,7 @@
 #include <memory>
 #include <new>
 #include <optional>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -23,6 +24,9 @@ static_assert(sizeof(npy_intp) == sizeof(std::int64_t));
 /// They follow NumPy's.
 struct HostFields {
   Array array;  ///< Undefined for a view until it is an operand, and for NumPy's own memory.
+  /// The elements of a small result, until an Array takes them over. Most never need one.
+  std::unique_ptr<std::byte[]> block = {};  // NOLINT(*-avoid-c-arrays)
+  std::int64_t block_size = 0;
   Device device;
   bool may_write = false;  ///< Whether a flag that was cleared may be set again.
 };
@@ -34,6 +38,14 @@ PyArrayObject* as_numpy(nb::handle array) { return reinterpret_cast<PyArrayObjec
 
 HostFields& fields_of(nb::handle array) {
   return *reinterpret_cast<HostFields*>(reinterpret_cast<std::byte*>(array.ptr()) + fields_offset);
+}
+
+/// What owns its elements, if that is ours.
+Array& owner_of(nb::handle array) {
+  HostFields& fields = fields_of(array);
+  if (fields.block != nullptr)
+    fields.array = detail::over_block(fields.device, std::move(fields.block), fields.block_size);
+  return fields.array;
 }
 
 std::optional<DType> dtype_of_descriptor(const PyArray_Descr* descriptor) {
@@ -59,6 +71,15 @@ std::optional<DType> dtype_of_descriptor(const PyArray_Descr* descriptor) {
   }
 }
 
+detail::HostView view_of(PyArrayObject* array, DType dtype) {
+  const auto ndim = static_cast<std::size_t>(PyArray_NDIM(array));
+  return {.first = PyArray_DATA(array),
+          .dtype = dtype,
+          .writeable = PyArray_ISWRITEABLE(array),
+          .shape = {reinterpret_cast<const std::int64_t*>(PyArray_DIMS(array)), ndim},
+          .strides = {reinterpret_cast<const std::int64_t*>(PyArray_STRIDES(array)), ndim}};
+}
+
 PyObject* allocate_host_array(PyTypeObject* type, Py_ssize_t items) {
   return as_slot_result([&] {
     static const Device native("native");  // Not at import, which must work even if it cannot.
@@ -70,14 +91,14 @@ PyObject* allocate_host_array(PyTypeObject* type, Py_ssize_t items) {
 
 void deallocate_host_array(PyObject* self) {
   // A callback of a weak reference may still read the elements.
-  const Array owner = std::move(fields_of(self).array);
+  const HostFields owner = std::move(fields_of(self));
   PyArray_Type.tp_dealloc(self);
   Py_DECREF(host_class);
 }
 
 /// An array that has come to hold strings, dates and the like turns into a plain one of NumPy's.
 void leave_to_numpy(nb::handle self) {
-  if (Array owner = std::move(fields_of(self).array);
+  if (Array owner = std::move(owner_of(self));
       owner.defined() && PyArray_BASE(as_numpy(self)) == nullptr) {
     PyArray_SetBaseObject(as_numpy(self), make_opaque({std::move(owner)}).release().ptr());
   }
@@ -150,15 +171,9 @@ std::optional<detail::HostView> view_of_numpy(nb::handle object) {
   PyArrayObject* const array = as_numpy(object);
   const std::optional<DType> dtype = dtype_of_descriptor(PyArray_DESCR(array));
   if (!dtype || !PyArray_ISALIGNED(array)) return std::nullopt;
-  const auto ndim = static_cast<std::size_t>(PyArray_NDIM(array));
-  const detail::HostView view{
-      .first = PyArray_DATA(array),
-      .dtype = *dtype,
-      .writeable = PyArray_ISWRITEABLE(array),
-      .shape = {reinterpret_cast<const std::int64_t*>(PyArray_DIMS(array)), ndim},
-      .strides = {reinterpret_cast<const std::int64_t*>(PyArray_STRIDES(array)), ndim}};
+  const detail::HostView view = view_of(array, *dtype);
   // To NumPy, a complex number is aligned if its parts are.
-  for (std::size_t axis = 0; *dtype >= complex64 && axis < ndim; ++axis) {
+  for (std::size_t axis = 0; *dtype >= complex64 && axis < view.shape.size(); ++axis) {
     if (view.shape[axis] > 1 && view.strides[axis] % itemsize(*dtype) != 0) return std::nullopt;
   }
   return view;
@@ -173,7 +188,7 @@ Array array_of_host_array(nb::handle array) {
   if (fields.array.defined() && detail::has_view(fields.array, *view)) return fields.array;
   for (PyObject* link = array.ptr(); link != nullptr && is_numpy_array(link);
        link = PyArray_BASE(as_numpy(link))) {
-    if (!is_host_array(link) || !fields_of(link).array.defined()) continue;
+    if (!is_host_array(link) || !owner_of(link).defined()) continue;
     Array found = detail::with_view(fields_of(link).array, *view);
     if (!found.defined()) continue;
     return fields.array = found.device() == fields.device ? found : found.to_device(fields.device);
@@ -186,6 +201,29 @@ nb::object make_host_array(Array array, const detail::HostView& view) {
   nb::object object = new_host_array(view, array.device());
   fields_of(object).may_write = view.writeable;
   fields_of(object).array = std::move(array);
+  return object;
+}
+
+nb::object make_host_array(Device device, DType dtype, std::span<const std::int64_t> shape,
+                           detail::HostView& view) {
+  constexpr std::int64_t largest_block = 1024;  // The C library has blocks up to this size at hand.
+  std::array<std::int64_t, 4> strides{};
+  std::int64_t size = itemsize(dtype);
+  const bool has_few_axes = shape.size() <= strides.size();
+  for (std::size_t axis = shape.size(); has_few_axes && axis-- > 0; size *= shape[axis])
+    strides[axis] = size;
+  nb::object object;
+  if (has_few_axes && size != 0 && size <= largest_block) {
+    auto block = std::make_unique_for_overwrite<std::byte[]>(size);  // NOLINT(*-avoid-c-arrays)
+    object = new_host_array({block.get(), dtype, true, shape, strides}, device);
+    fields_of(object).block = std::move(block);
+    fields_of(object).block_size = size;
+    fields_of(object).may_write = true;
+  } else {
+    const Array array = detail::new_array(device, dtype, shape);
+    object = make_host_array(array, detail::settled_view(array));
+  }
+  view = view_of(as_numpy(object), dtype);
   return object;
 }
 

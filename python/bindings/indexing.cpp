@@ -173,11 +173,13 @@ nb::object get_item(PyObject* self, PyObject* key) {
     if (!quick.is_element()) return view_of_host_array(self, view);
     return checked(new_host_scalar(device_of_host_array(self), view.dtype, view.first));
   }
-  const auto held = from<Held>(self);
   if (is_host_array(self) && is_host_array(key)) {
+    if (nb::object found = gather_shortly(self, key); found.is_valid()) return found;
     const Selector selector = from<Array>(key);
-    if (selector.array.ndim() != 0) return make_ndarray(get_item(held.array, {&selector, 1}));
+    if (selector.array.ndim() != 0)
+      return make_ndarray(get_item(from<Held>(self).array, {&selector, 1}));
   }
+  const auto held = from<Held>(self);
   const auto scope = use(held.array.device());
   const Key parsed(key);
   Array result = get_item(viewable(held), parsed.selectors);

@@ -8,7 +8,6 @@
 #include <cstdlib>
 #include <optional>
 #include <span>
-#include <string_view>
 #include <utility>
 
 #include "array_classes.hpp"
@@ -18,12 +17,6 @@ namespace {
 
 using detail::HostView;
 using Arguments = std::span<PyObject* const>;
-
-/// A back end from outside may have kernels of its own for these calls.
-bool takes_short_calls(Device device) {
-  static const Device native("native");
-  return (device == native || device.name() == "blas") && detail::is_eager();
-}
 
 /// Each operand as a view, if they all have one dtype and one shape or none, and lie in one place.
 class Operands {
@@ -113,9 +106,16 @@ nb::object filled_like(const HostView& like, DType dtype, Device device, const a
                ? checked(new_host_scalar(device, dtype, &element))
                : nb::object();
   }
-  Array result = detail::new_array(device, dtype, like.shape);
-  const HostView view = detail::settled_view(result);
-  return fill(view) ? make_host_array(std::move(result), view) : nb::object();
+  HostView view{};
+  nb::object result = make_host_array(device, dtype, like.shape, view);
+  return fill(view) ? std::move(result) : nb::object();
+}
+
+}  // namespace
+
+bool takes_short_calls(Device device) {
+  static const Device native("native");
+  return (device == native || device.name() == "blas") && detail::is_eager();
 }
 
 nb::object converted_shortly(PyObject* array, std::optional<DType> dtype) {
@@ -124,107 +124,6 @@ nb::object converted_shortly(PyObject* array, std::optional<DType> dtype) {
   return filled_like(x.widest(), dtype.value_or(x.widest().dtype), x.device(),
                      [&](const HostView& out) { return detail::short_copy(x.widest(), out); });
 }
-
-nb::object copy_shortly(Arguments arguments) {
-  return arguments.size() == 1 ? converted_shortly(arguments[0], {}) : nb::object();
-}
-
-nb::object astype_shortly(Arguments arguments) {
-  if (arguments.size() != 2) return {};
-  try {
-    return converted_shortly(arguments[0], from<DType>(arguments[1]));
-  } catch (const NotNumeric&) {
-    return {};
-  }
-}
-
-/// A flat list of Python floats, of integers, or of scalars of one dtype.
-nb::object array_of_numbers(PyObject* list) {
-  const Device device = default_device();
-  const std::int64_t count = PySequence_Fast_GET_SIZE(list);
-  if (count == 0 || !takes_short_calls(device)) return {};
-  const std::span entries(PySequence_Fast_ITEMS(list), count);
-  const HostScalar* const scalar = as_host_scalar(entries[0]);
-  const bool are_whole = PyLong_CheckExact(entries[0]);
-  if (scalar == nullptr && !are_whole && !PyFloat_CheckExact(entries[0])) return {};
-  const DType dtype = scalar != nullptr ? scalar->dtype : are_whole ? int64 : float64;
-  Array result = detail::new_array(device, dtype, {&count, 1});
-  const HostView view = detail::settled_view(result);
-  for (auto* next = static_cast<std::byte*>(view.first); PyObject* entry : entries) {
-    int overflow = 0;
-    if (Py_TYPE(entry) != Py_TYPE(entries[0])) return {};
-    const std::int64_t whole = are_whole ? PyLong_AsLongLongAndOverflow(entry, &overflow) : 0;
-    if (overflow != 0) return {};
-    // Python's float keeps its value where the scalars do.
-    copy_element(dtype, are_whole ? static_cast<const void*>(&whole) : entry + 1, next);
-    next += view.strides[0];
-  }
-  return make_host_array(std::move(result), view);
-}
-
-template <bool Copies>
-nb::object array_shortly(Arguments arguments) {
-  if (arguments.size() != 1) return {};
-  PyObject* const x = arguments[0];
-  if (PyList_CheckExact(x) || PyTuple_CheckExact(x)) return array_of_numbers(x);
-  if (!is_host_array(x)) return {};
-  return Copies ? copy_shortly(arguments) : nb::borrow(x);
-}
-
-constexpr int no_fill = -1;
-
-template <Array (Namespace::*Make)(const Dims&, DType, Order) const, int Fill>
-nb::object made_from_shape(std::span<PyObject* const> arguments) {
-  if (arguments.empty() || arguments.size() > 2 || !detail::is_eager()) return {};
-  Dims shape;
-  DType dtype = float64;
-  try {
-    read(arguments[0], shape);
-    if (arguments.size() == 2) read(arguments[1], dtype);
-  } catch (const Error&) {
-    return {};  // The function has the message, and the way to NumPy.
-  }
-  const Device device = default_device();
-  const auto is_small = [](std::int64_t extent) { return extent > 0 && extent <= 64; };
-  if (Fill != no_fill && shape.size() <= 2 && std::ranges::all_of(shape, is_small) &&
-      takes_short_calls(device)) {
-    Array made = detail::new_array(device, dtype, shape);
-    bool value = Fill != 0;
-    detail::short_copy({&value, bool_, false, {}, {}}, detail::settled_view(made));
-    return make_ndarray(std::move(made));
-  }
-  return make_ndarray((backend(device).*Make)(shape, dtype, Order::C));
-}
-
-constexpr std::array as_in_numpy{"item",     "tolist",  "tobytes", "transpose",
-                                 "swapaxes", "reshape", "ravel"};
-
-/// These methods of NumPy's only read the fields of an array. The last two need contiguous
-/// elements.
-template <std::size_t Index>
-nb::object by_numpys_method(Arguments arguments) {
-  if (arguments.empty() || !is_host_array(arguments[0]) || !detail::is_eager()) return {};
-  if (Index + 2 >= as_in_numpy.size() && !is_row_major(arguments[0])) return {};
-  static const nb::handle method =
-      nb::object(numpy().attr("ndarray").attr(as_in_numpy[Index])).release();
-  PyObject* const result = outlasting_exit([&] {
-    return PyObject_Vectorcall(method.ptr(), arguments.data(), arguments.size(), nullptr);
-  });
-  if (result == nullptr) PyErr_Clear();  // Ours has the message.
-  return nb::steal(result);
-}
-
-nb::object flip_shortly(Arguments arguments) {
-  const std::optional<HostView> x = arguments.size() == 1 && is_host_array(arguments[0])
-                                        ? view_of_numpy(arguments[0])
-                                        : std::nullopt;
-  if (!x || x->shape.size() != 1 || x->shape[0] < 2 || !detail::is_eager()) return {};
-  const std::int64_t stride = -x->strides[0];
-  void* const last = static_cast<std::byte*>(x->first) - ((x->shape[0] - 1) * stride);
-  return view_of_host_array(arguments[0], {last, x->dtype, x->writeable, x->shape, {&stride, 1}});
-}
-
-}  // namespace
 
 nb::object call_shortly(const detail::ShortUfunc& ufunc, Arguments operands, PyObject* out) {
   const Operands x(operands);
@@ -251,6 +150,28 @@ nb::object dot_shortly(Arguments operands) {
   return checked(new_host_scalar(x.device(), x.widest().dtype, &sum));
 }
 
+nb::object gather_shortly(PyObject* vector, PyObject* positions) {
+  const std::optional<HostView> x = view_of_numpy(vector);
+  const std::optional<HostView> at = view_of_numpy(positions);
+  const Device device = device_of_host_array(vector);
+  if (!x || !at || x->shape.size() != 1 || at->shape.size() != 1 || at->dtype != int64 ||
+      at->shape[0] > 128 || device_of_host_array(positions) != device ||
+      !takes_short_calls(device)) {
+    return {};
+  }
+  HostView view{};
+  nb::object result = make_host_array(device, x->dtype, at->shape, view);
+  const auto entry = [](const HostView& of, std::int64_t i) {
+    return static_cast<std::byte*>(of.first) + (i * of.strides[0]);
+  };
+  for (std::int64_t i = 0, n = x->shape[0]; i < at->shape[0]; ++i) {
+    const std::int64_t place = *reinterpret_cast<const std::int64_t*>(entry(*at, i));
+    if (place < -n || place >= n) return {};
+    copy_element(x->dtype, entry(*x, place < 0 ? place + n : place), entry(view, i));
+  }
+  return result;
+}
+
 bool assign_shortly(const HostView& target, Device device, PyObject* value) {
   if (!takes_short_calls(device)) return false;
   if (Operand weak; weak.read_small_number(value)) {
@@ -265,25 +186,6 @@ bool assign_shortly(const HostView& target, Device device, PyObject* value) {
   const Operands x({&value, 1});
   return x && (x.widest().shape.empty() || std::ranges::equal(x.widest().shape, target.shape)) &&
          detail::short_copy(x.widest(), target);
-}
-
-Shortcut shortcut_for(std::string_view name, bool is_method) {
-  if (name == "dot") return dot_shortly;
-  if (name == "copy") return copy_shortly;
-  if (name == "astype") return astype_shortly;
-  if (is_method) {
-    Shortcut found = nullptr;
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-      ((found = name == as_in_numpy[I] ? by_numpys_method<I> : found), ...);
-    }(std::make_index_sequence<as_in_numpy.size()>{});
-    return found;
-  }
-  if (name == "array") return array_shortly<true>;
-  if (name == "asarray" || name == "asanyarray") return array_shortly<false>;
-  if (name == "empty") return made_from_shape<&Namespace::empty, no_fill>;
-  if (name == "zeros") return made_from_shape<&Namespace::zeros, 0>;
-  if (name == "ones") return made_from_shape<&Namespace::ones, 1>;
-  return name == "flip" ? flip_shortly : nullptr;
 }
 
 }  // namespace corewise::python

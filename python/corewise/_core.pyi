@@ -1,12 +1,12 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias, TypeVar
 
 import numpy
 import numpy.typing
 from numpy.typing import ArrayLike
 
-# The extension makes instances of this subclass of `Array`, which `set_ndarray_class` gives it.
-from corewise._ndarray import ndarray
+# To a type checker, every kind of array is of this class.
+from corewise._ndarray import ndarray as ndarray
 
 __version__: str
 
@@ -19,6 +19,7 @@ _Array = Callable[..., ndarray]
 _Arrays = Callable[..., tuple[ndarray, ...]]
 
 class Device:
+    _is_host: bool
     def __init__(self, name: DeviceLike = None) -> None: ...
     @property
     def name(self) -> str: ...
@@ -59,6 +60,14 @@ class Generator:
     device: Device
     seed: int
     position: int
+    spawned: int
+    def spawn(self, count: int, /) -> list[Generator]: ...
+    def restore(self, seed: int, position: int, /) -> None: ...
+
+class _Draws:
+    def __getattr__(self, distribution: str) -> _Array: ...
+
+draws: _Draws
 
 class Array:
     _flags: tuple[bool, bool, bool]
@@ -66,7 +75,6 @@ class Array:
     _is_scalar: bool
     _is_traced: bool
     _is_traced_number: bool
-    def _number_part(self, is_imaginary: bool, /) -> ndarray: ...
     @property
     def dtype(self) -> DType: ...
     @property
@@ -83,7 +91,19 @@ class Array:
     def T(self) -> ndarray: ...
     @property
     def mT(self) -> ndarray: ...
-    def _number(self) -> Any: ...
+    @property
+    def itemsize(self) -> int: ...
+    @property
+    def nbytes(self) -> int: ...
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[ndarray]: ...
+    def __int__(self) -> int: ...
+    def __float__(self) -> float: ...
+    def __complex__(self) -> complex: ...
+    def __index__(self) -> int: ...
+    def __array__(
+        self, dtype: DTypeLike = None, copy: bool | None = None
+    ) -> numpy.typing.NDArray[Any]: ...
     def __bool__(self) -> bool: ...
     def __buffer__(self, flags: int, /) -> memoryview: ...
     def __getitem__(self, key: Any, /) -> ndarray: ...
@@ -138,6 +158,17 @@ class Array:
     def __abs__(self) -> ndarray: ...
     def __invert__(self) -> ndarray: ...
 
+HostArray: type[Any]
+OpaqueArray: type[Any]
+host_scalars: tuple[type, ...]
+bound_classes: tuple[Any, ...]
+
+def bound_function(function: Callable[..., Any], home: Any, is_builtin: bool, /) -> Any: ...
+def set_host_metaclass(metaclass: type, /) -> None: ...
+def restore_writeable(x: Array, /) -> None: ...
+def number_of(x: Array, /) -> Any: ...
+def number_part(x: Array, is_imaginary: bool, /) -> ndarray: ...
+def is_eager() -> bool: ...
 def backends() -> dict[str, tuple[bool, str, str]]: ...
 def call_on(device: Device, function: Callable[..., _T], args: Any, kwargs: Any, /) -> _T: ...
 def holds_opaque(value: object, /) -> bool: ...
@@ -203,6 +234,7 @@ def with_key_source(
 ) -> _T: ...
 
 array_equal: Callable[..., bool]
+array_equiv: Callable[..., bool]
 can_cast: Callable[..., bool]
 isdtype: Callable[..., bool]
 result_type: Callable[..., DType]
@@ -211,19 +243,34 @@ finfo: Callable[..., tuple[int, float, float, float, float, float, DType]]
 iinfo: Callable[..., tuple[int, int, int, DType]]
 array_split: _Arrays
 broadcast_arrays: _Arrays
+diag_indices: _Arrays
+dsplit: _Arrays
+gradient: _Arrays
+histogram: _Arrays
+histogramdd: _Arrays
+hsplit: _Arrays
+intersect1d: _Arrays
 ix_: _Arrays
 meshgrid: _Arrays
 nonzero: _Arrays
+polydiv: _Arrays
+polyfit: _Arrays
 split: _Arrays
+tril_indices: _Arrays
+triu_indices: _Arrays
 unique: _Arrays
 unravel_index: _Arrays
 unstack: _Arrays
+vsplit: _Arrays
 at: Callable[..., None]
 copyto: Callable[..., None]
 fill_diagonal: Callable[..., None]
+place: Callable[..., None]
+put: Callable[..., None]
+put_along_axis: Callable[..., None]
+putmask: Callable[..., None]
 save: Callable[..., None]
 set_cuda_borrower: Callable[..., None]
-set_ndarray_class: Callable[..., None]
 accumulate: _Array
 adopt: _Array
 all: _Array
@@ -233,44 +280,76 @@ append: _Array
 arange: _Array
 argmax: _Array
 argmin: _Array
+argpartition: _Array
 argsort: _Array
 argwhere: _Array
 astype: _Array
 atleast_1d: _Array
 atleast_2d: _Array
+atleast_3d: _Array
+average: _Array
+bartlett: _Array
 bincount: _Array
+blackman: _Array
+block: _Array
 broadcast_to: _Array
+choose: _Array
 clip: _Array
 column_stack: _Array
+compress: _Array
 concat: _Array
 cond: _Array
+convolve: _Array
 copy: _Array
+corrcoef: _Array
+correlate: _Array
 count_nonzero: _Array
+cov: _Array
 cross: _Array
+cross_product: _Array
 cumprod: _Array
 cumsum: _Array
 cumulative_prod: _Array
 cumulative_sum: _Array
+delete: _Array
 diag: _Array
+diagflat: _Array
 diagonal: _Array
 diff: _Array
+digitize: _Array
 dot: _Array
+dstack: _Array
+ediff1d: _Array
 einsum: _Array
 empty: _Array
 empty_like: _Array
 expand_dims: _Array
+extract: _Array
 eye: _Array
 flatnonzero: _Array
 flip: _Array
 fliplr: _Array
 flipud: _Array
+geomspace: _Array
+hamming: _Array
+hanning: _Array
+histogram_bin_edges: _Array
 hstack: _Array
+i0: _Array
 imag: _Array
+indices: _Array
 inner: _Array
-integers: _Array
+insert: _Array
 interp: _Array
 isclose: _Array
+iscomplex: _Array
 isin: _Array
+isneginf: _Array
+isposinf: _Array
+isreal: _Array
+kaiser: _Array
+kron: _Array
+lexsort: _Array
 linspace: _Array
 load: _Array
 logspace: _Array
@@ -300,31 +379,48 @@ nanstd: _Array
 nansum: _Array
 nanvar: _Array
 norm: _Array
-normal: _Array
 ones: _Array
 outer: _Array
+packbits: _Array
 pad: _Array
+partition: _Array
 percentile: _Array
-permutation: _Array
 pinv: _Array
+poly: _Array
+polyadd: _Array
+polyder: _Array
+polyint: _Array
+polymul: _Array
+polysub: _Array
+polyval: _Array
 prod: _Array
 ptp: _Array
 quantile: _Array
-random: _Array
 ravel: _Array
+ravel_multi_index: _Array
 real: _Array
+real_if_close: _Array
 reduce: _Array
+reduceat: _Array
 repeat: _Array
 reshape: _Array
+resize: _Array
 roll: _Array
+rollaxis: _Array
+roots: _Array
+rot90: _Array
 round: _Array
 searchsorted: _Array
+select: _Array
+setdiff1d: _Array
+setxor1d: _Array
+sinc: _Array
 sliding_window_view: _Array
 sort: _Array
+sort_complex: _Array
 squeeze: _Array
 stack: _Array
 stack_opaque: _Array
-standard_normal: _Array
 std: _Array
 sum: _Array
 swapaxes: _Array
@@ -338,9 +434,15 @@ tile: _Array
 to_device: _Array
 trace: _Array
 transpose: _Array
+trapezoid: _Array
+tri: _Array
 tril: _Array
+trim_zeros: _Array
 triu: _Array
-uniform: _Array
+union1d: _Array
+unpackbits: _Array
+unwrap: _Array
+vander: _Array
 var: _Array
 vdot: _Array
 vector_norm: _Array

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = ["load", "save"]
 
-_Path = str | bytes | os.PathLike
+_PATHS = (str, bytes, os.PathLike)
 
 
 class _Archive(NpzFile):
@@ -46,7 +46,7 @@ def load(
     **options: Any,
 ) -> Any:
     """Reads a `.npy` file, or opens a `.npz` archive. A damaged file is a ValueError."""
-    if isinstance(file, _Path) and not (mmap_mode or allow_pickle or options):
+    if isinstance(file, _PATHS) and not (mmap_mode or allow_pickle or options):
         try:
             return _core.load(None, os.fsencode(file))
         except ValueError:
@@ -63,7 +63,7 @@ def save(
     file: str | bytes | os.PathLike[Any] | IO[bytes], arr: ArrayLike, allow_pickle: bool = True
 ) -> None:
     """Writes a `.npy` file. A path gets that suffix, and holds the old file or all the new one."""
-    if isinstance(file, _Path):
+    if isinstance(file, _PATHS):
         _core.save(os.fsencode(file), arr)
     else:
         numpy.save(file, numpy.asarray(as_array(arr).to_device("native")))

@@ -20,7 +20,7 @@ class Flat(NDArrayOperatorsMixin):
         return len(self._elements)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.base.ravel())
+        yield from self.base.ravel()
 
     def __getitem__(self, key: Any) -> Any:
         return _core.adopt(self._elements[key], self.base.device, True)[()]

@@ -34,7 +34,7 @@ def _points(span: slice) -> ndarray:
     """An imaginary step is a number of points, of which the last is the stop."""
     start, step = span.start or 0, 1 if span.step is None else span.step
     if isinstance(step, complex | numpy.complexfloating):
-        return _core.linspace(None, start, span.stop, int(abs(step)), None, True, 0)
+        return _core.linspace(None, start, span.stop, int(abs(complex(step))), None, True, 0)
     ends = [number_or_array(x) for x in (start, span.stop, step)]
     return _core.arange(None, *ends, _core.result_type(ends))
 

@@ -69,7 +69,7 @@ def histogram2d(
 
 
 def _length(bins: Any) -> int:
-    return len(bins) if hasattr(bins, "__len__") and getattr(bins, "ndim", 1) else 0
+    return len(bins) if hasattr(bins, "__len__") and getattr(bins, "ndim", 1) != 0 else 0
 
 
 def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> ndarray:

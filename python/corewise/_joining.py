@@ -157,7 +157,7 @@ def _pairs(given: Any, ndim: int) -> list[list[Any]]:
     """From one number, a pair, or a pair for each axis."""
     if given is None or type(given) in (int, float):
         return [[given, given]] * ndim
-    values = given.tolist() if isinstance(given, _core.Array) else given
+    values = as_array(given).tolist() if isinstance(given, _core.Array) else given
     return cast("list[list[Any]]", numpy.broadcast_to(values, (ndim, 2)).tolist())
 
 

@@ -104,7 +104,7 @@ class Methods(_core.Array):
     def conj(self) -> ndarray:
         """The complex conjugate. A real array is its own."""
         if self.dtype.kind != "c":
-            return self
+            return cast("ndarray", self)
         if self._is_traced_number:
             return self.real - 1j * self.imag
         return cast("ndarray", _conjugate(self))
@@ -205,7 +205,7 @@ class Methods(_core.Array):
         if stream is not None:
             raise ValueError(f"to_device: takes no stream, got {stream!r}")
         if self.device == _core.Device(device) or (device == "cpu" and self._is_on_host):
-            return self
+            return cast("ndarray", self)
         return _core.to_device(self[...] if self._is_on_host else self, device)
 
     def item(self, *index: Any) -> Any:
@@ -512,7 +512,7 @@ class Methods(_core.Array):
         return deliver("trace", _core.trace(a, diagonal_offset(offset), axis1, axis2, dtype), out)
 
 
-def _is_column_wise(function: str, x: ndarray, order: Order) -> bool:
+def _is_column_wise(function: str, x: Methods, order: Order) -> bool:
     """Whether that order reads `x` with the first index changing fastest."""
     if order not in ("C", "F", "A"):
         raise ValueError(f"{function}: order must be one of C, F, A, got {order!r}")

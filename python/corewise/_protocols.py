@@ -59,6 +59,11 @@ def _overrides_functions(kind: Any) -> bool:
     return kind.__array_function__ not in (array_function, numpy.ndarray.__array_function__)
 
 
+def _is_dasks_pair(dtype: object) -> bool:
+    """Dask's `argmax` asks for such records. If it is refused, it keeps our arrays in a dict."""
+    return isinstance(dtype, list) and [field[0] for field in dtype] == ["vals", "arg"]
+
+
 def array_function(
     self: _core.Array,
     function: Any,
@@ -70,6 +75,8 @@ def array_function(
         if (dask := dask_support()) and dask.has_any(types):
             return dask.array_function(function, types, args, kwargs)
         return NotImplemented
+    if function is numpy.empty_like and _is_dasks_pair(kwargs.get("dtype")):
+        raise TypeError("empty_like: Corewise has no records")
     if ours := _counterpart(self.device, function):
         try:
             return ours(*args, **kwargs)

@@ -2,6 +2,7 @@
 
 // Moving the elements that a mask of bytes selects.
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -16,6 +17,10 @@ void for_each_selected(const std::uint8_t* flags, std::int64_t length, const aut
   std::int64_t rank = 0;
   std::int64_t place = 0;
   for (; place + 8 <= length; place += 8) {
+    for (std::array<std::uint64_t, 4> words; place % 32 == 0 && place + 40 <= length; place += 32) {
+      std::memcpy(&words, flags + place, sizeof words);
+      if ((words[0] | words[1] | words[2] | words[3]) != 0) break;
+    }
     std::uint64_t word = 0;
     std::memcpy(&word, flags + place, sizeof word);
     if (word == 0) continue;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/dtypes.hpp"
@@ -55,6 +56,9 @@ inline Array empty_beside(const Array& x, const Dims& shape, DType dtype) {
   check_shape("empty", shape, dtype);
   return allocate_beside(x, dtype, shape, row_major_strides(shape, dtype));
 }
+
+/// The least and the greatest of integers that are not traced, of which there is one at least.
+std::pair<std::int64_t, std::int64_t> extremes_of(const Array& x);
 
 /// 0, 1, ..., count - 1.
 Array counting(std::string_view function, Device device, std::int64_t count);

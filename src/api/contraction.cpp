@@ -20,10 +20,11 @@ Array dot(const Array& a, const Array& b) {
 }
 
 Array inner(const Array& a, const Array& b) {
+  if (a.ndim() == 1 && a.shape() == b.shape()) return matmul(a, b);
   return a.ndim() == 0 || b.ndim() == 0 ? a * b : tensordot(a, b, -1, -1);
 }
 
-Array vdot(const Array& a, const Array& b) { return vecdot(ravel(a), ravel(b)); }
+Array vdot(const Array& a, const Array& b) { return vecdot(a.reshape(-1), b.reshape(-1)); }
 
 Array outer(const Array& a, const Array& b) { return multiply.outer(a.reshape(-1), b.reshape(-1)); }
 

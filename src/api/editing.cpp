@@ -7,6 +7,7 @@
 
 #include "api/checks.hpp"
 #include "api/compose.hpp"
+#include "api/host/kernels.hpp"
 #include "operation/mistakes.hpp"
 
 namespace corewise {
@@ -235,22 +236,23 @@ Array packbits(const Array& x, std::optional<std::int64_t> axis, BitOrder order)
     fail<TypeError>("packbits", "wants integers or bool, got ", x.dtype());
   if (!axis) return packbits(x.reshape(-1), 0, order);
   const Array lines = moveaxis(atleast_1d(x), *axis, -1);
+  if (lines.ndim() == 1) {
+    if (Array packed = detail::pack_on_host(lines, order == BitOrder::big); packed.defined())
+      return packed;
+  }
   const std::int64_t bytes = detail::ceil_div(lines.shape(-1), 8);
-  const Dims shape = detail::splice(lines.shape(), lines.ndim() - 1, 1, 8 * bytes);
-  const Array bits = detail::empty_beside(x, shape, uint8);
+  const Dims shape = detail::splice(lines.shape(), lines.ndim() - 1, 1, bytes);
+  const Array bits =
+      detail::empty_beside(x, detail::splice(shape, shape.size() - 1, 1, 8 * bytes), uint8);
   bits[{ellipsis, Slice{0, lines.shape(-1)}}] = lines != 0;
   bits[{ellipsis, Slice{lines.shape(-1)}}] = 0;
-  Array packed;
-  if (detail::is_traced(bits)) {
-    const Array octets = bits.reshape(detail::splice(shape, shape.size() - 1, 1, {bytes, 8}));
-    packed = sum(octets << bit_shifts(x.device(), order), {.axis = -1, .dtype = uint8});
-  } else {
-    // The product moves the lowest bit of each byte of a word to its place in the highest byte.
-    const Array words = view_as(bits, uint64);
-    words *= order == BitOrder::big ? 0x8040201008040201U : 0x0102040810204080U;
-    packed = (words >>= 56).astype(uint8);
+  Array packed = detail::pack_on_host(bits, order == BitOrder::big);
+  if (!packed.defined()) {
+    packed = sum(bits.reshape(detail::splice(shape, shape.size(), 0, 8))
+                     << bit_shifts(x.device(), order),
+                 {.axis = -1, .dtype = uint8});
   }
-  return moveaxis(packed, -1, *axis);
+  return moveaxis(packed.reshape(shape), -1, *axis);
 }
 
 Array unpackbits(const Array& x, std::optional<std::int64_t> axis,
@@ -261,15 +263,8 @@ Array unpackbits(const Array& x, std::optional<std::int64_t> axis,
   const std::int64_t length = 8 * lines.shape(-1);
   if (count && *count < -length)
     fail<ValueError>("unpackbits", "cannot leave off ", -*count, " of ", length, " bits");
-  Array bits;
-  if (detail::is_traced(x)) {
-    bits = (lines[{ellipsis, newaxis}] >> bit_shifts(x.device(), order)) & 1;
-  } else {
-    // Each byte of a word gets a copy, and keeps one bit of it.
-    const Array words = multiply(lines, 0x0101010101010101U, {.dtype = uint64, .order = Order::C});
-    words &= order == BitOrder::big ? 0x0102040810204080U : 0x8040201008040201U;
-    bits = view_as(view_as(words, uint8) != 0, uint8);
-  }
+  Array bits = detail::unpack_on_host(lines.reshape(-1), order == BitOrder::big);
+  if (!bits.defined()) bits = (lines[{ellipsis, newaxis}] >> bit_shifts(x.device(), order)) & 1;
   bits = bits.reshape(detail::splice(lines.shape(), lines.ndim() - 1, 1, length));
   if (count && *count > length) {
     std::vector<Padding> margins(bits.ndim());

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <utility>
 
@@ -80,6 +81,15 @@ Array new_array(Device device, DType dtype, std::span<const std::int64_t> shape)
   Dims extents;
   extents.append(shape);
   return allocate(device.backend(), dtype, extents, row_major_strides(extents, dtype));
+}
+
+Array over_block(Device device, std::shared_ptr<void> block, std::int64_t bytes) {
+  return make_array({.buffer = std::move(block),
+                     .backend = &device.backend(),
+                     .dtype = uint8,
+                     .block = {0, bytes},
+                     .shape = {bytes},
+                     .strides = {1}});
 }
 
 Array from_element(Device device, DType dtype, const void* element) {

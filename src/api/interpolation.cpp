@@ -2,7 +2,7 @@
 
 #include "api/compose.hpp"
 #include "api/dynamic_slices.hpp"
-#include "api/host_kernels.hpp"
+#include "api/host/kernels.hpp"
 
 namespace corewise {
 namespace {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "api/compose.hpp"
+#include "api/host/kernels.hpp"
 #include "core/array_state.hpp"
 #include "operation/mistakes.hpp"
 
@@ -167,10 +168,13 @@ Array repeat(const Array& x, const Input& repeats, std::optional<std::int64_t> a
                   splice(x.strides(), place + 1, 0, 0),
                   splice(x.shape(), place, 1, grown("repeat", n, count)));
   }
-  grown("repeat", n, min(counts, {.initial = 0}).item<std::int64_t>());
-  grown("repeat", n, max(counts, {.initial = 0}).item<std::int64_t>());
-  // Each slice's position is one more than that of the slice whose copies end where its own start.
+  if (n != 0) {
+    const auto [least, greatest] = detail::extremes_of(counts);
+    grown("repeat", n, least < 0 ? least : greatest);
+  }
   const auto total = sum(counts).item<std::int64_t>();
+  if (Array found = detail::repeat_on_host(x, counts, total); found.defined()) return found;
+  // Each slice's position is one more than that of the slice whose copies end where its own start.
   const Array steps = backend(x.device()).zeros(total + 1, int64);
   add.at(steps, {cumsum(counts)}, 1);
   const Array sources = steps[Slice{0, total}];

@@ -53,7 +53,7 @@ void for_each_piece(std::string_view function, const std::vector<Array>& arrays,
 std::optional<Slice> first_piece_where(const Array& x,
                                        const std::function<bool(const Array&)>& finds) {
   constexpr std::int64_t first_length = 1 << 13;
-  if (x.size() <= 8 * first_length || !is_eager() || !x.c_contiguous() ||
+  if (x.size() <= 8 * first_length || !is_eager() || (x.ndim() != 1 && !x.c_contiguous()) ||
       !(x.device().backend().memory->is_host() || is_streamed(x))) {
     return std::nullopt;
   }

@@ -148,6 +148,9 @@ Array polyint(const Array& p, std::int64_t order, const Array& constants) {
   const Array given = constants.defined() ? constants.reshape(-1) : backend(p.device()).zeros(1);
   if (given.size() != 1 && given.size() < order)
     fail<ValueError>("polyint", "wants one constant or ", order, ", got ", given.size());
+  constexpr std::int64_t highest_order = 1 << 12;  // The time grows with its square.
+  if (order > highest_order)
+    fail<ValueError>("polyint", "wants an order of at most ", highest_order, ", got ", order);
   Array result = p;
   for (std::int64_t i = 0; i < order; ++i)
     result = hstack({result / descending_powers(result), given[i % given.size()]});

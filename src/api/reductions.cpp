@@ -1,11 +1,14 @@
 // Reductions and scans by a binary ufunc.
 
 #include <algorithm>
+#include <corewise/detail/host_views.hpp>
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "api/compose.hpp"
+#include "api/host/kernels.hpp"
 #include "api/pieces.hpp"
 #include "operation/engine.hpp"
 #include "operation/families.hpp"
@@ -170,6 +173,9 @@ Array decide(const Folding& folding, bool decisive, const Array& x, const Reduce
     return folding.reduce(part, {}).item<bool>() == decisive;
   };
   const bool is_whole = !options.axis.listed && !options.where.defined() && !options.keepdims;
+  if (is_whole && !options.out.defined() && !options.dtype && !options.initial &&
+      peek_on_host(x, decisive))
+    return from_element(x.device(), bool_, &decisive);
   const std::optional<Slice> piece = is_whole ? first_piece_where(x, is_decided) : std::nullopt;
   return folding.reduce(piece ? x.reshape(-1)[*piece] : x, options);
 }
@@ -185,6 +191,12 @@ Folding folding_by(const Operation& ufunc, std::string_view method) {
 }
 
 }  // namespace
+
+std::pair<std::int64_t, std::int64_t> extremes_of(const Array& x) {
+  if (const auto found = extremes_on_host(x)) return *found;
+  return {min(x).item<std::int64_t>(), max(x).item<std::int64_t>()};
+}
+
 }  // namespace detail
 
 using detail::builtin;
@@ -210,10 +222,16 @@ Array Gufunc::reduceat(const Array& x, const Array& indices, const ScanOptions& 
   const std::int64_t axis = detail::axis_of(name(), x, options.axis.value_or(0));
   const std::int64_t n = x.shape(axis);
   const Array starts = detail::as_positions(name(), detail::with_values(indices, name(), "repeat"));
-  if (any((starts < 0) | (starts >= n)))
-    detail::fail<IndexError>(name(), "reduceat wants indices below ", n, ", got ",
-                             to_string(starts));
+  if (starts.size() != 0) {
+    if (const auto [least, greatest] = detail::extremes_of(starts); least < 0 || greatest >= n)
+      detail::fail<IndexError>(name(), "reduceat wants indices below ", n, ", got ",
+                               to_string(starts));
+  }
   const DType dtype = folding.dtype_for(x, options.dtype, options.out);
+  if (operation().computation.ufunc == UfuncId::add && dtype == x.dtype() &&
+      !options.out.defined()) {
+    if (Array sums = detail::add_runs_on_host(x, starts); sums.defined()) return sums;
+  }
   Array result = asarray(take(x, starts, axis), dtype);
   detail::check_out(name(), options.out, result.shape());
   const Array lengths = diff(starts, {.append = detail::as_array(n, starts.device())});
@@ -271,6 +289,10 @@ Array any(const Array& x, const ReduceOptions& options) {
 }
 
 Array count_nonzero(const Array& x, const ReduceOptions& options) {
+  const bool is_plain = !options.axis.listed && !options.dtype && !options.out.defined() &&
+                        !options.keepdims && !options.initial && !options.where.defined();
+  if (const auto count = is_plain ? detail::count_on_host(x) : std::nullopt)
+    return detail::from_element(x.device(), int64, &*count);
   return Folding{"count_nonzero", builtin(UfuncId::add)}.reduce(asarray(x, bool_), options);
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <corewise/detail/host_views.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -7,6 +8,7 @@
 
 #include "api/checks.hpp"
 #include "api/compose.hpp"
+#include "api/host/kernels.hpp"
 #include "api/pieces.hpp"
 #include "operation/engine.hpp"
 #include "operation/mistakes.hpp"
@@ -29,6 +31,8 @@ Array locate(std::string_view function, const Array& x, std::optional<std::int64
   }
   if (x.dtype() == bool_ && x.ndim() == 1 && !keepdims) {
     const bool is_max = function == "argmax";
+    if (const std::optional<std::int64_t> place = detail::peek_on_host(x, is_max))
+      return detail::from_element(x.device(), int64, &*place);
     const auto has_extreme = [&](const Array& part) {
       return is_max ? any(part).item<bool>() : !all(part).item<bool>();
     };
@@ -38,6 +42,20 @@ Array locate(std::string_view function, const Array& x, std::optional<std::int64
     }
   }
   return execute(builtin(function), {x}, {.axis = axis, .keepdims = keepdims});
+}
+
+/// For int64 places that are within the shape.
+std::vector<Array> unravel(const Array& places, const Dims& shape) {
+  std::vector<Array> positions = detail::unravel_on_host(places, shape);
+  if (!positions.empty() || shape.empty()) return positions;
+  positions.resize(shape.size());
+  Array rest = places;
+  for (std::size_t axis = shape.size() - 1; axis > 0; --axis) {
+    positions[axis] = rest % shape[axis];
+    rest = floor_divide(rest, shape[axis]);
+  }
+  positions[0] = shape.size() == 1 ? rest.copy() : rest;
+  return positions;
 }
 
 }  // namespace
@@ -51,6 +69,7 @@ Array argmin(const Array& x, std::optional<std::int64_t> axis, bool keepdims) {
 }
 
 Array flatnonzero(const Array& x) {
+  if (Array found = detail::find_true_on_host(x); found.defined()) return found;
   const Array flags = asarray(detail::with_values(x, "nonzero", "nonzero"), bool_).reshape(-1);
   const auto count = count_nonzero(flags).item<std::int64_t>();
   return execute(builtin("nonzero"), {flags}, {.out = backend(flags.device()).empty(count, int64)});
@@ -58,37 +77,35 @@ Array flatnonzero(const Array& x) {
 
 std::vector<Array> nonzero(const Array& x) {
   if (x.ndim() == 0) fail<ValueError>("nonzero", "needs at least one dimension, got shape ()");
-  std::vector<Array> positions(x.shape().size());
-  Array rest = flatnonzero(x);
-  for (std::size_t axis = positions.size() - 1; axis > 0; --axis) {
-    positions[axis] = rest % x.shape()[axis];
-    floor_divide(rest, x.shape()[axis], {.out = rest});
-  }
-  positions[0] = rest;
-  return positions;
+  const Array places = flatnonzero(x);
+  return x.ndim() == 1 ? std::vector{places} : unravel(places, x.shape());
 }
 
 Array argwhere(const Array& x) {
+  if (x.ndim() != 0) return stack(nonzero(x), 1);
   // The extra axis gives an array of no dimensions its rows, which have no columns.
   return stack(nonzero(x[newaxis]), 1)[{Slice{}, Slice{1}}];
 }
 
 std::vector<Array> unravel_index(const Input& indices, const Dims& shape) {
-  const Array places =
-      detail::as_array(indices, default_device()).astype(int64, Casting::same_kind);
-  std::vector<Array> positions(shape.size());
-  Array rest = places;
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
-    positions[axis] = rest % shape[axis];
-    rest = floor_divide(rest, shape[axis]);
+  const Array given = detail::as_array(indices, default_device());
+  const Array places = given.dtype() == int64 ? given : given.astype(int64, Casting::same_kind);
+  // A shape with more places than there are integers holds them all.
+  std::int64_t count = 1;
+  for (const std::int64_t extent : shape) {
+    if (__builtin_mul_overflow(count, std::max<std::int64_t>(extent, 0), &count)) count = INT64_MAX;
   }
-  const bool has_no_places = std::ranges::any_of(shape, [](std::int64_t n) { return n <= 0; });
-  if (has_no_places ? places.size() != 0
-                    : detail::fails_check("unravel_index", rest, "a place is outside the shape")) {
+  const auto is_any_outside = [&] {
+    if (const auto known = detail::extremes_on_host(places))
+      return known->first < 0 || known->second >= count;
+    return count == 0 || detail::fails_check("unravel_index", (places < 0) | (places >= count),
+                                             "a place is outside the shape");
+  };
+  if (places.size() != 0 && is_any_outside()) {
     fail<ValueError>("unravel_index", "wants places within shape ", shape, ", got ",
                      to_string(places));
   }
-  return positions;
+  return unravel(places, shape);
 }
 
 std::vector<Array> ix_(const std::vector<Array>& vectors) {

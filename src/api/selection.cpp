@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "api/compose.hpp"
-#include "api/host_kernels.hpp"
+#include "api/host/kernels.hpp"
 #include "core/array_state.hpp"
 #include "operation/engine.hpp"
 #include "operation/families.hpp"
@@ -26,6 +26,12 @@ namespace {
 bool has_array(std::span<const Selector> selectors) {
   return std::ranges::any_of(selectors,
                              [](const Selector& entry) { return entry.array.defined(); });
+}
+
+/// False also if it is not quickly known.
+bool are_known_within(const Array& positions, std::int64_t extent) {
+  const auto extremes = extremes_on_host(positions);
+  return extremes && extremes->first >= -extent && extremes->second < extent;
 }
 
 Array basic_view(const Array& x, std::span<const Selector> selectors) {
@@ -243,6 +249,7 @@ class Addressing {
       if (indexed.axis < 0 || (indexed.positions.ndim() > 0 && element_count(index_shape_) == 0))
         continue;
       if (is_traced(indexed.positions)) continue;  // The kernel will check them.
+      if (are_known_within(indexed.positions, indexed.size)) continue;
       for (const Array& extreme : {min(indexed.positions), max(indexed.positions)}) {
         const auto position = extreme.item<std::int64_t>();
         if (position >= -indexed.size && position < indexed.size) continue;
@@ -312,6 +319,11 @@ void Gufunc::at(const Array& x, const std::vector<Selector>& selectors,
     fail<TypeError>(name(), "at needs a built-in elementwise ufunc");
   if (nin() != (value ? 2 : 1)) {
     fail<ValueError>(name(), "at needs ", nin() == 1 ? "no value" : "a value");
+  }
+  if (ufunc.computation.ufunc == detail::UfuncId::add && x.ndim() == 1 && selectors.size() == 1 &&
+      selectors[0].array.defined() && detail::are_known_within(selectors[0].array, x.size()) &&
+      detail::add_at_on_host(x, selectors[0].array, *value)) {
+    return;
   }
   std::vector<Input> inputs{x};
   if (value) inputs.push_back(*value);

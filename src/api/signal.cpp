@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/compose.hpp"
+#include "api/host/kernels.hpp"
 
 namespace corewise {
 namespace {
@@ -22,10 +23,13 @@ Array sliding_products(const Array& signal, const Array& taps) {
 /// before it.
 Array slide(const Array& signal, const Array& taps, Overlap mode, std::int64_t same_before) {
   const std::int64_t reach = taps.size() - 1;
+  const std::int64_t before = mode == Overlap::full   ? reach
+                              : mode == Overlap::same ? same_before
+                                                      : 0;
+  const std::int64_t after = mode == Overlap::same ? reach - before : before;
+  if (Array sums = detail::slide_on_host(signal, taps, before, after); sums.defined()) return sums;
   const Array inside = sliding_products(signal, taps);
-  if (mode == Overlap::valid || reach == 0) return inside;
-  const std::int64_t before = mode == Overlap::full ? reach : same_before;
-  const std::int64_t after = mode == Overlap::full ? reach : reach - before;
+  if (before + after == 0) return inside;
   const auto overhanging = [&](const Array& part, Padding zeros) {
     if (zeros.before + zeros.after == 0) return inside[Slice{0, 0}];
     if (detail::is_traced(taps) || all(isfinite(taps)))

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "api/compose.hpp"
-#include "api/host_kernels.hpp"
+#include "api/host/kernels.hpp"
 #include "operation/engine.hpp"
 
 namespace corewise {

@@ -2,9 +2,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "api/compose.hpp"
+#include "api/host/kernels.hpp"
 #include "api/streamed_variance.hpp"
 #include "operation/mistakes.hpp"
 
@@ -102,18 +104,22 @@ Array bincount(const Array& given, const BincountOptions& options) {
   const Array bins = x.dtype() == int64
                          ? x
                          : x.astype(int64, x.size() == 0 ? Casting::unsafe : Casting::same_kind);
-  if (bins.ndim() != 1 || min(bins, {.initial = minlength}).item<std::int64_t>() < 0) {
+  const auto [least, greatest] =
+      bins.size() != 0 ? detail::extremes_of(bins) : std::pair<std::int64_t, std::int64_t>{0, -1};
+  if (bins.ndim() != 1 || least < 0 || minlength < 0) {
     fail<ValueError>("bincount", "wants a vector and a minlength, none below 0, got ",
                      to_string(bins), " and ", minlength);
   }
   if (weights.defined() && weights.ndim() != 0 && weights.shape() != bins.shape()) {
     fail<ValueError>("bincount", "weights needs shape ", bins.shape(), ", got ", weights.shape());
   }
-  const auto last = max(bins, {.initial = minlength - 1}).item<std::int64_t>();
-  if (last == INT64_MAX) fail<ValueError>("bincount", "the length does not fit in 64 bits");
-  Array counts = backend(x.device()).zeros(last + 1, weights.defined() ? float64 : int64);
-  add.at(counts, {bins},
-         weights.defined() ? Input(weights.astype(float64, Casting::same_kind)) : 1);
+  if (greatest == INT64_MAX) fail<ValueError>("bincount", "the length does not fit in 64 bits");
+  Array counts = backend(x.device())
+                     .zeros(std::max(greatest + 1, minlength), weights.defined() ? float64 : int64);
+  const Input amounts = !weights.defined()           ? Input(1)
+                        : weights.dtype() == float64 ? weights
+                                                     : weights.astype(float64, Casting::same_kind);
+  if (!detail::add_at_on_host(counts, bins, amounts)) add.at(counts, {bins}, amounts);
   return counts;
 }
 

@@ -69,11 +69,17 @@ Array times_power_of_two(const Array& x, const Array& n) {
 std::pair<Array, Array> split_exponent(const Array& given) {
   const Array x = asarray(given, working_dtype(given.dtype()));
   const Array is_plain = isfinite(x) & (x != 0);
+  // A first step toward 1 keeps the power of two below among the normal numbers.
+  const Array is_small = abs(x) < 1;
+  const Array nearer = where(is_small, x * 0x1p64, x * 0x1p-64);
+  const Array guess = floor(log2(where(is_plain, abs(nearer), 0.5))) + 1;
+  const Array scaled = nearer * exp2(-guess);
   // The logarithm may be off by one beside a power of two.
-  const Array guess = floor(log2(where(is_plain, abs(x), 0.5))) + 1;
-  const Array size = where(is_plain, abs(times_power_of_two(x, -guess)), 0.5);
-  const Array exponent = where(size >= 1, guess + 1, where(size < 0.5, guess - 1, guess));
-  return {times_power_of_two(x, -exponent), exponent};
+  const Array is_high = abs(scaled) >= 1;
+  const Array is_low = abs(scaled) < 0.5;
+  const Array exponent = where(is_small, guess - 64, guess + 64);
+  return {where(is_high, scaled / 2, where(is_low, scaled * 2, scaled)),
+          where(is_plain, where(is_high, exponent + 1, where(is_low, exponent - 1, exponent)), 0)};
 }
 
 Arrays scale_by_exponent(Span x) {

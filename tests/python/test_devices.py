@@ -178,17 +178,22 @@ def test_every_ufunc_gives_what_native_does(np, dtype):
         values = numpy.add.outer([0.5, 2, -3], [0.25j, 1.5j, -2j])
     host = [corewise.asarray(x.ravel().astype(dtype)) for x in numpy.meshgrid(values, values)]
     calls = {}
+
+    def output(ufunc, i):
+        return lambda *xy: ufunc(*xy[: ufunc.nin])[i] if ufunc.nout > 1 else ufunc(*xy[: ufunc.nin])
+
     for name, ufunc in sorted(vars(np).items()):
         if isinstance(ufunc, np.ufunc) and ufunc.signature is None:
-            try:
-                calls[name] = (ufunc, on_host(ufunc(*host[: ufunc.nin])))
-            except (TypeError, ValueError):
-                continue
+            for i in range(ufunc.nout):
+                try:
+                    calls[f"{name} {i}"] = (output(ufunc, i), on_host(output(ufunc, i)(*host)))
+                except (TypeError, ValueError):
+                    continue
 
     kernels = math.ceil(len(calls) / 28)
     for first in range(kernels):
         some = list(calls.items())[first::kernels]
-        body = lambda *xy, some=some: tuple(f(*xy[: f.nin]) for _, (f, _) in some)  # noqa: E731
+        body = lambda *xy, some=some: tuple(f(*xy) for _, (f, _) in some)  # noqa: E731
         gufunc = np.gufunc("(),()->" + ",".join(["()"] * len(some)))(body)
         results = gufunc(*(np.asarray(on_host(x)) for x in host))
         for got, (name, (_, wanted)) in zip(results, some, strict=True):

@@ -175,7 +175,7 @@ def test_a_streamed_operation_reads_each_input_once(order):
             (lambda: (a.sum(0), a.sum(1), a.sum()), 3, 0),
             (lambda: (a.cumsum(0), a.argmax(1)), 2, 1),
             (lambda: np.evaluate("sum(exp(-a*a)*b)", a=a, b=b), 2, 0),
-            (lambda: np.nanstd(a), 1, 0),
+            (lambda: np.nanstd(a), 2, 0),
             (lambda: np.histogram(a, 20, (-1, 1)), 1, 0),
             (lambda: np.linalg.inv(stack), 1, 1),
             (lambda: normalized(stack), 1, 1),

@@ -99,9 +99,9 @@ def test_no_chunk_is_read_twice(chunks):
     source = Chunked(numpy.sin(rows * columns))
     source.chunks = chunks
     with memory_limit(1 << 20):
-        for axis in (0, 1, None):
+        for job in (lambda x: x.max(0), lambda x: x.argmax(1), lambda x: x.max(), lambda x: x + 1):
             reads = collections.Counter()
-            assert_same(np.open(source).max(axis), source.values.max(axis))
+            assert_same(job(np.open(source)), job(source.values))
             assert set(reads.values()) == {1}
 
 

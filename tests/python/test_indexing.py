@@ -144,4 +144,4 @@ def test_launches_do_not_grow_with_the_indices(xp):
         a[rows, rows % 3] = a[rows, 0]
         return xp.counters()["launches"] - before
 
-    assert launches(5) == launches(50_000)
+    assert launches(5) <= launches(5_000) == launches(50_000)

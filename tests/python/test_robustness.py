@@ -105,7 +105,7 @@ def call_everything(calls):
         "__delattr__",
         "dtype",
     }
-    skipped |= {"savetxt", "tofile", "dump", *NUMPYS}
+    skipped |= {"savetxt", "tofile", "dump", "__format__", *NUMPYS}
     owners = [cw, cw.linalg, cw.ndarray, cw.add, cw.subtract, cw.negative, cw.random.default_rng(0)]
     for owner in owners:
         for name in sorted(set(dir(owner)) - skipped):
@@ -141,7 +141,7 @@ def test_files(tmp_path):
     numpy.save(tmp_path / "text-\udcff.npy", ["a"])
     assert cw.load(tmp_path / "text-\udcff.npy").tolist() == ["a"]
     with pytest.raises(ValueError, match=r"text-.*\.npy"):
-        cw.load(tmp_path / "text-\udcff.npy", device="disk")
+        cw.backend("disk").load(tmp_path / "text-\udcff.npy")
     with pytest.raises(FileNotFoundError, match="absent"):
         cw.load(tmp_path / "absent")
 

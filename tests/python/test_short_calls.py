@@ -1,9 +1,11 @@
 """Small calls skip the engine's plan. They must give what it gives, at and around each limit."""
 
 import operator
+import warnings
 
 import numpy
 import pytest
+from everyday_cases import leaves
 from hypothesis import given, strategies as st
 from support import DTYPES, agree, arrays, assert_same, dtypes
 
@@ -81,3 +83,47 @@ def test_searches_stop_early_with_the_right_answer(size):
         assert (mask.any(), mask.argmax(), (~mask).argmin()) == (True, place, place)
         assert mask.all() == (place == 0)
     assert not cw.zeros(size).any() and cw.zeros(size, bool).argmax() == 0
+
+
+@pytest.mark.parametrize("size", [1, 7, 64, 65, 129, 512, 513, 2049, 4097, 40_000])
+@pytest.mark.parametrize("step", [1, -2])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "x[b], x[i], x[i - len(x)], np.count_nonzero(b), np.count_nonzero(x * b), b.nonzero()",
+        "b.any(), b.all(), (x * 0).any(), b.argmax(), b.argmin(), np.argwhere(np.outer(b, b[:3]))",
+        "np.bincount(i), np.bincount(i, x, 9), np.repeat(x, i % 7), np.unravel_index(i, (3, n, 2))",
+        "np.add.at(x, i, x[::-1]), np.add.at(i, i, 2), np.add.at(x, -1 - i % n, 0.5), x, i",
+        "np.add.reduceat(x, i[:9]), np.add.reduceat(i, [0, n // 2]), np.add.reduceat(b, [0])",
+        "np.packbits(b), np.packbits(i, bitorder='little'), np.unpackbits(i.astype('u1'))",
+        "[np.convolve(x, x[:k], m) for k in (1, 4, 16, 17) for m in ('full', 'same', 'valid')]",
+        "np.interp(x, np.sort(x[:300]), x[:300]), np.concatenate([x, x[:2]]), x.flatten()",
+        "x.__setitem__(b, -x[: b.sum()]), x.max(), x.argmin(), np.nanmin(x / b * b), x",
+    ],
+)
+def test_host_kernels_on_both_sides_of_their_limits(code, size, step):
+    rng = numpy.random.default_rng(size)
+    plain = {"x": rng.random(size), "i": rng.integers(size, size=size), "b": rng.random(size) < 0.6}
+
+    def results(np):
+        names = {name: np.array(x.repeat(abs(step)))[::step] for name, x in plain.items()}
+        with numpy.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            return [x for x in leaves(eval(code, names | {"np": np, "n": size})) if x is not None]
+
+    assert_same(results(cw), results(numpy), ulps=64)
+
+
+@pytest.mark.parametrize("dtype", "bBhH")
+def test_narrow_integers_over_one_divisor(dtype):
+    limits = numpy.iinfo(dtype)
+    every = numpy.arange(limits.min, limits.max + 1, dtype=dtype)
+    for divisor in [*range(1, 40), *every[every > 0][:: limits.max // 100].tolist(), limits.max]:
+        assert_same(cw.asarray(every) // divisor, every // divisor)
+
+
+def test_the_elements_of_a_small_result_outlast_it():
+    view = cw.zeros(5)[1:]
+    view += 1
+    lent = cw.broadcast_to(cw.ones(3) * 2, (2, 3))
+    others = [cw.ones(size) * 7 for size in (3, 5) * 20]
+    assert (view.sum(), lent.sum(), others[-1].sum()) == (4, 12, 35)

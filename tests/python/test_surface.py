@@ -16,6 +16,21 @@ import write_reference
 
 ONLY_IN_PYTHON = {
     "from_dlpack": "a protocol between Python's libraries; C++ has wrap and cuda::borrow",
+    **dict.fromkeys(
+        ["apply_along_axis", "apply_over_axes", "fromfunction", "mask_indices", "piecewise"],
+        "they call a Python function in a loop; C++ has vmap, indices and select",
+    ),
+    **dict.fromkeys(
+        ["asanyarray", "asarray_chkfinite", "asfortranarray", "row_stack"],
+        "NumPy's other spellings of asarray and vstack",
+    ),
+    **dict.fromkeys(
+        ["diag_indices_from", "tril_indices_from", "triu_indices_from"],
+        "C++ passes the shape to the function without _from",
+    ),
+    **dict.fromkeys(
+        ["iscomplexobj", "isfortran", "isrealobj"], "an Array has its dtype and layout as members"
+    ),
     "isscalar": "only Python tells a scalar from an array of no dimensions",
     "issubdtype": "NumPy's own, on its classes of scalars; both languages have isdtype",
     "ndim": "for lists and numbers; an Array has it as a member",

@@ -4,6 +4,7 @@
 
 #include <corewise/array.hpp>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 namespace corewise::detail {
@@ -34,6 +35,9 @@ COREWISE_API bool share_block(const Array& a, const Array& b);
 
 /// A row-major array, whose shape needs no checking.
 COREWISE_API Array new_array(Device device, DType dtype, std::span<const std::int64_t> shape);
+
+/// A vector of the bytes of a block in host memory, which was filled outside any traced body.
+COREWISE_API Array over_block(Device device, std::shared_ptr<void> block, std::int64_t bytes);
 
 /// A new array of no dimensions in host memory, with a copy of the element.
 COREWISE_API Array from_element(Device device, DType dtype, const void* element);

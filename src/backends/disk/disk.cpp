@@ -7,11 +7,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
 
 #include "api/array_call.hpp"
+#include "backends/disk/chunks.hpp"
 #include "backends/disk/job.hpp"
 #include "backends/disk/memory.hpp"
 #include "backends/disk/rules/rules.hpp"
@@ -56,7 +58,9 @@ class DiskKernel final : public Kernel {
     const bool fits = footprint_.total() <= static_cast<double>(room());
     if (fits && run_in_cache(call)) return;
     const DiskJob job(operation_.name);
-    const TiledCall tiled{{call, Device("disk").backend()}, operation_, footprint_};
+    ArrayCall arrays(call, Device("disk").backend());
+    const std::optional<Operation> parted = follow_chunks(arrays);
+    const TiledCall tiled{std::move(arrays), parted ? *parted : operation_, footprint_};
     for (std::size_t i = tiled.inputs(); i < tiled.operands.size(); ++i)
       block_of(tiled[i]).prepare_to_change();
     run_in_tiles(tiled, fits);
@@ -90,6 +94,18 @@ class DiskKernel final : public Kernel {
     }
     direct_->run({call.geometry, addresses, call.in_place, call.failures});
     return true;
+  }
+
+  /// Gives the operation for the new cores, if it has changed those.
+  std::optional<Operation> follow_chunks(ArrayCall& call) const {
+    const PrimitiveId id = operation_.computation.id;
+    if (is_one_of(id, PrimitiveId::search, PrimitiveId::gather, PrimitiveId::scatter) ||
+        !part_chunked_axes(call, id == PrimitiveId::reduce)) {
+      return std::nullopt;
+    }
+    Dims ranks;
+    for (const Array& x : call.operands) ranks.push_back(x.ndim() - std::ssize(call.loop));
+    return operation_on(ranks, operation_.inputs(), operation_.loops[0], operation_);
   }
 
   void run_in_tiles(const TiledCall& call, bool fits) const {

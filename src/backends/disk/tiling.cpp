@@ -8,8 +8,7 @@
 #include <optional>
 #include <utility>
 
-#include "backends/disk/memory.hpp"
-#include "backends/disk/storage/block.hpp"
+#include "backends/disk/chunks.hpp"
 
 namespace corewise::detail::disk {
 namespace {
@@ -19,16 +18,6 @@ constexpr double long_run = 64 << 10;
 
 bool varies(const Array& x, std::size_t axis) {
   return x.shape()[axis] > 1 && x.strides()[axis] != 0;
-}
-
-/// The most positions along the axis that a chunk of some operand holds.
-std::int64_t chunk_along(const Arrays& operands, std::size_t axis) {
-  std::int64_t longest = 1;
-  for (const Array& x : operands) {
-    if (!varies(x, axis) || !is_on_disk(x) || x.size() == 0) continue;
-    longest = std::max(longest, block_of(x).chunk_along(x.shape()[axis], x.strides()[axis]));
-  }
-  return longest;
 }
 
 /// Grows a tile from one position.

@@ -39,6 +39,8 @@ class DiskBlock {
   virtual std::int64_t chunk_along(std::int64_t /*extent*/, std::int64_t /*stride*/) const {
     return 1;
   }
+  /// The extents of the chunked axes that it runs through, from the outermost.
+  virtual Dims axes_within(std::int64_t extent, std::int64_t /*stride*/) const { return {extent}; }
 
   /// What a block's bytes are stored in, if other blocks can reach that too.
   struct Backing {

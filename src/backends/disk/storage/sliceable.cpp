@@ -39,6 +39,17 @@ class Sliceable final : public DiskBlock {
     return 1;
   }
 
+  Dims axes_within(std::int64_t extent, std::int64_t stride) const override {
+    Dims inner;
+    for (std::size_t k = chunks_.size(); k-- > 1;) {
+      if (strides_[k] != stride || extent <= shape_[k] || extent % shape_[k] != 0) continue;
+      inner = splice(inner, 0, 0, shape_[k]);
+      extent /= shape_[k];
+      stride *= shape_[k];
+    }
+    return splice(inner, 0, 0, extent);
+  }
+
   void move(const BlockMove& move) override {
     if (move.dtype == dtype_) {
       move_in_boxes(move);

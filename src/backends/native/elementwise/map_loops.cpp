@@ -32,9 +32,10 @@ template <class Formula, class T, std::size_t... I>
       const std::int64_t count = std::min(run.count - i, std::ssize(twos));
       are_squares = std::memcmp(in[1] + i, twos.data(), count * sizeof(T)) == 0;
     }
-    static const Map product = find_map(UfuncId::multiply, DTypes::filled(3, dtype_of<T>));
+    static const Map square = find_map(UfuncId::square, DTypes::filled(2, dtype_of<T>));
+    // A unary map takes its second operand for the output.
     if (are_squares)
-      return product(run.operands[0].data, run.operands[0].data, run.operands[2].data, run.count);
+      return square(run.operands[0].data, run.operands[2].data, run.operands[2].data, run.count);
   }
   for (std::int64_t i = 0; i < run.count; ++i) {
     if constexpr (std::is_same_v<Formula, algorithm::Pow> && std::signed_integral<T>) {

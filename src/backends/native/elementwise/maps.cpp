@@ -26,11 +26,16 @@ constexpr double copy_cost = 0.7;
 bool suits_grids(const Request& request) {
   const Geometry& geometry = request.geometry;
   const Dims& shape = geometry.loop_shape;
+  // One by one, these would take a branch that cannot be foreseen.
+  const bool needs_vectors = is_one_of(ufunc_of(request), UfuncId::maximum, UfuncId::minimum) &&
+                             is_inexact(request.dtypes[0]) && element_count(shape) > 256;
   const auto is_plain = [&](const Layout& layout) {
     const bool is_transposed = shape.size() > 1 &&
                                std::abs(layout.loop_strides.back()) >= cache_line &&
                                element_count(shape) > 4096;
-    return layout.dtype == request.dtypes[0] && !is_transposed;
+    const bool has_gaps = needs_vectors && layout.loop_strides.back() != 0 &&
+                          layout.loop_strides.back() != itemsize(layout.dtype);
+    return layout.dtype == request.dtypes[0] && !is_transposed && !has_gaps;
   };
   return !geometry.masked && (shape.size() <= 1 || shape.back() >= 4) &&
          std::ranges::all_of(geometry.layouts, is_plain) &&

@@ -24,7 +24,8 @@ struct DenseKernels {
 
 /// Whether a product of reals, m×k by k×n, repays copying its factors into panels.
 constexpr bool is_worth_packing(Size m, Size k, Size n) {
-  return m > 36 && n > 32 && k > 16 && (m * k) + (k * n) + (m * n) > 60'000;
+  return m > (k * n > 1 << 21 ? 16 : 36) && n > 32 && k > 16 &&
+         (m * k) + (k * n) + (m * n) > 60'000;
 }
 
 }  // namespace corewise::detail::native

@@ -121,6 +121,34 @@ COREWISE_KERNEL void map_loop(const Run& run) {
   }(std::index_sequence_for<Inputs...>{});
 }
 
+/// Nearly always the divisor is one number. For 8 or 16 bits a product with its reciprocal, rounded
+/// up at twice as many, is then exact. A negative a has the quotient ~(~a / b).
+template <class T>
+COREWISE_KERNEL void divide_narrow(const Run& run) {
+  const std::byte* const divisors = run.operands[1].data;
+  const std::int64_t count = run.count;
+  if (count < 2 || read<T>(divisors, 0) < 2 ||
+      std::memcmp(divisors, divisors + sizeof(T), (count - 1) * sizeof(T)) != 0) {
+    return map_loop<algorithm::FloorDivide, T, T>(run);
+  }
+  using Double = std::conditional_t<sizeof(T) == 1, std::uint16_t, std::uint32_t>;
+  using Product = std::conditional_t<sizeof(T) == 1, std::uint32_t, std::uint64_t>;
+  constexpr int bits = 8 * sizeof(Double);
+  const auto divisor = static_cast<std::make_unsigned_t<T>>(read<T>(divisors, 0));
+  // Volatile, or GCC would see through the narrowing and multiply in the wider type.
+  const volatile auto narrowed = static_cast<Double>((((Product{1} << bits) - 1) / divisor) + 1);
+  const Double reciprocal = narrowed;
+  const std::byte* const in = run.operands[0].data;
+  std::byte* const out = run.operands[2].data;
+  COREWISE_INDEPENDENT
+  for (std::int64_t i = 0; i < count; ++i) {
+    const T a = read<T>(in, i);
+    const auto sign = static_cast<T>(std::cmp_less(a, 0) ? -1 : 0);
+    const Double size = static_cast<std::make_unsigned_t<T>>(a ^ sign);
+    write(out, i, static_cast<T>(static_cast<Double>((Product{size} * reciprocal) >> bits) ^ sign));
+  }
+}
+
 template <class Formula>
 LoopFunction map_for(const DType* dtypes) {
   using std::int64_t;
@@ -131,7 +159,10 @@ LoopFunction map_for(const DType* dtypes) {
   }
   const DType dtype = dtypes[Accepts<Formula, bool, float, float> ? 1 : 0];
   return visit(dtype, []<class T>() -> LoopFunction {
-    if constexpr (Accepts<Formula, T>) {
+    if constexpr (std::is_same_v<Formula, algorithm::FloorDivide> && algorithm::PlainInteger<T> &&
+                  sizeof(T) <= 2) {
+      return divide_narrow<T>;
+    } else if constexpr (Accepts<Formula, T>) {
       return map_loop<Formula, T>;
     } else if constexpr (Accepts<Formula, T, T>) {
       return map_loop<Formula, T, T>;
@@ -154,15 +185,22 @@ void absorb(std::byte* running, const std::byte* values) {
   }
 }
 
+/// Of the running results of a fold. A selection takes several steps, so more go side by side.
+template <class Formula>
+constexpr int running_bytes = std::max(2 * vector_bytes, 128);
+template <bool IsLarger, bool NanWins>
+constexpr int running_bytes<algorithm::Extreme<IsLarger, NanWins>> = 512;
+
 /// Folds all but the last `count % Width` elements, at least `Width`, into `Width` running results.
 /// The widest level, a few vectors, runs the loop; each below halves it and takes in what is left.
 template <class Formula, class T, std::int64_t Width>
 void fold_to_width(const std::byte* from, std::int64_t count, std::byte* running) {
   constexpr std::int64_t bytes = Width * sizeof(T);
-  if constexpr (bytes >= std::max(2 * vector_bytes, 128)) {
+  if constexpr (bytes >= running_bytes<Formula>) {
     std::memcpy(running, from, bytes);
+    const bool prefetches = prefetching_pays(bytes > 128 ? 2 : 1);
     for (std::int64_t at = bytes; at + bytes <= count * std::int64_t{sizeof(T)}; at += bytes) {
-      prefetch_ahead<bytes>(from + at);
+      if (prefetches) prefetch_ahead<bytes>(from + at);
       absorb<Formula, T, Width>(running, from + at);
     }
   } else if (count < 2 * Width) {
@@ -177,7 +215,7 @@ void fold_to_width(const std::byte* from, std::int64_t count, std::byte* running
 
 template <class Formula, class T>
 COREWISE_KERNEL void fold_loop(const std::byte* from, std::int64_t count, std::byte* result) {
-  alignas(vector_bytes) std::array<std::byte, std::max(2 * vector_bytes, 128)> running;
+  alignas(vector_bytes) std::array<std::byte, running_bytes<Formula>> running;
   prefetch_ahead<2 * cache_line>(from);
   fold_to_width<Formula, T, 1>(from, count, running.data());
   std::memcpy(result, running.data(), sizeof(T));
@@ -193,7 +231,8 @@ void fold_truth(const std::byte* from, std::int64_t count, std::byte* result) {
 template <class T>
 COREWISE_KERNEL void widening_sum_loop(const std::byte* from, std::int64_t count,
                                        std::byte* result) {
-  std::conditional_t<sizeof(T) == 4, std::int64_t, std::int32_t> sum = 0;
+  using Sum = std::conditional_t<sizeof(T) == 4, std::int64_t, std::int32_t>;
+  std::conditional_t<std::is_same_v<T, bool>, std::uint16_t, Sum> sum = 0;
   for (std::int64_t i = 0; i < count; ++i) sum += read<T>(from, i);
   write<std::int64_t>(result, 0, sum);
 }
@@ -207,6 +246,13 @@ FoldFunction fold_for(DType dtype) {
       return fold_loop<Formula, T>;
     }
   });
+}
+
+template <class Formula>
+FoldFunction fold_of_floats(DType dtype) {
+  return dtype == float64   ? fold_loop<Formula, double>
+         : dtype == float32 ? fold_loop<Formula, float>
+                            : nullptr;
 }
 
 }  // namespace
@@ -241,6 +287,8 @@ FoldFunction fold(UfuncId function, DType dtype) {
   if (function == UfuncId::multiply) return fold_for<algorithm::Multiply>(dtype);
   if (function == UfuncId::maximum) return fold_for<algorithm::Maximum>(dtype);
   if (function == UfuncId::minimum) return fold_for<algorithm::Minimum>(dtype);
+  if (function == UfuncId::fmax) return fold_of_floats<algorithm::Extreme<true, false>>(dtype);
+  if (function == UfuncId::fmin) return fold_of_floats<algorithm::Extreme<false, false>>(dtype);
   return nullptr;
 }
 
