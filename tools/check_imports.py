@@ -15,6 +15,8 @@ PACKAGE = Path(__file__).resolve().parent.parent / "python" / "corewise"
 
 # The extension is handed the class `ndarray` at start-up, and its stub names it as a return type.
 ALLOWED = {("corewise._core", "corewise._ndarray")}
+# Its computed imports are of NumPy's modules, and of the stand-ins that it makes for those.
+LENDER = "corewise._plumbing"
 
 
 def modules_in(package: Path) -> dict[str, Path]:
@@ -44,7 +46,7 @@ def imports_of(module: str, modules: dict[str, Path]) -> Iterator[str]:
                 member = f"{source}.{alias.name}"
                 yield member if member in modules else source
         elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
-            yield from fnmatch.filter(modules, pattern_of(node.args[0]))
+            yield from fnmatch.filter([] if module == LENDER else modules, pattern_of(node.args[0]))
 
 
 def circle_in(package: Path) -> list[str]:

@@ -19,13 +19,14 @@ LAYERS = {
         "detail/small_vector.hpp",
         "axes.hpp",
         "dtype_info.hpp",
+        "detail/host_views.hpp",
         "detail/line_hook.hpp",
         "detail/long_call.hpp",
         "detail/mistake_hook.hpp",
         "extension.hpp",
     },
     "ir": set(),
-    "dispatch": {"backends.hpp", "detail/items.hpp"},
+    "dispatch": {"backends.hpp", "detail/items.hpp", "detail/short_calls.hpp"},
     "operation": {"gufunc.hpp", "define.hpp", "reduction.hpp"},
 }
 # These may include any public header.

@@ -1,7 +1,7 @@
 """Runs the tests that ship inside NumPy, with their imports redirected to Corewise.
 
-`python run_numpy_tests.py [--wording] [PYTEST FLAGS]`. A test counts as numeric if it made NumPy run
-no call in our place. An error must have NumPy's class, and with --wording its words too.
+`python run_numpy_tests.py [--wording] [PYTEST FLAGS]`. A test counts as numeric if it made NumPy
+run no call in our place. An error must have NumPy's class, and with --wording its words too.
 """
 
 import ast
@@ -32,10 +32,10 @@ FILES = {
     ],
 }
 NUMERIC_CLASSES_OF_MULTIARRAY = """
-    Attributes ArrayConstruction Assignment ZeroRank ScalarIndexing Creation Bool Methods Subscripting
-    Binop Pickling FancyIndexing ArgmaxArgminCommon Argmax Argmin MinMax Newaxis Clip Compress Putmask
-    Take Lexsort Flat Resize View Stats Vdot Dot Matmul MatmulOperator MatmulInplace Inner Choose Repeat
-    Conversion Where Arange Format Device
+    Attributes ArrayConstruction Assignment ZeroRank ScalarIndexing Creation Bool Methods
+    Subscripting Binop Pickling FancyIndexing ArgmaxArgminCommon Argmax Argmin MinMax Newaxis Clip
+    Compress Putmask Take Lexsort Flat Resize View Stats Vdot Dot Matmul MatmulOperator
+    MatmulInplace Inner Choose Repeat Conversion Where Arange Format Device
 """
 
 

@@ -18,7 +18,7 @@ PREFACE = """# Reference
 `./dev reference` writes this page from the source. What it lists is public, and keeps working in
 later releases, as does all that the headers declare outside `detail`. `help` and the linked header
 have each whole contract. The last column says where C++ declares a function, if it has it. Gufuncs
-take [every keyword](gufuncs.md#keywords). Every other name of NumPy [is NumPy's own](#numpys-own).
+take [every keyword](gufuncs.md#keywords). Other names [are NumPy's own](#numpys-own).
 """
 BORROWED = """These are [one call of NumPy's](numpy.md#what-numpy-runs), or its classes and constants.
 So are the names of `numpy.random` and `numpy.lib`, and the members of a host array, that are not
@@ -129,7 +129,9 @@ def offered(owner: Any, names: list[str]) -> dict[str, Any]:
 
 
 def own_members(kind: type) -> list[str]:
-    return [name for base in kind.__mro__ if "corewise" in base.__module__ for name in vars(base)]
+    """For `ndarray`, those that it has on any back end."""
+    bases = [*kind.__mro__, *([corewise.disk.ndarray] if kind is corewise.ndarray else [])]
+    return [name for base in bases if "corewise" in base.__module__ for name in vars(base)]
 
 
 def lines() -> Iterator[str]:

@@ -74,7 +74,7 @@ def choose(
     a: ArrayLike, choices: Any, out: ndarray | None = None, mode: IndexMode = "raise"
 ) -> ndarray:
     """Each element from the choice that `a` names for it."""
-    return deliver("choose", _core.choose(a, choices, mode), out)
+    return deliver("choose", _core.choose(a, choices, mode), out, "unsafe")
 
 
 def select(

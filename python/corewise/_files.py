@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy
 from numpy.lib.npyio import NpzFile
 
-from corewise import _core, _numpy_fallback, _plumbing
+from corewise import _core, _numpy_fallback
 from corewise._ndarray import as_array
 from corewise._support import NUMERIC
 
@@ -25,7 +25,7 @@ class _Archive(NpzFile):
     _home: str
 
     def __getitem__(self, key: str) -> Any:
-        return _plumbing.at_home(super().__getitem__(key), self._home)
+        return _numpy_fallback.at_home(super().__getitem__(key), self._home)
 
 
 def _is_numpys_to_read(path: Any) -> bool:
@@ -56,7 +56,7 @@ def load(
     if type(loaded) is NpzFile:
         loaded.__class__ = _Archive
         vars(loaded)["_home"] = _core.Device().name
-    return _plumbing.at_home(loaded, None)
+    return _numpy_fallback.at_home(loaded, None)
 
 
 def save(

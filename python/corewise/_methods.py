@@ -194,7 +194,7 @@ class Methods(_core.Array):
     ) -> ndarray:
         """As the function, with the choices as a sequence or one by one."""
         listed = choices[0] if len(choices) == 1 else choices
-        return deliver("choose", _core.choose(self, listed, mode), out)
+        return deliver("choose", _core.choose(self, listed, mode), out, "unsafe")
 
     def put(self, indices: ArrayLike, values: ArrayLike, mode: IndexMode = "raise") -> None:
         """Writes the values, over and over, at those places of the row-major order."""

@@ -16,6 +16,7 @@ import numpy
 
 from corewise import _core
 from corewise._errors import LinAlgError
+from corewise._support import NUMERIC
 
 _lock = threading.Lock()
 calls = 0
@@ -63,6 +64,18 @@ def run(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         raise LinAlgError(str(error)) from error  # The class that the namespace names.
 
 
+def at_home(value: Any, home: str | None) -> Any:
+    """With each plain numeric array in it as ours."""
+    if type(value) is numpy.ndarray and value.dtype.char in NUMERIC:
+        can_stay_as_it_is = not (value.dtype.isnative and value.flags.aligned)
+        if can_stay_as_it_is and _core.Device(home)._is_host:
+            return value
+        return _core.adopt(value, home, True)
+    if type(value) in (tuple, list):
+        return type(value)(at_home(entry, home) for entry in value)
+    return value
+
+
 def instead_of(ours: Any, refusal: object) -> Callable[..., Any]:
     """What answers a call that one of our functions has refused as `NotNumeric`."""
 
@@ -74,7 +87,9 @@ def instead_of(ours: Any, refusal: object) -> Callable[..., Any]:
             or _core.holds_opaque((args, *kwargs.values()))
         ):
             raise TypeError(str(refusal))
-        return run(twin, *args, **kwargs)
+        result = run(twin, *args, **kwargs)
+        is_an_argument = any(result is x for x in (*args, *kwargs.values()))
+        return result if is_an_argument else at_home(result, kwargs.get("device"))
 
     return call
 

@@ -20,7 +20,6 @@ from typing import Any
 import numpy
 
 from corewise import _core, _numpy_fallback
-from corewise._support import NUMERIC
 
 # To call one of these on an array is to ask for its elements, wherever they lie.
 _WRITERS = ("array2string", "array_repr", "array_str", "savetxt", "savez", "savez_compressed")
@@ -29,18 +28,6 @@ _UNCHANGED = ("ctypeslib", "dtypes", "exceptions", "f2py", "typing", "version")
 
 _sources: dict[str, tuple[str, str | None]] = {}
 """For each of our modules that stands for one of NumPy's, that one's name and the back end."""
-
-
-def at_home(value: Any, home: str | None) -> Any:
-    """With each plain numeric array in it as ours."""
-    if type(value) is numpy.ndarray and value.dtype.char in NUMERIC:
-        can_stay_as_it_is = not (value.dtype.isnative and value.flags.aligned)
-        if can_stay_as_it_is and _core.Device(home)._is_host:
-            return value
-        return _core.adopt(value, home, True)
-    if type(value) in (tuple, list):
-        return type(value)(at_home(entry, home) for entry in value)
-    return value
 
 
 def _fetched(value: Any) -> Any:
@@ -53,7 +40,7 @@ def _function(function: Callable[..., Any], home: str | None) -> Callable[..., A
         __tracebackhide__ = True  # For pytest, as in numpy.testing.
         if getattr(function, "__name__", "") in _WRITERS:
             args, kwargs = tuple(map(_fetched, args)), {k: _fetched(x) for k, x in kwargs.items()}
-        return at_home(_numpy_fallback.run(function, *args, **kwargs), home)
+        return _numpy_fallback.at_home(_numpy_fallback.run(function, *args, **kwargs), home)
 
     vars(call)["_is_plumbing"] = True
     return call

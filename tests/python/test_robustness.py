@@ -105,7 +105,7 @@ def call_everything(calls):
         "__delattr__",
         "dtype",
     }
-    skipped |= {"savetxt", "tofile", "dump", "__format__", *NUMPYS}
+    skipped |= {"savetxt", "tofile", "dump", "__format__", "_adopt", *NUMPYS}
     owners = [cw, cw.linalg, cw.ndarray, cw.add, cw.subtract, cw.negative, cw.random.default_rng(0)]
     for owner in owners:
         for name in sorted(set(dir(owner)) - skipped):

@@ -185,3 +185,8 @@ def test_an_open_file_holds_several_arrays():
 def test_lstsq_of_unequal_lengths_raises_what_numpy_does():
     with pytest.raises(numpy.linalg.LinAlgError, match="lstsq"):
         cw.linalg.lstsq(cw.ones((4, 2)), cw.ones(5))
+
+
+def test_the_numbers_that_numpy_gives_for_text_are_ours():
+    names, counts = cw.unique(["b", "a", "b"], return_counts=True)
+    assert isinstance(names, cw.ndarray) and counts.device == cw.zeros(0).device
