@@ -117,6 +117,17 @@ int finalize(PyArrayObject* made, PyObject* source) {
   return 0;
 }
 
+PyObject* finalizer_name = nullptr;
+PyObject* finalizer = nullptr;
+
+/// For the metaclass. NumPy asks the class for `finalize` each time, which would be a tenth of the
+/// time of a slice.
+PyObject* attribute_of_class(PyObject* type, PyObject* name) {
+  const bool wants_finalizer =
+      name == finalizer_name && type == reinterpret_cast<PyObject*>(host_class);
+  return wants_finalizer ? Py_NewRef(finalizer) : PyType_Type.tp_getattro(type, name);
+}
+
 nb::object numpy_attribute(const char* name) {
   return nb::handle(reinterpret_cast<PyObject*>(&PyArray_Type)).attr(name);
 }
@@ -253,14 +264,17 @@ void bind_host_arrays(nb::module_& module) {
                                  slot(Py_bf_getbuffer, get_host_buffer),
                                  {Py_tp_getset, &attributes}});
   const nb::handle type = reinterpret_cast<PyObject*>(host_class);
-  type.attr("__array_finalize__") =
-      checked(PyCapsule_New(reinterpret_cast<void*>(finalize), nullptr, nullptr));
+  finalizer_name = checked(PyUnicode_InternFromString("__array_finalize__")).release().ptr();
+  finalizer =
+      checked(PyCapsule_New(reinterpret_cast<void*>(finalize), nullptr, nullptr)).release().ptr();
+  nb::setattr(type, finalizer_name, finalizer);
   module.attr("HostArray") = type;
 
   // Python 3.11 cannot make a class with a metaclass from C.
   module.def("set_host_metaclass", [](const nb::type_object& metaclass) {
     if (!nb::issubclass(metaclass, reinterpret_cast<PyObject*>(&PyType_Type)))
       refuse("a metaclass", metaclass);
+    reinterpret_cast<PyTypeObject*>(metaclass.ptr())->tp_getattro = attribute_of_class;
     Py_SET_TYPE(host_class, reinterpret_cast<PyTypeObject*>(metaclass.inc_ref().ptr()));
   });
   // NumPy refuses this for memory that it does not own.

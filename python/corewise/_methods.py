@@ -204,7 +204,8 @@ class Methods(_core.Array):
         """The same values on another back end; shared, not copied, if both use one memory."""
         if stream is not None:
             raise ValueError(f"to_device: takes no stream, got {stream!r}")
-        if self.device == _core.Device(device) or (device == "cpu" and self._is_on_host):
+        wants_any_host = isinstance(device, str) and device == "cpu"
+        if self.device == _core.Device(device) or (wants_any_host and self._is_on_host):
             return cast("ndarray", self)
         return _core.to_device(self[...] if self._is_on_host else self, device)
 

@@ -190,3 +190,10 @@ def test_lstsq_of_unequal_lengths_raises_what_numpy_does():
 def test_the_numbers_that_numpy_gives_for_text_are_ours():
     names, counts = cw.unique(["b", "a", "b"], return_counts=True)
     assert isinstance(names, cw.ndarray) and counts.device == cw.zeros(0).device
+
+
+def test_only_the_word_cpu_stands_for_any_host(xp):
+    for source in (cw, corewise):
+        x = source.zeros(2)
+        assert x.to_device("cpu") is x
+        assert x.to_device(xp.zeros(0).device).device == xp.zeros(0).device
