@@ -20,7 +20,7 @@ later releases, as does all that the headers declare outside `detail`. `help` an
 have each whole contract. The last column says where C++ declares a function, if it has it. Gufuncs
 take [every keyword](gufuncs.md#keywords). Other names [are NumPy's own](#numpys-own).
 """
-BORROWED = """These are [one call of NumPy's](numpy.md#what-numpy-runs), or its classes and constants.
+BORROWED = """These are [one call of NumPy's](numpy.md#what-numpy-runs), or its classes and values.
 So are the names of `numpy.random` and `numpy.lib`, and the members of a host array, that are not
 listed above."""
 TOPICS = {

@@ -164,7 +164,10 @@ class _NoNumPyArray(_Stored):
         return numpy.asarray(memoryview(self[...]), dtype, copy=copy)
 
 
-_completes(*_core.host_scalars, but=("__doc__", "item", "tolist"))(_NoNumPyArray)
+@_completes(*_core.host_scalars, but=("__doc__", "item", "tolist"))
+class _Scalar(_NoNumPyArray):
+    def __repr__(self) -> str:
+        return repr(self._on_host()[()])  # NumPy would name our class.
 
 
 @_completes(_core.OpaqueArray)

@@ -104,6 +104,7 @@ def test_numpy_never_gets_elements_from_disk_unasked(code):
         "isinstance(x[0], np.floating), np.isscalar(x[0]), numpy.isscalar(x[0])",
         "isinstance(x, numpy.ndarray), isinstance(x, np.ndarray)",
         "numpy.testing.assert_equal({'a': x, 'b': x[0]}, {'a': [1.5, -2, 3, -4], 'b': 1.5})",
+        "repr(x.argmax()), repr(x.any()), str(x.argmax()), str(x.any()), f'{x.argmax()}'",
         "repr(x), repr(x[0]), str(x.sum()), f'{x[0]:.2f}', {x[0]: 1}[1.5]",
         "statistics.fmean(x), sorted(x), [0] * x.argmax(), round(x[0]), x[0].is_integer()",
         "x[1:].base is x, x.ctypes.data == x[:1].ctypes.data",
