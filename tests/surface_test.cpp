@@ -114,9 +114,9 @@ TEST(Surface, ElementwiseResultsIgnoreTheirPlace) {
     for (const std::vector<DType>& loop : ufunc.types()) {
       const auto apply = [&, &function = ufunc](const Array& x) {
         const std::vector<np::Input> inputs(function.nin(), x);
-        Array result;
-        function.call(inputs, {}, {&result, 1});
-        return result;
+        std::vector<Array> results(function.nout());
+        function.call(inputs, {}, results);
+        return results[0];
       };
       const Array x = np::abs(random(150) * 9).astype(loop[0]);
       const Array whole = apply(x);

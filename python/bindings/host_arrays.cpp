@@ -75,7 +75,7 @@ detail::HostView view_of(PyArrayObject* array, DType dtype) {
   const auto ndim = static_cast<std::size_t>(PyArray_NDIM(array));
   return {.first = PyArray_DATA(array),
           .dtype = dtype,
-          .writeable = PyArray_ISWRITEABLE(array),
+          .writeable = PyArray_ISWRITEABLE(array) != 0,
           .shape = {reinterpret_cast<const std::int64_t*>(PyArray_DIMS(array)), ndim},
           .strides = {reinterpret_cast<const std::int64_t*>(PyArray_STRIDES(array)), ndim}};
 }

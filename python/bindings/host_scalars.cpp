@@ -72,7 +72,7 @@ void bind_host_scalars(nb::module_& module) {
     names[i] = "corewise._core." + std::string(name(dtype));
     scalar_classes[i] = make_array_class(names[i].c_str(), numpy_class, sizeof(HostScalar), slots);
     const nb::handle type = reinterpret_cast<PyObject*>(scalar_classes[i]);
-    module.attr(std::string(name(dtype)).c_str()) = type;
+    module.attr(type.attr("__name__")) = type;
     classes.append(type);
   }
   module.attr("host_scalars") = nb::tuple(classes);

@@ -270,7 +270,7 @@ class _Seeds(numpy.random.PCG64):
 def _creating(name: str, keyword: str) -> Any:
     def create(*args: Any, **kwargs: Any) -> Any:
         if kwargs.get(keyword) is None:
-            kwargs[keyword] = empty(())
+            kwargs[keyword] = empty(0)  # Of one without an axis, Dask would make NumPy's.
         with dask.config.set({"array.backend": "numpy"}):
             return getattr(_da, name)(*args, **kwargs)
 

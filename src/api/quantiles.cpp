@@ -115,7 +115,7 @@ bool picks_an_element(QuantileMethod method) {
 /// Where each share lies among the ranks 0 to `last`, or a little outside them.
 Array place_of(QuantileMethod method, const Array& shares, const Input& last) {
   using enum QuantileMethod;
-  const Array along_ranks = multiply(shares, last, {.dtype = shares.dtype()});
+  Array along_ranks = multiply(shares, last, {.dtype = shares.dtype()});
   if (method == linear) return along_ranks;
   const Array count = as_array(last, shares.device()) + 1;
   const Array below = multiply(shares, count, {.dtype = shares.dtype()});
@@ -203,7 +203,7 @@ struct Quantiles {
   Array weighted(const Array& lines, const Array& weights, const Array& shares) const {
     const Array order = argsort(lines);
     const Array sorted = take_along_axis(lines, order);
-    const Array counts = nans == Nans::spoil ? ones_like(sorted, bool_) : sorted == sorted;
+    const Array counts = nans == Nans::spoil ? ones_like(sorted, bool_) : ~isnan(sorted);
     const Array running = cumsum(where(counts, take_along_axis(weights, order), false),
                                  {.axis = -1, .dtype = shares.dtype()});
     const Array total = running[{ellipsis, Slice{-1}}];
@@ -212,7 +212,7 @@ struct Quantiles {
       fail<ValueError>(function, "weights must be finite and not negative, and not all be zero");
     const Array reached = where(running == 0, -1, running / total);
     const Array ranks = execute(builtin("searchsorted"), {expand_dims(reached, -2), shares});
-    const Array values = take_along_axis(sorted, minimum(ranks, lines.shape(-1) - 1));
+    Array values = take_along_axis(sorted, minimum(ranks, lines.shape(-1) - 1));
     if (nans == Nans::are_left_out || !is_inexact(lines.dtype())) return values;
     return where(isnan(sorted[{ellipsis, Slice{-1}}]), nan, values);
   }

@@ -320,8 +320,9 @@ void Gufunc::at(const Array& x, const std::vector<Selector>& selectors,
   if (nin() != (value ? 2 : 1)) {
     fail<ValueError>(name(), "at needs ", nin() == 1 ? "no value" : "a value");
   }
-  if (ufunc.computation.ufunc == detail::UfuncId::add && x.ndim() == 1 && selectors.size() == 1 &&
-      selectors[0].array.defined() && detail::are_known_within(selectors[0].array, x.size()) &&
+  if (value && ufunc.computation.ufunc == detail::UfuncId::add && x.ndim() == 1 &&
+      selectors.size() == 1 && selectors[0].array.defined() &&
+      detail::are_known_within(selectors[0].array, x.size()) &&
       detail::add_at_on_host(x, selectors[0].array, *value)) {
     return;
   }

@@ -28,7 +28,7 @@ Array slide(const Array& signal, const Array& taps, Overlap mode, std::int64_t s
                                                       : 0;
   const std::int64_t after = mode == Overlap::same ? reach - before : before;
   if (Array sums = detail::slide_on_host(signal, taps, before, after); sums.defined()) return sums;
-  const Array inside = sliding_products(signal, taps);
+  Array inside = sliding_products(signal, taps);
   if (before + after == 0) return inside;
   const auto overhanging = [&](const Array& part, Padding zeros) {
     if (zeros.before + zeros.after == 0) return inside[Slice{0, 0}];

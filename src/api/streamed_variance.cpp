@@ -30,7 +30,7 @@ Array streamed_variance(std::string_view function, const Array& x, const ReduceO
     box.cut(sums) += sum(terms, {.axis = axes, .dtype = wide, .keepdims = true});
   };
   for_each_piece(function, {x}, [&](const Box& box, const std::vector<Array>& part) {
-    const Array counts_in = leaves_out_nan ? part[0] == part[0] : ones_like(part[0], bool_);
+    const Array counts_in = leaves_out_nan ? ~isnan(part[0]) : ones_like(part[0], bool_);
     add_to(totals, box, where(counts_in, part[0], false));
     add_to(counts, box, counts_in);
   });
@@ -38,12 +38,12 @@ Array streamed_variance(std::string_view function, const Array& x, const ReduceO
   Array squares;
   for_each_piece(function, {x}, [&](const Box& box, const std::vector<Array>& part) {
     const Array terms = square(abs(part[0] - box.cut(means)));
-    add_to(squares, box, leaves_out_nan ? where(part[0] == part[0], terms, 0) : terms);
+    add_to(squares, box, leaves_out_nan ? where(isnan(part[0]), 0, terms) : terms);
   });
   counts -= correction;
-  const Array result = asarray(squares / where(counts > 0, counts, nan), real_dtype(dtype))
-                           .reshape(result_shape)
-                           .to_device(x.device());
+  Array result = asarray(squares / where(counts > 0, counts, nan), real_dtype(dtype))
+                     .reshape(result_shape)
+                     .to_device(x.device());
   if (!options.out.defined()) return result;
   copyto(options.out, result, Casting::unsafe);
   return options.out;

@@ -87,7 +87,7 @@ Array cov(const Array& x, const CovOptions& options) {
 
 Array corrcoef(const Array& x, const CovOptions& options) {
   const Array c = cov(x, options);
-  if (c.ndim() == 0) return c / c;
+  if (c.ndim() == 0) return divide(c, c);
   const Array deviations = sqrt(real(diagonal(c)));
   const Array result = (c / deviations[{Slice{}, newaxis}]) /= deviations;
   // Rounding may have gone past 1.

@@ -120,6 +120,7 @@ def test_the_array_backend_setting():
         made += [da.random.default_rng(0).normal(size=5, chunks=2), da.random.poisson(size=5)]
     made.append(da.ones(5).to_backend("corewise"))
     assert all(isinstance(x.compute(), corewise.ndarray) and x.shape == (5,) for x in made)
+    assert all(isinstance(x._meta, corewise.ndarray) for x in made)
     assert (
         made[4].compute().tolist() == [0, 1, 2, 3, 4] and len(set(made[5].compute().tolist())) == 5
     )

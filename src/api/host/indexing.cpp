@@ -65,7 +65,7 @@ std::int64_t count_selected(const Array& mask) {
 
 /// False if a position is out of range.
 template <class T>
-bool gather_few(View<T, 1> from, Vector<std::int64_t> positions, T* to) {
+bool gather_few(const View<T, 1>& from, const Vector<std::int64_t>& positions, T* to) {
   const std::int64_t n = from.size();
   for (std::int64_t i = 0; i < positions.size(); ++i) {
     const std::int64_t at = positions[i];

@@ -15,7 +15,7 @@ namespace {
 
 /// `items` is contiguous, as `ranks` is.
 template <class Item>
-void partition_items(std::span<Item> items, Vector<std::int64_t> ranks, const auto& key) {
+void partition_items(std::span<Item> items, const Vector<std::int64_t>& ranks, const auto& key) {
   if constexpr (std::is_floating_point_v<decltype(key(items[0]))>) {
     const auto is_number = [&](const Item& x) { return !std::isnan(key(x)); };
     if (!std::ranges::all_of(items, is_number))
@@ -29,7 +29,8 @@ struct Partitions {
   static Array values(const Array& x, const Array& ranks, const Array& out) {
     static const auto kernel = gufunc<Types...>(
         "(n),(k)->(n)",
-        []<class T>(Vector<T> line, Vector<std::int64_t> at, View<T, 1> result) {
+        []<class T>(const Vector<T>& line, const Vector<std::int64_t>& at,
+                    const View<T, 1>& result) {
           for (std::int64_t i = 0; i < line.size(); ++i) result[i] = line[i];
           partition_items(std::span(result.data(), line.size()), at, [](T item) { return item; });
         },
@@ -38,14 +39,15 @@ struct Partitions {
   }
 
   static Array positions(const Array& x, const Array& ranks, const Array& out) {
-    static const auto kernel = gufunc<Types...>(
-        "(n),(k)->(n)",
-        []<class T>(Vector<T> line, Vector<std::int64_t> at, View<std::int64_t, 1> result) {
-          for (std::int64_t i = 0; i < line.size(); ++i) result[i] = i;
-          partition_items(std::span(result.data(), line.size()), at,
-                          [&](std::int64_t i) { return line[i]; });
-        },
-        {.name = "argpartition"});
+    static const auto kernel =
+        gufunc<Types...>("(n),(k)->(n)",
+                         []<class T>(const Vector<T>& line, const Vector<std::int64_t>& at,
+                                     const View<std::int64_t, 1>& result) {
+                           for (std::int64_t i = 0; i < line.size(); ++i) result[i] = i;
+                           partition_items(std::span(result.data(), line.size()), at,
+                                           [&](std::int64_t i) { return line[i]; });
+                         },
+                         {.name = "argpartition"});
     return kernel(x, ranks, {.out = out});
   }
 };

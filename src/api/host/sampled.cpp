@@ -12,8 +12,8 @@ namespace corewise::detail {
 namespace {
 
 /// Sets `is_plain` unless some value needs the care that the composition takes.
-void interpolate(Vector<double> x, Vector<double> knots, Vector<double> values, double left,
-                 double right, View<double, 1> line, bool& is_plain) {
+void interpolate(const Vector<double>& x, const Vector<double>& knots, const Vector<double>& values,
+                 double left, double right, const View<double, 1>& line, bool& is_plain) {
   const std::int64_t last = knots.size() - 1;
   is_plain = std::isfinite(knots[last] - knots[0]);
   // Searches that go side by side wait for memory together.
@@ -82,8 +82,8 @@ Array interp_on_host(const Array& x, const Array& knots, const Array& values, co
     return {};
   static const auto kernel =
       gufunc("(m),(n),(n),(),()->(m),()",
-             [](Vector<double> at, Vector<double> xp, Vector<double> fp, double below, double above,
-                View<double, 1> line,
+             [](const Vector<double>& at, const Vector<double>& xp, const Vector<double>& fp,
+                double below, double above, const View<double, 1>& line,
                 bool& is_plain) { interpolate(at, xp, fp, below, above, line, is_plain); },
              {.name = "interp"});
   const auto [line, is_plain] =

@@ -29,12 +29,12 @@ void compute_row(auto a, auto b, T* out, std::int64_t at, std::int64_t end) {
     COREWISE_INDEPENDENT
 #pragma GCC unroll 1  // Or it would be unrolled before it could be vectorised.
     for (std::int64_t i = 0; i < Width; ++i) out[at + i] = Formula::apply(a[at + i], b[at + i]);
-    at += Width;
   };
   if constexpr (Width * sizeof(T) == vector_bytes) {
-    while (at + Width <= end) one_vector();
+    for (; at + Width <= end; at += Width) one_vector();
   } else if (at + Width <= end) {
     one_vector();
+    at += Width;
   }
   if constexpr (Width > 1) compute_row<Formula, Width / 2>(a, b, out, at, end);
 }
