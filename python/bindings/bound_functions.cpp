@@ -1,6 +1,7 @@
 // What a namespace and the array classes put around each Python function. It is in C since it lies
 // on the way of every call.
 
+#include <Python.h>
 #include <structmember.h>
 
 #include <array>

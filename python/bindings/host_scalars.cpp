@@ -1,5 +1,6 @@
 // Single numbers in host memory, as subclasses of NumPy's scalars. They hold the element itself.
 
+#include <Python.h>
 #include <structmember.h>
 
 #include <array>
@@ -7,6 +8,7 @@
 #include <cstring>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "array_classes.hpp"
 

@@ -124,7 +124,7 @@ def test_the_array_backend_setting():
     assert (
         made[4].compute().tolist() == [0, 1, 2, 3, 4] and len(set(made[5].compute().tolist())) == 5
     )
-    assert type(made[0].to_backend("numpy").compute()) is numpy.ndarray
+    assert isinstance(made[0].to_backend("numpy").compute(), numpy.ndarray)
 
 
 @corewise.gufunc("(n,n),()->(m),()")
