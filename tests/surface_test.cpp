@@ -113,7 +113,8 @@ TEST(Surface, ElementwiseResultsIgnoreTheirPlace) {
     if (ufunc.signature().find_first_not_of("(),->") != std::string::npos) continue;
     for (const std::vector<DType>& loop : ufunc.types()) {
       const auto apply = [&, &function = ufunc](const Array& x) {
-        const std::vector<np::Input> inputs(function.nin(), x);
+        std::vector<np::Input> inputs(function.nin(), x);
+        if (function.name() == "ldexp") inputs[1] = x.astype(loop[1]);
         std::vector<Array> results(function.nout());
         function.call(inputs, {}, results);
         return results[0];

@@ -195,7 +195,7 @@ nb::object invoke(nb::handle self, const Gufunc& gufunc, const nb::tuple& argume
     return call_python(numpy_fallback().attr("instead_of")(self, error.what()), arguments,
                        keywords);
   }
-  return invocation->run();
+  return invocation->run();  // NOLINT(bugprone-unchecked-optional-access)
 }
 
 /// A slot, since a bound `__call__` would double the time of a tiny call.
