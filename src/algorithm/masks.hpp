@@ -10,10 +10,15 @@
 
 namespace corewise::detail::algorithm {
 
+/// 1 in each byte that is not 0.
+constexpr std::uint64_t truth_of_bytes(std::uint64_t word) {
+  constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7fU;
+  return ((word | ((word & low_bits) + low_bits)) & ~low_bits) >> 7;
+}
+
 /// Calls `move(place, rank, count)` for runs of selected elements. Masks tend to have long runs, so
 /// this looks at eight flags at once.
 void for_each_selected(const std::uint8_t* flags, std::int64_t length, const auto& move) {
-  constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7fU;
   std::int64_t rank = 0;
   std::int64_t place = 0;
   for (; place + 8 <= length; place += 8) {
@@ -24,8 +29,8 @@ void for_each_selected(const std::uint8_t* flags, std::int64_t length, const aut
     std::uint64_t word = 0;
     std::memcpy(&word, flags + place, sizeof word);
     if (word == 0) continue;
-    word = (word | ((word & low_bits) + low_bits)) & ~low_bits;  // The top bit of each that is set.
-    if (word == ~low_bits) {
+    word = truth_of_bytes(word);
+    if (word == truth_of_bytes(UINT64_MAX)) {
       move(place, rank, std::integral_constant<int, 8>{});
       rank += 8;
       continue;

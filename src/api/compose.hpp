@@ -76,6 +76,13 @@ inline Array along(const Array& x, std::size_t axis, const Index& index) {
   return x[indices];
 }
 
+/// The selectors of `x[:, ..., :, entry]`, with the entry at `axis`.
+inline std::vector<Selector> selecting(std::size_t axis, const Selector& entry) {
+  std::vector<Selector> selectors(axis, Slice{});
+  selectors.push_back(entry);
+  return selectors;
+}
+
 /// `axis` counted from the first.
 inline std::int64_t axis_of(std::string_view function, const Array& x, std::int64_t axis) {
   return static_cast<std::int64_t>(normalize_axis(function, axis, x.shape().size()));
@@ -121,6 +128,13 @@ inline void check_out(std::string_view function, const Array& out, const Dims& s
   if (out.defined() && out.shape() != shape) {
     fail<ValueError>(function, "out needs shape ", shape, ", got ", out.shape());
   }
+}
+
+/// `out` with the result cast into it, or without an `out` the result itself.
+inline Array delivered(const Array& result, const Array& out) {
+  if (!out.defined()) return result;
+  copyto(out, result, Casting::unsafe);
+  return out;
 }
 
 }  // namespace corewise::detail

@@ -19,13 +19,7 @@ using detail::as_positions;
 using detail::axis_of;
 using detail::fail;
 using detail::fails_check;
-
-/// `[:, ..., :, entry]`, with the entry at `axis`.
-std::vector<Selector> selecting(std::int64_t axis, const Selector& entry) {
-  std::vector<Selector> selectors(axis, Slice{});
-  selectors.push_back(entry);
-  return selectors;
-}
+using detail::selecting;
 
 /// Counted from the start. They may run from `-extent` to `last`.
 Array checked_positions(std::string_view function, const Array& given, std::int64_t extent,
@@ -263,7 +257,7 @@ Array unpackbits(const Array& x, std::optional<std::int64_t> axis,
   const std::int64_t length = 8 * lines.shape(-1);
   if (count && *count < -length)
     fail<ValueError>("unpackbits", "cannot leave off ", -*count, " of ", length, " bits");
-  Array bits = detail::unpack_on_host(lines.reshape(-1), order == BitOrder::big);
+  Array bits = detail::unpack_on_host(lines, order == BitOrder::big);
   if (!bits.defined()) bits = (lines[{ellipsis, newaxis}] >> bit_shifts(x.device(), order)) & 1;
   bits = bits.reshape(detail::splice(lines.shape(), lines.ndim() - 1, 1, length));
   if (count && *count > length) {

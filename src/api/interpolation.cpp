@@ -45,8 +45,9 @@ Array interp(const Input& x, const Array& xp, const Array& fp, const InterpOptio
     const double period = std::abs(*options.period);
     if (period == 0) detail::fail<ValueError>("interp", "the period must not be zero");
     at = at % period;
-    const Array order = argsort(knots % period);
-    knots = pad(take(knots % period, order), {{1}}, PadMode::wrap);
+    knots = knots % period;
+    const Array order = argsort(knots);
+    knots = pad(take(knots, order), {{1}}, PadMode::wrap);
     knots[0] -= period;
     knots[-1] += period;
     return interp(at, knots, pad(take(values, order), {{1}}, PadMode::wrap));

@@ -7,13 +7,13 @@
 
 #include "api/checks.hpp"
 #include "api/compose.hpp"
+#include "api/draw_parameters.hpp"
 #include "api/draws.hpp"
 #include "operation/engine.hpp"
 
 namespace corewise::random {
 namespace {
 
-using detail::as_array;
 using detail::Blocks;
 using detail::builtin;
 using detail::execute;
@@ -22,6 +22,7 @@ using detail::fails_check;
 using detail::is_captured;
 using detail::next_blocks;
 using detail::RandomStream;
+using detail::real_parameter;
 using detail::UfuncId;
 
 void check_precision(std::string_view function, DType dtype) {
@@ -29,21 +30,9 @@ void check_precision(std::string_view function, DType dtype) {
     fail<TypeError>(function, "gives float32 or float64, got ", dtype);
 }
 
-Array real_parameter(std::string_view function, const Input& parameter, Device device) {
-  const Array values = as_array(parameter, device);
-  if (detail::is_complex(values.dtype())) {
-    fail<TypeError>(function, "wants real parameters, got ", values.dtype());
-  }
-  return values;
-}
-
 Dims shape_for(std::string_view function, const Array& a, const Array& b,
                const std::optional<Dims>& size) {
-  const Dims own = broadcast_shapes(a.shape(), b.shape());
-  if (size && detail::try_broadcast(own, *size) != size) {
-    fail<ValueError>(function, "parameters of shape ", own, " do not broadcast to size ", *size);
-  }
-  return size.value_or(own);
+  return detail::shape_of_draws(function, broadcast_shapes(a.shape(), b.shape()), size);
 }
 
 Array formula_of(UfuncId formula, const Blocks& blocks) {

@@ -141,17 +141,14 @@ struct Folding {
       if (!options.initial) return result;
       execute(ufunc, {neutral(x, dtype, options.initial), result}, {.out = result});
     }
-    if (!options.out.defined()) return result;
-    copyto(options.out, result, Casting::unsafe);
-    return options.out;
+    return delivered(result, options.out);
   }
 
   Array accumulate(const Array& given, const ScanOptions& options) const {
     const Array x = given.ndim() == 0 ? given[newaxis] : given;
     if (!options.axis && x.ndim() > 1)
       fail<ValueError>(name, "needs an axis for shape ", x.shape());
-    const auto axis =
-        static_cast<std::int64_t>(normalize_axis(name, options.axis.value_or(0), x.shape().size()));
+    const std::int64_t axis = axis_of(name, x, options.axis.value_or(0));
     const DType dtype = dtype_for(x, options.dtype, options.out);
     const Dims shape =
         splice(x.shape(), axis, 1, x.shape(axis) + (options.include_initial ? 1 : 0));
@@ -167,16 +164,24 @@ struct Folding {
   }
 };
 
+/// Whether all the elements go into one number.
+bool takes_all(const ReduceOptions& options) {
+  return !options.axis.listed && !options.where.defined() && !options.keepdims;
+}
+
+bool are_defaults(const ReduceOptions& options) {
+  return takes_all(options) && !options.out.defined() && !options.dtype && !options.initial;
+}
+
 /// `any` or `all`, which stops once an element has decided it.
 Array decide(const Folding& folding, bool decisive, const Array& x, const ReduceOptions& options) {
   const auto is_decided = [&](const Array& part) {
     return folding.reduce(part, {}).item<bool>() == decisive;
   };
-  const bool is_whole = !options.axis.listed && !options.where.defined() && !options.keepdims;
-  if (is_whole && !options.out.defined() && !options.dtype && !options.initial &&
-      peek_on_host(x, decisive))
+  if (are_defaults(options) && peek_on_host(x, decisive))
     return from_element(x.device(), bool_, &decisive);
-  const std::optional<Slice> piece = is_whole ? first_piece_where(x, is_decided) : std::nullopt;
+  const std::optional<Slice> piece =
+      takes_all(options) ? first_piece_where(x, is_decided) : std::nullopt;
   return folding.reduce(piece ? x.reshape(-1)[*piece] : x, options);
 }
 
@@ -252,9 +257,7 @@ Array Gufunc::reduceat(const Array& x, const Array& indices, const ScanOptions& 
         backend(starts.device()).arange(runs.size());
     at(moveaxis(result, axis, 0), {runs}, asarray(take(moveaxis(x, axis, 0), places, 0), dtype));
   }
-  if (!options.out.defined()) return result;
-  copyto(options.out, result, Casting::unsafe);
-  return options.out;
+  return detail::delivered(result, options.out);
 }
 
 Array Gufunc::outer(const Array& a, const Array& b, const Options& options) const {
@@ -289,9 +292,7 @@ Array any(const Array& x, const ReduceOptions& options) {
 }
 
 Array count_nonzero(const Array& x, const ReduceOptions& options) {
-  const bool is_plain = !options.axis.listed && !options.dtype && !options.out.defined() &&
-                        !options.keepdims && !options.initial && !options.where.defined();
-  if (const auto count = is_plain ? detail::count_on_host(x) : std::nullopt)
+  if (const auto count = detail::are_defaults(options) ? detail::count_on_host(x) : std::nullopt)
     return detail::from_element(x.device(), int64, &*count);
   return Folding{"count_nonzero", builtin(UfuncId::add)}.reduce(asarray(x, bool_), options);
 }

@@ -344,9 +344,9 @@ Array take(const Array& x, const Array& indices, std::optional<std::int64_t> axi
   if (x.ndim() == 1 && (*axis == 0 || *axis == -1) && mode == IndexMode::raise) {
     if (Array found = detail::select_on_host(x, indices); found.defined()) return found;
   }
-  std::vector<Selector> selectors(detail::normalize_axis("take", *axis, x.shape().size()), Slice{});
-  selectors.emplace_back(detail::by_mode(indices, x.shape(*axis), mode));
-  return Addressing("take", x, selectors).gather();
+  const std::int64_t place = detail::axis_of("take", x, *axis);
+  const Array positions = detail::by_mode(indices, x.shape(place), mode);
+  return Addressing("take", x, detail::selecting(place, positions)).gather();
 }
 
 Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis) {

@@ -41,12 +41,10 @@ Array streamed_variance(std::string_view function, const Array& x, const ReduceO
     add_to(squares, box, leaves_out_nan ? where(isnan(part[0]), 0, terms) : terms);
   });
   counts -= correction;
-  Array result = asarray(squares / where(counts > 0, counts, nan), real_dtype(dtype))
-                     .reshape(result_shape)
-                     .to_device(x.device());
-  if (!options.out.defined()) return result;
-  copyto(options.out, result, Casting::unsafe);
-  return options.out;
+  const Array result = asarray(squares / where(counts > 0, counts, nan), real_dtype(dtype))
+                           .reshape(result_shape)
+                           .to_device(x.device());
+  return delivered(result, options.out);
 }
 
 }  // namespace corewise::detail

@@ -10,6 +10,7 @@
 
 #include "api/checks.hpp"
 #include "api/compose.hpp"
+#include "api/draw_parameters.hpp"
 #include "bodies/samplers.hpp"
 
 namespace corewise::random {
@@ -29,9 +30,7 @@ class Parameters {
       : function_(function), device_(device), size_(size) {}
 
   Array any(const Input& given) {
-    const Array values = detail::as_array(given, device_);
-    if (detail::is_complex(values.dtype()))
-      fail<TypeError>(function_, "wants real parameters, got ", values.dtype());
+    const Array values = detail::real_parameter(function_, given, device_);
     shape_ = broadcast_shapes(shape_, values.shape());
     return asarray(values, float64);
   }
@@ -61,12 +60,7 @@ class Parameters {
     if (detail::fails_check(function_, !holds, cause)) fail<ValueError>(function_, cause);
   }
 
-  Dims shape() const {
-    if (size_ && detail::try_broadcast(shape_, *size_) != size_)
-      fail<ValueError>(function_, "parameters of shape ", shape_, " do not broadcast to size ",
-                       *size_);
-    return size_.value_or(shape_);
-  }
+  Dims shape() const { return detail::shape_of_draws(function_, shape_, size_); }
 
  private:
   Array unless(const Array& values, const BinaryUfunc& is_wrong, double bound,

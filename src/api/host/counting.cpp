@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "algorithm/masks.hpp"
 #include "api/compose.hpp"
 #include "api/host/kernels.hpp"
 #include "api/host/vectors.hpp"
@@ -12,22 +13,14 @@
 namespace corewise::detail {
 namespace {
 
+using algorithm::truth_of_bytes;
+
 /// Calls `use` with a type in which the dtype's sums can be taken, if it is a common one. Integers
 /// are unsigned, so that they may wrap.
 bool with_summand(DType dtype, const auto& use) {
   if (dtype == float64) use(double{});
   if (dtype == int64) use(std::uint64_t{});
   return dtype == float64 || dtype == int64;
-}
-
-/// A bool from elsewhere may be any byte, which C++ may not read as bool.
-DType readable(DType dtype) { return dtype == bool_ ? uint8 : dtype; }
-
-constexpr std::uint64_t low_bits = 0x7f7f7f7f7f7f7f7fU;
-
-/// 1 in each byte that is not 0.
-std::uint64_t truth_of_bytes(std::uint64_t word) {
-  return ((word | ((word & low_bits) + low_bits)) & ~low_bits) >> 7;
 }
 
 }  // namespace
@@ -139,8 +132,9 @@ Array pack_on_host(const Array& x, bool is_big_endian) {
   return result;
 }
 
-Array unpack_on_host(const Array& x, bool is_big_endian) {
-  if (!is_host_vector(x)) return {};
+Array unpack_on_host(const Array& given, bool is_big_endian) {
+  if (settled_view(given).first == nullptr || given.size() == 0) return {};
+  const Array x = given.reshape(-1);
   Array result = new_array(x.device(), uint8, Dims{8 * x.size()});
   const auto long_call = long_call_for(x.size());
   const auto bytes = elements_of<const std::uint8_t>(x);

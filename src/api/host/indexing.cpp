@@ -109,7 +109,7 @@ Array find_true_on_host(const Array& x) {
   const std::optional<std::int64_t> count = count_on_host(x);
   if (!count) return {};
   Array result = new_array(x.device(), int64, Dims{*count});
-  visit(x.dtype() == bool_ ? uint8 : x.dtype(), [&]<class T>() {
+  visit(readable(x.dtype()), [&]<class T>() {
     const auto values = elements_of<const T>(x);
     for (std::int64_t i = 0, found = 0; found < *count && i < values.size(); ++i) {
       reinterpret_cast<std::int64_t*>(bytes_of(result))[found] = i;

@@ -41,6 +41,9 @@ inline bool are_host_vectors(const Array& a, const Array& b) {
   return is_host_vector(a) && is_host_vector(b) && a.device() == b.device();
 }
 
+/// A bool from elsewhere may be any byte, which C++ may not read as bool.
+inline DType readable(DType dtype) { return dtype == bool_ ? uint8 : dtype; }
+
 inline std::byte* bytes_of(const Array& x) { return address_of(x.state()).host(); }
 
 /// Of a host vector, which must outlive it. `T` need only have the size of its elements.
