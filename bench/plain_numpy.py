@@ -15,7 +15,13 @@ def _solve_triangular(a: Any, b: Any, lower: bool = False) -> Any:
     return numpy.linalg.solve(numpy.tril(a) if lower else numpy.triu(a), b)
 
 
-linalg = types.SimpleNamespace(**vars(numpy.linalg), solve_triangular=_solve_triangular)
+def _expm(a: Any) -> Any:
+    import scipy.linalg  # Here, since `./dev gpu` may have no SciPy.
+
+    return scipy.linalg.expm(a)
+
+
+linalg = types.SimpleNamespace(**vars(numpy.linalg), solve_triangular=_solve_triangular, expm=_expm)
 
 
 def __getattr__(name: str) -> Any:

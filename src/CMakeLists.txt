@@ -49,12 +49,17 @@ set_source_files_properties(ir/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 corewise_layer(operation ir dispatch/*.cpp operation/*.cpp)
 corewise_layer(api operation api/*.cpp api/host/*.cpp)
 corewise_layer(function api function/*.cpp function/*/*.cpp)
-corewise_layer(transform function transform/*.cpp transform/*/*.cpp bodies/*.cpp optimize/*.cpp)
+corewise_layer(transform function transform/*.cpp transform/*/*.cpp)
+corewise_layer(bodies transform bodies/*.cpp bodies/*/*.cpp optimize/*.cpp)
+# Their code runs once, to be traced.
+target_compile_options(corewise_bodies PRIVATE $<$<CONFIG:Release>:-O1>)
 
-corewise_layer(backends transform backends/*.cpp backends/common/*.cpp)
+corewise_layer(backends bodies backends/*.cpp backends/common/*.cpp)
 corewise_layer(native backends backends/blas/*.cpp backends/native/*.cpp
                backends/native/runtime/*.cpp backends/native/elementwise/*.cpp
-               backends/native/matrix/*.cpp backends/native/jit/*.cpp)
+               backends/native/matrix/*.cpp backends/native/fourier/*.cpp backends/native/jit/*.cpp)
+set_source_files_properties(backends/native/fourier/transforms.cpp backends/native/matrix/large.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Lets a loop that says so be vectorised although it sums.
 target_compile_options(corewise_native PRIVATE -fopenmp-simd
   $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
@@ -76,7 +81,7 @@ endif()
 
 set_source_files_properties(backends/native/simd/routines.cpp backends/native/simd/elementwise.cpp
                             backends/native/simd/elementary.cpp backends/native/simd/arithmetic.cpp
-                            backends/native/simd/general_routines.cpp
+                            backends/native/simd/general_routines.cpp backends/native/simd/fourier.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Last, and oldest first: of an inline function that several objects hold, such as one of the

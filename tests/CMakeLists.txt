@@ -95,7 +95,7 @@ add_subdirectory(fuzz)
 
 # tests/python/test_cuda.py builds this itself; the target is for the linter.
 add_library(cuda_double OBJECT EXCLUDE_FROM_ALL cuda_double/cuda_double.cpp cuda_double/cublas.cpp
-            cuda_double/cusolver.cpp)
+            cuda_double/cufft.cpp cuda_double/cusolver.cpp)
 target_include_directories(cuda_double PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(cuda_double SYSTEM PRIVATE ${Python_SITELIB}/nvidia/cu13/include)
 target_link_libraries(cuda_double PRIVATE corewise::corewise)

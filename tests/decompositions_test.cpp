@@ -60,6 +60,30 @@ TEST_P(Routines, LeastSquaresFindsAnExactSolution) {
   }
 }
 
+TEST_P(Routines, SchurAndFunctionsOfMatrices) {
+  for (const Dims& size : std::vector<Dims>{{37, 3}, {19, 9}, {1, 70}}) {
+    SCOPED_TRACE(np::to_string(size));
+    const Array a = sample({size[0], size[1], size[1]});
+    const auto [t, z] = linalg::schur(a);
+    EXPECT_LT(product_error(np::matmul(z, t), adjoint(z), a), 2 * tolerance);
+    expect_orthonormal(z);
+
+    const double error = 300 * epsilon(dtype);
+    const Array small = a / static_cast<double>(size[1]);
+    const Array grown = linalg::expm(small);
+    EXPECT_TRUE(np::allclose(linalg::logm(grown), small, {.atol = error}));
+    EXPECT_TRUE(np::allclose(linalg::sqrtm(grown), linalg::expm(small / 2), {.atol = error}));
+
+    const Array hermitian = small + adjoint(small);
+    const Array b =
+        linalg::hermitian_function([](const Array& w) { return np::exp(w); }, hermitian);
+    EXPECT_TRUE(np::allclose(b, linalg::expm(hermitian), {.atol = error}));
+    const Array w = linalg::eigvalsh(hermitian);
+    EXPECT_TRUE(np::allclose(linalg::eigh(np::matmul(b, b), {.b = b}).eigenvalues, np::exp(w),
+                             {.atol = error}));
+  }
+}
+
 TEST_P(Routines, SolvingWithFactors) {
   using enum linalg::Trans;
   for (const Dims& size : std::vector<Dims>{{1, 2}, {37, 6}, {1, 17}, {2, 70}}) {

@@ -152,8 +152,8 @@ def lines() -> Iterator[str]:
     yield from ("## Types, errors, constants and modules", "", others, "")
 
     on_disk = [name for name in corewise.disk.__all__ if name not in corewise.native.__all__]
-    for module, own in [("linalg", None), ("optimize", None), ("random", None), ("disk", on_disk)]:
-        owner = getattr(corewise, module)
+    for module in ("linalg", "fft", "special", "optimize", "random", "disk"):
+        owner, own = getattr(corewise, module), on_disk if module == "disk" else None
         yield from section(f"`{module}`", offered(owner, own or owner.__all__), f"{module}.")
         names = [*names, *(f"{module}.{name}" for name in owner.__all__)]
     for kind in (corewise.ndarray, corewise.ufunc, corewise.random.Generator):

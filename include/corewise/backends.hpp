@@ -2,6 +2,7 @@
 
 #include <corewise/creation.hpp>
 #include <corewise/device.hpp>
+#include <corewise/fft.hpp>
 #include <corewise/random.hpp>
 #include <cstdint>
 #include <functional>
@@ -63,7 +64,7 @@ struct COREWISE_API ValuesNeeded {};
 COREWISE_API std::string explain(const std::function<void()>& calls, ExplainOptions options);
 /// For a binding, before blas is opened: the library that its package manager has installed.
 COREWISE_API void offer_blas(std::string path);
-/// Likewise before cuda is opened: one more folder with NVRTC, cuBLAS or cuSOLVER.
+/// Likewise before cuda is opened: one more folder with NVRTC, cuBLAS, cuSOLVER or cuFFT.
 COREWISE_API void offer_cuda(std::string folder);
 }  // namespace detail
 

@@ -15,6 +15,7 @@
 #include <corewise/editing.hpp>
 #include <corewise/elementwise.hpp>
 #include <corewise/errors.hpp>
+#include <corewise/fft.hpp>
 #include <corewise/function.hpp>
 #include <corewise/gufunc.hpp>
 #include <corewise/histograms.hpp>
@@ -31,6 +32,7 @@
 #include <corewise/sets.hpp>
 #include <corewise/signal.hpp>
 #include <corewise/sorting.hpp>
+#include <corewise/special.hpp>
 #include <corewise/statistics.hpp>
 #include <corewise/vmap.hpp>
 // IWYU pragma: end_exports

@@ -85,6 +85,10 @@ class COREWISE_API Namespace {
   Array hanning(std::int64_t length) const;
   Array kaiser(std::int64_t length, double beta) const;
 
+  /// The frequency of each term of `fft`, or of `rfft`, for n samples that are `d` apart.
+  Array fftfreq(std::int64_t n, double d = 1, DType dtype = float64) const;
+  Array rfftfreq(std::int64_t n, double d = 1, DType dtype = float64) const;
+
   /// From a number or nested braces: `array({{1, 2}, {3, 4}}, float32)`.
   Array array(const detail::Nested& values, std::optional<DType> dtype = {}) const;
 

@@ -6,6 +6,7 @@
 #include <corewise/norms.hpp>
 #include <corewise/sorting.hpp>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -50,6 +51,11 @@ struct QRResult {
   Array R;
 };
 
+struct SchurResult {
+  Array T;
+  Array Z;
+};
+
 struct SVDResult {
   Array U;
   Array S;  ///< Descending.
@@ -80,6 +86,12 @@ struct LuFactorResult {
   Array piv;  ///< Row i was exchanged with row `piv[i]`, for each i in turn.
 };
 
+/// Makes `eigh` and `eigvalsh` solve a v = w b v, with vᴴ b v = 1.
+struct Generalized {
+  Array b;             ///< Hermitian and positive definite, or a failure.
+  bool upper = false;  ///< Which triangle of both is read.
+};
+
 /// Which triangle of a Hermitian matrix `cholesky` reads and returns.
 struct CholeskyTriangle {
   bool upper = false;
@@ -97,6 +109,9 @@ enum class QRMode : std::uint8_t {
   r,         ///< `(m,n)->(k,n)`. Q is left undefined.
   raw,       ///< `(m,n)->(n,m),(k)`: LAPACK's reflectors, transposed, and their scales.
 };
+
+/// Whether a real matrix gets a real Schur form. A complex one never does.
+enum class SchurOutput : std::uint8_t { real, complex };
 
 /// Whether to solve with a matrix, its transpose or its conjugate transpose.
 enum class Trans : std::uint8_t { N, T, C };
@@ -138,6 +153,26 @@ class HermitianUfunc : public Ufunc<Result, Input> {
   Ufunc<Result, Input> upper_;
 };
 
+template <class Result>
+class EighUfunc : public HermitianUfunc<Result, linalg::EighTriangle> {
+ public:
+  constexpr EighUfunc(const char* lower, const char* upper, const char* lower_with_b,
+                      const char* upper_with_b) noexcept
+      : HermitianUfunc<Result, linalg::EighTriangle>(lower, upper),
+        lower_with_b_(lower_with_b),
+        upper_with_b_(upper_with_b) {}
+
+  using HermitianUfunc<Result, linalg::EighTriangle>::operator();
+  Result operator()(const Input& a, const linalg::Generalized& problem,
+                    const Options& options = {}) const {
+    return (problem.upper ? upper_with_b_ : lower_with_b_)(a, problem.b, options);
+  }
+
+ private:
+  Ufunc<Result, Input, Input> lower_with_b_;
+  Ufunc<Result, Input, Input> upper_with_b_;
+};
+
 }  // namespace detail
 
 namespace linalg {
@@ -175,14 +210,23 @@ COREWISE_API QRResult qr(const Array& a, QRMode mode = QRMode::reduced,
 
 // In these, a matrix that is not finite or does not converge is a failure.
 
-/// `(m,m)->(m),(m,m)`.
-inline const detail::HermitianUfunc<EighResult, EighTriangle> eigh{"eigh", "eigh_upper"};
+/// `(m,m)->(m),(m,m)`. `eigh(a, {.b = b})` solves the generalised problem.
+inline const detail::EighUfunc<EighResult> eigh{"eigh", "eigh_upper", "eigh_generalized",
+                                                "eigh_generalized_upper"};
 /// `(m,m)->(m)`.
-inline const detail::HermitianUfunc<Array, EighTriangle> eigvalsh{"eigvalsh", "eigvalsh_upper"};
+inline const detail::EighUfunc<Array> eigvalsh{"eigvalsh", "eigvalsh_upper", "eigvalsh_generalized",
+                                               "eigvalsh_generalized_upper"};
 /// `(m,m)->(m),(m,m)`. Those of a real matrix are real or in exactly conjugate pairs.
 inline const Ufunc<EigResult, Input> eig{"eig"};
 /// `(m,m)->(m)`.
 inline const UnaryUfunc eigvals{"eigvals"};
+/// `(m,m)->(m,m),(m,m)`: a = Z T Zᴴ with Z unitary and T upper triangular. A real T has a block of
+/// order 2, with equal diagonal entries, for each pair of conjugate eigenvalues.
+inline SchurResult schur(const Array& a, SchurOutput output = SchurOutput::real,
+                         const Options& options = {}) {
+  return Ufunc<SchurResult, Input>(output == SchurOutput::real ? "schur" : "schur_complex")(
+      a, options);
+}
 /// `(m,n)->(m,m),(k),(n,n)`, or without `full_matrices` `(m,n)->(m,k),(k),(k,n)`.
 COREWISE_API SVDResult svd(const Array& a, bool full_matrices = true, const Options& options = {});
 /// `(m,n)->(k)`.
@@ -196,6 +240,19 @@ COREWISE_API LstsqResult lstsq(const Array& a, const Array& b,
 inline PolarResult polar(const Array& a, Side side = Side::right, const Options& options = {}) {
   return Ufunc<PolarResult, Input>(side == Side::right ? "polar" : "polar_left")(a, options);
 }
+
+// Functions of a matrix, `(m,m)->(m,m)`. One that is not finite is a failure.
+
+inline const UnaryUfunc expm{"expm"};
+/// The principal logarithm. A singular matrix is a failure, and so is a real one with a negative
+/// eigenvalue: convert that to complex, or ask for a complex `dtype`.
+inline const UnaryUfunc logm{"logm"};
+/// The principal root. A negative eigenvalue is as for `logm`, and a matrix without a root fails.
+inline const UnaryUfunc sqrtm{"sqrtm"};
+/// V f(w) Vᴴ, for the `eigh` of the lower triangle. `f` is traced, at each call, for one
+/// eigenvalue. The first and second derivatives are right at repeated eigenvalues too.
+COREWISE_API Array hermitian_function(const std::function<Array(const Array&)>& f, const Array& a,
+                                      const Options& options = {});
 
 // Compositions of those.
 

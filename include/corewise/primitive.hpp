@@ -1,8 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 namespace corewise::extension {
+
+/// What the sums of a Fourier transform are divided by.
+enum class Scaling : std::uint8_t { none, root, length };
 
 /// Switches that select among the forms of one primitive.
 struct Variant {
@@ -12,6 +16,8 @@ struct Variant {
   bool unit_diagonal = false;  ///< Take the diagonal of a triangle for ones.
   bool cholesky = false;       ///< Solve with the matrix whose Cholesky factor the triangle is.
   bool raw = false;            ///< Give the reflectors of QR, not their product.
+  bool inverse = false;        ///< Transform with e^(+2πi j k / n).
+  Scaling scaling = Scaling::none;
 };
 
 /// What to compute, in the words that all back ends share. docs/extending.md lists them.

@@ -160,6 +160,9 @@ void read(nb::handle object, Errors& value) {
   read_choice(object, value, "errors", {"raise", "nan"});
 }
 void read(nb::handle object, Side& value) { read_choice(object, value, "side", {"left", "right"}); }
+void read(nb::handle object, fft::Norm& value) {
+  if (!object.is_none()) read_choice(object, value, "norm", {"backward", "ortho", "forward"});
+}
 void read(nb::handle object, Indexing& value) {
   read_choice(object, value, "indexing", {"xy", "ij"});
 }
@@ -211,6 +214,61 @@ void read(nb::handle object, CovOptions& value) {
   value.y = arrays[0];
   value.fweights = arrays[1];
   value.aweights = arrays[2];
+}
+
+namespace {
+
+/// A tuple of dtypes and None, or letters as in `types`.
+void read_signature(nb::handle object, std::size_t inputs, Options& options) {
+  if (!nb::isinstance<nb::str>(object)) {
+    read(object, options.signature);
+    return;
+  }
+  if (from<std::string>(object).find("->") != inputs) {
+    throw ValueError(std::string("signature wants a letter for each operand, as in dd->d, got ") +
+                     nb::repr(object).c_str());
+  }
+  read(object.attr("replace")("->", ""), options.signature);
+}
+
+}  // namespace
+
+void read_option(std::string_view keyword, nb::handle object, std::size_t inputs,
+                 Options& options) {
+  if (keyword == "where") {
+    if (!object.is(Py_True)) read(object, options.where);
+  } else if (keyword == "axes") {
+    if (!nb::isinstance<nb::list>(object)) refuse("a list for axes", object);
+    read(object, options.axes);
+  } else if (keyword == "axis") {
+    read(object, options.axis.emplace());
+  } else if (keyword == "keepdims") {
+    read(object, options.keepdims);
+  } else if (keyword == "dtype") {
+    read(object, options.dtype);
+  } else if (keyword == "signature") {
+    read_signature(object, inputs, options);
+  } else if (keyword == "casting") {
+    read(object, options.casting);
+  } else if (keyword == "order") {
+    if (!object.is_none()) read(object, options.order);
+  } else if (keyword == "errors") {
+    read(object, options.errors);
+  } else if (keyword != "subok") {
+    throw TypeError("got an unexpected keyword argument '" + std::string(keyword) + "'");
+  }
+}
+
+void read(nb::handle object, Options& value) {
+  for (const auto [keyword, entry] : nb::borrow<nb::dict>(object)) {
+    if (const auto name = from<std::string>(keyword); name != "out") {
+      read_option(name, entry, 1, value);
+    } else if (nb::isinstance<nb::tuple>(entry)) {
+      for (const nb::handle out : entry) value.out.push_back(from<Destination>(out));
+    } else if (!entry.is_none()) {
+      value.out = from<Destination>(entry);
+    }
+  }
 }
 
 void read(nb::handle object, ReduceOptions& value) {

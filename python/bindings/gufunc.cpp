@@ -76,7 +76,8 @@ class Invocation {
     while (!outs_.empty() && outs_.size() < gufunc.nout()) add_out(nb::none());
     if (!keywords.is_valid()) return;
     for (const auto [keyword, value] : nb::borrow<nb::dict>(keywords)) {
-      read_keyword(nb::cast<std::string_view>(keyword), value);
+      const auto name = nb::cast<std::string_view>(keyword);
+      name == "out" ? read_out(value) : read_option(name, value, gufunc.nin(), options_);
     }
   }
 
@@ -123,46 +124,6 @@ class Invocation {
     } else if (!value.is_none()) {
       if (gufunc_.nout() != 1) refuse("a tuple for out", value);
       add_out(value);
-    }
-  }
-
-  /// A tuple of dtypes and None, or letters as in `types`.
-  void read_signature(nb::handle value) {
-    if (!nb::isinstance<nb::str>(value)) {
-      read(value, options_.signature);
-      return;
-    }
-    if (from<std::string>(value).find("->") != gufunc_.nin()) {
-      throw ValueError(std::string("signature wants a letter for each operand, as in dd->d, got ") +
-                       nb::repr(value).c_str());
-    }
-    read(value.attr("replace")("->", ""), options_.signature);
-  }
-
-  void read_keyword(std::string_view keyword, nb::handle value) {
-    if (keyword == "out") {
-      read_out(value);
-    } else if (keyword == "where") {
-      if (!value.is(Py_True)) read(value, options_.where);
-    } else if (keyword == "axes") {
-      if (!nb::isinstance<nb::list>(value)) refuse("a list for axes", value);
-      read(value, options_.axes);
-    } else if (keyword == "axis") {
-      read(value, options_.axis.emplace());
-    } else if (keyword == "keepdims") {
-      read(value, options_.keepdims);
-    } else if (keyword == "dtype") {
-      read(value, options_.dtype);
-    } else if (keyword == "signature") {
-      read_signature(value);
-    } else if (keyword == "casting") {
-      read(value, options_.casting);
-    } else if (keyword == "order") {
-      if (!value.is_none()) read(value, options_.order);
-    } else if (keyword == "errors") {
-      read(value, options_.errors);
-    } else if (keyword != "subok") {
-      throw TypeError("got an unexpected keyword argument '" + std::string(keyword) + "'");
     }
   }
 

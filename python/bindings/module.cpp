@@ -41,6 +41,8 @@ NB_MODULE(_core, module) {
   bind_array_classes(module);
   bind_bound_functions(module);
   bind_functions(module);
+  bind_fft(module);
+  bind_special(module);
   bind_random(module);
   bind_tracing(module);
   bind_control(module);

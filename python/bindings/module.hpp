@@ -17,6 +17,8 @@ void bind_gufunc(nb::module_& module);
 void bind_array_classes(nb::module_& module);
 void bind_bound_functions(nb::module_& module);
 void bind_functions(nb::module_& module);
+void bind_fft(nb::module_& module);
+void bind_special(nb::module_& module);
 void bind_random(nb::module_& module);
 void bind_tracing(nb::module_& module);
 void bind_control(nb::module_& module);

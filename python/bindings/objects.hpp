@@ -132,9 +132,14 @@ void read(nb::handle object, Casting& value);
 void read(nb::handle object, Order& value);
 void read(nb::handle object, Errors& value);
 void read(nb::handle object, Side& value);
+void read(nb::handle object, fft::Norm& value);
 void read(nb::handle object, Indexing& value);
 void read(nb::handle object, PadMode& value);
 void read(nb::handle object, std::optional<linalg::NormOrder>& value);
+/// From a dict of a gufunc's keywords.
+void read(nb::handle object, Options& value);
+/// Any keyword of a gufunc but `out`.
+void read_option(std::string_view keyword, nb::handle object, std::size_t inputs, Options& options);
 // Each of these is a tuple of its fields.
 void read(nb::handle object, linalg::NormOptions& value);
 void read(nb::handle object, ReduceOptions& value);

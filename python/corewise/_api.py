@@ -6,7 +6,14 @@ from math import e as e, inf as inf, nan as nan, pi as pi
 
 from numpy import errstate as errstate, exceptions as exceptions, newaxis as newaxis
 
-from corewise import lib as lib, linalg as linalg, optimize as optimize, random as random
+from corewise import (
+    fft as fft,
+    lib as lib,
+    linalg as linalg,
+    optimize as optimize,
+    random as random,
+    special as special,
+)
 from corewise._applying import *
 from corewise._backends import *
 from corewise._control import *

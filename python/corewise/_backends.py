@@ -37,7 +37,7 @@ def _offer_packaged_cuda() -> None:
     """The wheels of corewise[cuda] share one folder, and each of corewise[cuda12] has its own."""
     spec = importlib.util.find_spec("nvidia")
     for root in (spec and spec.submodule_search_locations) or ():
-        for package in ("cu13", "cuda_nvrtc", "cublas", "cusolver"):
+        for package in ("cu13", "cuda_nvrtc", "cublas", "cufft", "cusolver"):
             if (folder := Path(root) / package / "lib").is_dir():
                 _core.offer_cuda(bytes(folder))
 

@@ -22,6 +22,7 @@ gufuncs = registered("linalg", "corewise.linalg")
 _UPLO = {"L": "", "U": "_upper", "l": "", "u": "_upper"}
 _TRANS = dict(zip((0, 1, 2, *"NTC"), ("", "_transposed", "_adjoint") * 2, strict=True))
 _MODES = {"reduced": "", "complete": "_complete", "r": "_r", "raw": "_raw"}
+_OUTPUTS = {"real": "", "complex": "_complex", "r": "", "c": "_complex"}
 
 
 def form(name: str) -> ufunc:
@@ -43,8 +44,13 @@ def suffix_for(function: str, parameter: str, value: Any, suffixes: dict[Any, st
     return suffixes[value]
 
 
-def _for_triangle(name: str, letter: str) -> ufunc:
-    return form(name + suffix_for(name, "UPLO", letter, _UPLO))
+def _hermitian_problem(name: str, a: Any, triangle: Any, b: Any, keywords: dict[str, Any]) -> Any:
+    if b is None and (isinstance(triangle, list) or getattr(triangle, "ndim", 0) > 1):
+        triangle, b = "L", triangle  # Where SciPy has it.
+    suffix = suffix_for(name, "UPLO", triangle, _UPLO)
+    if b is None:
+        return form(name + suffix)(a, **keywords)
+    return form(f"{name}_generalized{suffix}")(a, b, **keywords)
 
 
 def _pair(function: str, names: str, value: Any) -> tuple[Any, Any]:
@@ -172,15 +178,33 @@ def qr(a: ArrayLike, mode: str = "reduced", **keywords: Any) -> Any:
 
 
 @fronts_gufunc
-def eigh(a: ArrayLike, UPLO: str = "L", **keywords: Any) -> EighResult:
-    """The ascending eigenvalues of a Hermitian matrix, and its eigenvectors as columns."""
-    return EighResult(*_for_triangle("eigh", UPLO)(a, **keywords))
+def eigh(
+    a: ArrayLike, UPLO: str = "L", *, b: ArrayLike | None = None, **keywords: Any
+) -> EighResult:
+    """The ascending eigenvalues of a Hermitian matrix, and its eigenvectors as columns.
+
+    With a positive definite `b` they solve a @ v = w * b @ v, and are orthonormal under b.
+    """
+    return EighResult(*_hermitian_problem("eigh", a, UPLO, b, keywords))
 
 
 @fronts_gufunc
-def eigvalsh(a: ArrayLike, UPLO: str = "L", **keywords: Any) -> ndarray:
-    """The ascending eigenvalues of a Hermitian matrix."""
-    return cast("ndarray", _for_triangle("eigvalsh", UPLO)(a, **keywords))
+def eigvalsh(
+    a: ArrayLike, UPLO: str = "L", *, b: ArrayLike | None = None, **keywords: Any
+) -> ndarray:
+    """The ascending eigenvalues of a Hermitian matrix, or with `b` those of `eigh`."""
+    return cast("ndarray", _hermitian_problem("eigvalsh", a, UPLO, b, keywords))
+
+
+@fronts_gufunc
+def schur(a: ArrayLike, output: str = "real", **keywords: Any) -> tuple[ndarray, ndarray]:
+    """An upper triangle T and a unitary Z with a = Z @ T @ Z.conj().T.
+
+    Unless `output` is "complex", a real matrix gets a real T, with a block of order 2 for each pair
+    of conjugate eigenvalues.
+    """
+    t, z = form("schur" + suffix_for("schur", "output", output, _OUTPUTS))(a, **keywords)
+    return t, z
 
 
 @fronts_gufunc

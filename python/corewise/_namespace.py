@@ -17,7 +17,7 @@ from corewise._ufunc import ufunc
 
 OURS = {name: value for name, value in vars(_api).items() if not name.startswith("_")}
 NUMPYS = sorted({name for name in numpy.__all__ if not name.startswith("_")} - OURS.keys())
-_WITH_NUMPYS_NAMES = ("lib", "lib.stride_tricks", "linalg", "random")
+_WITH_NUMPYS_NAMES = ("fft", "lib", "lib.stride_tricks", "linalg", "random")
 
 
 def _at_home(function: Callable[..., Any], backend: str | None, twin: Any) -> Any:
@@ -34,8 +34,8 @@ def _is_function(value: Any, name: str) -> bool:
 
 
 def _twin(path: str, name: str) -> Any:
-    """NumPy's function of that name, at the top or in linalg."""
-    modules = {"": numpy, "linalg": numpy.linalg}
+    """NumPy's function of that name, at the top, in fft or in linalg."""
+    modules = {"": numpy, "fft": numpy.fft, "linalg": numpy.linalg}
     return vars(modules[path]).get(name) if path in modules else None
 
 

@@ -30,7 +30,6 @@ from numpy import (
     emath as emath,
     euler_gamma as euler_gamma,
     f2py as f2py,
-    fft as fft,
     flatiter as flatiter,
     flexible as flexible,
     float128 as float128,

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -16,7 +17,13 @@ import numpy
 from corewise import _backends, _core, _numpy_fallback
 from corewise._support import dask_support
 
-_SUBMODULES = {"numpy": None, "numpy.linalg": "linalg", "numpy.lib.stride_tricks": None}
+_SUBMODULES = {
+    "numpy": None,
+    "numpy.fft": "fft",
+    "numpy.linalg": "linalg",
+    "numpy.lib.stride_tricks": None,
+}
+_REAL = "?bBhHiIlLqQfd"
 
 
 @functools.cache
@@ -31,6 +38,21 @@ def _counterpart(device: _core.Device, function: Any) -> Any:
     return None if ours is function or hasattr(ours, "_is_plumbing") else ours
 
 
+def _for_scipys(self: _core.Array, ufunc: Any, operands: tuple[Any, ...]) -> Any:
+    """Ours in `special` for one of SciPy's ufuncs, or None. Dtypes that we lack stay with SciPy."""
+    name = ufunc.__name__
+    if getattr(sys.modules.get("scipy.special._ufuncs"), name, None) is not ufunc:
+        return None
+    special = _backends.backend(self.device).special
+    ours = getattr(special, "digamma" if name == "psi" else name, None)
+    is_real = all(type(x) in (int, float) or _letter_of(x) in _REAL for x in operands)
+    return ours if is_real or _core.holds_opaque(operands) else None
+
+
+def _letter_of(operand: Any) -> str:
+    return str(getattr(getattr(operand, "dtype", None), "char", "O"))
+
+
 def array_ufunc(self: _core.Array, ufunc: Any, method: str, *inputs: Any, **kwargs: Any) -> Any:
     others: list[Any] = [
         *filter(_core.overrides_ufuncs, (*inputs, *kwargs.get("out", ()), kwargs.get("where")))
@@ -41,6 +63,7 @@ def array_ufunc(self: _core.Array, ufunc: Any, method: str, *inputs: Any, **kwar
             return others[0].__array_ufunc__(ufunc, method, *inputs, **kwargs)
         return NotImplemented
     ours = ufunc if isinstance(ufunc, _core.Gufunc) else _counterpart(self.device, ufunc)
+    ours = ours or _for_scipys(self, ufunc, (*inputs, *kwargs.get("out", ())))
     if isinstance(ours, _core.Gufunc) and hasattr(ours, method):
         return getattr(ours, method)(*inputs, **kwargs)
     return _numpy_fallback.run(getattr(ufunc, method), *inputs, **kwargs)

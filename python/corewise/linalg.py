@@ -6,7 +6,7 @@ float64. Those that are gufuncs take every gufunc keyword, `errors="nan"` among 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from corewise import _core, _linalg_gufuncs, _ufuncs
@@ -28,13 +28,14 @@ from corewise._linalg_gufuncs import (
     lu_factor,
     lu_solve,
     qr,
+    schur,
     slogdet,
     solve_triangular,
     svd,
 )
 from corewise._manipulation import matrix_transpose
 from corewise._math import tensordot
-from corewise._support import deliver, diagonal_offset
+from corewise._support import deliver, diagonal_offset, written
 
 if TYPE_CHECKING:
     from corewise._ndarray import ndarray
@@ -53,7 +54,10 @@ __all__ = [
     "eigh",
     "eigvals",
     "eigvalsh",
+    "expm",
+    "hermitian_function",
     "inv",
+    "logm",
     "lstsq",
     "lu_factor",
     "lu_solve",
@@ -67,9 +71,11 @@ __all__ = [
     "outer",
     "pinv",
     "qr",
+    "schur",
     "slogdet",
     "solve",
     "solve_triangular",
+    "sqrtm",
     "svd",
     "svdvals",
     "tensordot",
@@ -86,8 +92,11 @@ __all__ += [name for name in _linalg_gufuncs.gufuncs if name not in __all__]
 
 det: ufunc
 eigvals: ufunc
+expm: ufunc
 inv: ufunc
+logm: ufunc
 solve: ufunc
+sqrtm: ufunc
 svdvals: ufunc
 matmul = _ufuncs._named["matmul"]
 vecdot = _ufuncs._named["vecdot"]
@@ -99,6 +108,17 @@ def polar(a: ArrayLike, side: str = "right", **keywords: Any) -> tuple[ndarray, 
     suffix = _linalg_gufuncs.suffix_for("polar", "side", side, {"right": "", "left": "_left"})
     u, p = _linalg_gufuncs.form("polar" + suffix)(a, **keywords)
     return u, p
+
+
+def hermitian_function(f: Callable[[Any], Any], a: ArrayLike, **keywords: Any) -> ndarray:
+    """V @ diag(f(w)) @ V.conj().T, for the `eigh` of the lower triangle of `a`.
+
+    `f` is traced, at each call, for one eigenvalue. The first and second derivatives are right at
+    repeated eigenvalues too. It takes the keywords of a gufunc.
+    """
+    if not callable(f):
+        raise TypeError(f"hermitian_function: wants a function first, got {type(f).__name__}")
+    return written(_core.hermitian_function(a, f, keywords), keywords.get("out"))
 
 
 def pinv(

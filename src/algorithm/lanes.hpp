@@ -22,7 +22,8 @@
 //   lanes.with_extent(n, operand, axis, body)
 //                                    body(size of that core dimension), as an index
 //
-// Plain facts about the request: lanes.extent(operand, axis), lanes.operands(), lanes.variant()
+// Plain facts about the request: lanes.extent(operand, axis), lanes.operands(), lanes.variant(),
+// lanes.is_complex(operand)
 //
 // Control
 //   lanes.loop(begin, end, body)     body(i) for begin <= i < end; loop_down in reverse
@@ -75,6 +76,13 @@ auto safe_exponent(const typename Lanes::Real& x) {
   using Real = typename Lanes::Real;
   constexpr typename Lanes::Scalar limit = Limits<Lanes>::max_exponent - 2;
   return min(max(exponent(x), Real(-limit)), Real(limit));
+}
+
+/// As `if_any`, but it is a branch in a program too, and so suits a long body that is seldom
+/// needed.
+template <class Lanes>
+void when_any(Lanes& lanes, const typename Lanes::Mask& mask, const auto& body) {
+  lanes.while_any(1, [&] { return mask; }, [&](const auto& /*active*/) { body(); });
 }
 
 /// Exchanges two elements of local arrays in the given lanes.

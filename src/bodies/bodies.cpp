@@ -15,6 +15,7 @@ Operation bodies::routine(std::string_view name, std::string_view summary,
   operation.summary = summary;
   operation.loops = linalg_loops(pattern);
   operation.promotion = Promotion::linalg;
+  operation.module = "linalg";
   if (push) {
     operation.derivative = std::make_shared<const CustomRule>(
         CustomRule{.push = std::move(push), .arguments = operation.inputs()});
@@ -25,6 +26,7 @@ Operation bodies::routine(std::string_view name, std::string_view summary,
 std::vector<Operation> builtins_with_bodies() {
   std::vector<Operation> rows = bodies::linalg_rows();
   for (Operation& row : bodies::ufunc_rows()) rows.push_back(std::move(row));
+  for (Operation& row : bodies::special_rows()) rows.push_back(std::move(row));
   return rows;
 }
 

@@ -1,17 +1,16 @@
 #include <corewise/corewise.hpp>
-#include <span>
 #include <vector>
 
 #include "api/compose.hpp"
 #include "bodies/bodies.hpp"
+#include "bodies/matrix_functions/matrix_functions.hpp"
 #include "transform/custom_rule.hpp"
+#include "transform/rules/rules.hpp"
 
 namespace corewise::detail::bodies {
 namespace {
 
-using Span = std::span<const Array>;
-
-const Options quietly{.errors = Errors::nan};
+using transform::quietly;
 
 /// With A = W Σ Vᴴ, the unitary factor is W Vᴴ. The other is V Σ Vᴴ, or on the left W Σ Wᴴ.
 template <Side Hermitian>
@@ -82,6 +81,26 @@ Arrays push_pseudo_inverse(Span x, Span y, Span dx) {
           matmul(matmul(p, a), right)};
 }
 
+/// With B = L Lᴴ, the problem A v = w B v is the ordinary one of L⁻¹ A L⁻ᴴ, for Lᴴ v.
+template <bool Upper, bool Vectors>
+Arrays generalized_eigh(Span inputs) {
+  const Array l = linalg::cholesky(Upper ? adjoint(inputs[1]) : inputs[1]);
+  const auto over_l = [&](const Array& x, linalg::Trans trans = linalg::Trans::N) {
+    return linalg::solve_triangular(l, x, {.trans = trans, .lower = true}, quietly);
+  };
+  const Array reduced = over_l(adjoint(over_l(transform::mirrored(inputs[0], Upper))));
+  if (!Vectors) return {linalg::eigvalsh(reduced)};
+  const auto [values, vectors] = linalg::eigh(reduced);
+  return {values, over_l(vectors, linalg::Trans::C)};
+}
+
+template <bool Upper, bool Vectors>
+Operation generalized_row() {
+  return routine(text(Vectors ? "eigh" : "eigvalsh", "_generalized", Upper ? "_upper" : ""), "",
+                 Vectors ? "(m,m),(m,m)->(m),(m,m)" : "(m,m),(m,m)->(m)",
+                 Vectors ? "TT->RT" : "TT->R", generalized_eigh<Upper, Vectors>);
+}
+
 }  // namespace
 
 std::vector<Operation> linalg_rows() {
@@ -91,6 +110,13 @@ std::vector<Operation> linalg_rows() {
       routine("polar_left", "", "(m,n)->(m,n),(m,m)", "T->TT", polar<Side::left>,
               push_polar<Side::left>),
       routine("pinv", "", "(m,n),(),()->(n,m)", "TRR->T", pseudo_inverse, push_pseudo_inverse),
+      generalized_row<false, true>(),
+      generalized_row<true, true>(),
+      generalized_row<false, false>(),
+      generalized_row<true, false>(),
+      exponential_row(),
+      logarithm_row(),
+      square_root_row(),
   };
 }
 

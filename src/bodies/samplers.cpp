@@ -7,17 +7,16 @@
 #include <functional>
 #include <memory>
 #include <numbers>
-#include <span>
 #include <string>
 #include <utility>
 
 #include "api/compose.hpp"
+#include "bodies/bodies.hpp"
 #include "transform/custom_rule.hpp"
 
 namespace corewise::detail::bodies {
 namespace {
 
-using Span = std::span<const Array>;
 using State = std::array<Array, 3>;
 using Pair = std::pair<Array, Array>;
 

@@ -5,7 +5,6 @@
 #include <corewise/corewise.hpp>
 #include <cstdint>
 #include <numbers>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,8 +14,6 @@
 
 namespace corewise::detail::bodies {
 namespace {
-
-using Span = std::span<const Array>;
 
 /// As uint64, which also holds that of the most negative integer.
 Array magnitude_of(const Array& x) {

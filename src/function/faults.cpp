@@ -22,7 +22,9 @@ int number_in(std::uint8_t status) { return status & ~ir::index_fault; }
 /// Where the step can fail, with the statuses that its operation gives.
 std::vector<Fault> faults_of(const Step& step) {
   const Operation& operation = *step.operation;
-  const std::string place = text(operation.name, step.line.empty() ? "" : " at ", step.line);
+  // A step without a name is a part of a built-in, such as a check of its input.
+  const bool has_line = !step.line.empty() && !operation.name.empty();
+  const std::string place = has_line ? text(operation.name, " at ", step.line) : operation.name;
   if (!operation.trace) {
     const bool is_index = operation.failure.kind == Failure::Kind::index;
     const std::uint8_t status = is_index ? ir::index_fault | 1 : 1;
@@ -31,7 +33,9 @@ std::vector<Fault> faults_of(const Step& step) {
   std::vector<Fault> faults;
   for (const Fault& inner : operation.faults->all) {
     if (step.errors == Errors::raise || (inner.status & ir::index_fault) != 0)
-      faults.push_back({inner.status, text(place, ": ", inner.place), inner.cause});
+      faults.push_back({inner.status,
+                        text(place, place.empty() || inner.place.empty() ? "" : ": ", inner.place),
+                        inner.cause});
   }
   return faults;
 }

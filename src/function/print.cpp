@@ -40,7 +40,10 @@ std::string spelling_of(const Operation& operation) {
                                      {variant.transposed, "transposed"},
                                      {variant.unit_diagonal, "unit_diagonal"},
                                      {variant.cholesky, "cholesky"},
-                                     {variant.raw, "raw"}}) {
+                                     {variant.raw, "raw"},
+                                     {variant.inverse, "inverse"},
+                                     {variant.scaling == Scaling::root, "over the length's root"},
+                                     {variant.scaling == Scaling::length, "over the length"}}) {
     if (is_set) attributes.emplace_back(name);
   }
   return text(row_of(id).name, attributes.empty() ? "" : text('[', join(attributes), ']'));

@@ -174,6 +174,8 @@ inline Value operator|(Value a, Value b) { return applied(UfuncId::bitwise_or, {
 inline Value operator!(Value a) { return applied(UfuncId::bitwise_invert, {a}); }
 inline Value like(Value a, double constant) { return number(a.dtype, constant); }
 inline Value abs(Value a) { return applied(UfuncId::abs, {a}); }
+inline Value fma(Value a, Value b, Value c) { return applied(UfuncId::fma, {a, b, c}); }
+inline Value fnma(Value a, Value b, Value c) { return applied(UfuncId::fnma, {a, b, c}); }
 inline Value select(Value condition, Value a, Value b) { return applied(UfuncId::where, {condition, a, b}); }
 // clang-format on
 

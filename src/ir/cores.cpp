@@ -162,6 +162,7 @@ bool has_primitive(const Computation& computation, std::span<const DType> dtypes
                 PrimitiveId::locate, PrimitiveId::gather, PrimitiveId::scatter)) {
     return true;
   }
+  if (id == PrimitiveId::fft) return has_fourier_transform(shape[0]);
   if (id == PrimitiveId::search) return !is_complex(dtypes[0]);
   if (id == PrimitiveId::sort || id == PrimitiveId::argsort)
     return !is_complex(dtypes[0]) && shape[0] <= longest_sorted;
@@ -189,6 +190,7 @@ Value add_primitive(const Computation& computation, std::span<const Window> oper
   }
   if (id == PrimitiveId::search)
     add_search(operands[0], operands[1], operands[2], computation.variant.upper);
+  if (id == PrimitiveId::fft) add_fourier_transform(computation.variant, operands[0], operands[1]);
   if (id == PrimitiveId::scan) add_scan(computation.ufunc, operands[0], operands[1]);
   if (id == PrimitiveId::locate) add_location(computation.ufunc, operands[0], operands[1]);
   if (is_one_of(id, PrimitiveId::sort, PrimitiveId::argsort))

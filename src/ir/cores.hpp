@@ -45,7 +45,8 @@ void for_each_element(std::span<const std::int64_t> shape, std::span<const Dims>
 /// For windows of the same shape.
 void copy(const Window& from, const Window& to);
 
-/// Whether `add_primitive` takes it, given the dtypes to compute in and the first core's shape.
+/// Whether `add_primitive` takes it, given the dtypes to compute in and the first core's shape. For
+/// a Fourier transform it is that of the signal, which is the longer core.
 bool has_primitive(const Computation& computation, std::span<const DType> dtypes,
                    const Dims& shape);
 
@@ -68,6 +69,12 @@ void add_search(const Window& sorted, const Window& wanted, const Window& out, b
 /// Gives `store(row, column, value)` each entry of the product.
 void add_product(const Window& a, const Window& b, bool conjugates,
                  const std::function<void(Index, Index, Number)>& store);
+
+/// A longer Fourier transform is faster on its own, and a larger prime takes too many instructions.
+inline constexpr std::int64_t longest_transform = 64;
+inline constexpr std::int64_t largest_prime_in_transform = 13;
+bool has_fourier_transform(std::int64_t n);
+void add_fourier_transform(Variant variant, const Window& in, const Window& out);
 
 /// For the matrix routines of algorithm/.
 bool has_routine(PrimitiveId primitive);

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "algorithm/general_routines.hpp"
 #include "core/shape.hpp"
 #include "ir/cores.hpp"
 #include "ir/unrolling.hpp"
@@ -151,6 +152,7 @@ class Control {
     return operands_[operand].shape[axis];
   }
   std::size_t operands() const { return operands_.size(); }
+  bool is_complex(std::size_t operand) const { return kind(operands_[operand].computed) == 'c'; }
   Variant variant() const { return variant_; }
   template <int N>
   static Index constant() {

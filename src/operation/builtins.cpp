@@ -82,6 +82,7 @@ Operation routine(PrimitiveId id, std::string_view summary, std::string_view sig
   operation.summary = summary;
   operation.loops = linalg_loops(pattern);
   operation.promotion = Promotion::linalg;
+  operation.module = "linalg";
   return operation;
 }
 
@@ -140,6 +141,11 @@ std::vector<Operation> rows() {
               "T->CC"),
       named("eigvals", routine(eig, "The eigenvalues of any square matrix, always complex.",
                                "(m,m)->(m)", "T->C")),
+      routine(schur, "A triangle, or for reals nearly one, and the unitary basis that gives it.",
+              "(m,m)->(m,m),(m,m)", "T->TT"),
+      named("schur_complex", routine(schur, "", "(m,m)->(m,m),(m,m)", "T->CC")),
+      routine(triangular_root, "", "(m,m),()->(m,m)", "CR->C"),
+      routine(triangular_sylvester, "", "(m,m),(m,m)->(m,m)", "CC->C"),
       routine(lu_factor, "L and U in one matrix, and the row exchanges.", "(m,m)->(m,m),(m)",
               "T->Tj"),
       routine(lu_solve, "Solves with the result of lu_factor.", "(m,m),(m),(m,n?)->(m,n?)",
@@ -269,7 +275,7 @@ std::map<std::string, const Operation*> public_builtins() {
   std::map<std::string, const Operation*> all;
   for (const auto& [name, operation] : table()) {
     if (operation.summary.empty()) continue;
-    all[(operation.promotion == Promotion::linalg ? "linalg." : "") + name] = &operation;
+    all[operation.module.empty() ? name : text(operation.module, '.', name)] = &operation;
   }
   for (const auto& [alias, name] : aliases) all[alias] = &builtin(name);
   return all;

@@ -57,7 +57,7 @@ Diagnosis diagnose(const Operation& operation, std::uint8_t status) {
     found.cause =
         count == 1 || found.cause == fault.cause ? fault.cause : "refused by one of these routines";
   }
-  found.place += ": ";
+  if (!found.place.empty()) found.place += ": ";
   return found;
 }
 

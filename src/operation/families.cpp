@@ -108,4 +108,24 @@ const Operation& scatter_of(std::string_view name, std::size_t rank, const Opera
   return member(name, {PrimitiveId::scatter, applied}, rank, describe, bounds);
 }
 
+const Operation& fourier_of(std::string_view name, Variant variant, Signal signal) {
+  auto& known =
+      per_thread<std::map<std::tuple<std::string_view, bool, Scaling, Signal>, Operation>>();
+  const std::tuple key(name, variant.inverse, variant.scaling, signal);
+  if (const auto found = known.find(key); found != known.end()) return found->second;
+  const bool is_real = signal != Signal::complex;
+  const std::string_view pattern = !is_real ? "T->T" : variant.inverse ? "T->R" : "R->T";
+  const auto sizes = [is_real, signal, inverse = variant.inverse](CoreSizes& size) {
+    const std::int64_t odd = signal == Signal::odd_reals ? 1 : 0;
+    size["m"] = !is_real ? size["n"] : inverse ? (2 * (size["n"] - 1)) + odd : (size["n"] / 2) + 1;
+  };
+  Operation operation{.name = std::string(name),
+                      .signature = Signature("(n)->(m)"),
+                      .loops = loops_for("c", pattern),
+                      .promotion = Promotion::division,
+                      .computation = {.id = PrimitiveId::fft, .variant = variant},
+                      .output_sizes = sizes};
+  return known.emplace(key, std::move(operation)).first->second;
+}
+
 }  // namespace corewise::detail

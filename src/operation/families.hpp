@@ -1,7 +1,8 @@
 #pragma once
 
-// Operations that come in one member for each ufunc or number of axes, and so are made on demand.
-// `name` is for messages, and must outlive the thread, as a literal or a built-in's name does.
+// Operations that come in one member for each ufunc, number of axes or variant, and so are made on
+// demand. `name` is for messages, and must outlive the thread, as a literal or a built-in's name
+// does.
 
 #include <cstddef>
 #include <cstdint>
@@ -28,5 +29,16 @@ const Operation& gather_of(std::string_view name, std::size_t rank,
 /// it combines the element with the value, in the value's dtype; a unary one has no value.
 const Operation& scatter_of(std::string_view name, std::size_t rank,
                             const Operation* ufunc = nullptr, Bounds bounds = Bounds::unknown);
+
+/// What a Fourier transform takes, or its inverse gives. Of n reals it has n / 2 + 1 terms.
+enum class Signal : std::uint8_t { complex, even_reals, odd_reals };
+
+constexpr Signal signal_of(bool is_real, std::int64_t n) {
+  if (!is_real) return Signal::complex;
+  return n % 2 == 0 ? Signal::even_reals : Signal::odd_reals;
+}
+
+/// "(n)->(m)": the transform, in the variant's direction and scaling. The signal is not empty.
+const Operation& fourier_of(std::string_view name, Variant variant, Signal signal);
 
 }  // namespace corewise::detail

@@ -32,6 +32,7 @@ struct Trace;
 struct Operation {
   std::string name;
   std::string_view summary = {};  ///< Empty for a built-in that serves only other functions.
+  std::string_view module = {};   ///< Where users find a built-in, if not at the top: "linalg".
   Signature signature;
   std::vector<DTypes> loops;  ///< The dtypes it computes in, narrowest first.
   Promotion promotion = Promotion::plain;

@@ -23,6 +23,8 @@ enum class PrimitiveId : std::uint8_t {
   matmul, add_product, subtract_product,
   solve, inv, det, slogdet, lu_factor, lu_panel, lu_solve, solve_triangular, cholesky, qr,
   eigh, eigvalsh, eig, svd, lstsq,
+  schur, triangular_root, triangular_sylvester,
+  fft,
   program, user,
   foreign,  ///< A name that someone else's back end made up. No provider of ours takes it.
 };
@@ -40,6 +42,7 @@ enum class Family : std::uint8_t {
   product,
   direct,     ///< A matrix routine whose steps depend on the sizes alone.
   iterative,  ///< A matrix routine that goes on until it converges, at several times the cost.
+  transform,  ///< Each element of the result depends on all of one vector, in n log n steps.
   opaque,     ///< What it does is in the request, not in the table.
 };
 
@@ -113,6 +116,10 @@ inline constexpr auto primitive_rows = [] {
       {eig,              "eig",              iterative,   plain,             3, diverged},
       {svd,              "svd",              iterative,   plain,             3, unsettled},
       {lstsq,            "lstsq",            iterative,   plain,             3, unsettled},
+      {schur,            "schur",            iterative,   plain,             3, diverged},
+      {triangular_root,  "triangular_root",  direct,      plain,             1, never_fails},
+      {triangular_sylvester, "triangular_sylvester", direct, plain,          1, never_fails},
+      {fft,              "fft",              transform,   plain,             6, never_fails},
       {program,          "program",          opaque,      plain,             1, never_fails},
       {user,             "user",             opaque,      plain,             0, never_fails},
       {foreign,          "foreign",          opaque,      plain,             1, never_fails},

@@ -1,7 +1,7 @@
 #pragma once
 
-// What the doubles of cuBLAS and cuSOLVER share. They check that each operand lies on the current
-// device, and compute from the arguments with the host's BLAS and LAPACK.
+// What the doubles of NVIDIA's libraries share. They check that each operand lies on the current
+// device, and compute matrices from the arguments with the host's BLAS and LAPACK.
 
 #include <cuComplex.h>
 #include <dlfcn.h>

@@ -78,7 +78,7 @@ TEST(Table, NamesLeadBackToTheirRows) {
 }
 
 TEST(Table, AnUnknownNameIsNoneOfOurs) {
-  EXPECT_EQ(parsed({"fft"}).id, PrimitiveId::foreign);
+  EXPECT_EQ(parsed({"bessel"}).id, PrimitiveId::foreign);
   EXPECT_EQ(parsed({"scatter", "gcd"}).id, PrimitiveId::foreign);
 }
 

@@ -136,13 +136,57 @@ def check_pinv(x, a):
     return [ratio(a @ x @ a - a, size(a) ** 2 * size(x))]
 
 
+def check_schur(t, z, a):
+    below = numpy.diagonal(t, -1, -2, -1) != 0
+    return [
+        ratio(z @ t @ adjoint(z) - a, size(a)),
+        orthonormal(z),
+        holds(numpy.tril(t, -1 if t.dtype.kind == "c" else -2) == 0),
+        holds(~(below[..., 1:] & below[..., :-1])),
+    ]
+
+
+def check_generalized(w, v, a, b):
+    growth = size(v) * size(adjoint(v))
+    return [
+        ratio(a @ v - b @ v * w[..., None, :], size(a) * size(b) * growth * size(v)),
+        ratio(adjoint(v) @ b @ v - numpy.eye(a.shape[-1]), size(b) * growth),
+    ]
+
+
+def exponential(a):
+    """By Taylor's series, for a norm up to 3."""
+    term = total = numpy.eye(a.shape[-1]) + 0 * a
+    for k in range(1, 21):
+        term = term @ a / (2 * k)
+        total = total + term
+    return total @ total
+
+
+def check_expm(x, a):
+    return [ratio(x - exponential(a), size(x) * (1 + size(a)))]
+
+
+def check_logm(x, a):
+    return [ratio(exponential(x) - a, size(a) * (1 + size(x)))]
+
+
+def check_sqrtm(x, a):
+    return [product(x, x, a)]
+
+
+def check_square(x, a):
+    return [product(a, a, x)]
+
+
 @dataclass(frozen=True)
 class Case:
     name: str
     call: Callable
     check: Callable
     operands: str = "a"
-    """A letter each: any matrix, hermitian, positive definite, triangular, or b for its sides."""
+    """A letter each: any matrix, hermitian, positive definite, triangular, of norm 3, shifted near
+    the identity, or b for its sides."""
     square: bool = True
     regular: bool = False
     """It fails, or means nothing, for a singular matrix."""
@@ -178,7 +222,19 @@ CASES = [
     Case("lstsq", lambda la, a, b: la.lstsq(a, b), check_lstsq, "ab", square=False),
     Case("polar", lambda la, a: la.polar(a), check_polar, square=False),
     Case("pinv", lambda la, a: la.pinv(a), check_pinv, square=False),
+    Case("schur", lambda la, a: la.schur(a), check_schur),
+    Case("eigh, generalised", lambda la, a, b: la.eigh(a, b=b), check_generalized, "hp"),
+    Case("expm", lambda la, a: la.expm(a), check_expm, "n"),
+    Case("logm", lambda la, a: la.logm(a), check_logm, "s"),
+    Case("sqrtm", lambda la, a: la.sqrtm(a), check_sqrtm, "s"),
+    Case(
+        "hermitian_function",
+        lambda la, a: la.hermitian_function(lambda w: w * w, a),
+        check_square,
+        "h",
+    ),
 ]
+COMPOSED = ("pinv", "polar", "expm", "logm", "sqrtm", "hermitian_function")
 
 
 def sample(rng, shape, dtype):
@@ -186,14 +242,17 @@ def sample(rng, shape, dtype):
     return (real + 1j * imaginary if numpy.dtype(dtype).kind == "c" else real).astype(dtype)
 
 
-def operands_for(case, a, rng):
+def operands_for(case, a, rng, sides=(1, 1, 2, 5, 41)):
     identity = numpy.eye(a.shape[-1], dtype=a.dtype)
+    unit = lambda: a / numpy.maximum(size(a), 1e-30)[..., None, None]  # noqa: E731
     makers = {
         "a": lambda: a,
         "h": lambda: (a + adjoint(a)) / 2,
         "p": lambda: a @ adjoint(a) + identity,
         "t": lambda: numpy.triu(a, 1) / a.shape[-1] + identity,
-        "b": lambda: sample(rng, (*a.shape[:-1], rng.choice([1, 1, 2, 5, 41])), a.dtype),
+        "n": lambda: 3 * unit(),
+        "s": lambda: 2 * identity + 1.5 * unit(),
+        "b": lambda: sample(rng, (*a.shape[:-1], rng.choice(sides)), a.dtype),
     }
     return [makers[letter]() for letter in case.operands]
 
@@ -213,8 +272,7 @@ def run_cases(np, shape, dtype, chosen=""):
     rng = numpy.random.default_rng(0)
     for case in CASES:
         if re.search(chosen, case.name) and (shape[-2] == shape[-1] or not case.square):
-            operands = operands_for(case, sample(rng, shape, dtype), rng)
-            operands[1:] = [sample(rng, (*shape[:-1], 2), dtype) for _ in operands[1:]]
+            operands = operands_for(case, sample(rng, shape, dtype), rng, [2])
             assert worst_error(np, case, operands) < 12, case.name
 
 
@@ -241,8 +299,7 @@ def errors_on_views(xp, n, count, dtype, chosen=""):
     for case in CASES:
         if re.search(chosen, case.name):
             on_views = replace(case, call=lambda la, *x, f=case.call: f(la, *map(in_larger, x)))
-            operands = operands_for(case, sample(rng, (count, n, n), dtype), rng)
-            operands[1:] = [sample(rng, (count, n, 2), dtype) for _ in operands[1:]]
+            operands = operands_for(case, sample(rng, (count, n, n), dtype), rng, [2])
             yield worst_error(xp, on_views, operands)
 
 
@@ -253,7 +310,7 @@ def support_table(names):
     lines = [["Routine", *(f"{name}, {title}" for name in names for title in shapes)]]
     lines.append(["---"] * len(lines[0]))
     for case in CASES:
-        if "," in case.name or case.name in ("pinv", "polar"):
+        if "," in case.name or case.name in COMPOSED:
             continue
         lines.append([f"`{case.name}`"])
         for xp in map(corewise.backend, names):

@@ -181,6 +181,12 @@ def eigenpairs(np, a):
     return spectral(np, values[order], vectors[:, order])
 
 
+def triangle_in_place(np, a):
+    """What does not depend on the phases of the basis."""
+    t, z = np.linalg.schur(a + np.diag(np.asarray([0.0, 3, 6])), "complex")
+    return flat(np, z @ np.diag(np.diag(t)) @ h(z), abs(t) ** 2)
+
+
 def with_factors(trans):
     def function(np, x):
         return np.linalg.lu_solve((shifted(np, x[:, :3]), np.asarray([2, 2, 2])), x[:, 2:], trans)
@@ -325,7 +331,39 @@ LINALG = [
     from_text("np.linalg.pinv(positive(np, x), hermitian=True)", (3, 3)),
 ]
 
-CASES = [*ELEMENTWISE, *ARRAYS, *CONTROL, *LINALG]
+MATRIX_FUNCTIONS = [
+    from_text("np.linalg.expm(3 * x)", (3, 3)),
+    *(from_text(f"np.linalg.{name}(shifted(np, x))", (3, 3)) for name in ("logm", "sqrtm")),
+    from_text("np.linalg.hermitian_function(lambda w: np.sin(w * x[0, 2].real), x)", (3, 3)),
+    from_text("spectral(np, *np.linalg.eigh(x[0], b=shifted(np, x[1])))", (2, 3, 3)),
+    Case("schur", triangle_in_place, (3, 3)),
+]
+
+TRANSFORMS = [
+    from_text("flat(np, np.fft.fft(x, 5), np.fft.ifft(x, axis=0, norm='ortho'))"),
+    from_text("flat(np, np.fft.irfft(x), np.fft.irfft(x, 5), np.fft.hfft(x, 4, 0))"),
+    from_text("flat(np, np.fft.rfft(x), np.fft.rfft(x, axis=0), np.fft.ihfft(x, 6))", kinds="f"),
+    from_text("np.fft.irfft2(np.fft.rfft2(x) ** 2)", kinds="f"),
+    from_text("np.fft.fftshift(np.fft.fft(x)) ** 2", (70,)),
+]
+
+SPECIAL = [
+    *(
+        from_text(f"np.special.{name}({argument})", (4,), "f")
+        for names, argument in {
+            "erf erfc ndtr log_ndtr expit i0e i1e": "12 * x**3",
+            "erfinv gamma gammaln digamma": "x",
+            "ndtri logit": "abs(x)",
+        }.items()
+        for name in names.split()
+    ),
+    from_text("np.special.betaln(9 * abs(x[0]), abs(x[1:]))", kinds="f"),
+    from_text("np.special.xlogy(x[0], x[1:] + 1)"),
+    from_text("flat(np, np.special.softmax(x, 0), np.special.log_softmax(x))"),
+    from_text("flat(np, np.special.logsumexp(x, 1), np.special.logsumexp(x, 0, x[0] + 1))"),
+]
+
+CASES = [*ELEMENTWISE, *ARRAYS, *CONTROL, *LINALG, *MATRIX_FUNCTIONS, *TRANSFORMS, *SPECIAL]
 
 
 def central_difference(np, f, x, t, step):

@@ -54,13 +54,13 @@ def test_the_case_table_on_other_libraries(path, bits, variables):
         from cases import *
         from support import assert_same
         rng = numpy.random.default_rng(0)
-        for case in CASES:
+        for case in (case for case in CASES if case.name not in COMPOSED):
             for dtype in "fdFD":
                 shape = (1, 200 if case.square else 230, 200)
                 operands = operands_for(case, sample(rng, shape, dtype), rng)
                 assert "library runs it" in xp.explain(case.call, xp.linalg, *operands), case.name
                 assert worst_error(xp, case, operands) < 12, (case.name, dtype)
-        assert max(errors_on_views(xp, 200, 2, "d")) < 12
+        assert max(errors_on_views(xp, 200, 2, "d", "^(?!logm|sqrtm|expm|herm)")) < 12
         given = rng.integers(-3, 4, (2, 3, 256, 256)).astype("f")
         assert_same(products_of_views(xp, *xp.asarray(given)), products_of_views(numpy, *given))
         print(xp.backends()["blas"].details)

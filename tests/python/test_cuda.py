@@ -37,7 +37,7 @@ def all_on(double):
     """The settings that put the double in place of the toolkit too."""
     return {
         "LD_LIBRARY_PATH": str(double),
-        **{f"COREWISE_{name}": "libcuda.so.1" for name in ("NVRTC", "CUBLAS", "CUSOLVER")},
+        **{f"COREWISE_{name}": "libcuda.so.1" for name in ("NVRTC", "CUBLAS", "CUFFT", "CUSOLVER")},
         "COREWISE_CACHE_SIZE": "0",
         "BACKENDS": "cuda",
     }
@@ -132,10 +132,17 @@ def test_the_wheels_libraries_have_all_that_we_call(double):
         import corewise.cuda as np
         a = np.empty((99, 99))
         print(np.explain(np.matmul, a, a), np.explain(np.linalg.eigh, a))
+        print(np.explain(np.fft.rfft, a))
     """
-    assert child(script, LD_LIBRARY_PATH=double).count("library runs it") == 2
-    plans = child(script, LD_LIBRARY_PATH=double, COREWISE_CUBLAS="/no", COREWISE_CUSOLVER="/no")
-    assert re.search(r"CUBLAS\s+stack runs it.*CUSOLVER\s+host runs it", plans, re.S)
+    assert child(script, LD_LIBRARY_PATH=double).count("library runs it") == 3
+    plans = child(
+        script,
+        LD_LIBRARY_PATH=double,
+        **{f"COREWISE_CU{x}": "/no" for x in ("BLAS", "SOLVER", "FFT")},
+    )
+    assert re.search(
+        r"CUBLAS\s+stack runs it.*CUSOLVER\s+host runs it.*CUFFT\s+stack runs it", plans, re.S
+    )
 
 
 def test_without_nvrtc_the_reason_names_the_extra(double):
@@ -173,6 +180,7 @@ def test_the_wheels_of_cuda_12_are_found(double, tmp_path, version):
     for package, file in [
         ("cuda_nvrtc", "libnvrtc.so.12"),
         ("cublas", "libcublas.so.12"),
+        ("cufft", "libcufft.so.11"),
         ("cusolver", "libcusolver.so.11"),
     ]:
         (folder := tmp_path / "nvidia" / package / "lib").mkdir(parents=True)
@@ -183,10 +191,11 @@ def test_the_wheels_of_cuda_12_are_found(double, tmp_path, version):
         import numpy, corewise.cuda as np
         from test_cuda_exchange import recent_calls
         np.linalg.solve_triangular(*np.asarray([numpy.eye(120)] * 2))
+        np.fft.fft(np.asarray([1j] * 99))
         print(recent_calls())
     """
     settings = {"DOUBLE_VERSION": version, "DOUBLE_ARCHITECTURE": 70, "COREWISE_CACHE_SIZE": 0}
-    assert child(script, LD_LIBRARY_PATH=double, **settings) == "['trsm 1']\n"
+    assert child(script, LD_LIBRARY_PATH=double, **settings) == "['trsm 1', 'plan 99', 'fft 1']\n"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Factorisations in cuSOLVER and cuBLAS. It runs on a GPU, and test_cuda.py runs it on the doubles.
+"""cuSOLVER, cuBLAS and cuFFT. It runs on a GPU, and test_cuda.py runs it on the doubles.
 
 Order 120 is past the generated kernels in every dtype.
 """
@@ -227,3 +227,15 @@ def test_which_routines_are_called(shape, wanted):
     recent_calls()
     la.inv(a), la.cholesky(a), la.solve_triangular(a, a), la.qr(a)
     assert recent_calls() == wanted.split(",")
+
+
+@on_the_double
+def test_plans_of_transforms_are_kept_for_a_while():
+    x = np.asarray(numpy.ones((3, 200), "complex64"))
+    recent_calls()
+    np.fft.fft(x), np.fft.fft(x)
+    assert recent_calls() == ["plan 200", "fft 3", "fft 3"]
+    for n in range(100, 120):
+        np.fft.fft(x[0, :n])
+    np.fft.fft(x)
+    assert recent_calls()[-2:] == ["plan 200", "fft 3"]

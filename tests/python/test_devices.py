@@ -30,7 +30,9 @@ def test_the_case_table(np, shape, dtype, provider):
     if provider == "stack" and np.empty(0).device == "cuda":
         provider = "library"
     assert f"{provider} runs it" in np.explain(np.linalg.inv, np.empty(shape, dtype))
-    run_cases(np, shape, dtype)
+    # These take long to compile, and their steps have cases of their own.
+    spared = "herm|eigh, g|logm" + ("|sqrtm" if provider != "groups" else "")
+    run_cases(np, shape, dtype, "" if "SLOW" in os.environ else f"^(?!{spared})")
 
 
 def test_one_large_matrix(np):
@@ -44,6 +46,34 @@ def test_oblong_matrices_stay_on_the_device(np, shape):
         np.linalg.lstsq(a, a[..., :2])
     assert moved["bytes_from_device"] < 8
     run_cases(np, shape, "complex64", "svd, r|svdvals|lstsq")
+
+
+@pytest.mark.parametrize(
+    ("n", "precision"), [(12, "d"), (32, "f"), (35, "d"), (256, "f"), (131, "d")]
+)
+def test_fourier_transforms(np, n, precision):
+    """In a thread, and then in the vendor's library or by way of shorter ones."""
+    z = sample(numpy.random.default_rng(0), (n, 3), precision.upper())
+    given = np.asarray(z)
+    calls = [
+        lambda fft, z: fft.fft(z.T),
+        lambda fft, z: fft.ifft(z, axis=0, norm="ortho"),
+        lambda fft, z: fft.rfft(z.imag, axis=0),
+        lambda fft, z: fft.irfft(z.T, n),
+    ]
+    for call in calls if n < 100 or "BACKENDS" in os.environ else calls[:1]:
+        with counting() as moved:
+            got = call(np.fft, given)
+        assert moved["bytes_from_device"] == 0
+        assert_same(got, call(numpy.fft, z), ulps=10)
+    assert_same(given, z)
+
+
+def test_special_functions_are_the_hosts(np):
+    x = numpy.linspace(-3.3, 7, 50)
+    each = lambda s, x: (s.gammaln(x), s.log_ndtr(x), s.ndtri(s.expit(x)), s.i1e(x))  # noqa: E731
+    got = np.gufunc("()->(),(),(),()")(lambda x: each(np.special, x))(np.asarray(x))
+    assert_same(got, [*map(on_host, each(corewise.backend("native").special, x))], ulps=100)
 
 
 def products(np, a, b):
@@ -284,8 +314,14 @@ def test_a_users_gufunc_is_one_launch_and_moves_nothing(np):
 
 
 def test_only_status_comes_back_unless_the_plan_names_the_host(np):
-    a = np.asarray(numpy.random.default_rng(0).normal(size=(500, 3, 3)))
-    for routine, on_device in [(np.linalg.inv, True), (np.linalg.eigvals, False)]:
+    rng = numpy.random.default_rng(0)
+    small, large = np.asarray(rng.normal(size=(500, 3, 3))), np.asarray(rng.normal(size=(130, 130)))
+    la = np.linalg
+    for routine, a, on_device in [
+        (la.inv, small, True),
+        (la.eigvals, small, True),
+        (la.schur, large, False),
+    ]:
         with counting() as moved:
             routine(a)
         assert (moved["bytes_from_device"] <= 8) == on_device

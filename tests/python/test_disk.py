@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy
 import pytest
-from cases import CASES, operands_for, sample, worst_error
+from cases import CASES, COMPOSED, operands_for, sample, worst_error
 from support import assert_same, child, counting, memory_limit, scattered
 
 import corewise.disk as np
@@ -37,9 +37,11 @@ def test_the_case_table_in_tiles(case, dtype):
     if name in ("qr", "svd", "svdvals", "lstsq", "pinv", "polar"):
         shapes += [(2, 1500, 5)] if case.name not in ("qr, complete", "svd") else []
         shapes += [(1, 3, 2000)] if case.name in ("svd, reduced", "svdvals") else []
-    elif not name.startswith("eig"):
+    elif not name.startswith(("eig", "schur", "logm", "sqrtm", "hermitian")):
         shapes += [(2, 97, 97), (1, 150, 150)]
         shapes += [(1, 300, 7), (1, 7, 3000)] if name == "matmul" else []
+    elif name in COMPOSED:
+        shapes = [(300, 3, 3)]
     for shape in shapes:
         operands = operands_for(case, sample(rng, shape, dtype), rng)
         operands = [x[..., :5] if i > 0 and name == "lstsq" else x for i, x in enumerate(operands)]

@@ -4,7 +4,7 @@ import itertools
 
 import numpy
 import pytest
-from cases import CASES, adjoint, operands_for, product, sample, worst_error
+from cases import CASES, COMPOSED, adjoint, operands_for, product, sample, worst_error
 from support import scattered
 
 DTYPES = ["float32", "float64", "complex64", "complex128"]
@@ -18,7 +18,7 @@ def each_case(cases):
 
 
 def named(*names):
-    return [case for case in CASES if case.name.split(",")[0] in names]
+    return [case for case in CASES if case.name.split(",")[0] in names and case.operands != "hp"]
 
 
 @each_dtype
@@ -26,6 +26,8 @@ def named(*names):
 def test_every_size_and_layout(xp, case, dtype):
     rng = numpy.random.default_rng(1)
     shapes = [(n, n) for n in (1, 2, 3, 4, 5, 8, 9, 13, 16, 17, 25, 33, 49, 65, 100, 161)]
+    if case.square and case.name in COMPOSED:  # Each order compiles a kernel of its own.
+        shapes = [(n, n) for n in (1, 2, 3, 9, 17, 100)]
     if not case.square:
         oblong = [(2, 1), (4, 3), (32, 9), (70, 2), (40, 30), (150, 20), (400, 130)]
         shapes += oblong + [shape[::-1] for shape in oblong]
@@ -39,7 +41,9 @@ def test_every_size_and_layout(xp, case, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex64"])
-@each_case([case for case in CASES if case.name not in ("eig", "pinv")])
+@each_case(
+    [case for case in CASES if case.name not in ("eig", "schur", *COMPOSED) or case.name == "polar"]
+)
 def test_sizes_that_cross_every_block(xp, case, dtype):
     rng = numpy.random.default_rng(2)
     n = 790 if dtype == "float64" else 390
@@ -94,6 +98,8 @@ def test_hard_matrices(xp, case, dtype):
         (1, 70, 70),
         (1, 131, 131),
     ]
+    if case.square and case.name in COMPOSED:
+        shapes = [(40, 3, 3), (1, 12, 12), (1, 70, 70)]
     for shape in shapes + ([] if case.square else [(40, 9, 4), (1, 20, 75)]):
         for name, a in hard_matrices(rng, *shape, dtype):
             if case.name == "eig" and "graded" in name:
@@ -103,7 +109,7 @@ def test_hard_matrices(xp, case, dtype):
 
 
 @each_dtype
-@each_case(named("svd", "eigh", "eig"))
+@each_case(named("svd", "eigh", "eig", "schur"))
 def test_values_that_differ_by_rounding_converge(xp, case, dtype):
     rng = numpy.random.default_rng(15)
     for n in (2, 3, 6):
@@ -115,7 +121,7 @@ def test_values_that_differ_by_rounding_converge(xp, case, dtype):
 
 
 @each_dtype
-@each_case(named("svd", "eigh", "eig"))
+@each_case(named("svd", "eigh", "eig", "schur"))
 def test_bidiagonals_whose_entries_span_the_range(xp, case, dtype):
     rng = numpy.random.default_rng(16)
     for shape in [(3000, 8, 8), (100, 40, 40)]:
@@ -126,7 +132,7 @@ def test_bidiagonals_whose_entries_span_the_range(xp, case, dtype):
 
 
 @each_dtype
-@each_case(named("solve", "qr", "eigh", "eigvalsh", "eig", "svd", "svdvals"))
+@each_case(named("solve", "qr", "eigh", "eigvalsh", "eig", "schur", "svd", "svdvals"))
 def test_extreme_scales(xp, case, dtype):
     rng = numpy.random.default_rng(4)
     large = 2.0 ** (numpy.finfo(dtype).maxexp - 30)

@@ -47,6 +47,7 @@ KINDS = {
     "random": "np.random.default_rng(0).standard_normal(99).tolist()",
     "traced": "np.gufunc('(n,n),(n)->(n)')(lambda a, v: np.tanh(a @ v))"
     "(np.ones((70, 3, 3)), np.ones(3)).tolist()",
+    "transforms": "[np.fft.irfft(np.fft.rfft(np.ones((3, n)))).tolist() for n in (12, 70, 131)]",
     "threads": "run_cases(np, (70, 3, 3), 'float64')",
     "real groups": "run_cases(np, (2, 10, 10), 'float64')",
     "complex groups": "run_cases(np, (2, 9, 9), 'complex64')",

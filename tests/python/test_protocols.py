@@ -138,7 +138,6 @@ def test_numpy_hands_its_calls_to_us(xp, code):
 @pytest.mark.parametrize(
     "code",
     [
-        "numpy.fft.fft(a)",
         "numpy.char.mod('%d', a)",
         "numpy.frompyfunc(abs, 1, 1)(a)",
     ],

@@ -13,6 +13,7 @@ import numpy
 import pytest
 
 import corewise.native as cw
+from corewise import _numpy_fallback
 from corewise._namespace import NUMPYS
 
 
@@ -93,7 +94,8 @@ def call_everything(calls):
     # Or bincount, given 2**31, would fill 16 GiB on a machine that grants them.
     allow_more_memory(8 << 30)
     warnings.simplefilter("ignore")
-    rng = random.Random(0)
+    # NumPy gets the calls that hold objects, and on some of these arguments it would run for ever.
+    _numpy_fallback.run = lambda function, /, *args, **kwargs: None
     skipped = {
         "save",
         "set_num_threads",
@@ -107,13 +109,13 @@ def call_everything(calls):
     }
     skipped |= {"savetxt", "tofile", "dump", "__format__", "_adopt", *NUMPYS}
     owners = [cw, cw.linalg, cw.ndarray, cw.add, cw.subtract, cw.negative, cw.random.default_rng(0)]
-    for owner in owners:
+    for owner in [*owners, cw.fft, cw.special]:
         for name in sorted(set(dir(owner)) - skipped):
             function = getattr(owner, name)
             if not callable(function) or inspect.isclass(function):
                 continue
             print(owner, name, flush=True)
-            values = odd_arguments()
+            values, rng = odd_arguments(), random.Random(name)
             for _ in range(calls):
                 try:
                     function(*rng.choices(values, k=rng.choice([1, 2, 2, 3, 3, 4, 5])))

@@ -83,7 +83,7 @@ def test_what_is_not_numeric_is_numpys_and_is_counted(code):
 
 
 @pytest.mark.parametrize(
-    "code", ["np.fft.fftshift(x)", "np.where(x > 0, 'a', 'b')", "x.astype(str)", "np.ma.array(x)"]
+    "code", ["np.emath.sqrt(x)", "np.where(x > 0, 'a', 'b')", "x.astype(str)", "np.ma.array(x)"]
 )
 def test_numpy_never_gets_elements_from_disk_unasked(code):
     with pytest.raises((TypeError, ValueError), match="host memory|wants bool"):

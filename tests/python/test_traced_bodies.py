@@ -145,7 +145,7 @@ def in_a_gufunc(xp, case):
         outputs = (",".join(f"o{i}_{k}" for k in range(rank)) for i, rank in enumerate(ranks))
         inputs = (f"r{i},c{i}" for i in range(len(operands)))
         gufunc = xp.gufunc(f"({'),('.join(inputs)})->({'),('.join(outputs)})")(body)
-        assert (xp.explain(gufunc, *operands).count(", loop ") > 1) == (case.name == "eig")
+        assert xp.explain(gufunc, *operands).count(", loop ") == 1
         return gufunc(*operands)
 
     return dataclasses.replace(case, call=call)

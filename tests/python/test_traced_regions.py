@@ -11,14 +11,14 @@ import corewise.native as native
 TABLE = numpy.random.default_rng(0).normal(size=50_000)
 
 
-def radius(np, a):
-    """It has no form in lanes."""
-    return abs(np.linalg.eigvals(a)).max()
+def peak(np, a):
+    """A transform of this length is no part of a kernel."""
+    return abs(np.fft.rfft(a, 17)).max()
 
 
 def around(np, a, v):
     b = np.linalg.solve(a @ a.T + np.eye(3), a) + np.outer(v, v)
-    x = np.fori_loop(0, 50, lambda i, x: np.sin(x) + v, radius(np, b) * v)
+    x = np.fori_loop(0, 50, lambda i, x: np.sin(x) + v, peak(np, b) * v)
     return x / np.linalg.norm(x), b[0].cumsum()
 
 
@@ -26,7 +26,7 @@ def within(np, a, v):
     def step(i, state):
         b, history = state
         b = b @ a / 2 + np.outer(v, v)
-        r = radius(np, b)
+        r = peak(np, b)
         history[i] = 2 * r + v.sum()
         return b / (1 + r), history
 
@@ -34,12 +34,12 @@ def within(np, a, v):
 
 
 def until(np, a, v):
-    return np.while_loop(lambda b: radius(np, b) > 0.2, lambda b: b @ b / 4 + b / 3, a, 30)
+    return np.while_loop(lambda b: peak(np, b) > 0.2, lambda b: b @ b / 4 + b / 3, a, 30)
 
 
 def many_values(np, a, v):
     terms = [np.sin(k * v[0]) for k in range(70)]
-    r = radius(np, a)
+    r = peak(np, a)
     return sum(term * r**k for k, term in enumerate(terms[:5])) + sum(t * r for t in terms)
 
 
@@ -88,15 +88,15 @@ def test_a_split_body_on_each_back_end(anywhere, body):
 def test_the_steps_around_a_routine_are_a_launch_each():
     operands = twin(stacks(), native.asarray)
     assert launches(traced(native, around, stacks())[0], *operands) == 3
-    # A region, eig, a region and the assignment in each round, and the setting of its counter.
+    # A region, fft, a region and the assignment in each round, and the setting of its counter.
     assert launches(traced(native, within, stacks())[0], *operands) <= 4 * 6 + 4
 
 
 def test_explain_names_the_routine_and_its_line():
     gufunc = traced(native, around, stacks())[0]
-    line = radius.__code__.co_firstlineno + 2
+    line = peak.__code__.co_firstlineno + 2
     plan = native.explain(gufunc, *twin(stacks(), native.asarray))
-    assert any("eig" in row and f"test_traced_regions.py:{line}" in row for row in plan.split("\n"))
+    assert any("fft" in row and f"test_traced_regions.py:{line}" in row for row in plan.split("\n"))
 
 
 def pairwise(np, x, y):
@@ -131,7 +131,7 @@ def test_failed_items_are_found_in_every_tile_and_region(xp):
     @xp.gufunc("(n,n),(n),()->(n)")
     def body(a, v, i):
         x = xp.linalg.solve(a + 0, v * 2)
-        return radius(xp, xp.outer(v, v)) * x + v[i]
+        return peak(xp, xp.outer(v, v)) * x + v[i]
 
     a, v = stacks(9000)
     i = numpy.zeros(9000, int)

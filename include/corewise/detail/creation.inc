@@ -71,6 +71,16 @@ Array wrap(T* data, const Dims& shape, const WrapOptions& options = {}) {
 }
 inline Array load(const std::string& path) { return COREWISE_HOME.load(path); }
 
+namespace fft {
+using namespace corewise::fft;  // NOLINT(google-build-using-namespace)
+inline Array fftfreq(std::int64_t n, double d = 1, DType dtype = float64) {
+  return COREWISE_HOME.fftfreq(n, d, dtype);
+}
+inline Array rfftfreq(std::int64_t n, double d = 1, DType dtype = float64) {
+  return COREWISE_HOME.rfftfreq(n, d, dtype);
+}
+}  // namespace fft
+
 namespace random {
 using corewise::random::Generator;
 inline Generator default_rng(std::optional<std::uint64_t> seed = {}) {

@@ -10,27 +10,10 @@
 
 namespace corewise::detail::blocked {
 
-/// Makes the block of order 2 at (i, i) triangular, by the rotation whose first column is the
-/// eigenvector (x, y).
+/// Overwrites the triangular t, whose diagonal is `values`, with its eigenvectors. With
+/// `skips_conjugates`, those of values below the real axis are left out.
 template <class C>
-void triangularize_block(const Matrix<C>& t, const Matrix<C>& z, Size i, C x, C y) {
-  const auto length = std::hypot(std::abs(x), std::abs(y));
-  const auto rotate = [](C& first, C& second, C c, C s) {
-    const C kept = first;
-    first = (kept * c) + (second * s);
-    second = (second * std::conj(c)) - (kept * std::conj(s));
-  };
-  x /= length;
-  y /= length;
-  for (Size j = i; j < t.rows; ++j) rotate(t(i, j), t(i + 1, j), std::conj(x), std::conj(y));
-  for (Size row = 0; row < i + 2; ++row) rotate(t(row, i), t(row, i + 1), x, y);
-  for (Size row = 0; row < z.rows; ++row) rotate(z(row, i), z(row, i + 1), x, y);
-  t(i + 1, i) = 0;
-}
-
-/// Overwrites the triangular t, whose diagonal is `values`, with its eigenvectors.
-template <class C>
-void triangular_eigenvectors(const Matrix<C>& t, const C* values) {
+void triangular_eigenvectors(const Matrix<C>& t, const C* values, bool skips_conjugates) {
   using Real = RealOf<C>;
   using Limits = std::numeric_limits<Real>;
   // With the matrix in range, these bounds leave room for one more step at any time.
@@ -39,6 +22,7 @@ void triangular_eigenvectors(const Matrix<C>& t, const C* values) {
   for (Size j = t.rows; j-- > 0;) {
     const Matrix<C> x = t.column(j).top(j + 1);
     const Real gap_floor = std::max(Limits::epsilon() * magnitude(values[j]), least_gap);
+    if (skips_conjugates && values[j].imag() < 0) continue;
     x(j) = -1;
     for (Size i = j; i-- > 0;) {
       C gap = values[i] - values[j];
@@ -78,28 +62,25 @@ bool eig(const Matrix<T>& a, std::complex<RealOf<T>>* values,
   using C = std::complex<RealOf<T>>;
   const Size n = a.rows;
   const Size kept = vectors.empty() ? 0 : n;
-  const Balance<T> balance(a);
+  const Balance<T> balance(a, true);
   const Workspace<T> q(kept, kept);
-  reduce_to_hessenberg<T>(a, q);
-  if (!FrancisIteration<T>(a, q).run()) return false;
-
-  const Workspace<C> t(kept, kept);
-  const Workspace<C> z(kept, kept);
-  for_each_entry<C>(t, [&](Size i, Size j) {
-    t(i, j) = a(i, j);
-    z(i, j) = q(i, j);
-  });
-  for (Size i = 0; i < n; ++i) {
-    values[i] = a(i, i);
-    if (i + 1 == n || a(i + 1, i) == T{}) continue;
-    const EigenvaluePair<T> pair(a, i);
-    if (kept != 0) triangularize_block<C>(t, z, i, pair.offset, a(i + 1, i));
-    values[i] = pair.first;
-    values[++i] = pair.second;
+  if (!reduce_to_blocks<T>(a, q)) return false;
+  if (kept == 0) {
+    for (Size i = 0; i < n; ++i) {
+      values[i] = a(i, i);
+      if (!starts_pair(a, i)) continue;
+      const EigenvaluePair<T> pair(a, i);
+      values[i] = pair.first;
+      values[++i] = pair.second;
+    }
+    return true;
   }
-  if (kept == 0) return true;
 
-  triangular_eigenvectors<C>(t, values);
+  const Workspace<C> t(n, n);
+  const Workspace<C> z(n, n);
+  make_triangular<T, C>(a, q, t, z);
+  for (Size i = 0; i < n; ++i) values[i] = t(i, i);
+  triangular_eigenvectors<C>(t, values, !StdComplex<T>);
   const Workspace<C> balanced(n, n);
   multiply<C>(balanced, Update::assign, z, t);
   for (Size j = 0; j < n; ++j) {

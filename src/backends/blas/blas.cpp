@@ -53,6 +53,9 @@ bool is_worth_a_call(const Request& request) {
   const Size order = std::ranges::min(request.geometry.layouts[0].core_shape);
   switch (id_of(request)) {
     case PrimitiveId::qr: return order > 192;
+    case PrimitiveId::triangular_root:
+    case PrimitiveId::triangular_sylvester: return false;
+    case PrimitiveId::schur:
     case PrimitiveId::eig: return order > (is_complex(request.dtypes[0]) ? 48 : 160);
     case PrimitiveId::eigvalsh:
     case PrimitiveId::cholesky: return order > 96;

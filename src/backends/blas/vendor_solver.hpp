@@ -166,6 +166,23 @@ class VendorSolver final : public native::Solver<T> {
     }
   }
 
+  bool schur(const Matrix<T>& a, const Matrix<T>& z) const override {
+    const Workspace<T> values(a.rows, 2);
+    const Workspace<Real> reals(a.rows);
+    const void* const unsorted = nullptr;  // In place of the function that selects, and its flags.
+    Size selected = 0;
+    return with_work([&](T* work, Size size) {
+      if constexpr (is_complex) {
+        return gees_.succeeds('V', 'N', unsorted, a.rows, a.data, leading(a), &selected,
+                              values.data, z.data, leading(z), work, size, reals.data, unsorted);
+      } else {
+        return gees_.succeeds('V', 'N', unsorted, a.rows, a.data, leading(a), &selected,
+                              &values(0, 0), &values(0, 1), z.data, leading(z), work, size,
+                              unsorted);
+      }
+    });
+  }
+
   bool svd(const Matrix<T>& a, Real* values, const Matrix<T>& u,
            const Matrix<T>& vh) const override {
     const Size n = a.columns;
@@ -245,6 +262,7 @@ class VendorSolver final : public native::Solver<T> {
   Routine orgqr_ = find("orgqr", "ungqr");
   Routine syevd_ = find("syevd", "heevd");
   Routine geev_ = find("geev");
+  Routine gees_ = find("gees");
   Routine gesdd_ = find("gesdd");
   Routine gelsd_ = find("gelsd");
 };

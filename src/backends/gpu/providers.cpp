@@ -49,6 +49,7 @@ const std::map<PrimitiveId, Described>& methods() {
       {PrimitiveId::det, {det, halving}},
       {PrimitiveId::slogdet, {det, halving}},
       {PrimitiveId::qr, {qr, halving}},
+      {PrimitiveId::fft, {long_transform, "by way of shorter transforms"}},
   };
   return all;
 }
@@ -111,7 +112,7 @@ Answer over_stack(const Request& request, const Gpu& gpu) {
 }
 
 Answer on_host(const Request& request, const Gpu& gpu) {
-  if (id_of(request) != PrimitiveId::eig && !ir::has_routine(id_of(request))) return {};
+  if (!ir::has_routine(id_of(request))) return {};
   return by_method(request, through_host, gpu.driver(), "copied to the host and back");
 }
 

@@ -34,6 +34,8 @@ inline constexpr std::size_t most_lane_operands = 7;
 
 template <class T>
 struct DenseKernels;
+template <class T>
+struct FourierKernels;
 class LaneFunction;
 
 struct LaneLoop {
@@ -73,6 +75,7 @@ struct InstructionSet {
   std::tuple<const DenseKernels<float>*, const DenseKernels<double>*,
              const DenseKernels<std::complex<float>>*, const DenseKernels<std::complex<double>>*>
       dense;
+  std::tuple<const FourierKernels<float>*, const FourierKernels<double>*> fourier;
 };
 
 /// The best one that was built and that this CPU runs, unless `COREWISE_ISA` names another.

@@ -27,6 +27,7 @@ Backend open() {
                         {"scan", prepare_scan},
                         {"ordering", prepare_ordering},
                         {"indexing", prepare_indexing},
+                        {"fourier", prepare_fourier},
                         {"user", prepare_user_loop},
                         {"program", prepare_program},
                         {"lanes", prepare_lanes},

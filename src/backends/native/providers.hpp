@@ -16,6 +16,8 @@ Answer prepare_scan(const Request& request);
 Answer prepare_ordering(const Request& request);
 /// "gather", "scatter" and "nonzero".
 Answer prepare_indexing(const Request& request);
+/// "fft".
+Answer prepare_fourier(const Request& request);
 /// "program": a traced function, one item in each SIMD lane.
 Answer prepare_program(const Request& request);
 /// Small matrix routines, one matrix in each SIMD lane.

@@ -103,8 +103,9 @@ std::string obstacle_in(const Trace& trace, const Step& call, Processor processo
                                                 is_one_program(*operation.trace, processor));
     return is_whole ? "" : "is not one program itself";
   }
-  const Layout& first = call.places[0].layout;
   const PrimitiveId id = operation.computation.id;
+  const bool gives_signal = id == PrimitiveId::fft && operation.computation.variant.inverse;
+  const Layout& first = call.places[gives_signal ? 1 : 0].layout;
   if (!ir::has_primitive(operation.computation, operation.loops[0], first.core_shape)) {
     return text("has no form in lanes for ", first.dtype,
                 first.core_shape.empty() ? "" : to_string(first.core_shape));

@@ -31,6 +31,7 @@ double work_on_cores(const Step& call) {
              static_cast<double>(call.places[1].layout.core_shape[1]);
     case Family::direct: return elements * (1 + (order / 3));
     case Family::iterative: return 10 * elements * (1 + order);
+    case Family::transform: return 4 * elements * (1 + std::log2(elements));
     case Family::opaque: return operation.program ? elements : 1000 + elements;
     default: return elements;
   }

@@ -155,6 +155,10 @@ Rule rule_of(PrimitiveId primitive) {
     case eigvalsh: return eigh_rule;
     case eig: return eig_rule;
     case svd: return svd_rule;
+    case schur: return schur_rule;
+    case triangular_root: return triangular_root_rule;
+    case triangular_sylvester: return triangular_sylvester_rule;
+    case fft: return fourier_rule;
     case program: return call_rule;
     case iota:
     case locate:

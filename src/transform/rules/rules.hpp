@@ -81,6 +81,7 @@ Array identity_like(const Array& a);
 extern const Rule map_rule, reduce_rule, scan_rule, sort_rule, gather_rule, scatter_rule;
 extern const Rule product_rule, solve_rule, inv_rule, det_rule, slogdet_rule, lstsq_rule;
 extern const Rule lu_rule, cholesky_rule, qr_rule, eigh_rule, eig_rule, svd_rule, call_rule;
+extern const Rule schur_rule, triangular_root_rule, triangular_sylvester_rule, fourier_rule;
 
 /// A gather's cotangent, added into `target`, which is a view like its first input.
 void add_at_indices(const Site& gather, const Array& dy, const Array& target);

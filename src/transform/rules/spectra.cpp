@@ -75,6 +75,43 @@ Arrays eig_with_vectors(const Site& site, const Options& options) {
   return {values, vectors};
 }
 
+/// Where a real Schur form has the lower entry of a block of order 2.
+Array in_blocks(const Array& t) { return tril(t, -1) != 0; }
+
+/// The first columns of Z span invariant subspaces, which move as their eigenvectors do. A block of
+/// order 2 also turns so that its diagonal entries stay equal.
+Arrays push_schur(const Site& site, const Arrays& dx) {
+  const Array& t = site.y[0];
+  const Array& z = site.y[1];
+  const Array moved = matmul(matmul(adjoint(z), dx[0]), z);
+  const auto change_for = [&](const Array& turn) {
+    return moved + matmul(t, turn) - matmul(turn, t);
+  };
+  const auto [values, v] = linalg::eig(t, quietly);
+  const Array inverse = linalg::inv(v, quietly);
+  const Array drift =
+      matmul(matmul(v, over_gaps(matmul(matmul(inverse, moved), v), values)), inverse);
+  Array lower = where(in_blocks(t), 0, tril(is_complex(t.dtype()) ? drift : real(drift), -1));
+  if (!is_complex(t.dtype())) {
+    const Array sums = t + t.mT();
+    lower = lower - (gaps_between(diagonals(change_for(lower - lower.mT()))) *
+                     reciprocals(2 * sums, ~in_blocks(t) | (sums == 0)));
+  }
+  const Array turn = lower - adjoint(lower);
+  const Array change = change_for(turn);
+  return {where(in_blocks(t), change, triu(change)), matmul(z, turn)};
+}
+
+/// A block that is a multiple of a rotation has equal diagonal entries in any basis.
+Arrays undefined_schur_form(const Site& site) {
+  const Array& t = site.y[0];
+  const Array values = linalg::eigvals(t, quietly);
+  const Array is_free = in_blocks(t) & (abs(t + t.mT()) <= expand_dims(noise_in(values), -1));
+  const Array is_undefined =
+      any(is_free | expand_dims(is_repeated(values), -1), {.axis = {-2, -1}, .keepdims = true});
+  return {is_undefined, is_undefined};
+}
+
 Array first_columns(const Array& a, std::int64_t count) { return a[{ellipsis, Slice{0, count}}]; }
 
 /// The change of all the columns of `basis`, whose first are singular vectors that `moved` moves.
@@ -146,6 +183,7 @@ const Rule eigh_rule{
     .push = push_eigh, .keep = eigh_with_vectors, .undefined = undefined_eigenvectors};
 const Rule eig_rule{
     .push = push_eig, .keep = eig_with_vectors, .undefined = undefined_eigenvectors};
+const Rule schur_rule{.push = push_schur, .undefined = undefined_schur_form};
 const Rule svd_rule{
     .push = push_svd, .keep = svd_with_vectors, .undefined = undefined_singular_vectors};
 

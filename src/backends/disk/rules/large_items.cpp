@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/common/fourier_steps.hpp"
 #include "backends/disk/job.hpp"
 #include "backends/disk/rules/rules.hpp"
 #include "table/primitives.hpp"
@@ -86,7 +87,17 @@ bool suits_tsqr(const Computation& computation, const Geometry& geometry) {
   return true;
 }
 
+/// The steps come down to the shortest lengths, which must fit.
+bool is_divisible_transform(const Geometry& geometry) {
+  return std::max(geometry.layouts[0].core_shape[0], geometry.layouts[1].core_shape[0]) > 8;
+}
+
 }  // namespace
+
+bool long_transform(const LargeItem& item) {
+  transform_in_steps(item[0], item[1], item.variant);
+  return true;
+}
 
 Arrays attempt(std::string_view name, std::initializer_list<Input> inputs, const Outputs& out) {
   Arrays results(out.size());
@@ -101,6 +112,7 @@ ItemRule rule_for(const Computation& computation, const Geometry& geometry) {
     case nonzero: return find_true;
     case sort: return sort_by_merging;
     case argsort: return argsort_by_merging;
+    case fft: return is_divisible_transform(geometry) ? long_transform : nullptr;
     case matmul: return large_matmul;
     case cholesky: return large_cholesky;
     case solve_triangular: return large_solve_triangular;

@@ -75,6 +75,7 @@ bool count_up(const LargeItem& item);
 bool find_true(const LargeItem& item);
 bool sort_by_merging(const LargeItem& item);
 bool argsort_by_merging(const LargeItem& item);
+bool long_transform(const LargeItem& item);
 bool large_matmul(const LargeItem& item);
 bool large_cholesky(const LargeItem& item);
 bool large_solve_triangular(const LargeItem& item);

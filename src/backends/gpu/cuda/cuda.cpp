@@ -28,7 +28,7 @@ Functions open_driver() {
 }  // namespace
 
 Backend open(int ordinal) {
-  Backend opened = backend_on(std::make_unique<Cuda>(ordinal), in_cusolver);
+  Backend opened = backend_on(std::make_unique<Cuda>(ordinal), in_libraries);
   opened.automatic = true;
   return opened;
 }

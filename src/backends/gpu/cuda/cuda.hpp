@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -21,6 +22,26 @@ struct Cublas : BlasFunctions {
 struct Cusolver : SolverFunctions {
   Handle handle = nullptr;  ///< Made at the first call, as are the settings.
   Handle settings = nullptr;
+};
+
+struct Cufft : FftFunctions {
+  /// Transforms that follow one another without gaps.
+  struct Batch {
+    std::int64_t length;
+    std::int64_t count;
+    DType from;
+    DType to;
+
+    friend bool operator==(const Batch&, const Batch&) = default;
+  };
+
+  struct Plan {
+    Batch batch;
+    int handle = 0;
+    Size workspace_bytes = 0;
+  };
+
+  std::list<Plan> plans;  ///< The latest first.
 };
 
 /// The driver for CUDA. Its queue is the default stream of the device's primary context, which is
@@ -47,8 +68,10 @@ class Cuda final : public Driver {
   /// Null if the library is absent, and then `why_no_...` says so. Any thread may ask.
   Cublas* cublas() const;
   Cusolver* cusolver() const;
+  Cufft* cufft() const;
   const std::string& why_no_cublas() const { return cublas_.reason(); }
   const std::string& why_no_cusolver() const { return cusolver_.reason(); }
+  const std::string& why_no_cufft() const { return cufft_.reason(); }
 
   /// Runs `call` in the context, with the library's handle made, and throws unless it succeeds.
   void call_cublas(std::string_view routine, const std::function<Status(const Cublas&)>& call);
@@ -81,9 +104,11 @@ class Cuda final : public Driver {
   Handle event_ = nullptr;
   mutable OptionalLibrary<Cublas> cublas_;
   mutable OptionalLibrary<Cusolver> cusolver_;
+  mutable OptionalLibrary<Cufft> cufft_;
 };
 
-/// The provider that gives large factorisations and solves to cuSOLVER and cuBLAS.
-Answer in_cusolver(const Request& request, const Gpu& gpu);
+/// The provider that gives large factorisations and solves to cuSOLVER and cuBLAS, and long
+/// transforms to cuFFT.
+Answer in_libraries(const Request& request, const Gpu& gpu);
 
 }  // namespace corewise::detail::gpu::cu

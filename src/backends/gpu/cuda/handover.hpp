@@ -17,7 +17,7 @@ inline constexpr std::int64_t fewest_unbatched_elements = std::int64_t{256} * 25
 inline constexpr std::int64_t most_batched_columns = 524'280;
 /// Below this order, our own kernel solves with a triangle in one launch.
 inline constexpr std::int64_t smallest_trsm_order = 17;
-/// Below this order, the host finds the eigenvalues of a general matrix.
+/// Below this order, our own kernel finds the eigenvalues of a general matrix.
 inline constexpr std::int64_t smallest_geev_order = 128;
 /// Larger batches of Hermitian eigenproblems are reported to fail.
 inline constexpr std::int64_t most_eigenproblems = 16'000;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The parts of cuBLAS and cuSOLVER that we use, declared as in api.hpp.
+// The parts of cuBLAS, cuSOLVER and cuFFT that we use, declared as in api.hpp.
 
 #include <array>
 #include <corewise/dtype.hpp>
@@ -97,6 +97,21 @@ namespace corewise::detail::gpu::cu {
   X(orgqr, cusolverDn, orgqr, ungqr, Status, Handle, int, int, int, void*, int, void*, void*, int, \
     void*)
 
+#define COREWISE_CUFFT_CONSTANTS(X)           \
+  X(fft_out_of_memory, CUFFT_ALLOC_FAILED, 2) \
+  X(fft_forward, CUFFT_FORWARD, -1)           \
+  X(fft_inverse, CUFFT_INVERSE, 1)
+
+// A plan's handle is an int.
+#define COREWISE_CUFFT_FUNCTIONS(X)                                                            \
+  X(create, cufftCreate, Status, int*)                                                         \
+  X(destroy, cufftDestroy, Status, int)                                                        \
+  X(set_auto_allocation, cufftSetAutoAllocation, Status, int, int)                             \
+  X(make_plan, cufftXtMakePlanMany, Status, int, int, Long*, Long*, Long, Long, Choice, Long*, \
+    Long, Long, Choice, Long, Size*, Choice)                                                   \
+  X(set_workspace, cufftSetWorkArea, Status, int, void*)                                       \
+  X(run, cufftXtExec, Status, int, void*, void*, int)
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define COREWISE_EACH_MEMBER(X, ours, prefix, real, complex, ...) \
   X(ours[float32], prefix##S##real, __VA_ARGS__)                  \
@@ -123,6 +138,7 @@ class ByDType {
 
 COREWISE_CUBLAS_CONSTANTS(COREWISE_CONSTANT)
 COREWISE_CUSOLVER_CONSTANTS(COREWISE_CONSTANT)
+COREWISE_CUFFT_CONSTANTS(COREWISE_CONSTANT)
 
 constexpr Choice type_of(DType dtype) {
   if (kind(dtype) == 'c') return dtype == complex64 ? pair32 : pair64;
@@ -137,6 +153,10 @@ struct BlasFunctions {
 struct SolverFunctions {
   COREWISE_CUSOLVER_FUNCTIONS(COREWISE_POINTER)
   COREWISE_CUSOLVER_FAMILIES(COREWISE_FAMILY)
+};
+
+struct FftFunctions {
+  COREWISE_CUFFT_FUNCTIONS(COREWISE_POINTER)
 };
 
 }  // namespace corewise::detail::gpu::cu

@@ -1,6 +1,6 @@
 #pragma once
 
-// The methods that run in cuSOLVER and cuBLAS. None takes an empty matrix.
+// The methods that run in cuSOLVER, cuBLAS and cuFFT. None takes an empty matrix.
 
 #include "backends/gpu/cuda/api.hpp"
 #include "backends/gpu/methods/methods.hpp"
@@ -17,6 +17,7 @@ Array qr_by_geqrf(const Task& task);
 Array eigh_by_syev(const Task& task);
 Array eig_by_geev(const Task& task);
 Array svd_by_gesvd(const Task& task);  ///< Of square matrices.
+Array transform_by_cufft(const Task& task);
 
 /// Overwrites x with op(a)⁻¹ x. The matrices of both are column-major without gaps, and x is packed
 /// if its items share one a.

@@ -54,10 +54,14 @@ Method library_method_for(const Request& request) {
 
 }  // namespace
 
-Answer in_cusolver(const Request& request, const Gpu& gpu) {
+Answer in_libraries(const Request& request, const Gpu& gpu) {
+  const auto& cuda = static_cast<const Cuda&>(gpu.driver());
+  if (id_of(request) == PrimitiveId::fft) {
+    if (cuda.cufft() == nullptr) return Declined{cuda.why_no_cufft()};
+    return by_method(request, with_room<transform_by_cufft>, cuda, "cuFFT");
+  }
   const Method method = library_method_for(request);
   if (method == nullptr) return {};
-  const auto& cuda = static_cast<const Cuda&>(gpu.driver());
   if (cuda.cusolver() == nullptr) return Declined{cuda.why_no_cusolver()};
   if (cuda.cublas() == nullptr) return Declined{cuda.why_no_cublas()};
   return by_method(request, method, cuda, "cuSOLVER and cuBLAS");

@@ -41,6 +41,7 @@ Array find_true(const Task& task);
 Array gather(const Task& task);
 Array scatter(const Task& task);
 Array product(const Task& task);
+Array long_transform(const Task& task);
 
 // For matrices of any size, by halving them down to products.
 Array solve_triangular(const Task& task);

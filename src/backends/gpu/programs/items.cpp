@@ -28,6 +28,8 @@ constexpr std::int64_t largest_copied_core = 512;
 constexpr std::int64_t most_stack_bytes = 3 << 10;
 /// More groups than the largest GPUs hold would only take more workspace.
 constexpr std::int64_t most_groups_at_once = 8192;
+/// The terms of a longer Fourier transform would not stay in registers.
+constexpr std::int64_t longest_transform_in_thread = 32;
 /// A longer program hides the wait for memory by itself, and is slow to compile several times over.
 constexpr std::int64_t longest_repeated_map = 100;
 
@@ -60,6 +62,10 @@ bool suits_threads(const Request& request) {
   if (id == PrimitiveId::program)
     return !request.has_alternative || !ir::may_take_negative_power(*request.program);
   if (row_of(id).family == Family::elementwise) return true;
+  if (id == PrimitiveId::fft) {
+    const std::int64_t n = longest_side(request);
+    return ir::has_fourier_transform(n) && n <= longest_transform_in_thread;
+  }
   if (!is_routine(request)) return false;
   // An iteration keeps about one more matrix.
   std::int64_t bytes = iterates(request) ? largest_core(request) * itemsize(request.dtypes[0]) : 0;
@@ -68,10 +74,16 @@ bool suits_threads(const Request& request) {
   return bytes <= tuning().thread_bytes;
 }
 
+/// Whether no method cuts the routine down to products.
+bool has_no_halving(const Request& request) {
+  return iterates(request) ||
+         is_one_of(id_of(request), PrimitiveId::triangular_root, PrimitiveId::triangular_sylvester);
+}
+
 bool suits_teams(const Request& request, const Driver& driver) {
   if (!is_routine(request)) return false;
   if (id_of(request) == PrimitiveId::matmul) return longest_side(request) <= tuning().product_order;
-  if (iterates(request) && longest_side(request) <= order_of_items) return true;
+  if (has_no_halving(request) && longest_side(request) <= order_of_items) return true;
   const std::int64_t order = std::ranges::min(request.geometry.layouts[0].core_shape);
   return order <= tuning().factor_order &&
          largest_core(request) <= driver.local_bytes / itemsize(request.dtypes[0]);
@@ -230,8 +242,8 @@ std::optional<ItemKernel> ItemKernel::in_teams(const Request& request, const Dri
   if (!suits_teams(request, driver)) return std::nullopt;
   const ir::Program program = program_for(request, true);
   const Teams teams(program, driver.local_bytes);
-  // What does not iterate is better cut down to products than kept in a large workspace.
-  if (!iterates(request) && teams.item_bytes() > driver.local_bytes) return std::nullopt;
+  // Products are better than a large workspace.
+  if (!has_no_halving(request) && teams.item_bytes() > driver.local_bytes) return std::nullopt;
   return ItemKernel(request, program, teams);
 }
 

@@ -44,7 +44,7 @@ class ItemKernel {
 
 Accepted on_items(const Request& request, const ItemKernel& kernel, const Driver& driver);
 
-/// Whether the routine cannot be cut down to products: `eigh`, `svd` and `lstsq`.
+/// Whether the routine goes on until it converges, and so cannot be cut down to products.
 bool iterates(const Request& request);
 
 /// The order up to which those have a kernel for each item.

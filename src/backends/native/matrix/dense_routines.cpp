@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "algorithm/blocked/determinant.hpp"
+#include "algorithm/blocked/schur.hpp"
+#include "algorithm/blocked/sylvester.hpp"
 #include "algorithm/blocked/triangular.hpp"
 #include "backends/native/matrix/cost.hpp"
 #include "backends/native/matrix/dense_operands.hpp"
@@ -44,6 +46,9 @@ class DenseRoutines {
       case PrimitiveId::eigh:
       case PrimitiveId::eigvalsh: return &DenseRoutines::eigh;
       case PrimitiveId::eig: return &DenseRoutines::eig;
+      case PrimitiveId::schur: return &DenseRoutines::schur;
+      case PrimitiveId::triangular_root: return &DenseRoutines::triangular_root;
+      case PrimitiveId::triangular_sylvester: return &DenseRoutines::triangular_sylvester;
       case PrimitiveId::svd: return &DenseRoutines::svd;
       case PrimitiveId::lstsq: return &DenseRoutines::lstsq;
       default: return nullptr;
@@ -248,6 +253,36 @@ class DenseRoutines {
     if (!scale || !solver_.eig(a, values.data(), vectors)) return false;
     store_values(item.operand<Complex>(1), values, *scale);
     if (item.last() == 2) blocked::copy<Complex>(item.operand<Complex>(2), vectors);
+    return true;
+  }
+
+  bool schur(const Item& item) {
+    const Copy a = Copy::copy_of(item.operand<T>(0));
+    const Copy q(a.rows, a.rows);
+    const auto scale = scale_into_range<T>(a);
+    if (!scale || !solver_.schur(a, q)) return false;
+    const auto finish = [&]<class R>(const Matrix<R>& t, const Matrix<R>& z) {
+      blocked::make_triangular<T, R>(a, q, t, z);
+      if (*scale != 1) blocked::for_each_entry(t, [&](Size i, Size j) { t(i, j) *= *scale; });
+    };
+    is_complex(item.run.operands[1].dtype)
+        ? finish(item.operand<Complex>(1), item.operand<Complex>(2))
+        : finish(item.operand<T>(1), item.operand<T>(2));
+    return true;
+  }
+
+  bool triangular_root(const Item& item) {
+    const auto u = Workspace<Complex>::copy_of(item.operand<Complex>(0));
+    blocked::take_triangular_root<Complex>(u, item.operand<Real>(1)(0));
+    blocked::copy<Complex>(item.operand<Complex>(2), u);
+    return true;
+  }
+
+  bool triangular_sylvester(const Item& item) {
+    const auto u = Workspace<Complex>::copy_of(item.operand<Complex>(0));
+    const auto x = Workspace<Complex>::copy_of(item.operand<Complex>(1));
+    blocked::solve_sylvester<Complex>(u, u, x, 0);
+    blocked::copy<Complex>(item.operand<Complex>(2), x);
     return true;
   }
 

@@ -45,6 +45,7 @@ class BlockedSolver final : public Solver<T> {
   bool eig(const Matrix<T>& a, Complex* values, const Matrix<Complex>& vectors) const override {
     return blocked::eig(a, values, vectors);
   }
+  bool schur(const Matrix<T>& a, const Matrix<T>& z) const override { return blocked::schur(a, z); }
   bool svd(const Matrix<T>& a, Real* values, const Matrix<T>& u,
            const Matrix<T>& vh) const override {
     blocked::svd(a, values, u, vh);

@@ -71,6 +71,8 @@ Reach reach_of(const Request& request) {
     case eigvalsh: return {128, largest_order_in_lanes};
     case svd:
     case lstsq: return {12, 80};
+    case eig:
+    case schur: return complex ? Reach{48, 128} : Reach{9, 96};
     case qr: return {8, 92};
     case lu_factor: return {5, complex ? 56 : 96};
     case lu_solve:

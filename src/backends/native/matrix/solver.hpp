@@ -39,6 +39,9 @@ class Solver {
   virtual bool eigh(const Matrix<T>& a, Real* values, bool vectors) const = 0;
   /// `vectors` may be empty.
   virtual bool eig(const Matrix<T>& a, Complex* values, const Matrix<Complex>& vectors) const = 0;
+  /// a = z t zᴴ, with t in the place of a. It may keep any blocks of order 2, but a real one with
+  /// conjugate eigenvalues has equal entries on its diagonal.
+  virtual bool schur(const Matrix<T>& a, const Matrix<T>& z) const = 0;
   /// a is not wide. u has a's shape or is square; or u and vh are both empty.
   virtual bool svd(const Matrix<T>& a, Real* values, const Matrix<T>& u,
                    const Matrix<T>& vh) const = 0;

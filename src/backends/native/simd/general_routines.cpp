@@ -1,19 +1,26 @@
 // The matrix routines of algorithm/ that are never unrolled, instantiated over vectors.
 
+#include "algorithm/general_routines.hpp"
+
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
 
-#include "algorithm/routines.hpp"
 #include "backends/native/simd/lanes.hpp"
 #include "table/primitives.hpp"
 
 namespace corewise::detail::native::COREWISE_ISA {
 namespace {
 
+template <class Routine>
+constexpr bool finds_schur_form =
+    std::is_same_v<Routine, algorithm::Eig> || std::is_same_v<Routine, algorithm::Schur>;
+
 template <class Routine, class Real, class E>
 COREWISE_KERNEL void run_general(const Run& run) {
-  Workbench<typename Real::Scalar> bench(run, Real::width, false);
+  // Least squares keeps two factors that are no operands, and a real Schur form complex copies.
+  const int copies = finds_schur_form<Routine> ? 7 : (run.operand_count > 3 ? 5 : 2);
+  Workbench<typename Real::Scalar> bench(run, Real::width, false, copies);
   for (std::int64_t first = 0; first < run.count; first += Real::width) {
     bench.prefetcher().aim_at(first + Real::width);
     Lanes<Real, Real::width, 0> lanes(bench, first);
@@ -24,8 +31,9 @@ COREWISE_KERNEL void run_general(const Run& run) {
 template <class Routine, class T>
 LaneLoop general_instance(bool complex) {
   using One = Vector<T>;
-  // Rotations wait on their own results, so only they pay for a second vector in flight.
-  using Real = std::conditional_t<std::is_same_v<Routine, algorithm::Svd>, Pair<One>, One>;
+  // Iterations wait on their own results, so only they pay for a second vector in flight.
+  constexpr bool iterates = std::is_same_v<Routine, algorithm::Svd> || finds_schur_form<Routine>;
+  using Real = std::conditional_t<iterates, Pair<One>, One>;
   if (complex) return {run_general<Routine, One, algorithm::Complex<One>>, One::width};
   return {run_general<Routine, Real, Real>, Real::width};
 }

@@ -39,6 +39,7 @@ class Lanes {
     return run_.operands[operand].shape[axis];
   }
   std::size_t operands() const { return run_.operand_count; }
+  bool is_complex(std::size_t operand) const { return kind(run_.operands[operand].dtype) == 'c'; }
   Variant variant() const { return run_.variant; }
 
   /// Broadcasting from a table is a load; converting would take three turns of the shuffle unit.

@@ -2,6 +2,7 @@
 
 #include <complex>
 
+#include "backends/native/fourier/kernels.hpp"
 #include "backends/native/matrix/dense_kernels.hpp"
 #include "backends/native/simd/dense.hpp"
 
@@ -36,6 +37,7 @@ constinit const InstructionSet loops{
     .dot_product = dot_product,
     .run_in_lanes = run_in_lanes,
     .dense = {&dense_kernels<float>, &dense_kernels<double>, &dense_kernels<std::complex<float>>,
-              &dense_kernels<std::complex<double>>}};
+              &dense_kernels<std::complex<double>>},
+    .fourier = {&fourier_float, &fourier_double}};
 
 }  // namespace corewise::detail::native::COREWISE_ISA

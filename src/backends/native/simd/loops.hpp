@@ -49,6 +49,8 @@ void run_in_lanes(const Run& run, const LaneFunction& function);
 /// What `map` gives for the random ufuncs whose loops are written out. Null for any other.
 LoopFunction random_loop(UfuncId function);
 
+extern const FourierKernels<float> fourier_float;
+extern const FourierKernels<double> fourier_double;
 extern const InstructionSet loops;
 
 }  // namespace corewise::detail::native::COREWISE_ISA

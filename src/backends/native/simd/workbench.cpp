@@ -27,10 +27,8 @@ Packing packing_of(const Items& items) {
   return is_packed(items, true) ? Packing::columns : Packing::other;
 }
 
-/// Room for a local copy of each operand and more of the first, each with its padding and a few
-/// spare rows. Least squares keeps two factors that are no operands.
-std::int64_t slots_for(const Run& run, int width) {
-  const std::int64_t copies_of_first = run.operand_count > 3 ? 5 : 2;
+/// Each local copy of an operand has its padding and a few spare rows.
+std::int64_t slots_for(const Run& run, int width, int copies_of_first) {
   std::int64_t slots = 0;
   for (std::size_t i = 0; i < run.operand_count; ++i) {
     const CoreMap core(run.operands[i], false);
@@ -51,8 +49,8 @@ std::int64_t bytes_for_moves(const Run& run, int width) {
 }  // namespace
 
 template <class T>
-void Workbench<T>::allocate(int width) {
-  slots = slots_for(run, width);
+void Workbench<T>::allocate(int width, int copies) {
+  slots = slots_for(run, width, copies);
   const std::int64_t bytes =
       (slots * width * std::int64_t{sizeof(T)}) + bytes_for_moves<T>(run, width);
   workspace_ = scratch_.emplace(bytes).template as<T>();

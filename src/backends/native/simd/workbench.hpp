@@ -17,9 +17,10 @@ enum class Packing : std::uint8_t { rows, columns, other };
 template <class T>
 class Workbench {
  public:
-  /// A single unrolled matrix needs no workspace.
-  Workbench(const Run& run, int width, bool unrolled) : run(run) {
-    if (width > 1 || !unrolled) allocate(width);
+  /// A single unrolled matrix needs no workspace. Any other has room for so many `copies` of the
+  /// first operand, and for one of each other.
+  Workbench(const Run& run, int width, bool unrolled, int copies = 2) : run(run) {
+    if (width > 1 || !unrolled) allocate(width, copies);
   }
 
   T* workspace() const { return workspace_; }
@@ -35,7 +36,7 @@ class Workbench {
   std::array<Packing, most_lane_operands> packing;
 
  private:
-  void allocate(int width);
+  void allocate(int width, int copies);
 
   T* workspace_ = nullptr;
   std::optional<Scratch> scratch_;

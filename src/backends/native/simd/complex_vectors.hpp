@@ -1,0 +1,78 @@
+#pragma once
+
+// Vectors of complex numbers, whose parts are apart in registers and side by side in memory.
+
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "algorithm/complex.hpp"
+#include "backends/native/simd/transpose.hpp"
+#include "backends/native/simd/values.hpp"
+
+namespace corewise::detail::native::COREWISE_ISA {
+
+template <class T>
+struct ComplexVectors {
+  using V = Batch<T>;
+  using R = Vector<T>;
+  using C = algorithm::Complex<R>;
+  static constexpr int width = V::size;
+  static constexpr std::int64_t both = 2 * width;  ///< The reals in a vector of complex numbers.
+  static constexpr int quad = quad_size<T>;
+  /// Whether `read_apart` beats `read_pairs` even on neighbours, since it crosses no 128 bits.
+  static constexpr bool prefers_apart = quad == 2 && width <= 4;
+
+  /// Of a panel, where the parts are apart too.
+  static C read(const T* from) {
+    return {R(V::load_aligned(from)), R(V::load_aligned(from + width))};
+  }
+  static void write(T* to, const C& x) {
+    x.re.v.store_aligned(to);
+    x.im.v.store_aligned(to + width);
+  }
+  static C broadcast(const std::complex<T>& x) { return {R(x.real()), R(x.imag())}; }
+  static algorithm::Complex<Single<T>> one(const std::complex<T>& x) {
+    return {Single<T>(x.real()), Single<T>(x.imag())};
+  }
+  static std::byte* bytes_at(const T* real) {
+    return reinterpret_cast<std::byte*>(const_cast<T*>(real));
+  }
+
+  /// Lane i is lane `source(i)` of a and b together.
+  template <class Source>
+  static V picked(V a, V b, Source /*source*/) {
+    return [&]<int... I>(std::integer_sequence<int, I...>) {
+      return V(__builtin_shufflevector(a.data, b.data, Source{}(I)...));
+    }(std::make_integer_sequence<int, width>{});
+  }
+
+  /// Of complex numbers that lie side by side.
+  static C read_pairs(const void* from) {
+    const V low = V::load_unaligned(static_cast<const T*>(from));
+    const V high = V::load_unaligned(static_cast<const T*>(from) + width);
+    return {R(picked(low, high, [](int i) { return 2 * i; })),
+            R(picked(low, high, [](int i) { return (2 * i) + 1; }))};
+  }
+
+  static void write_pairs(void* to, const C& x) {
+    picked(x.re.v, x.im.v, [](int i) {
+      return (i / 2) + (i % 2 * width);
+    }).store_unaligned(static_cast<T*>(to));
+    picked(x.re.v, x.im.v, [](int i) {
+      return ((i + width) / 2) + (i % 2 * width);
+    }).store_unaligned(static_cast<T*>(to) + width);
+  }
+
+  /// Of doubles, with `step` reals from each complex number to the next.
+  static C read_apart(const T* from, std::int64_t step) {
+    const Quad<T> parts = read_quad<T>([&](int lane) { return bytes_at(from + (lane * step)); });
+    return {R(parts[0]), R(parts[1])};
+  }
+  static void write_apart(T* to, std::int64_t step, const C& x) {
+    write_quad<T>([&](int lane) { return bytes_at(to + (lane * step)); }, {x.re.v, x.im.v});
+  }
+};
+
+}  // namespace corewise::detail::native::COREWISE_ISA
