@@ -69,7 +69,7 @@ def rows() -> Iterator[list[str]]:
         real, imaginary = rng.normal(size=(2, count, *shape))
         x = (real + 1j * imaginary if "complex" in dtype else real).astype(dtype)
         calls = contenders(x, tuple(range(1, x.ndim)))
-        ours, fftw, ducc, in_scipy = times = best_times([*map(timeit.Timer, calls)], rounds=5)
+        ours, fftw, ducc, in_scipy = times = best_times([*map(timeit.Timer, calls)], rounds=15)
         ratios = speed_up(min(fftw, ducc) / ours, over_peers), speed_up(in_scipy / ours, over_scipy)
         yield [label, *(f"{t * 1e3:.1f}" for t in times), *ratios]
 

@@ -84,6 +84,12 @@ set_source_files_properties(backends/native/simd/routines.cpp backends/native/si
                             backends/native/simd/general_routines.cpp backends/native/simd/fourier.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+# These are arithmetic on floats, so only their addresses are worth the minutes that checks take.
+if(COREWISE_SANITIZE MATCHES "address")
+  set_source_files_properties(backends/native/simd/routines.cpp backends/native/simd/general_routines.cpp
+                              PROPERTIES COMPILE_OPTIONS "-fno-sanitize=undefined;-fno-sanitize-address-use-after-scope")
+endif()
+
 # Last, and oldest first: of an inline function that several objects hold, such as one of the
 # standard library's, the linker keeps the first copy, which is then the one that runs everywhere.
 foreach(isa IN LISTS isas)

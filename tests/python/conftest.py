@@ -45,7 +45,7 @@ ALSO_ON = {
     "everyday_edges": [],
     "everyday_functions": ["disk", "tiny"],
     "fft": ["disk", "tiny"],
-    "matrix_functions": ["disk"],
+    "matrix_functions": [],
     "special": [],
     "random_programs": [],
     "traced_meaning": [],

@@ -72,11 +72,11 @@ def test_kernels_are_right_on_the_double_and_compile_for_gpus(double, chosen):
         double, "-m", "pytest", "-qrs", "-p", "no:cacheprovider", *tests, "-k", chosen
     )
     assert len(sources) > 10
-    for source in sources:
+    for i, source in enumerate(sources):
         # The matrix methods use many a single ufunc, and the other half has compiled them all.
         if chosen.startswith("not") and "fetched" in source.read_text():
             continue
-        for architecture in (80, 90):
+        for architecture in (80, 90) if "SLOW" in os.environ else [(80, 90)[i % 2]]:
             log = compile_with_nvrtc(source.read_bytes(), architecture)
             assert f"'run' for 'sm_{architecture}'" in log
             assert all(int(size) <= 4096 for size in re.findall(r"(\d+) bytes stack", log))

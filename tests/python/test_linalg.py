@@ -1,6 +1,7 @@
 """The case table at every size and on hard matrices, and what it does not cover."""
 
 import itertools
+import os
 
 import numpy
 import pytest
@@ -17,12 +18,21 @@ def each_case(cases):
     return pytest.mark.parametrize("case", cases, ids=lambda case: case.name)
 
 
+def each_case_and_dtype(cases):
+    """A body compiles a kernel for each, so it gets two dtypes unless SLOW is set."""
+    chosen = [
+        pytest.param(case, dtype, id=f"{case.name}-{dtype}")
+        for case, dtype in itertools.product(cases, DTYPES)
+        if case.name not in COMPOSED or dtype in DTYPES[1:3] or "SLOW" in os.environ
+    ]
+    return pytest.mark.parametrize(("case", "dtype"), chosen)
+
+
 def named(*names):
     return [case for case in CASES if case.name.split(",")[0] in names and case.operands != "hp"]
 
 
-@each_dtype
-@each_case(CASES)
+@each_case_and_dtype(CASES)
 def test_every_size_and_layout(xp, case, dtype):
     rng = numpy.random.default_rng(1)
     shapes = [(n, n) for n in (1, 2, 3, 4, 5, 8, 9, 13, 16, 17, 25, 33, 49, 65, 100, 161)]
@@ -85,8 +95,7 @@ def hard_matrices(rng, count, m, n, dtype):
         yield "defective", u @ (numpy.eye(n, k=1) + numpy.eye(n)) @ adjoint(u)
 
 
-@each_dtype
-@each_case([case for case in CASES if not case.regular and "matmul" not in case.name])
+@each_case_and_dtype([case for case in CASES if not case.regular and "matmul" not in case.name])
 def test_hard_matrices(xp, case, dtype):
     rng = numpy.random.default_rng(3)
     shapes = [

@@ -110,7 +110,8 @@ class MultishiftIteration {
         const EigenvaluePair<T> pair(t, i++);
         shifts.push_back({pair.first, pair.second});
       } else if (single) {
-        shifts.push_back({*std::exchange(single, std::nullopt), t(i, i)});
+        shifts.push_back({*single, t(i, i)});
+        single.reset();
       } else {
         single = t(i, i);
       }

@@ -73,7 +73,7 @@ void equilibrate(Lanes& lanes, auto n, const auto& a, const auto& keys, bool vec
   const auto scale_line = [&](auto i) {
     const auto sums = sums_of_line(lanes, n, a, i, [&](auto j) { return keys(j) == zero; });
     const Real rounder(1.5 / Limits<Lanes>::epsilon());  // Adding it rounds to a whole number.
-    const Real most(Limits<Lanes>::max_exponent / 4);
+    const Real most(Limits<Lanes>::max_exponent / 4.0);
     const Real wanted =
         fma(exponent(sums.row) - exponent(sums.column), Real(0.5), rounder) - rounder;
     const Real power = min(max(wanted, -most - powers(i)), most - powers(i));

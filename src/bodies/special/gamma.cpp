@@ -38,7 +38,7 @@ struct NearTwo {
     // The offset of a tie must be on the side where the factors put it.
     offset = where(x < 0.5, x, x - floor(x + 0.5));
     factor = where(x < 0.5, x * (x + 1), where(is_below, x, 1));
-    for (double k = 1; k + 1.5 < limit; ++k) factor = where(x < k + 1.5, factor, factor * (x - k));
+    for (int k = 1; k + 1.5 < limit; ++k) factor = where(x < k + 1.5, factor, factor * (x - k));
   }
 
   Array is_below;

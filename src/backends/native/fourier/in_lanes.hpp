@@ -31,10 +31,15 @@ class TransformsInLanes {
     const auto block = [&](std::size_t operand, std::int64_t first) {
       return sequences_of<T>(run.operands[operand], first, std::min(width, run.count - first));
     };
+    // The separate store of short transforms takes as long as their passes, and fetches for itself.
+    const bool has_store =
+        problem_.is_real ? !run.variant.inverse && problem_.n <= 128 : problem_.n == 8;
+    const bool store_looks_ahead = has_store && block(1, 0).step == block(1, 0).reals;
     Panel<T> panel{room.as<T>(), room.as<T>() + reals, vectors};
     for (std::int64_t first = 0; first < run.count; first += width) {
-      const Lookaheads ahead{lookahead_for(block(0, first + width)),
-                             lookahead_for(block(1, first + width))};
+      const Lookaheads ahead{
+          lookahead_for(block(0, first + width)),
+          store_looks_ahead ? Lookahead{} : lookahead_for(block(1, first + width))};
       if (!problem_.is_real) {
         const End<T> from{block(0, first), run.variant.inverse};
         const End<T> to{block(1, first), run.variant.inverse, scale};

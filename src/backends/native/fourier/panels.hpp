@@ -62,7 +62,7 @@ class PanelTransform {
     const std::int64_t count = std::max<std::int64_t>(butterflies_ * panel.vectors, 1);
     const std::int64_t bytes = (ahead[0].rows * ahead[0].row) + (ahead[1].rows * ahead[1].row);
     for (Lookahead& one : ahead)
-      one.for_butterfly = one.rows == 0 ? 0 : round_up(ceil_div(bytes, count), 2 * cache_line);
+      one.for_butterfly = one.rows == 0 ? 0 : round_up(ceil_div(bytes, count), cache_line);
     auto pass = passes_.begin();
     if (ends.from != nullptr) {
       if (length > 1 &&

@@ -41,7 +41,8 @@ std::shared_ptr<const Transforms> transforms_for(FourierProblem problem) {
   lock.lock();
   auto end = recent.begin();
   for (std::int64_t elements = 0, kept = 1; end != recent.end(); ++end) {
-    if ((elements += end->first.n) > most_elements || std::cmp_greater(++kept, most_kept)) break;
+    elements += end->first.n;
+    if (elements > most_elements || std::cmp_greater(++kept, most_kept)) break;
   }
   expired.splice(expired.begin(), recent, end, recent.end());
   recent.emplace_front(problem, made);

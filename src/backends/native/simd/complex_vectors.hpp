@@ -50,8 +50,8 @@ struct ComplexVectors {
 
   /// Of complex numbers that lie side by side.
   static C read_pairs(const void* from) {
-    const V low = V::load_unaligned(static_cast<const T*>(from));
-    const V high = V::load_unaligned(static_cast<const T*>(from) + width);
+    V low = V::load_unaligned(static_cast<const T*>(from));
+    V high = V::load_unaligned(static_cast<const T*>(from) + width);
     return {R(picked(low, high, [](int i) { return 2 * i; })),
             R(picked(low, high, [](int i) { return (2 * i) + 1; }))};
   }
@@ -67,11 +67,20 @@ struct ComplexVectors {
 
   /// Of doubles, with `step` reals from each complex number to the next.
   static C read_apart(const T* from, std::int64_t step) {
-    const Quad<T> parts = read_quad<T>([&](int lane) { return bytes_at(from + (lane * step)); });
-    return {R(parts[0]), R(parts[1])};
+    V even = load_quads<T>(every_other(from, step));
+    V odd = load_quads<T>(every_other(from + step, step));
+    return {R(zip_low(even, odd)), R(zip_high(even, odd))};
   }
   static void write_apart(T* to, std::int64_t step, const C& x) {
-    write_quad<T>([&](int lane) { return bytes_at(to + (lane * step)); }, {x.re.v, x.im.v});
+    store_quads(every_other(to, step), zip_low(x.re.v, x.im.v));
+    store_quads(every_other(to + step, step), zip_high(x.re.v, x.im.v));
+  }
+
+ private:
+  [[gnu::always_inline]] static QuadAddresses every_other(const T* first, std::int64_t step) {
+    QuadAddresses at;
+    unroll<quads_in_vector>([&](int i) { at[i] = bytes_at(first + (2 * step * i)); });
+    return at;
   }
 };
 

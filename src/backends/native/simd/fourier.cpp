@@ -9,6 +9,7 @@
 #include "backends/native/fourier/kernels.hpp"
 #include "backends/native/simd/complex_vectors.hpp"
 #include "backends/native/simd/fourier_passes.hpp"
+#include "backends/native/simd/prefetch.hpp"
 #include "backends/native/simd/transpose.hpp"
 #include "backends/native/simd/values.hpp"
 
@@ -55,8 +56,8 @@ class Fourier : ComplexVectors<T> {
           const auto part = [&](std::int64_t at) {
             return read_quad<T>([&](int lane) { return bytes_at(rows[lane] + at); });
           };
-          const Quad<T> re = part((v * both) + (i * quad));
-          const Quad<T> im = part((v * both) + (i * quad) + width);
+          Quad<T> re = part((v * both) + (i * quad));
+          Quad<T> im = part((v * both) + (i * quad) + width);
           unroll<quad>([&](int j) {
             C x = C{R(re[j]), R(im[j])} * read(twiddle);
             if (turn.factors != nullptr) x = x * read(turn.factors + (group * both));
@@ -74,11 +75,11 @@ class Fourier : ComplexVectors<T> {
     const std::int64_t row = vectors * both;
     const auto put = [&](T* to, const C& x) { write(to, inverse ? C{x.im, x.re} : x); };
     for (std::int64_t k = 0; 2 * k <= half; ++k) {
-      const C twiddle = inverse ? conjugate(broadcast(twiddles[k])) : broadcast(twiddles[k]);
+      C twiddle = inverse ? conjugate(broadcast(twiddles[k])) : broadcast(twiddles[k]);
       for (std::int64_t at = 0; at < row; at += both) {
         T* const low = panel + (k * row) + at;
         T* const high = panel + ((half - k) * row) + at;
-        const auto [a, b] = algorithm::untangled(read(low), read(high), twiddle);
+        auto [a, b] = algorithm::untangled(read(low), read(high), twiddle);
         put(high, b);
         put(low, a);
       }
@@ -91,15 +92,15 @@ class Fourier : ComplexVectors<T> {
     const R sign(inverse ? -1 : 1);
     std::int64_t k = 1;
     for (; 2 * (k + width - 1) <= half; k += width) {
-      const C twiddle = read_run<1>(twiddles + k);
-      const auto [a, b] = algorithm::untangled(read_run<1>(from + k), read_run<-1>(from + half - k),
-                                               C{twiddle.re, twiddle.im * sign});
+      C twiddle = read_run<1>(twiddles + k);
+      auto [a, b] = algorithm::untangled(read_run<1>(from + k), read_run<-1>(from + half - k),
+                                         C{twiddle.re, twiddle.im * sign});
       write_run<-1>(to + half - k, b * R(scale));
       write_run<1>(to + k, a * R(scale));
     }
     for (; 2 * k <= half; ++k) {
-      const auto [a, b] = algorithm::untangled(one(from[k]), one(from[half - k]),
-                                               one(inverse ? std::conj(twiddles[k]) : twiddles[k]));
+      auto [a, b] = algorithm::untangled(one(from[k]), one(from[half - k]),
+                                         one(inverse ? std::conj(twiddles[k]) : twiddles[k]));
       to[half - k] = {b.re.v * scale, b.im.v * scale};
       to[k] = {a.re.v * scale, a.im.v * scale};
     }
@@ -205,6 +206,9 @@ class Fourier : ComplexVectors<T> {
 
   template <bool Loading>
   static void move_transposed(const Sequences<T>& all, T* panel, Spacing slots, T scale) {
+    // In a stack, as many sequences again are next to be written.
+    auto next = reinterpret_cast<std::intptr_t>(all.data) +
+                (all.count * all.step * std::int64_t{sizeof(T)});
     for (std::int64_t v = 0; v < all.count / width; ++v) {
       T* first = all.data + (v * width * all.step);
       T* slot = panel + (v * both);
@@ -217,6 +221,8 @@ class Fourier : ComplexVectors<T> {
         } else {
           unroll<quad>([&](int i) { values[i] = V::load_aligned(slot + slots[i]) * V(scale); });
           write_quad<T>(address, values);
+          prefetch_lines<2>(next, std::max<int>(quad * vector_bytes / cache_line, 1));
+          next += quad * vector_bytes;
         }
         first += all.spacing[quad];
         slot += slots[quad];

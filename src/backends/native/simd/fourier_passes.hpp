@@ -86,11 +86,10 @@ class FourierPasses {
       }
     }
     static void write(const Side& side, T* at, const C& x) {
-      const C scaled = in_order(x) * Vector<T>(side.scale);
       if constexpr (SideBySide) {
-        Vectors::write_pairs(at, scaled);
+        Vectors::write_pairs(at, in_order(x));
       } else {
-        Vectors::write_apart(at, side.lane, scaled);
+        Vectors::write_apart(at, side.lane, in_order(x));
       }
     }
     static C in_order(const C& x) { return Exchanged ? C{x.im, x.re} : x; }
@@ -125,8 +124,9 @@ class FourierPasses {
   static void fetch(Lookaheads& ahead, std::intptr_t& next) {
     Lookahead& current = ahead[0];
     const std::intptr_t end = next + current.for_butterfly;
-    for (std::intptr_t at = next; at < end; at += 2 * cache_line) prefetch_lines<2>(at, 2);
-    if ((next = end) >= current.end_of_row) [[unlikely]] {
+    for (std::intptr_t at = next; at < end; at += cache_line) prefetch<2>(at);
+    next = end;
+    if (next >= current.end_of_row) [[unlikely]] {
       current.end_of_row += current.pitch;
       if (--current.rows == 0) current = std::exchange(ahead[1], {});
       next = current.end_of_row - current.row;
@@ -150,7 +150,7 @@ class FourierPasses {
       algorithm::transform_odd(std::integral_constant<int, Radix>{}, paired.data(), load, root,
                                store);
     } else {
-      const auto y = algorithm::transform_by_halves<Radix>(load, root);
+      auto y = algorithm::transform_by_halves<Radix>(load, root);
       unroll<Radix>([&](int k) { store(k, y[k]); });
     }
   }
@@ -175,14 +175,19 @@ class FourierPasses {
             });
       }
     };
-    const std::int64_t without_twiddles = std::is_same_v<Out, InPanel> ? 1 : groups;
-    for (std::int64_t group = 0; group < without_twiddles; ++group)
-      run_group(group, [](std::int64_t /*k*/, const C& y) { return y; });
-    for (std::int64_t p = without_twiddles; p < groups; ++p) {
-      const std::complex<T>* const twiddles = pass.twiddles.data() + (p * (pass.radix - 1));
-      run_group(p, [&](std::int64_t k, const C& y) {
-        return k == 0 ? y : y * Vectors::broadcast(twiddles[k - 1]);
-      });
+    const auto unchanged = [](std::int64_t /*k*/, const C& y) { return y; };
+    if constexpr (std::is_same_v<Out, InPanel>) {
+      run_group(0, unchanged);
+      for (std::int64_t p = 1; p < groups; ++p) {
+        const std::complex<T>* const twiddles = pass.twiddles.data() + (p * (pass.radix - 1));
+        run_group(p, [&](std::int64_t k, const C& y) {
+          return k == 0 ? y : y * Vectors::broadcast(twiddles[k - 1]);
+        });
+      }
+    } else {
+      const auto scaled = [&](std::int64_t /*k*/, const C& y) { return y * Vector<T>(out.scale); };
+      for (std::int64_t q = 0; q < groups; ++q)
+        out.scale == 1 ? run_group(q, unchanged) : run_group(q, scaled);
     }
     ahead[0].next = next;
   }
