@@ -2,6 +2,7 @@
 
 #include <corewise/errors.hpp>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>

@@ -1,6 +1,7 @@
 // Long Fourier transforms in cuFFT.
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
