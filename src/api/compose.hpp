@@ -137,4 +137,10 @@ inline Array delivered(const Array& result, const Array& out) {
   return out;
 }
 
+/// For a function that names the axes of its gufunc itself.
+inline void check_no_axes(std::string_view name, const Options& options) {
+  if (options.axis || !options.axes.empty() || options.keepdims)
+    fail<TypeError>(name, "names its own axes, so its options take no axis, axes or keepdims");
+}
+
 }  // namespace corewise::detail

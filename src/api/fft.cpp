@@ -47,8 +47,7 @@ std::int64_t length_of(std::string_view name, Direction direction, const Array& 
 
 Array transform_axis(std::string_view name, Direction direction, const Array& x,
                      const fft::OneAxis& form, Options options) {
-  if (options.axis || !options.axes.empty() || options.keepdims)
-    fail<TypeError>(name, "names its own axes, so its options take no axis, axes or keepdims");
+  check_no_axes(name, options);
   const std::int64_t axis = axis_of(name, x, form.axis);
   const std::int64_t n = length_of(name, direction, x, axis, form.n);
   const bool is_half = direction.is_real && direction.inverse;
@@ -103,13 +102,14 @@ Array transform_axes(std::string_view name, Direction direction, const Array& x,
   // The real transform is the first to run, or the last of an inverse.
   const Dims forward = axis_range(axes.size());
   const Dims order = direction.is_real && direction.inverse ? forward : reversed(forward);
+  const bool works_in_output = can_work_in_output(direction, x, form, options);
   Array result = x;
   for (const std::int64_t i : order) {
     fft::OneAxis step{.axis = axes[i], .norm = form.norm};
     if (form.s) step.n = (*form.s)[i] == -1 ? x.shape(axes[i]) : (*form.s)[i];
     const Direction own{direction.inverse, direction.is_real && i + 1 == std::ssize(axes)};
-    Options own_options = i == order.back() ? options : Options{.casting = options.casting};
-    if (can_work_in_output(direction, x, form, options)) own_options = options;
+    Options own_options =
+        i == order.back() || works_in_output ? options : Options{.casting = options.casting};
     if (i != order.back() && options.dtype)
       own_options.dtype = promote_types(*options.dtype, complex64);
     own_options.where = mask_for_last_axis(own_options.where, x.ndim(), axes, axes[i]);

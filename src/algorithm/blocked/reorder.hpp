@@ -13,6 +13,14 @@
 
 namespace corewise::detail::blocked {
 
+/// Rotates (u, v) so that u lies along the unit direction (c, s).
+template <class T>
+void turn(T& u, T& v, T c, T s) {
+  const T kept = u;
+  u = (kept * c) + (v * s);
+  v = (v * conjugate(c)) - (kept * conjugate(s));
+}
+
 /// Of order 4 at most.
 template <class T>
 using Tiny = std::array<std::array<T, 4>, 4>;
@@ -60,9 +68,6 @@ Tiny<T> basis_for_exchange(const std::array<T, 4>& x, Size p, Size q) {
     basis[i][i] = 1;
     for (Size j = 0; j < q; ++j) columns[j][i] = i < p ? -x[i + (p * j)] : T(i - p == j ? 1 : 0);
   }
-  const auto turn = [](T& u, T& v, T c, T s) {
-    u = (std::exchange(v, (v * conjugate(c)) - (u * conjugate(s))) * s) + (u * c);
-  };
   for (Size j = 0; j < q; ++j) {
     for (Size i = j + p; i-- > j;) {
       const RealOf<T> size = magnitude(columns[j][i]) + magnitude(columns[j][i + 1]);

@@ -9,6 +9,7 @@
 
 #include "algorithm/blocked/balance.hpp"
 #include "algorithm/blocked/multishift.hpp"
+#include "algorithm/blocked/reorder.hpp"
 
 namespace corewise::detail::blocked {
 
@@ -17,11 +18,6 @@ namespace corewise::detail::blocked {
 template <class T>
 void rotate_block(const Matrix<T>& t, const Matrix<T>& z, Size i, T x, T y, T first, T second) {
   const auto length = std::hypot(std::abs(x), std::abs(y));
-  const auto turn = [](T& u, T& v, T c, T s) {
-    const T kept = u;
-    u = (kept * c) + (v * s);
-    v = (v * conjugate(c)) - (kept * conjugate(s));
-  };
   x /= length;
   y /= length;
   // Without its last entry, the block's others are accurate even if they are far smaller.

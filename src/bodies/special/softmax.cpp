@@ -93,8 +93,7 @@ std::shared_ptr<const Operation> gufunc_for(const Summation& kind, std::size_t r
 /// The inputs have one shape.
 Arrays sum_over(const Summation& kind, const Inputs& inputs, const Axes& listed, bool keepdims,
                 Options options) {
-  if (options.axis || !options.axes.empty() || options.keepdims)
-    fail<TypeError>(kind.name, "names its own axes, so its options take no axis, axes or keepdims");
+  check_no_axes(kind.name, options);
   const std::int64_t ndim = inputs[0].array()->ndim();
   Dims axes = ndim == 0 ? Dims{} : selected_axes(kind.name, listed, ndim);
   std::ranges::sort(axes);

@@ -65,7 +65,8 @@ struct ComplexVectors {
     }).store_unaligned(static_cast<T*>(to) + width);
   }
 
-  /// Of doubles, with `step` reals from each complex number to the next.
+  /// Of doubles, with `step` reals from each complex number to the next. Not by `read_quad`,
+  /// whose helpers GCC leaves as calls inside a pass.
   static C read_apart(const T* from, std::int64_t step) {
     V even = load_quads<T>(every_other(from, step));
     V odd = load_quads<T>(every_other(from + step, step));
