@@ -77,7 +77,7 @@ class COREWISE_API Generator {
   std::vector<Generator> spawn(std::int64_t count);
   std::uint64_t spawned() const;
 
-  // NumPy's distributions, with its parameters. The results are float64, and the counts int64.
+  // NumPy's distributions, with its parameters. Results are float64 by default, and counts int64.
 
   using Size = const std::optional<Dims>&;
 
@@ -96,8 +96,8 @@ class COREWISE_API Generator {
   Array power(const Input& a, Size size = {});
   Array rayleigh(const Input& scale = 1.0, Size size = {});
   Array standard_cauchy(const Dims& size = {});
-  Array standard_exponential(const Dims& size = {});
-  Array standard_gamma(const Input& shape, Size size = {});
+  Array standard_exponential(const Dims& size = {}, DType dtype = float64);
+  Array standard_gamma(const Input& shape, Size size = {}, DType dtype = float64);
   Array standard_t(const Input& df, Size size = {});
   Array triangular(const Input& left, const Input& mode, const Input& right, Size size = {});
   Array vonmises(const Input& mu, const Input& kappa, Size size = {});

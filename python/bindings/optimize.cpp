@@ -35,14 +35,13 @@ std::vector<optimize::Argument> arguments_from(const nb::list& pairs) {
 
 optimize::LeastSquaresOptions solver_from(std::string_view name, const nb::dict& given) {
   return naming(name, [&] {
-    const auto x_scale = from<std::optional<Array>>(given["x_scale"]);
     return optimize::LeastSquaresOptions{
-        .lower = from<Array>(given["lower"]),
-        .upper = from<Array>(given["upper"]),
+        .lower = from<Operand>(given["lower"]).input(),
+        .upper = from<Operand>(given["upper"]).input(),
         .ftol = from<double>(given["ftol"]),
         .xtol = from<double>(given["xtol"]),
         .gtol = from<double>(given["gtol"]),
-        .x_scale = x_scale ? std::optional<Input>(*x_scale) : std::nullopt,
+        .x_scale = maybe_input(from<MaybeOperand>(given["x_scale"])),
         .loss = static_cast<optimize::Loss>(from<std::int64_t>(given["loss"])),
         .f_scale = from<double>(given["f_scale"]),
         .max_nfev = from<std::optional<std::int64_t>>(given["max_nfev"])};

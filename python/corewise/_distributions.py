@@ -19,12 +19,6 @@ def shape_for(size: Shape | None, out: ndarray | None = None) -> Shape:
     return size if size is not None else () if out is None else out.shape
 
 
-def _in_precision(function: str, x: ndarray, dtype: DTypeLike, out: ndarray | None) -> ndarray:
-    if _core.dtype(dtype).char not in "fd":
-        raise TypeError(f"{function}: gives float32 or float64, got {_core.dtype(dtype)}")
-    return deliver(function, x.astype(dtype, copy=False), out)
-
-
 class Distributions:
     _state: _core.Generator
 
@@ -168,8 +162,8 @@ class Distributions:
         out: ndarray | None = None,
     ) -> ndarray:
         """Exponential with mean 1, by inversion whatever `method` says."""
-        x = self._draw(_core.draws.standard_exponential, shape_for(size, out))
-        return _in_precision("standard_exponential", x, dtype, out)
+        x = self._draw(_core.draws.standard_exponential, shape_for(size, out), _core.dtype(dtype))
+        return deliver("standard_exponential", x, out)
 
     def standard_gamma(
         self,
@@ -179,8 +173,9 @@ class Distributions:
         out: ndarray | None = None,
     ) -> ndarray:
         """Gamma with scale 1."""
-        x = self._draw(_core.draws.standard_gamma, shape, size if out is None else out.shape)
-        return _in_precision("standard_gamma", x, dtype, out)
+        size = size if out is None else out.shape
+        x = self._draw(_core.draws.standard_gamma, shape, size, _core.dtype(dtype))
+        return deliver("standard_gamma", x, out)
 
     def dirichlet(self, alpha: ArrayLike, size: Shape | None = None) -> ndarray:
         """Dirichlet's, of vectors that sum to 1."""

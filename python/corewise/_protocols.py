@@ -87,6 +87,15 @@ def _is_dasks_pair(dtype: object) -> bool:
     return isinstance(dtype, list) and [field[0] for field in dtype] == ["vals", "arg"]
 
 
+def _is_only_numpys_transform(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    """NumPy's `fftn` and its like take None for a length, and an axis twice. Ours refuse both."""
+    if function.__module__ != "numpy.fft" or function.__name__[-1] not in "2n":
+        return False
+    given = dict(zip(("a", "s", "axes"), args, strict=False)) | kwargs
+    lengths, axes = (numpy.ravel(() if x is None else x) for x in map(given.get, ("s", "axes")))
+    return None in lengths or len(set(axes % max(numpy.ndim(given["a"]), 1))) < len(axes)
+
+
 def array_function(
     self: _core.Array,
     function: Any,
@@ -103,8 +112,9 @@ def array_function(
     if ours := _counterpart(self.device, function):
         try:
             return ours(*args, **kwargs)
-        except TypeError:
-            if _takes(ours, args, kwargs):
+        except (TypeError, ValueError) as error:
+            is_ours = isinstance(error, ValueError) or _takes(ours, args, kwargs)
+            if is_ours and not _is_only_numpys_transform(function, args, kwargs):
                 raise
     # Past NumPy's dispatch, which would ask again about arrays that lie in some other container.
     return _numpy_fallback.run(getattr(function, "_implementation", function), *args, **kwargs)

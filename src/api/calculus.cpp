@@ -110,7 +110,7 @@ Array unwrap(const Array& phases, const UnwrapOptions& options) {
   const std::int64_t axis = axis_of("unwrap", phases, options.axis);
   const Array jumps = diff(phases, {.axis = axis});
   const DType dtype = result_type({jumps, options.period});
-  const Array period = detail::as_array(options.period, phases.device()).astype(dtype);
+  const Array period = detail::as_array(options.period, phases.device(), dtype);
   const Array half = detail::is_integer(dtype) ? floor_divide(period, 2) : period / 2;
   Array shortest = ((jumps + half) % period) - half;
   // A jump of just half a period keeps its direction.

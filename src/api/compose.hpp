@@ -22,6 +22,18 @@ inline Array as_array(const Input& input, Device device) {
                                   : backend(device).full({}, input.scalar());
 }
 
+/// The same, converted. A number does not pass through float64, which a device may lack.
+inline Array as_array(const Input& input, Device device, DType dtype) {
+  if (input.array() == nullptr && is_inexact(dtype))
+    return backend(device).full({}, input.scalar(), dtype);
+  return asarray(as_array(input, device), dtype);
+}
+
+/// Whether the device has to make a result of this dtype without float64.
+inline bool lacks_float64_for(Device device, DType dtype) {
+  return !device.backend().has_float64 && is_inexact(dtype) && real_dtype(dtype) != float64;
+}
+
 /// For the steps of a function that are more precise than its result.
 inline DType widest_real(Device device) { return device.backend().has_float64 ? float64 : float32; }
 

@@ -96,9 +96,13 @@ void Array::read(DType dtype, void* destination) const {
     return detail::with_values(*this, "item", "number").read(dtype, destination);
   }
   detail::require_values(*this);
+  // One number is not worth a launch, and a device may have no float64 to convert to.
+  const detail::Backend& home = *state().backend;
+  if (dtype != this->dtype() && !home.memory->is_host() && (size() == 1 || !home.has_float64))
+    return to_device("native").read(dtype, destination);
   const Array packed =
       dtype == this->dtype() && c_contiguous() ? *this : copy_as(*this, dtype, {.order = Order::C});
-  state().backend->memory->read(detail::address_of(packed.state()), destination, packed.nbytes());
+  home.memory->read(detail::address_of(packed.state()), destination, packed.nbytes());
   if (dtype != bool_) return;
   // Any byte but 0 is true, and C++ allows only 1.
   for (std::byte& flag : std::span(static_cast<std::byte*>(destination), size())) {

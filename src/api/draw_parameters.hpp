@@ -9,11 +9,19 @@
 
 namespace corewise::detail {
 
+inline void check_precision(std::string_view function, DType dtype) {
+  if (dtype != float32 && dtype != float64)
+    fail<TypeError>(function, "gives float32 or float64, got ", dtype);
+}
+
+inline void check_real(std::string_view function, const Input& parameter) {
+  const DType dtype = result_type({parameter});
+  if (is_complex(dtype)) fail<TypeError>(function, "wants real parameters, got ", dtype);
+}
+
 inline Array real_parameter(std::string_view function, const Input& parameter, Device device) {
-  Array values = as_array(parameter, device);
-  if (is_complex(values.dtype()))
-    fail<TypeError>(function, "wants real parameters, got ", values.dtype());
-  return values;
+  check_real(function, parameter);
+  return as_array(parameter, device);
 }
 
 /// `size`, or without one the shape that the parameters broadcast to.

@@ -38,8 +38,8 @@ std::pair<Array, Array> outer_edges(std::string_view function, const Array& x,
   if (range) ends = *range;
   if (!range && x.size() != 0) ends = extremes_of(function, x);
   const DType dtype = detail::as_inexact(result_type({ends.first, ends.second, x}));
-  const Array low = detail::as_array(ends.first, x.device()).astype(dtype);
-  const Array high = detail::as_array(ends.second, x.device()).astype(dtype);
+  const Array low = detail::as_array(ends.first, x.device(), dtype);
+  const Array high = detail::as_array(ends.second, x.device(), dtype);
   if (fails_check(function, !((low <= high) & isfinite(low) & isfinite(high)),
                   "the range is not finite, or descends")) {
     fail<ValueError>(function, "the range must be finite and must not descend, got ",

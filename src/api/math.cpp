@@ -97,8 +97,8 @@ Array isclose(const Input& a, const Input& b, const Tolerance& tolerance) {
 
 Array isclose(const Input& a, const Input& b, const Input& rtol, const Input& atol,
               bool equal_nan) {
-  const Array y = asarray(detail::as_array(b, detail::device_of(a, b)),
-                          b.array() ? result_type({b, 1.0}) : result_type({a, b, 1.0}));
+  const Array y = detail::as_array(b, detail::device_of(a, b),
+                                   b.array() ? result_type({b, 1.0}) : result_type({a, b, 1.0}));
   const Array near = abs(subtract(a, y)) <= add(atol, multiply(rtol, abs(y)));
   const Array close = (near & isfinite(y)) | equal(a, y);
   return equal_nan ? close | (isnan(detail::as_array(a, y.device())) & isnan(y)) : close;

@@ -14,12 +14,7 @@ namespace {
 
 using detail::counting;
 using detail::fail;
-
-/// Whether the device has to make a result of this dtype without float64.
-bool lacks_float64_for(Device device, DType dtype) {
-  return !device.backend().has_float64 && detail::is_inexact(dtype) &&
-         detail::real_dtype(dtype) != float64;
-}
+using detail::lacks_float64_for;
 
 /// `first + step * counts` in float32. It is summed in fixed point, since in float32 the counts
 /// would be rounded, and so would the small terms of a progression that passes zero.
@@ -142,7 +137,10 @@ Array Namespace::linspace(const Input& start, const Input& stop, std::int64_t co
 
 Array Namespace::logspace(const Input& start, const Input& stop, std::int64_t count,
                           const LogspaceOptions& options) const {
-  Array exponents = linspace(start, stop, count, {.endpoint = options.endpoint});
+  LinspaceOptions spacing{.endpoint = options.endpoint};
+  if (options.dtype && lacks_float64_for(home_of(start, stop, device_), *options.dtype))
+    spacing.dtype = promote_types(*options.dtype, float32);
+  Array exponents = linspace(start, stop, count, spacing);
   if (const Array* base = options.base.array()) {
     while (exponents.ndim() <= base->ndim()) exponents = expand_dims(exponents, 1);
   }
@@ -153,10 +151,12 @@ Array Namespace::logspace(const Input& start, const Input& stop, std::int64_t co
 Array Namespace::geomspace(const Input& start, const Input& stop, std::int64_t count,
                            const LinspaceOptions& options) const {
   const Device device = home_of(start, stop, device_);
-  const DType dtype = promote_types(promote_types(result_type({start, stop, 1.0}), float32),
-                                    options.dtype.value_or(float32));
-  const Array first = detail::as_array(start, device).astype(dtype);
-  const Array last = detail::as_array(stop, device).astype(dtype);
+  const DType least = promote_types(options.dtype.value_or(float32), float32);
+  const DType dtype = options.dtype && lacks_float64_for(device, *options.dtype)
+                          ? least
+                          : promote_types(result_type({start, stop, 1.0}), least);
+  const Array first = detail::as_array(start, device, dtype);
+  const Array last = detail::as_array(stop, device, dtype);
   if (detail::fails_check("geomspace", (first == 0) | (last == 0), "an end is zero"))
     fail<ValueError>("geomspace", "the ends must not be zero");
   // Turned so that it starts on the positive real axis, where logarithms have no cut.

@@ -9,6 +9,7 @@
 #include "api/compose.hpp"
 #include "api/draw_parameters.hpp"
 #include "api/draws.hpp"
+#include "api/float32_draws.hpp"
 #include "operation/engine.hpp"
 
 namespace corewise::random {
@@ -16,19 +17,17 @@ namespace {
 
 using detail::Blocks;
 using detail::builtin;
+using detail::check_precision;
 using detail::execute;
 using detail::fail;
 using detail::fails_check;
+using detail::float32_normals;
 using detail::is_captured;
+using detail::lacks_float64_for;
 using detail::next_blocks;
 using detail::RandomStream;
 using detail::real_parameter;
 using detail::UfuncId;
-
-void check_precision(std::string_view function, DType dtype) {
-  if (dtype != float32 && dtype != float64)
-    fail<TypeError>(function, "gives float32 or float64, got ", dtype);
-}
 
 Dims shape_for(std::string_view function, const Array& a, const Array& b,
                const std::optional<Dims>& size) {
@@ -39,12 +38,6 @@ Array formula_of(UfuncId formula, const Blocks& blocks) {
   return execute(builtin(formula), {blocks.counters, blocks.key});
 }
 
-/// The leading bits of each `random_fraction`, as an integer, which takes no float64.
-Array leading_bits(const Blocks& blocks, int bits) {
-  return execute(builtin(UfuncId::random_up_to),
-                 {blocks.counters, blocks.key, (std::uint64_t{1} << bits) - 1});
-}
-
 /// For a formula that gives a pair of float64 as a complex number.
 Array from_pairs(const detail::SharedStream& stream, UfuncId formula, const Dims& size) {
   return detail::next_in_pairs(stream, formula, size, [&](const Blocks& blocks) {
@@ -52,34 +45,13 @@ Array from_pairs(const detail::SharedStream& stream, UfuncId formula, const Dims
   });
 }
 
-/// Box and Muller's transform of each row (u, v), in place. `radius` starts as log(1 - u).
-Array box_muller(const Array& pairs, const Array& radius) {
-  sqrt(radius *= -2, {.out = radius});
-  const Array first = pairs[{Slice{}, 0}];
-  const Array second = pairs[{Slice{}, 1}];
-  const Array angle = second * (2 * pi);
-  multiply(radius, cos(angle), {.out = first});
-  multiply(radius, sin(angle, {.out = angle}), {.out = second});
-  return pairs;
-}
-
 Array float64_normals(const Array& fractions) {
   const Array rest = 1 - fractions[{Slice{}, 0}];
-  return box_muller(fractions, log(rest, {.out = rest}));
+  return detail::box_muller(fractions, log(rest, {.out = rest}));
 }
 
-/// From the 53 bits of each fraction, so that both tails keep their precision.
-Array float32_normals(const Array& bits) {
-  const Array fractions = bits.astype(float32) *= 0x1p-53;
-  const Array u = fractions[{Slice{}, 0}];
-  const Array rest = ((std::uint64_t{1} << 53) - bits[{Slice{}, 0}]).astype(float32) *= 0x1p-53;
-  return box_muller(fractions, where(u < 0.5, log1p(-u), log(rest)));
-}
-
-/// `random_normal_pair` for a device without float64.
 Array float32_normal_pairs(const Blocks& blocks) {
-  const Array last_bits = formula_of(UfuncId::random_last_bits, blocks) >> 11;
-  return float32_normals(stack({leading_bits(blocks, 53), last_bits}, 1));
+  return float32_normals(detail::pair_bits(blocks));
 }
 
 }  // namespace
@@ -138,8 +110,7 @@ Array Generator::random(const Dims& size, DType dtype) {
   if (dtype == float64 && is_captured(*stream_))
     return from_pairs(stream_, UfuncId::random_pair, size);
   const Blocks blocks = next_blocks("random", stream_, device_, size);
-  if (dtype == float32 && !device_.backend().has_float64)
-    return leading_bits(blocks, 24).astype(float32) *= 0x1p-24;
+  if (lacks_float64_for(device_, dtype)) return leading_bits(blocks, 24).astype(float32) *= 0x1p-24;
   const Array fractions = formula_of(UfuncId::random_fraction, blocks);
   // Rounding to nearest could give 1.
   return dtype == float64 ? fractions : floor(fractions *= 0x1p24).astype(float32) *= 0x1p-24;
@@ -158,7 +129,7 @@ Array Generator::uniform(const Input& low, const Input& high, const std::optiona
 Array Generator::standard_normal(const Dims& size, DType dtype) {
   check_precision("standard_normal", dtype);
   detail::check_shape("standard_normal", size, float64);
-  const bool in_float32 = dtype == float32 && !device_.backend().has_float64;
+  const bool in_float32 = lacks_float64_for(device_, dtype);
   if (is_captured(*stream_)) {
     constexpr UfuncId formula = UfuncId::random_normal_pair;
     return in_float32 ? detail::next_in_pairs(stream_, formula, size, float32_normal_pairs)
@@ -167,9 +138,19 @@ Array Generator::standard_normal(const Dims& size, DType dtype) {
   const std::int64_t count = detail::element_count(size);
   const Dims shape{detail::ceil_div(count, 2), 2};
   const Array pairs =
-      in_float32 ? float32_normals(leading_bits(next_blocks("random", stream_, device_, shape), 53))
+      in_float32 ? float32_normals(leading_bits(next_blocks("random", stream_, device_, shape)))
                  : float64_normals(random(shape));
   return asarray(pairs.reshape(-1)[Slice{0, count}].reshape(size), dtype);
+}
+
+Array Generator::standard_exponential(const Dims& size, DType dtype) {
+  check_precision("standard_exponential", dtype);
+  if (!lacks_float64_for(device_, dtype)) return asarray(0 - log(1 - random(size)), dtype);
+  const Array bits =
+      is_captured(*stream_)
+          ? detail::next_in_pairs(stream_, UfuncId::random_pair, size, detail::pair_bits)
+          : leading_bits(next_blocks("standard_exponential", stream_, device_, size));
+  return 0 - detail::float32_log_complement(bits);
 }
 
 Array Generator::normal(const Input& loc, const Input& scale, const std::optional<Dims>& size) {
@@ -208,7 +189,7 @@ Array Generator::integers(const Input& low, const Input& high, const std::option
 Array Generator::permutation(std::int64_t count) {
   const Blocks blocks = next_blocks("random", stream_, device_, count);
   return argsort(device_.backend().has_float64 ? formula_of(UfuncId::random_fraction, blocks)
-                                               : leading_bits(blocks, 53));
+                                               : leading_bits(blocks));
 }
 
 }  // namespace corewise::random

@@ -40,7 +40,7 @@ struct Folding {
   /// What stands for no elements. Cast from its own dtype, so that -1 means all bits.
   Array neutral(const Array& x, DType dtype, std::optional<Scalar> initial) const {
     if (initial) return backend(x.device()).full({}, *initial, dtype);
-    if (ufunc.identity()) return as_array(*ufunc.identity(), x.device()).astype(dtype);
+    if (ufunc.identity()) return as_array(*ufunc.identity(), x.device(), dtype);
     return {};
   }
 

@@ -58,13 +58,6 @@ Array window_places(const Namespace& on, std::int64_t length) {
   return on.arange(1 - length, length, 2) / std::max<std::int64_t>(length - 1, 1);
 }
 
-/// 1 + r(1) x (1 + r(2) x (1 + ...)), to so many terms.
-Array nested_series(const Array& x, int terms, double (*ratio)(double)) {
-  Array total = (x * ratio(terms)) += 1;
-  for (int k = terms - 1; k > 0; --k) ((total *= x) *= ratio(k)) += 1;
-  return total;
-}
-
 }  // namespace
 
 Array convolve(const Array& a, const Array& v, Overlap mode) {
@@ -93,15 +86,8 @@ Array i0(const Array& x) {
   if (detail::is_complex(x.dtype())) fail<TypeError>("i0", "wants real numbers, got ", x.dtype());
   const DType dtype = detail::as_inexact(x.dtype());
   const Array size = abs(asarray(x, detail::working_dtype(dtype)));
-  // From here on the asymptotic series reaches full precision before it diverges.
-  constexpr double handover = 20;
-  const Array near =
-      nested_series(square(minimum(size, handover)), 36, [](double k) { return 1 / (4 * k * k); });
-  const Array far = maximum(size, handover);
-  const Array tail =
-      nested_series(1 / far, 24, [](double k) { return ((2 * k) - 1) * ((2 * k) - 1) / (8 * k); });
-  const Array root = exp(far / 2);  // The square may overflow where the result does not.
-  return asarray(where(size < handover, near, root * (tail / sqrt(2 * pi * far)) * root), dtype);
+  const Array root = exp(size / 2);  // The square may overflow where the result does not.
+  return asarray(root * special::i0e(size) * root, dtype);
 }
 
 Array Namespace::bartlett(std::int64_t length) const {

@@ -23,16 +23,18 @@ using detail::bodies::hypergeometric_variates;
 using detail::bodies::log_gamma_variates;
 using detail::bodies::poisson_variates;
 
-/// Checks the parameters of one draw, and finds its shape. Each comes back in float64.
+/// Checks the parameters of one draw, and finds its shape. Each comes back in `precision`.
 class Parameters {
  public:
-  Parameters(std::string_view function, Device device, Generator::Size size)
-      : function_(function), device_(device), size_(size) {}
+  Parameters(std::string_view function, Device device, Generator::Size size,
+             DType precision = float64)
+      : function_(function), device_(device), size_(size), precision_(precision) {}
 
   Array any(const Input& given) {
-    const Array values = detail::real_parameter(function_, given, device_);
+    detail::check_real(function_, given);
+    Array values = detail::as_array(given, device_, precision_);
     shape_ = broadcast_shapes(shape_, values.shape());
-    return asarray(values, float64);
+    return values;
   }
 
   // NaN passes these two, and gives NaN.
@@ -73,6 +75,7 @@ class Parameters {
   std::string_view function_;
   Device device_;
   std::optional<Dims> size_;
+  DType precision_;
   Dims shape_;
 };
 
@@ -114,8 +117,6 @@ void check_categories(std::string_view function, const Array& x) {
 }
 
 }  // namespace
-
-Array Generator::standard_exponential(const Dims& size) { return 0 - log(1 - random(size)); }
 
 Array Generator::standard_cauchy(const Dims& size) {
   return tan((open_fractions(*this, size) -= 0.5) *= pi);
@@ -210,7 +211,13 @@ Array Generator::vonmises(const Input& mu, const Input& kappa, Size size) {
   return angle - (2 * pi * rint(angle / (2 * pi)));
 }
 
-Array Generator::standard_gamma(const Input& shape, Size size) { return gamma(shape, 1.0, size); }
+Array Generator::standard_gamma(const Input& shape, Size size, DType dtype) {
+  detail::check_precision("standard_gamma", dtype);
+  Parameters given("standard_gamma", device_, size,
+                   detail::lacks_float64_for(device_, dtype) ? float32 : float64);
+  const Array k = given.not_negative(shape);
+  return asarray(exp(log_gamma_variates(keys(given.shape()), k)), dtype);
+}
 
 Array Generator::gamma(const Input& shape, const Input& scale, Size size) {
   Parameters given("gamma", device_, size);

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "api/compose.hpp"
+#include "api/float32_draws.hpp"
 #include "bodies/bodies.hpp"
 #include "transform/custom_rule.hpp"
 
@@ -23,19 +24,28 @@ using Pair = std::pair<Array, Array>;
 /// The numbers of one key. Counter 0 is for the draws that are made only once.
 struct Source {
   Array key;
+  DType dtype = float64;
 
   /// In (0, 1].
   Pair uniforms(const Input& counter) const {
+    if (dtype == float32) return halves(float32_complement(bits_at(counter)));
     const auto [u, v] = pair_of(UfuncId::random_pair, counter);
     return {1 - u, 1 - v};
   }
-  Pair normals(const Input& counter) const { return pair_of(UfuncId::random_normal_pair, counter); }
+  Pair normals(const Input& counter) const {
+    return dtype == float32 ? halves(float32_normals(bits_at(counter)))
+                            : pair_of(UfuncId::random_normal_pair, counter);
+  }
 
  private:
   Pair pair_of(UfuncId formula, const Input& counter) const {
     const Array both = execute(builtin(formula), {counter, key});
     return {real(both), imag(both)};
   }
+  Array bits_at(const Input& counter) const {
+    return pair_bits({as_array(counter, key.device(), uint64), key});
+  }
+  static Pair halves(const Array& pair) { return {pair[0], pair[1]}; }
 };
 
 /// The first candidate that is accepted, or `otherwise` where none is `wanted`. `propose` gives a
@@ -172,8 +182,8 @@ Arrays zipf(Span x) {
 /// Marsaglia and Tsang (2000). A shape below 1 is raised by 1, and a power of a uniform undoes
 /// that.
 Arrays log_gamma(Span x) {
-  const Source source{x[0]};
   const Array& shape = x[1];
+  const Source source{x[0], shape.dtype()};
   const Array d = where(shape < 1, shape + 1, shape) - (1.0 / 3);
   const Array c = 1 / sqrt(9 * d);
   const Array log_cube =

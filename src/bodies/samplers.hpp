@@ -8,6 +8,7 @@
 namespace corewise::detail::bodies {
 
 /// The logarithm of a standard gamma variate, since for a small shape that itself underflows.
+/// This one takes float32 too.
 Array log_gamma_variates(const Array& keys, const Array& shape);
 /// About 0, from -pi to pi.
 Array von_mises_variates(const Array& keys, const Array& kappa);

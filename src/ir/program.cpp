@@ -74,6 +74,14 @@ bool may_take_negative_power(const Program& program) {
   return found;
 }
 
+bool uses_float64(const Program& program) {
+  bool found = false;
+  for_each_instruction(program.body, [&](const Instruction& step) {
+    found = found || storage_dtype(step.result.dtype) == float64;
+  });
+  return found;
+}
+
 double work_of(const Program& program) {
   double work = 0;
   weigh(program.body, 1, [&](const Instruction& step, double times) {

@@ -146,6 +146,9 @@ std::int64_t length_of(const Program& program);
 /// Whether it raises a signed integer to a power that may be negative, which is an error.
 bool may_take_negative_power(const Program& program);
 
+/// Whether any of its values is a float64 or a complex128.
+bool uses_float64(const Program& program);
+
 /// Roughly how many arithmetic operations one item takes.
 double work_of(const Program& program);
 

@@ -227,9 +227,7 @@ std::vector<Argument> operands_for(const std::string& name, const Array& start,
   if (options.max_nfev.value_or(1) < 1)
     fail<ValueError>(name, "max_nfev must be at least 1, got ", options.max_nfev.value_or(1));
   const auto for_each_unknown = [&](const Input& given, std::string_view what) {
-    const Array x = atleast_1d(
-        given.array() != nullptr ? asarray(as_strong(*given.array()), start.dtype())
-                                 : backend(start.device()).full({}, given.scalar(), start.dtype()));
+    const Array x = atleast_1d(as_array(given, start.device(), start.dtype()));
     if (x.shape(-1) != 1 && x.shape(-1) != start.shape(-1)) {
       fail<ValueError>(name, what, " must have an entry for each of the ", start.shape(-1),
                        " unknowns, got shape ", x.shape());

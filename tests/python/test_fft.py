@@ -206,3 +206,11 @@ def test_a_long_transform_is_the_same_on_any_number_of_threads():
         print(zlib.crc32(np.fft.fft(np.sin(np.arange(2.0**19))).tobytes()))
     """
     assert len({child(script, COREWISE_NUM_THREADS=n) for n in (1, 3)}) == 1
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("arguments", [(None, (0, -2)), ((None, 3), (0, 1))])
+def test_numpy_itself_takes_from_our_arrays_what_we_refuse(arguments):
+    x = numpy.arange(12.0).reshape(3, 4)
+    got = numpy.fft.fftn(corewise.asarray(x), *arguments)
+    numpy.testing.assert_array_equal(got, numpy.fft.fftn(x, *arguments))

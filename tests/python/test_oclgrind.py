@@ -19,6 +19,7 @@ START = """
 import numpy, corewise, corewise.opencl as np
 from support import assert_same, twin
 from cases import run_cases
+from test_device_kernels import whole_program
 
 def agree(body):
     rng = numpy.random.default_rng(0)
@@ -47,16 +48,24 @@ KINDS = {
     "random": "np.random.default_rng(0).standard_normal(99).tolist()",
     "traced": "np.gufunc('(n,n),(n)->(n)')(lambda a, v: np.tanh(a @ v))"
     "(np.ones((70, 3, 3)), np.ones(3)).tolist()",
+    "whole program": "np.gufunc('(t),()->(t),(m)')(lambda x, k: whole_program(np, x, k))"
+    "(np.linspace(-2, 2, 9 * 600).reshape(9, 600), np.arange(9))[0].tolist()",
+    "derivatives": "[np.vmap(np.grad(lambda x: np.scan(lambda y, z: (np.sin(y) * z, y), x[0], x)[0]))"
+    "(np.ones((35, t))).tolist() for t in (9, 700)]",
+    "solvers": "np.optimize.least_squares(lambda x: x * x - 2, np.ones((35, 2))).x.tolist()",
+    "special": "np.special.gammaln(np.special.logsumexp(np.ones((9, 70)), 1)).tolist()",
+    "rejection": "np.random.default_rng(0).poisson(np.arange(70.0)).tolist()",
     "transforms": "[np.fft.irfft(np.fft.rfft(np.ones((3, n)))).tolist() for n in (12, 70, 131)]",
     "threads": "run_cases(np, (70, 3, 3), 'float64')",
     "real groups": "run_cases(np, (2, 10, 10), 'float64')",
     "complex groups": "run_cases(np, (2, 9, 9), 'complex64')",
     "oblong groups": "run_cases(np, (2, 14, 6), 'float32')",
     "workspace": "run_cases(np, (2, 47, 47), 'complex128', '^eigh|^svd$')",
+    "matrix functions": "run_cases(np, (2, 17, 17), 'float32', 'expm|logm|schur|^eig$')",
     "real panels": f"run_cases(np, (1, 66, 66), 'float64', '{FACTORISATIONS}')",
     "complex panels": f"run_cases(np, (2, 47, 47), 'complex128', '{FACTORISATIONS}')",
     "tall panels": "run_cases(np, (2, 500, 9), 'float64', '^qr$|lstsq')",
-    "slender qr": "run_cases(np, (8193, 2), 'float32', '^qr$')",
+    "panels in blocks": "run_cases(np, (8193, 2), 'float32', '^qr$')",
 }
 
 

@@ -74,18 +74,27 @@ def test_a_longer_stack_takes_no_more_launches(np):
 
 @pytest.mark.parametrize(
     ("shape", "most"),
-    [
-        ((300, 32), 20),
-        ((300, 33), 50),
-        ((33, 300), 50),
-        ((8192, 3), 30),
-        pytest.param((8193, 3), 150, marks=slow),
-    ],
+    [((300, 32), 20), ((300, 33), 50), ((33, 300), 50), ((8192, 3), 30), pytest.param((8193, 32), 32, marks=slow)],
 )
 def test_oblong_qr(np, shape, most):
-    """The last is so slender that it goes a column at a time."""
     assert worst_error(np, *case_and_operands("qr", (2, *shape), "float64")) < 12
     assert launches_of(np, "qr", (2, *shape), "float64") <= most
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"),
+    [
+        ((9000, 5), "complex64"),
+        pytest.param((8230, 40), "float64", marks=slow),
+        pytest.param((300_000, 30), "float64", marks=slow),
+    ],
+    ids=["in blocks", "only the first panel", "in blocks twice"],
+)
+def test_tall_panels_find_lapacks_reflectors(np, shape, dtype):
+    a = sample(numpy.random.default_rng(0), (3, *shape), dtype)
+    a[1] = numpy.triu(a[1].real)
+    a[2, 2000:] = a[2, :, 1] = 0
+    assert_same(np.linalg.qr(np.asarray(a), "raw"), numpy.linalg.qr(a, "raw"), ulps=100)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex64"])
@@ -162,7 +171,14 @@ def test_float32_needs_no_float64(double):
             agree(lambda xp: xp.linspace(*arguments, dtype="f"), 1e-7)
         agree(lambda xp: xp.linspace(1j, 3 - 2j, 9, dtype="F"), 1e-7)
 
+        agree(lambda xp: xp.logspace(-3, 2, 9, dtype="f"), 1e-6)
+        agree(lambda xp: xp.geomspace(-2, -500.0, 9, dtype="f"), 1e-6)
+
         values = numpy.array([3, -1, 4, 1.5, 9, numpy.nan], "f")
+        assert float(np.asarray(values)[3]) == complex(np.asarray(values)[3]) == 1.5
+        agree(lambda xp: xp.unwrap(xp.asarray(values)), 1e-6)
+        agree(lambda xp: xp.histogram(xp.asarray(values), 3, (0.0, 9.5))[1], 1e-6)
+        agree(lambda xp: xp.logaddexp.reduce(xp.asarray(values[:0])), 0)
         for q in (0, 0.3, 1):
             agree(lambda xp: xp.quantile(xp.asarray(values[:-1]), q), 1e-6)
         agree(lambda xp: xp.nanmean(xp.asarray(values)), 1e-6)
@@ -177,11 +193,29 @@ def test_float32_needs_no_float64(double):
     """)
 
 
+def test_bodies_and_solvers_need_no_float64(double):
+    double("""
+        x = numpy.linspace(1, 3, 8, dtype="f").reshape(4, 2)
+        drift = lambda step: np.vmap(lambda x: np.fori_loop(0, 3, step, x))(np.asarray(x))
+        assert_same(drift(lambda i, y: y + np.astype(i, "f") / 2), x + 1.5)
+        with pytest.raises(np.BackendError, match="has no float64"):
+            drift(lambda i, y: y + i / 2)  # That is a Python float.
+        assert_same(np.vmap(np.grad(lambda v: np.special.expit(v).sum()))(np.asarray(x)),
+                    1 / (2 + 2 * numpy.cosh(x)), ulps=8)
+        found = np.optimize.least_squares(lambda v: v * v - 2, np.asarray(x), bounds=(0.5, 9.0))
+        assert_same(found.x, numpy.full_like(x, 2**0.5), ulps=8)
+    """)
+
+
 def test_a_seed_gives_the_same_numbers_without_float64(double):
     double("""
         ours, natives = np.random.default_rng(3), native.random.default_rng(3)
         normals = (on_host(rng.standard_normal(20001, "f")) for rng in (ours, natives))
         numpy.testing.assert_allclose(*normals, 0, 4e-6, strict=True)
+        for draw in (lambda g: g.standard_exponential(20001, "f"),
+                     *(lambda g, k=k: g.standard_gamma(k, 2001, "f") for k in (0.5, 3, 1e4))):
+            got, wanted = on_host(draw(ours)), on_host(draw(natives))
+            numpy.testing.assert_allclose(got, wanted, 2e-5, strict=True)
         for draw in (lambda g: g.random(999, "f"), lambda g: g.integers(-3, 9, 50),
                      lambda g: g.permutation(50)):
             got, wanted = on_host(draw(ours)), on_host(draw(natives))
@@ -194,7 +228,8 @@ def test_a_body_draws_the_same_numbers_without_float64(double):
         def drawn(xp):
             rng = xp.random.default_rng(3)
             body = lambda x: rng.standard_normal(3, "f") + rng.standard_normal(None, "f")
-            draw = xp.gufunc("()->(3)")(lambda x: body(x) + rng.random(3, "f"))
+            more = lambda x: rng.random(3, "f") + rng.standard_exponential(3, "f")
+            draw = xp.gufunc("()->(3)")(lambda x: body(x) + more(x))
             return on_host(draw(xp.zeros(500, "f")))
 
         numpy.testing.assert_allclose(drawn(np), drawn(native), 0, 8e-6, strict=True)

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "backends/gpu/methods/methods.hpp"
+#include "backends/gpu/programs/device_code.hpp"
 #include "backends/gpu/programs/items.hpp"
 #include "ir/cores.hpp"
 #include "table/primitives.hpp"
@@ -116,14 +117,17 @@ Answer on_host(const Request& request, const Gpu& gpu) {
   return by_method(request, through_host, gpu.driver(), "copied to the host and back");
 }
 
+bool wants_float64(const Request& request) {
+  const auto is_double = [](DType dtype) { return real_dtype(dtype) == float64; };
+  return std::ranges::any_of(request.dtypes, is_double) ||
+         std::ranges::any_of(request.geometry.layouts, is_double, &Layout::dtype) ||
+         (request.program && ir::uses_float64(for_device(*request.program)));
+}
+
 /// `prepare`, unless the device lacks a dtype of the request.
 Provider provider(std::string name, const Gpu& gpu, Answer (*prepare)(const Request&, const Gpu&)) {
   return {std::move(name), [&gpu, prepare](const Request& request) -> Answer {
-            const auto is_double = [](DType dtype) { return real_dtype(dtype) == float64; };
-            const bool wants_double =
-                std::ranges::any_of(request.dtypes, is_double) ||
-                std::ranges::any_of(request.geometry.layouts, is_double, &Layout::dtype);
-            if (wants_double && !gpu.driver().has_float64)
+            if (!gpu.driver().has_float64 && wants_float64(request))
               return Declined{gpu.driver().name + " has no float64; use float32"};
             return prepare(request, gpu);
           }};
