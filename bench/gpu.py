@@ -32,7 +32,9 @@ TABLES = {
     "Small matrices": (gpu_jobs.small_matrices, ["CuPy", "PyTorch"]),
     "Large matrices": (gpu_jobs.large_matrices, ["CuPy", "PyTorch"]),
     "Arrays": (gpu_jobs.arrays, ["CuPy", "PyTorch"]),
+    "Transforms and functions": (gpu_jobs.transforms_and_functions, ["CuPy", "PyTorch"]),
     "Programs": (gpu_jobs.programs, ["JAX"]),
+    "Derivatives": (gpu_jobs.derivatives, ["JAX"]),
 }
 MODULES = {"CuPy": "cupy", "PyTorch": "torch", "JAX": "jax"}
 CHECKED_ITEMS = 8
@@ -111,7 +113,7 @@ def row(job: Job, names: list[str], backend: str) -> list[str]:
     for name in names:
         try:
             timers[name] = checked_timer(job, name, backend, operands, wanted)
-        except (RuntimeError, MemoryError) as error:
+        except (RuntimeError, MemoryError, AttributeError) as error:  # Or it lacks the function.
             if name == "Corewise":
                 raise
             print(f"{job.title}: {name} has failed: {str(error)[:100]}", file=sys.stderr)

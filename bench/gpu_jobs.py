@@ -1,6 +1,7 @@
 """What gpu.py times. Sizes follow `items`, the count of the smallest matrices."""
 
 import functools
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -152,22 +153,68 @@ def arrays(items: int) -> Iterator[Job]:
     yield job("`x[0] + y[0]`, one small call", "x y", lambda np, x, y: x[0] + y[0])
 
 
+def transforms_and_functions(items: int) -> Iterator[Job]:
+    count = 4 * items
+
+    def job(title: str, shape: tuple[int, ...], function: Function, dtype: str = "float64") -> Job:
+        def operands() -> list[Any]:
+            return [numpy.random.default_rng(0).uniform(0.1, 1, shape).astype(dtype)]
+
+        return Job(title.format(*shape), operands, function, stacks=1)
+
+    for n in (16, 256, 1009, 4096):
+        shape = max(count // n, 2), n
+        yield job("`fft`, {:,} of {:,}", shape, lambda np: np.fft.fft, "complex128")
+    yield job("`rfft`, {:,} of {:,}", (max(count // 256, 2), 256), lambda np: np.fft.rfft)
+    side = round(items**0.5)
+    yield job("`fft2`, {:,} of {:,}×{:,}", (4, side, side), lambda np: np.fft.fft2, "complex128")
+    for name in ("erf", "gammaln"):
+        yield job(f"`{name}`, {{:,}}", (count,), operator.attrgetter(f"special.{name}"))
+    for n in (3, 8, 16, 32):
+        shape = max(items * 9 // n**2, 2), n, n
+        expm = job("`expm`, {:,} of {}×{}", shape, lambda np: np.linalg.expm)
+        expm.own_forms["PyTorch"] = lambda torch: torch.linalg.matrix_exp
+        yield expm
+    for n in (3, 8):
+        # Few, since the peers take them a matrix at a time.
+        eig = job("`eig`, {:,} of {}×{}", (max(items // 500, 2), n, n), lambda np: np.linalg.eig)
+        eig.answer = lambda result: (abs(result[0]) ** 2).sum(-1)
+        yield eig
+
+
+def _example(title: str, name: str, function: str, *sizes: int, stacks: int = 1) -> Job:
+    """A gufunc of examples/jobs/. JAX runs the same source."""
+    return Job(
+        title.format(*sizes),
+        lambda: example(name, plain_numpy)["sample"](*sizes),
+        lambda np: example(name, np)[function],
+        stacks=stacks,
+        tolerance=1e-5,
+    )
+
+
 def programs(items: int) -> Iterator[Job]:
-    """The examples whose whole program is one gufunc. JAX runs the same source."""
-
-    def job(title: str, name: str, function: str, *sizes: int, stacks: int = 1) -> Job:
-        return Job(
-            title.format(*sizes),
-            lambda: example(name, plain_numpy)["sample"](*sizes),
-            lambda np: example(name, np)[function],
-            stacks=stacks,
-            tolerance=1e-5,
-        )
-
     count = max(items // 20, 2)
-    yield job(
+    yield _example(
         "Kalman filter and smoother, {:,} × 100", "kalman_smoother", "smooth", count, stacks=2
     )
-    yield job("Lorenz ensemble, {:,} × 1,000", "lorenz", "path", count)
-    yield job("Hidden Markov, {:,} × {}", "hidden_markov", "log_likelihood", count, 500)
-    yield job("Levenberg-Marquardt, {:,} × 256", "peak_fits", "fit", count)
+    yield _example("Lorenz ensemble, {:,} × 1,000", "lorenz", "path", count)
+    yield _example("Hidden Markov, {:,} × {}", "hidden_markov", "log_likelihood", count, 500)
+    yield _example("Levenberg-Marquardt, {:,} × 256", "peak_fits", "fit", count)
+
+
+def derivatives(items: int) -> Iterator[Job]:
+    """The check is of the derivative, which is the last result, against differences."""
+    for job in (
+        _example("Hyperelastic tangent, {:,}", "hyperelastic", "stress_and_tangent", items),
+        _example("Bundle adjustment, {:,}", "bundle_adjustment", "linearized", items, stacks=3),
+        _example(
+            "Gradient of a Kalman likelihood, {:,} × 100",
+            "kalman_likelihood",
+            "with_gradient",
+            max(items // 20, 2),
+            stacks=2,
+        ),
+    ):
+        job.answer = operator.itemgetter(-1)
+        yield job

@@ -4,6 +4,7 @@ differences: slow, and plainly right.
 Benchmarks and tests run a program's source on it, to learn what the results must be.
 """
 
+import math
 import types
 from collections.abc import Callable
 from typing import Any
@@ -16,12 +17,17 @@ def _solve_triangular(a: Any, b: Any, lower: bool = False) -> Any:
 
 
 def _expm(a: Any) -> Any:
-    import scipy.linalg  # Here, since `./dev gpu` may have no SciPy.
-
-    return scipy.linalg.expm(a)
+    """By Taylor's series, on a small part of each matrix."""
+    halvings = int(numpy.linalg.norm(a, 1, (-2, -1)).max()).bit_length()
+    term = total = numpy.eye(a.shape[-1])
+    for k in range(1, 20):
+        term = term @ a / (k * 2**halvings)
+        total = total + term
+    return numpy.linalg.matrix_power(total, 2**halvings)
 
 
 linalg = types.SimpleNamespace(**vars(numpy.linalg), solve_triangular=_solve_triangular, expm=_expm)
+special = types.SimpleNamespace(erf=numpy.vectorize(math.erf), gammaln=numpy.vectorize(math.lgamma))
 
 
 def __getattr__(name: str) -> Any:

@@ -324,6 +324,12 @@ class Emitter {
 
   void print_loop(const Instruction& step) {
     const std::string counter = spelled({0, step.result.id});
+    if (dialect_.limits_unrolling) {
+      // A few rounds together let a thread wait for their loads at once.
+      const bool is_short =
+          step.body.size() <= 16 && std::ranges::none_of(step.body, &Instruction::is_loop);
+      line(is_short ? "#pragma unroll 4" : "#pragma unroll 1");
+    }
     line(text("for (idx ", counter, " = ", spelled(step.first), "; ", counter, " < ",
               spelled(step.second), "; ++", counter, ") {"));
     print_rounds(step);

@@ -56,6 +56,8 @@ struct Dialect {
   /// For each local, whether the caller declares it, as `l` and its number. It must declare those
   /// that a team holds in common.
   std::vector<bool> is_placed = {};
+  /// Pragmas keep the compiler from unrolling the loops that are left, except short ones a little.
+  bool limits_unrolling = false;
   /// A bit for each operand whose OPERAND is one lane's element, and so needs GATHER or SCATTER.
   std::uint32_t by_lane = 0;
   /// Neighbouring divisions of float64 by one value are a call of `quotients`.

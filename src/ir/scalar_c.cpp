@@ -80,9 +80,11 @@ Program for_scalar_c(Program program, std::int64_t budget) {
   return simplify(expanded(std::move(program), lacks_spelling), budget);
 }
 
-std::string scalar_statements(const Program& program, std::vector<bool> is_placed) {
-  Emitted emitted =
-      emit(program, {.spellings = scalar_spellings, .is_placed = std::move(is_placed)});
+std::string scalar_statements(const Program& program, std::vector<bool> is_placed,
+                              bool limits_unrolling) {
+  Emitted emitted = emit(program, {.spellings = scalar_spellings,
+                                   .is_placed = std::move(is_placed),
+                                   .limits_unrolling = limits_unrolling});
   if (!emitted.calls.empty())
     fail<BackendError>(row_of(emitted.calls[0].instruction.function).name,
                        "scalar C has no such function");

@@ -20,8 +20,9 @@ extern const std::string_view scalar_prelude;
 /// take what this returns.
 Program for_scalar_c(Program program, std::int64_t budget);
 
-/// `is_placed` is as in `Dialect`.
-std::string scalar_statements(const Program& program, std::vector<bool> is_placed = {});
+/// The options are as in `Dialect`.
+std::string scalar_statements(const Program& program, std::vector<bool> is_placed = {},
+                              bool limits_unrolling = false);
 
 /// A function of a pointer to each operand's core.
 std::string scalar_function(std::string_view name, const Program& program);

@@ -52,7 +52,7 @@ def resources(source):
     warps = int(re.search(rb"#define GROUP_SIZE (\d+)", source)[1]) // 32
     groups = min(32, (228 << 10) // (used["shared"] + 1024))
     used["warps"] = min(groups * warps, 65536 // (32 * 8 * -(-used["registers"] // 8)), 64)
-    return used | {"teams": b"define TEAMS" in source}
+    return used | {"teams": b"void ROOM_FOR" in source}
 
 
 def kernels_of_items(cache, call, *operands):

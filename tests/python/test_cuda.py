@@ -85,10 +85,12 @@ def test_kernels_are_right_on_the_double_and_compile_for_gpus(double, chosen):
 SURVEYS = [
     ("^(solve|inv|cholesky|eigh|svd|matmul)$", "4,8", "float64"),
     ("^svd$", "32", "float64,complex128"),
+    ("^polar$", "16", "float64"),
 ]
 if "SLOW" in os.environ:
     SURVEYS = [
-        (".", "3,4,5,6,7,8,11,16,32,128", dtype)
+        (".", orders, dtype)
+        for orders in ("3,4,5,6,7", "8,11,16,32,128")
         for dtype in ("float32", "float64", "complex64", "complex128")
     ]
 
@@ -110,6 +112,8 @@ def test_kernels_suit_the_hardware(double, survey):
         assert kernel["stack"] <= 4096, kernel
         if kernel["teams"]:
             matrix_bytes = kernel["order"] ** 2 * numpy.dtype(kernel["dtype"]).itemsize
+            if kernel["case"] in ("logm", "sqrtm") and kernel["dtype"].startswith("float"):
+                matrix_bytes *= 2  # They work on the complex Schur form.
             assert kernel["warps"] >= 16 or matrix_bytes > 11 << 10, kernel
         else:
             assert kernel["spills"] == 0, kernel

@@ -74,7 +74,13 @@ def test_a_longer_stack_takes_no_more_launches(np):
 
 @pytest.mark.parametrize(
     ("shape", "most"),
-    [((300, 32), 20), ((300, 33), 50), ((33, 300), 50), ((8192, 3), 30), pytest.param((8193, 32), 32, marks=slow)],
+    [
+        ((300, 32), 20),
+        ((300, 33), 50),
+        ((33, 300), 50),
+        ((8192, 3), 30),
+        pytest.param((8193, 32), 32, marks=slow),
+    ],
 )
 def test_oblong_qr(np, shape, most):
     assert worst_error(np, *case_and_operands("qr", (2, *shape), "float64")) < 12

@@ -24,6 +24,8 @@ namespace {
 
 /// In elements. A program works on a larger core where it lies.
 constexpr std::int64_t largest_copied_core = 512;
+/// A larger core does not stay in a thread's registers.
+constexpr std::int64_t most_held_bytes = 640;
 /// CUDA reserves a thread's stack for every thread that the GPU can hold.
 constexpr std::int64_t most_stack_bytes = 3 << 10;
 /// More groups than the largest GPUs hold would only take more workspace.
@@ -89,15 +91,23 @@ bool suits_teams(const Request& request, const Driver& driver) {
          largest_core(request) <= driver.local_bytes / itemsize(request.dtypes[0]);
 }
 
-/// A thread works on its own copy of a small core, unless it reads only a part of it, as of a
-/// table.
-ir::Value add_traced(const ir::Program& program, std::span<const ir::Window> operands) {
+bool fits_registers(const Layout& layout) {
+  return element_count(layout.core_shape) * itemsize(layout.dtype) <= most_held_bytes;
+}
+
+/// A thread works on its own copy of a core that fits its registers, unless it reads only a part,
+/// as of a table. A larger core is worth copying only if its elements are used again.
+ir::Value add_traced(const Request& request, std::span<const ir::Window> operands) {
+  const ir::Program& program = *request.program;
   const std::vector<double> accesses = ir::accesses_of(program);
   const auto inputs = static_cast<std::size_t>(program.inputs);
   std::vector<ir::Window> used(operands.begin(), operands.end());
   for (std::size_t i = 0; i < used.size(); ++i) {
     if (element_count(used[i].shape) > largest_copied_core) continue;
-    if (i < inputs && accesses[i] < static_cast<double>(program.locals[i].size)) continue;
+    const auto size = static_cast<double>(program.locals[i].size);
+    if (fits_registers(request.geometry.layouts[i]) ? i < inputs && accesses[i] < size
+                                                    : accesses[i] <= size)
+      continue;
     used[i] = ir::new_window(operands[i].computed, operands[i].shape);
     if (i < inputs) ir::copy(operands[i], used[i]);
   }
@@ -123,7 +133,7 @@ ir::Program program_for(const Request& request, bool is_cooperative) {
   }
   const ir::Window status = ir::new_window(uint8, {});
   const ir::Value failed =
-      request.program ? add_traced(*request.program, windows)
+      request.program ? add_traced(request, windows)
                       : ir::add_primitive(parsed(request.primitive), windows, geometry.inputs);
   const bool can_fail = request.program ? request.program->can_fail : builder.bits_of(failed) != 0;
   if (can_fail) status.write(0, {failed});
@@ -192,12 +202,14 @@ bool iterates(const Request& request) { return family_of(request) == Family::ite
 ItemKernel::ItemKernel(const Request& request, const ir::Program& program)
     : operands_(request.geometry.operands()),
       can_fail_(program.can_fail),
-      writes_as_it_reads_(request.program && largest_core(request) > largest_copied_core) {}
+      is_cooperative_(program.is_cooperative),
+      writes_as_it_reads_(request.program &&
+                          (largest_core(request) > largest_copied_core ||
+                           !std::ranges::all_of(request.geometry.layouts, fits_registers))) {}
 
 ItemKernel::ItemKernel(const Request& request, const ir::Program& program, const Teams& teams)
     : ItemKernel(request, program) {
   const std::vector<Layout> layouts = layouts_of(request, program);
-  has_teams_ = true;
   group_size_ = Teams::group_size;
   items_for_group_ = teams.count();
   workspace_bytes_ = teams.workspace_bytes();
@@ -270,7 +282,7 @@ Array ItemKernel::run(const Dims& loop, Arrays operands) const {
           .body = body,
           .group_size = group_size_,
           .groups = groups,
-          .spares_registers = has_teams_});
+          .spares_registers = is_cooperative_});
   return failed;
 }
 

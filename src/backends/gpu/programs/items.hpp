@@ -35,8 +35,8 @@ class ItemKernel {
 
   std::size_t operands_ = 0;
   bool can_fail_ = false;
+  bool is_cooperative_ = false;
   bool writes_as_it_reads_ = false;
-  bool has_teams_ = false;
   std::int64_t group_size_ = 0;
   std::int64_t items_for_group_ = 0;
   std::int64_t workspace_bytes_ = 0;  ///< For each group.

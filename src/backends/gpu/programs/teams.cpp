@@ -25,7 +25,7 @@ constexpr std::string_view team_macros = R"(
 #define TEAM_SIZE (GROUP_SIZE / TEAMS)
 #define TEAM (THREAD_IN_GROUP % TEAMS)
 #define THREAD_IN_TEAM member
-#define PLACED(array, i) array[(i) * TEAMS + TEAM]
+#define PLACED(array, i) (array + slot)[(i) * TEAMS]
   PER_THREAD int member = THREAD_IN_GROUP / TEAMS;
 )";
 
@@ -58,26 +58,26 @@ Teams::Teams(const ir::Program& program, std::int64_t local_bytes)
       is_placed_(program.is_cooperative ? ir::common_locals(program)
                                         : ir::indexed_locals(program)) {
   std::vector<Id> arrays;
-  std::int64_t largest = 0;
   for (Id local = 0; local < std::ssize(program.locals); ++local) {
     is_placed_[local] = is_placed_[local] && !program.is_external(local);
     if (!is_placed_[local]) continue;
     arrays.push_back(local);
     item_bytes_ += bytes_of(local);
-    largest = std::max(largest, bytes_of(local));
   }
   // Each thread of a team repeats the scalar steps, so teams are as small as the memory allows.
   std::int64_t room = std::min(tuning().group_bytes, local_bytes) - room_for_votes;
   while (program.is_cooperative && count_ > 1 && count_ * item_bytes_ > room) count_ /= 2;
   while (count_ > 1 && count_ * item_bytes_ > most_workspace) count_ /= 2;
-  // One matrix and the vectors beside it are worth having fewer groups at a time.
-  if (const std::int64_t least = largest + (largest / 8);
-      program.is_cooperative && least + room_for_votes <= local_bytes) {
-    room = std::max(room, least);
-  }
 
   std::vector<double> uses(program.locals.size());
   weigh_uses(program.body, 1, uses);
+  // The busiest matrix and the vectors beside it are worth having fewer groups at a time.
+  if (program.is_cooperative && !arrays.empty()) {
+    const std::int64_t busiest =
+        bytes_of(std::ranges::max(arrays, {}, [&](Id local) { return uses[local]; }));
+    const std::int64_t least = busiest + (busiest / 8);
+    if (least + room_for_votes <= local_bytes) room = std::max(room, least);
+  }
   std::ranges::stable_sort(arrays, std::greater{}, [&](Id local) {
     return uses[local] / static_cast<double>(bytes_of(local));
   });
@@ -109,16 +109,18 @@ std::string Teams::declarations(std::size_t workspace) const {
 }
 
 std::string Teams::body(const std::string& operand_macros, std::size_t workspace) const {
-  const std::string statements = ir::scalar_statements(program_, is_placed_);
   const bool is_together = program_.is_cooperative;
+  const std::string statements = ir::scalar_statements(program_, is_placed_, !is_together);
   const bool goes_on = workspace_bytes_ != 0;
-  // A team past the last item keeps step with the others, and writes no result.
+  // A team past the last item keeps step with the others, and writes no result. `slot` is TEAM, but
+  // NVRTC would hoist every address that used that out of the loop, and run out of registers.
   return text(
       "\n#define TEAMS ", count_, team_macros,
       is_together && count_ > 1 ? voting : "#define LEAVE_UNLESS(wanted) if (!wanted) break\n",
       declarations(workspace),
       goes_on ? "  for (i64 first = GROUP * TEAMS; first < items; first += GROUPS * TEAMS) {\n"
               : "  {\n  const i64 first = GROUP * TEAMS;\n",
+      "  const int slot = (first + THREAD_IN_GROUP) % TEAMS;\n",
       "  const i64 item = min(first + TEAM, items - 1);", operand_macros,
       "  PER_THREAD u8 is_wanted = WANTED(first + TEAM);\n",
       is_together ? statements : text("  if (is_wanted && member == 0) {\n", statements, "  }\n"),
