@@ -322,17 +322,36 @@ class Emitter {
     return 1;
   }
 
+  /// Whether a round may end the loop before it changes anything.
+  static bool leaves_first(const Instruction& loop) {
+    const auto acts = std::ranges::find_if(loop.body, [](const Instruction& step) {
+      return step.is_loop() || step.op == Op::write || step.op == Op::leave;
+    });
+    return acts != loop.body.end() && acts->op == Op::leave;
+  }
+
   void print_loop(const Instruction& step) {
+    // The body comes first, since its barriers decide how the loop begins.
+    std::string before = std::exchange(emitted_.statements, {});
+    print_rounds(step);
+    const std::string body = std::exchange(emitted_.statements, std::move(before));
     const std::string counter = spelled({0, step.result.id});
+    const std::string has_rounds = text(counter, " < ", spelled(step.second));
+    const bool has_vote = program_.is_cooperative && step.op == Op::repeat;
+    std::string test = has_rounds;
+    if (body.find("BARRIER") != std::string::npos) test = text("IN_STEP(", test, ')');
+    // A second way out would be one more branch around the barriers.
+    if (has_vote && leaves_first(step)) test.clear();
     if (dialect_.limits_unrolling) {
       // A few rounds together let a thread wait for their loads at once.
       const bool is_short =
           step.body.size() <= 16 && std::ranges::none_of(step.body, &Instruction::is_loop);
       line(is_short ? "#pragma unroll 4" : "#pragma unroll 1");
     }
-    line(text("for (idx ", counter, " = ", spelled(step.first), "; ", counter, " < ",
-              spelled(step.second), "; ++", counter, ") {"));
-    print_rounds(step);
+    line(
+        text("for (idx ", counter, " = ", spelled(step.first), "; ", test, "; ++", counter, ") {"));
+    if (has_vote) line(text("  const flag has_rounds = ", has_rounds, ';'));
+    emitted_.statements += body;
     const double round = unpolled_steps(step.body);
     if (step.op == Op::repeat && most_rounds(step) * round > longest_unpolled)
       line(text("  POLL(", static_cast<std::int64_t>(round), ");"));
@@ -429,7 +448,7 @@ class Emitter {
       case Op::repeat: print_loop(step); break;
       case Op::leave:
         line(program_.is_cooperative
-                 ? text("LEAVE_UNLESS(", name(step.arguments[0], 0), ");")
+                 ? text("LEAVE_UNLESS((", name(step.arguments[0], 0), " && has_rounds));")
                  : text("if (!ANY(", all_groups(step.arguments[0], " | "), ")) break;"));
         break;
     }

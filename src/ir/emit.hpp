@@ -18,6 +18,7 @@
 //   PLACED(array, index)             an element of a local that `Dialect::is_placed` marks
 //   BARRIER, THREAD_IN_TEAM, TEAM_SIZE, LEAVE_UNLESS(flag), and the variable `is_wanted`
 //                                    only for a cooperative program
+//   IN_STEP(test)                    likewise: the test of a loop that has barriers
 //   quotients(count, dividends, divisor, results)
 //                                    only with `Dialect::shares_divisors`
 //   CALL(number, arguments, result)  only if `Emitted::calls` may have entries; then c64 and c128

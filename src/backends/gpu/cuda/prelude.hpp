@@ -13,6 +13,7 @@ typedef u16 f16; typedef float f32; typedef double f64;
 #define KERNEL extern "C" __global__
 #define ROOM_FOR(groups) __launch_bounds__(GROUP_SIZE, groups)
 #define PER_THREAD const
+#define IN_STEP(test) (test)
 #define FUNCTION static __device__ inline
 #define GLOBAL
 #define LOCAL __shared__

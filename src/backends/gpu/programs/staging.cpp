@@ -12,6 +12,12 @@
 #include "ir/emit.hpp"
 
 namespace corewise::detail::gpu {
+namespace {
+
+/// Of one item's inputs, or its outputs. More would overflow the registers that they pass through.
+constexpr std::int64_t most_staged_bytes = 768;
+
+}  // namespace
 
 std::string offset_in_core(std::size_t k, const Layout& layout) {
   if (is_row_major(layout.core_shape, layout.core_strides, layout.dtype))
@@ -46,7 +52,7 @@ Staging::Staging(std::span<const Layout> layouts, std::size_t inputs, std::int64
   // Outputs take the place of the inputs. A smaller group leaves room for more of them at a time.
   const std::int64_t bytes = std::max(input_bytes, output_bytes);
   group_size_ = 64 * bytes <= local_bytes / 2 ? 64 : 32;
-  if (group_size_ * bytes > local_bytes) *this = {};
+  if (bytes > most_staged_bytes || group_size_ * bytes > local_bytes) *this = {};
 }
 
 bool Staging::holds(std::size_t k) const {
