@@ -13,6 +13,7 @@ import sys
 import time
 import timeit
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +39,7 @@ TABLES = {
 }
 MODULES = {"CuPy": "cupy", "PyTorch": "torch", "JAX": "jax"}
 CHECKED_ITEMS = 8
+FEW_ITEMS = 4096
 CALLS = 10  # Of a short job, between waits, so that the queue stays full.
 SHORT = 0.005
 
@@ -124,14 +126,33 @@ def row(job: Job, names: list[str], backend: str) -> list[str]:
     return [job.title, *shown, speed_up(min(peers) / own, job.target) if peers else ""]
 
 
+def compile_kernels(jobs: list[Job], backend: str) -> None:
+    """On all cores, which takes a fraction of the time that the rows would need one by one."""
+    own = library("Corewise", backend)
+
+    def call(job: Job) -> None:
+        job.own_forms.get("Corewise", job.form)(own.np)(*map(own.upload, job.operands()))
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(call, jobs))
+
+
+def chosen_jobs(table: str, items: int, pattern: str) -> list[tuple[Job, Job]]:
+    """Each with its like for few items, which has the same kernels."""
+    jobs = TABLES[table][0]
+    pairs = zip(jobs(items), jobs(min(items, FEW_ITEMS)), strict=True)
+    return [pair for pair in pairs if re.search(pattern, f"{table}: {pair[0].title}")]
+
+
 def main(backend: str = "cuda", items: str = "1000000", pattern: str = "") -> None:
     print(corewise.backends()[backend.partition(":")[0]].details, end="\n\n")
-    for table, (jobs, peers) in TABLES.items():
+    chosen = {table: chosen_jobs(table, int(items), pattern) for table in TABLES}
+    compile_kernels([small for pairs in chosen.values() for _, small in pairs], backend)
+    for table, (_, peers) in TABLES.items():
         names = ["Corewise"]
         if backend.startswith("cuda"):
             names += [name for name in peers if importlib.util.find_spec(MODULES[name])]
-        chosen = [job for job in jobs(int(items)) if re.search(pattern, f"{table}: {job.title}")]
-        rows = [row(job, names, backend) for job in chosen]
+        rows = [row(job, names, backend) for job, _ in chosen[table]]
         print_rows([f"{table}, ms", *names, "over the fastest (target)"], rows)
 
 

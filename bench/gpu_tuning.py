@@ -28,6 +28,8 @@ TRIALS = {
     "group_bytes": ([7000, 18000, 27000], {name: [12, 32] for name in ("solve", "inv", "eigh")}),
     "factor_order": ([32, 48, 64], {"solve": [40, 56, 72], "cholesky": [40, 56, 72]}),
     "product_order": ([8, 12, 24], {"matmul": [12, 16, 24]}),
+    "iteration_order": ([16, 64], {"eigh": [24, 48]}),
+    "transform_length": ([8, 16, 64], {"fft": [16, 32, 64]}),
 }
 WORTHWHILE = 0.95  # A smaller gain may be noise.
 
@@ -35,19 +37,25 @@ WORTHWHILE = 0.95  # A smaller gain may be noise.
 def wait_for(routine: Any, given: list[Any]) -> None:
     result = routine(*given)
     first = result[0] if isinstance(result, tuple) else result
-    assert numpy.isfinite(float(first[(0,) * first.ndim]))
+    assert numpy.isfinite(first[(0,) * first.ndim].item())
+
+
+def call_of(np: Any, name: str, n: int, items: int) -> tuple[Any, list[Any]]:
+    rng = np.random.default_rng(0)
+    if name == "fft":
+        return np.fft.fft, [rng.random((max(items * 8 // n, 64), n)) + 1j]
+    a = rng.random((max(items * 16 // n**2, 64), n, n))
+    a = a + a.mT + 2 * n * np.eye(n)
+    given = {"solve": [a, a[..., :1].copy()], "matmul": [a, a.copy()]}.get(name, [a])
+    return getattr(np.linalg, name), given
 
 
 def milliseconds(size: str, items: int) -> dict[str, float]:
     """Of the routines that this size moves, with the setting of this process."""
-    np: Any = corewise.backend(BACKEND)
     times = {}
     for name, orders in TRIALS[size][1].items():
         for n in orders:
-            a = np.random.default_rng(0).random((max(items * 16 // n**2, 64), n, n))
-            a = a + a.mT + 2 * n * np.eye(n)
-            given = {"solve": [a, a[..., :1].copy()], "matmul": [a, a.copy()]}.get(name, [a])
-            run = functools.partial(wait_for, getattr(np.linalg, name), given)
+            run = functools.partial(wait_for, *call_of(corewise.backend(BACKEND), name, n, items))
             run()
             times[f"`{name}` {n}"] = 1e3 * best_times([timeit.Timer(run)], 2)[0]
     return times

@@ -17,7 +17,7 @@ from support import child
 import corewise
 
 ROOT = Path(__file__).parents[2]
-ON_THE_DOUBLE = "devices", "device_kernels", "cuda_exchange", "cuda_libraries"
+ON_THE_DOUBLE = "devices", "device_kernels", "device_programs", "cuda_exchange", "cuda_libraries"
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,7 @@ import re
 import numpy
 import pytest
 from cases import run_cases
-from support import Plain, assert_same, child, counting, on_host
-
-import corewise
+from support import assert_same, child, counting, on_host
 
 
 def plan(np, routine, *shapes, dtype="float64"):
@@ -173,49 +171,15 @@ def test_tuning_moves_a_handover_and_refuses_a_mistake(np):
         import {np.__name__} as np
         try:
             print(np.explain(np.linalg.inv, np.empty((2, 3, 3))))
+            print(np.explain(np.fft.fft, np.empty((2, 64), "D")))
+            print(np.explain(np.linalg.eigh, np.empty((40, 40))))
         except ValueError as error:
             print(error)
     """
-    assert "groups runs it" in child(script, COREWISE_GPU_TUNING="thread_bytes=8,factor_order=3")
+    sizes = "thread_bytes=8,factor_order=3,transform_length=64,iteration_order=40"
+    plans = child(script, COREWISE_GPU_TUNING=sizes)
+    assert re.findall(r"(\w+) runs it", plans) == ["groups", "threads", "groups"]
     for mistake in ("threads=8", "thread_bytes", "thread_bytes=-1"):
         assert re.search(
             f'group_bytes.*got "{mistake}"', child(script, COREWISE_GPU_TUNING=mistake)
         )
-
-
-def whole_program(np, x, k):
-    """A scan and a branch, with tables, a search, and updates at each item's own index."""
-    steps, scales = (
-        np.asarray(numpy.arange(-9, 9)),
-        np.asarray(numpy.linspace(-2, 2, 18, dtype="f4")),
-    )
-
-    def step(state, z):
-        total, counts = state
-        place = np.searchsorted(scales, z)
-        counts[(place + k) % 20] += steps[place % 18]
-        total = np.cond(z > 0, lambda t: t + scales[k] * z, lambda t: t / 2, total)
-        return (total, counts), total
-
-    (_, counts), totals = np.scan(step, (0 * x[0], np.zeros(20, "int64")), x)
-    return totals, counts
-
-
-@pytest.mark.parametrize("length", [40, 700])
-def test_a_whole_program_is_one_launch(np, length):
-    rng = numpy.random.default_rng(0)
-    x, k = rng.normal(size=(70, length)), rng.integers(-18, 18, 70)
-    items = [whole_program(Plain(), *item) for item in zip(x, k, strict=True)]
-    gufunc = np.gufunc("(t),()->(t),(m)")(lambda x, k: whole_program(np, x, k))
-    operands = np.asarray(x), np.asarray(k)
-    assert_same(gufunc(*operands), [numpy.array(y) for y in zip(*items, strict=True)], ulps=8)
-    assert np.explain(gufunc, *operands).count("runs it") == 1
-
-
-def test_a_body_draws_what_it_does_on_the_host(np):
-    def walks(xp):
-        rng = xp.random.default_rng(0)
-        step = lambda i, x: x + rng.normal() * rng.integers(1, 4) + rng.random()  # noqa: E731
-        return xp.vmap(lambda x: xp.fori_loop(0, 5, step, x))(xp.zeros(70))
-
-    assert_same(walks(np), on_host(walks(corewise.backend("native"))), ulps=8)

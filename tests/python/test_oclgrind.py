@@ -19,7 +19,7 @@ START = """
 import numpy, corewise, corewise.opencl as np
 from support import assert_same, twin
 from cases import run_cases
-from test_device_kernels import whole_program
+from test_device_programs import recurrence, whole_program
 
 def agree(body):
     rng = numpy.random.default_rng(0)
@@ -50,8 +50,8 @@ KINDS = {
     "(np.ones((70, 3, 3)), np.ones(3)).tolist()",
     "whole program": "np.gufunc('(t),()->(t),(m)')(lambda x, k: whole_program(np, x, k))"
     "(np.linspace(-2, 2, 9 * 600).reshape(9, 600), np.arange(9))[0].tolist()",
-    "derivatives": "[np.vmap(np.grad(lambda x: np.scan(lambda y, z: (np.sin(y) * z, y), x[0], x)[0]))"
-    "(np.ones((35, t))).tolist() for t in (9, 700)]",
+    "derivatives": "[np.vmap(np.grad(lambda x: recurrence(np, x)))(np.ones((35, t))).tolist()"
+    " for t in (9, 700)]",
     "solvers": "np.optimize.least_squares(lambda x: x * x - 2, np.ones((35, 2))).x.tolist()",
     "special": "np.special.gammaln(np.special.logsumexp(np.ones((9, 70)), 1)).tolist()",
     "rejection": "np.random.default_rng(0).poisson(np.arange(70.0)).tolist()",

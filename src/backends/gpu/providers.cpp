@@ -13,6 +13,7 @@
 #include "backends/gpu/methods/methods.hpp"
 #include "backends/gpu/programs/device_code.hpp"
 #include "backends/gpu/programs/items.hpp"
+#include "backends/gpu/runtime/tuning.hpp"
 #include "ir/cores.hpp"
 #include "table/primitives.hpp"
 
@@ -63,7 +64,8 @@ bool is_empty_routine(const Request& request) {
 
 /// Whether a team would iterate for milliseconds on each matrix.
 bool takes_long(const Request& request) {
-  return iterates(request) && std::ranges::min(request.geometry.layouts[0].core_shape) > 32;
+  return iterates(request) &&
+         std::ranges::min(request.geometry.layouts[0].core_shape) > tuning().iteration_order;
 }
 
 /// Whether one team would do all that work, while the rest of the device stands idle.

@@ -26,12 +26,11 @@ namespace {
 constexpr std::int64_t largest_copied_core = 512;
 /// A larger core does not stay in a thread's registers.
 constexpr std::int64_t most_held_bytes = 640;
-/// CUDA reserves a thread's stack for every thread that the GPU can hold.
-constexpr std::int64_t most_stack_bytes = 3 << 10;
+/// With larger arrays a thread spills, and CUDA reserves its stack for every thread that the GPU
+/// can hold.
+constexpr std::int64_t most_stack_bytes = 2 << 10;
 /// More groups than the largest GPUs hold would only take more workspace.
 constexpr std::int64_t most_groups_at_once = 8192;
-/// The terms of a longer Fourier transform would not stay in registers.
-constexpr std::int64_t longest_transform_in_thread = 32;
 /// A longer program hides the wait for memory by itself, and is slow to compile several times over.
 constexpr std::int64_t longest_repeated_map = 100;
 
@@ -66,7 +65,7 @@ bool suits_threads(const Request& request) {
   if (row_of(id).family == Family::elementwise) return true;
   if (id == PrimitiveId::fft) {
     const std::int64_t n = longest_side(request);
-    return ir::has_fourier_transform(n) && n <= longest_transform_in_thread;
+    return ir::has_fourier_transform(n) && n <= tuning().transform_length;
   }
   if (!is_routine(request)) return false;
   // An iteration keeps about one more matrix.

@@ -18,10 +18,10 @@ namespace {
 Tuning from_environment() {
   constexpr const char* variable = "COREWISE_GPU_TUNING";
   Tuning chosen;
-  const std::map<std::string_view, std::int64_t*> sizes{{"thread_bytes", &chosen.thread_bytes},
-                                                        {"group_bytes", &chosen.group_bytes},
-                                                        {"factor_order", &chosen.factor_order},
-                                                        {"product_order", &chosen.product_order}};
+  const std::map<std::string_view, std::int64_t*> sizes{
+      {"thread_bytes", &chosen.thread_bytes},       {"group_bytes", &chosen.group_bytes},
+      {"factor_order", &chosen.factor_order},       {"product_order", &chosen.product_order},
+      {"iteration_order", &chosen.iteration_order}, {"transform_length", &chosen.transform_length}};
   for (std::string_view rest = environment(variable); !rest.empty();) {
     const std::string_view setting = rest.substr(0, rest.find(','));
     rest.remove_prefix(std::min(setting.size() + 1, rest.size()));
