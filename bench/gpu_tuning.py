@@ -31,6 +31,8 @@ TRIALS = {
     "iteration_order": ([16, 64], {"eigh": [24, 48]}),
     "transform_length": ([8, 16, 64], {"fft": [16, 32, 64]}),
 }
+if not BACKEND.startswith("cuda"):
+    del TRIALS["iteration_order"]  # No vendor's solver takes over.
 WORTHWHILE = 0.95  # A smaller gain may be noise.
 
 

@@ -87,7 +87,7 @@ def test_a_stack_of_fits_recovers_its_parameters(np):
     numpy.testing.assert_allclose(on_host(found), true, 1e-7)
 
 
-@pytest.mark.parametrize("length", [80, 81], ids=["held", "where it lies"])
+@pytest.mark.parametrize("length", [64, 65], ids=["held", "where it lies"])
 def test_a_body_may_overwrite_its_input(np, length):
     x = numpy.arange(3.0 * length).reshape(3, length)
     ours = np.asarray(x)

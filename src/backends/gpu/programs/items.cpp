@@ -24,8 +24,8 @@ namespace {
 
 /// In elements. A program works on a larger core where it lies.
 constexpr std::int64_t largest_copied_core = 512;
-/// A larger core does not stay in a thread's registers.
-constexpr std::int64_t most_held_bytes = 640;
+/// About what a thread has.
+constexpr std::int64_t register_bytes = 1024;
 /// With larger arrays a thread spills, and CUDA reserves its stack for every thread that the GPU
 /// can hold.
 constexpr std::int64_t most_stack_bytes = 2 << 10;
@@ -90,23 +90,26 @@ bool suits_teams(const Request& request, const Driver& driver) {
          largest_core(request) <= driver.local_bytes / itemsize(request.dtypes[0]);
 }
 
-bool fits_registers(const Layout& layout) {
-  return element_count(layout.core_shape) * itemsize(layout.dtype) <= most_held_bytes;
+/// Whether a thread can hold all the cores of its item at once.
+bool fits_registers(const Request& request) {
+  std::int64_t bytes = 0;
+  for (const Layout& layout : request.geometry.layouts)
+    bytes += element_count(layout.core_shape) * itemsize(layout.dtype);
+  return bytes <= register_bytes && largest_core(request) <= largest_copied_core;
 }
 
-/// A thread works on its own copy of a core that fits its registers, unless it reads only a part,
-/// as of a table. A larger core is worth copying only if its elements are used again.
+/// A thread works on its own copy of each core, unless it reads only a part, as of a table. If they
+/// do not fit its registers, it copies only those whose elements are used again.
 ir::Value add_traced(const Request& request, std::span<const ir::Window> operands) {
   const ir::Program& program = *request.program;
   const std::vector<double> accesses = ir::accesses_of(program);
   const auto inputs = static_cast<std::size_t>(program.inputs);
+  const bool holds_all = fits_registers(request);
   std::vector<ir::Window> used(operands.begin(), operands.end());
   for (std::size_t i = 0; i < used.size(); ++i) {
     if (element_count(used[i].shape) > largest_copied_core) continue;
     const auto size = static_cast<double>(program.locals[i].size);
-    if (fits_registers(request.geometry.layouts[i]) ? i < inputs && accesses[i] < size
-                                                    : accesses[i] <= size)
-      continue;
+    if (holds_all ? i < inputs && accesses[i] < size : accesses[i] <= size) continue;
     used[i] = ir::new_window(operands[i].computed, operands[i].shape);
     if (i < inputs) ir::copy(operands[i], used[i]);
   }
@@ -202,9 +205,7 @@ ItemKernel::ItemKernel(const Request& request, const ir::Program& program)
     : operands_(request.geometry.operands()),
       can_fail_(program.can_fail),
       is_cooperative_(program.is_cooperative),
-      writes_as_it_reads_(request.program &&
-                          (largest_core(request) > largest_copied_core ||
-                           !std::ranges::all_of(request.geometry.layouts, fits_registers))) {}
+      writes_as_it_reads_(request.program && !fits_registers(request)) {}
 
 ItemKernel::ItemKernel(const Request& request, const ir::Program& program, const Teams& teams)
     : ItemKernel(request, program) {
