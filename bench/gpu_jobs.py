@@ -171,8 +171,8 @@ def transforms_and_functions(items: int) -> Iterator[Job]:
     for name in ("erf", "gammaln"):
         yield job(f"`{name}`, {{:,}}", (count,), operator.attrgetter(f"special.{name}"))
     for n in (3, 8, 16, 32):
-        shape = max(items * 9 // n**2, 2), n, n
-        expm = job("`expm`, {:,} of {}×{}", shape, lambda np: np.linalg.expm)
+        stack = max(items * 9 // n**2, 2), n, n
+        expm = job("`expm`, {:,} of {}×{}", stack, lambda np: np.linalg.expm)
         expm.own_forms["PyTorch"] = lambda torch: torch.linalg.matrix_exp
         yield expm
     for n in (3, 8):

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "binder.hpp"
 #include "module.hpp"
 
 namespace corewise::python {

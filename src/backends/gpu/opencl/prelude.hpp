@@ -12,9 +12,9 @@ typedef int i32; typedef uint u32; typedef long i64; typedef ulong u64; typedef 
 #define KERNEL __kernel
 #define ROOM_FOR(groups)
 // PoCL 3.1 gives wrong results where its optimiser sees one test of a thread's place on both sides
-// of a barrier. So there it must read such values afresh. It also copies the rest of a kernel at each
-// branch around a barrier, and for `eig` that would take many minutes. A barrier in the test of a loop keeps the
-// optimiser from making such a branch of it.
+// of a barrier. So there it must read such values afresh. It also copies the rest of a kernel at
+// each branch around a barrier, which for `eig` would take many minutes. A barrier in a loop's test
+// keeps the optimiser from turning that test into such a branch.
 #ifdef POCL_DEVICE_ADDRESS_BITS
 #define PER_THREAD volatile
 #define IN_STEP(test) (BARRIER, (test))
