@@ -85,7 +85,7 @@ def test_kernels_are_right_on_the_double_and_compile_for_gpus(double, chosen):
 SURVEYS = [
     ("^(solve|inv|cholesky|eigh|svd|matmul)$", "4,8", "float64"),
     ("^svd$", "32", "float64,complex128"),
-    ("^polar$", "16", "float64"),
+    ("^(polar|hermitian_function)$", "16", "float64"),
 ]
 if "SLOW" in os.environ:
     SURVEYS = [
