@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.21)
-project(corewise VERSION 0.1.0 LANGUAGES CXX
+file(STRINGS include/corewise/version.hpp version REGEX "^#define COREWISE_VERSION_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(corewise VERSION ${version} LANGUAGES CXX
         DESCRIPTION "NumPy-like arrays and batched linear algebra")
 
 option(COREWISE_BUILD_TESTS "Build the tests" OFF)
@@ -7,6 +10,7 @@ option(COREWISE_BUILD_EXAMPLES "Build the examples" OFF)
 option(COREWISE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(COREWISE_BUILD_PYTHON "Build the Python extension" OFF)
 option(COREWISE_UNITY_BUILD "Compile each layer as one file, which makes a cold build faster" ON)
+option(COREWISE_STATIC_RUNTIME "Link the C++ runtime in, as a manylinux wheel from a new compiler needs" OFF)
 option(COREWISE_WERROR "Treat warnings as errors" OFF)
 set(COREWISE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 set(COREWISE_ISAS "" CACHE STRING "Instruction sets to build; by default all for this processor")
@@ -24,6 +28,10 @@ if(COREWISE_SANITIZE)
   add_compile_options(-fsanitize=${COREWISE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${COREWISE_SANITIZE})
   add_compile_definitions(COREWISE_SANITIZE)
+endif()
+
+if(COREWISE_STATIC_RUNTIME)
+  add_link_options(-static-libstdc++ LINKER:--exclude-libs,ALL)
 endif()
 
 include(cmake/dependencies.cmake)

@@ -1,7 +1,8 @@
 corewise_dependency(benchmark https://github.com/google/benchmark.git v1.9.1)
 find_package(Eigen3 REQUIRED NO_MODULE)
 
-add_library(peers STATIC eigen_fem.cpp eigen_lu.cpp eigen_symmetric.cpp products.cpp stream.cpp)
+add_library(peers STATIC eigen_fem.cpp eigen_kalman.cpp eigen_lu.cpp eigen_symmetric.cpp products.cpp
+            stream.cpp)
 target_compile_options(peers PRIVATE -O3 -march=native -ffp-contract=fast -fno-math-errno -w)
 target_compile_definitions(peers PRIVATE NDEBUG)
 target_link_libraries(peers PRIVATE Eigen3::Eigen)
@@ -18,3 +19,6 @@ target_link_libraries(stacks PRIVATE corewise::corewise peers benchmark::benchma
 add_executable(elements elements.cpp)
 target_include_directories(elements PRIVATE ${PROJECT_SOURCE_DIR}/examples/jobs)
 target_link_libraries(elements PRIVATE corewise::corewise peers)
+
+add_executable(latency latency.cpp)
+target_link_libraries(latency PRIVATE corewise::corewise peers)

@@ -1,6 +1,10 @@
 # One object library for each layer, each seeing only those below it; algorithm/ is all headers.
 
-add_library(corewise SHARED)
+if(DEFINED BUILD_SHARED_LIBS AND NOT BUILD_SHARED_LIBS)
+  add_library(corewise STATIC)
+else()
+  add_library(corewise SHARED)
+endif()
 add_library(corewise::corewise ALIAS corewise)
 target_compile_features(corewise PUBLIC cxx_std_20)
 target_include_directories(corewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
@@ -41,8 +45,13 @@ function(corewise_layer name below)
   target_sources(corewise_objects INTERFACE $<TARGET_OBJECTS:corewise_${name}>)
 endfunction()
 
-corewise_layer(core algorithm core/*.cpp)
-corewise_layer(ir core ir/*.cpp)
+if(APPLE)
+  corewise_layer(platform algorithm platform/macos.cpp)
+else()
+  corewise_layer(platform algorithm platform/linux.cpp platform/cpu_quota.cpp)
+endif()
+corewise_layer(core platform core/*.cpp)
+corewise_layer(ir core ir/*.cpp ir/export/*.cpp)
 # Writing a program takes no time, and this file has every routine four times.
 set_source_files_properties(ir/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS "-Os;-fno-sanitize=all")

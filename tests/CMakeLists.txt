@@ -9,6 +9,8 @@ target_include_directories(corewise_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src ${
 target_link_libraries(corewise_tests PRIVATE corewise::corewise GTest::gtest Threads::Threads)
 target_compile_definitions(corewise_tests PRIVATE NUMPY_CASES="${cases}"
                            EXAMPLE_DATA="${PROJECT_SOURCE_DIR}/examples/data")
+find_package(Eigen3 QUIET NO_MODULE)
+target_link_libraries(corewise_tests PRIVATE $<TARGET_NAME_IF_EXISTS:Eigen3::Eigen>)
 if(CMAKE_CROSSCOMPILING)
   set_source_files_properties(threads_test.cpp PROPERTIES COMPILE_DEFINITIONS EMULATED)
   # Under an emulator the `cc` on the path is still the host's.
@@ -74,7 +76,16 @@ foreach(setting COREWISE_ISA=mmx COREWISE_NUM_THREADS=many)
 endforeach()
 
 if(NOT COREWISE_SANITIZE AND NOT CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_executable(counted_calls realtime/counted_calls.cpp)
+  target_include_directories(counted_calls PRIVATE .)
+  target_link_libraries(counted_calls PRIVATE corewise::corewise GTest::gtest_main ${CMAKE_DL_LIBS})
+  target_compile_options(counted_calls PRIVATE -O0)
+  add_dependencies(test_programs counted_calls)
+  add_test(NAME realtime COMMAND counted_calls --gtest_brief=1)
+  set_tests_properties(realtime PROPERTIES ENVIRONMENT COREWISE_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
   add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(package PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
   add_test(NAME docs COMMAND Python::Interpreter ${PROJECT_SOURCE_DIR}/tools/check_docs.py
            ${CMAKE_CXX_COMPILER} $<TARGET_FILE_DIR:corewise>)
 endif()

@@ -94,6 +94,51 @@ TEST(Backends, CanBeRegisteredFromOutside) {
   }
 }
 
+/// Gives 7 for every sum of a vector of float64, so that it shows where it has run.
+class Sevens final : public extension::Kernel {
+ public:
+  void run(const extension::Call& call) const override {
+    for_each_item(call, [](const extension::StackItem& item) { item.view<double, 0>(1)() = 7; });
+  }
+};
+
+TEST(Backends, OwnKernelsRunInsideTracedFunctions) {
+  extension::Backend sevens = np::Device("native").backend();
+  const auto prepare = [](const extension::Request& request) -> extension::Answer {
+    if (request.primitive.name != "reduce" || request.program) return {};
+    return extension::Accepted{std::make_shared<Sevens>(), "always 7"};
+  };
+  sevens.providers.insert(sevens.providers.begin(), {"sevens", prepare});
+  sevens.automatic = false;
+  corewise::register_backend("sevens", [=] { return sevens; });
+  const Array x = corewise::backend("sevens").ones({5, 40, 3})(Slice{}, Slice{1});
+  const Array mask = np::arange(39) % 2 == 0;
+
+  const auto body = [](const Array& item) { return np::sum(item * 2) + 1; };
+  const auto f = np::gufunc("(n)->()", body);
+  const auto in_a_loop = np::gufunc("(n)->()", [&](const Array& item) {
+    return np::fori_loop(
+        0, 3, [&](const Array& /*i*/, const Array& total) { return total + f(item * total); },
+        item[0]);
+  });
+  const Array threes = x * 3;
+  EXPECT_IDENTICAL(f(threes, {.where = mask}), np::where(mask, np::full({5, 39}, 8.0), 0));
+  EXPECT_IDENTICAL(in_a_loop(threes), np::full({5, 39}, 27.0));
+  EXPECT_IDENTICAL(np::compile(f, threes)(threes), np::full({5, 39}, 8.0));
+  EXPECT_IDENTICAL(np::compile(f, np::ones(3))(threes), np::full({5, 39}, 8.0));
+  const auto fused = np::fuse(body);
+  EXPECT_IDENTICAL(fused(np::full(3, 3.0)), np::array(19.0));
+  EXPECT_IDENTICAL(fused(threes(0, 0)), np::array(8.0));
+  const Array sums = np::zeros({5, 39});
+  np::sum(x, {.axis = -1, .out = sums});
+  EXPECT_IDENTICAL(sums, np::full({5, 39}, 7.0));
+
+  // A body with no step of theirs is still one kernel.
+  const std::int64_t before = np::counters()["launches"];
+  np::gufunc("(n)->()", [](const Array& item) { return np::vecdot(item, item + 1); })(x);
+  EXPECT_EQ(np::counters()["launches"], before + 1);
+}
+
 TEST(Backends, DataMovesOnlyByToDevice) {
   const Array here = np::arange(6).reshape({2, 3}).T();
   const Array there = here.to_device(distant());

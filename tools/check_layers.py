@@ -9,6 +9,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # From the bottom up, each with the public headers that it is the first to be allowed.
 LAYERS = {
+    "platform": set(),
     "table": {"dtype.hpp", "primitive.hpp"},
     "algorithm": {"view.hpp"},
     "core": {

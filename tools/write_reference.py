@@ -44,6 +44,7 @@ TOPICS = {
     "_everyday": "Short compositions",
     "_applying": "Short compositions",
     "_functions": "Traced functions",
+    "_ahead": "Traced functions",
     "_control": "Loops and branches",
     "_derivatives": "Derivatives",
     "_custom_rules": "Derivatives of one's own",

@@ -39,29 +39,15 @@ void multiply(const Matrix& a, const Matrix& b, const Matrix& c) {
 class Product final : public Kernel {
  public:
   void run(const Call& call) const override {
-    const corewise::Dims& loop = call.geometry.loop_shape;
-    std::int64_t items = 1;
-    for (const std::int64_t extent : loop) items *= extent;
-    for (std::int64_t item = 0; item < items; ++item) {
-      const auto operand = [&](std::size_t i) {
-        const Layout& layout = call.geometry.layouts[i];
-        std::byte* data = call.addresses[i].host();
-        std::int64_t rest = item;
-        for (std::size_t axis = loop.size(); axis-- > 0; rest /= loop[axis]) {
-          data += rest % loop[axis] * layout.loop_strides[axis];
-        }
-        return Matrix(reinterpret_cast<double*>(data), layout.core_shape.data(),
-                      layout.core_strides.data());
-      };
-      multiply(operand(0), operand(1), operand(2));
-    }
+    for_each_item(call, [](const StackItem& item) {
+      multiply(item.view<double, 2>(0), item.view<double, 2>(1), item.view<double, 2>(2));
+    });
   }
 };
 
 /// A provider looks at a request, and gives a kernel, a reason not to, or nothing.
 Answer prepare(const Request& request) {
   if (request.primitive.name != "matmul") return {};
-  if (request.geometry.masked) return Declined{"it takes no mask"};
   for (std::size_t i = 0; i < request.dtypes.size(); ++i) {
     if (request.dtypes[i] != corewise::float64 ||
         request.geometry.layouts[i].dtype != corewise::float64) {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <complex>
 #include <concepts>
+#include <corewise/axes.hpp>
+#include <corewise/detail/axis_iterator.hpp>
 #include <corewise/detail/tracing.hpp>
 #include <corewise/device.hpp>
 #include <corewise/dims.hpp>
@@ -12,6 +15,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <ostream>
 #include <span>
 #include <string>
@@ -26,11 +30,14 @@ namespace corewise {
 
 namespace detail {
 struct ArrayState;
+class Indexed;
 }  // namespace detail
 
 class Input;
 struct Selector;
 class Selection;
+struct ReduceOptions;
+struct ScanOptions;
 
 namespace detail {
 /// For the length of one call. It spares a tiny call the atomic counting of a handle.
@@ -68,6 +75,7 @@ class COREWISE_API Array {
   const Dims strides() const&& { return strides(); }
   std::int64_t ndim() const;
   std::int64_t size() const;
+  std::int64_t itemsize() const;
   std::int64_t nbytes() const;
   bool writeable() const;
   bool c_contiguous() const;
@@ -86,6 +94,16 @@ class COREWISE_API Array {
   template <class = void>  // A template, so that a list without arrays takes the overload above.
   Selection operator[](std::initializer_list<Selector> selectors) const;
 
+  /// `a(i, j)` is `a[{i, j}]`. With integers alone it also converts to a number, as in
+  /// `double x = a(1, 2)`. In a hot loop, use a `view()`.
+  template <class... Indices>
+    requires(std::convertible_to<const Indices&, Selector> && ...)
+  auto operator()(const Indices&... indices) const;
+
+  /// Along the first axis, giving `a(0)`, `a(1)` and so on.
+  detail::AxisIterator<Array, detail::Indexed> begin() const { return {*this, 0}; }
+  detail::AxisIterator<Array, detail::Indexed> end() const;
+
   /// A view with every axis reversed, and one with the last two swapped.
   Array T() const;
   Array mT() const;
@@ -96,6 +114,62 @@ class COREWISE_API Array {
   Array astype(DType dtype, Casting casting = Casting::unsafe) const;
   /// The same values on another back end; shared, not copied, if both use one memory.
   Array to_device(Device device) const;
+
+  // NumPy's other methods. Each is the function of that name, with this array first.
+
+#define COREWISE_METHOD(name, Keywords) \
+  Array name() const;                   \
+  Array name(std::int64_t axis) const;  \
+  Array name(const Keywords& options) const
+
+  COREWISE_METHOD(sum, ReduceOptions);
+  COREWISE_METHOD(prod, ReduceOptions);
+  COREWISE_METHOD(max, ReduceOptions);
+  COREWISE_METHOD(min, ReduceOptions);
+  COREWISE_METHOD(all, ReduceOptions);
+  COREWISE_METHOD(any, ReduceOptions);
+  COREWISE_METHOD(mean, ReduceOptions);
+  COREWISE_METHOD(var, ReduceOptions);
+  COREWISE_METHOD(std, ReduceOptions);
+  COREWISE_METHOD(cumsum, ScanOptions);
+  COREWISE_METHOD(cumprod, ScanOptions);
+  COREWISE_METHOD(argmax, SearchOptions);
+  COREWISE_METHOD(argmin, SearchOptions);
+  COREWISE_METHOD(argsort, SortOptions);
+  COREWISE_METHOD(squeeze, AxesOption);
+#undef COREWISE_METHOD
+
+  Array var(const ReduceOptions& options, double correction) const;
+  Array std(const ReduceOptions& options, double correction) const;
+  Array argpartition(const std::vector<std::int64_t>& ranks, AxisOption along = {-1}) const;
+  Array searchsorted(const Input& values, Side side = Side::left) const;
+  std::vector<Array> nonzero() const;
+  Array take(const Array& indices, OptionalAxis along = {}) const;
+  Array repeat(const Input& repeats, OptionalAxis along = {}) const;
+  Array compress(const Array& condition, OptionalAxis along = {}) const;
+  Array choose(const std::vector<Input>& choices) const;
+  Array transpose(const Axes& axes = {}) const;
+  Array swapaxes(std::int64_t axis1, std::int64_t axis2) const;
+  Array diagonal(std::int64_t offset = 0, std::int64_t axis1 = 0, std::int64_t axis2 = 1) const;
+  Array trace(std::int64_t offset = 0, std::int64_t axis1 = 0, std::int64_t axis2 = 1) const;
+  Array ravel() const;
+  /// As `ravel`, but always new elements.
+  Array flatten() const;
+  Array dot(const Array& other) const;
+  Array clip(const std::optional<Input>& low, const std::optional<Input>& high) const;
+  Array round(std::int64_t decimals = 0) const;
+  Array conj() const;
+  Array conjugate() const { return conj(); }
+  Array real() const;
+  Array imag() const;
+
+  // These change the elements, as they do in NumPy.
+
+  void fill(const Input& value) const;
+  void put(const Array& indices, const Input& values) const;
+  void sort(std::int64_t axis = -1) const { sort(SortOptions{.axis = axis}); }
+  void sort(const SortOptions& options) const;
+  void partition(const std::vector<std::int64_t>& ranks, AxisOption along = {-1}) const;
 
   /// The only element, converted to `T`. Throws ValueError unless `size()` is 1.
   template <Element T>
@@ -231,6 +305,36 @@ inline Selection Array::operator[](const Array& index) const { return {*this, {i
 template <class>
 Selection Array::operator[](std::initializer_list<Selector> selectors) const {
   return {*this, selectors};
+}
+
+/// What `a(i, j)` gives: a view, which converts to a number if it has one element.
+class COREWISE_API detail::Indexed : public Array {
+ public:
+  explicit Indexed(Array view) : Array(std::move(view)) {}
+  Indexed(const Indexed&) = default;
+  ~Indexed() = default;
+
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): they hide each other otherwise
+  Indexed& operator=(const Indexed&) & = default;
+  Indexed& operator=(const Array& other) & { return *this = Indexed(other); }
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator)
+  void operator=(const Input& value) && { static_cast<Array&&>(*this) = value; }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+  /// Throws if a double cannot hold it: a complex number, or an integer past 2⁵³.
+  operator double() const;
+  operator std::complex<double>() const { return item<std::complex<double>>(); }
+};
+
+template <class... Indices>
+  requires(std::convertible_to<const Indices&, Selector> && ...)
+auto Array::operator()(const Indices&... indices) const {
+  if constexpr ((std::convertible_to<const Indices&, Index> && ...)) {
+    using Result = std::conditional_t<(std::integral<Indices> && ...), detail::Indexed, Array>;
+    return Result((*this)[std::initializer_list<Index>{indices...}]);
+  } else {
+    return Selection(*this, {Selector(indices)...});
+  }
 }
 
 /// The dtype that the inputs promote to under NEP 50.

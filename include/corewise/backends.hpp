@@ -54,6 +54,16 @@ COREWISE_API std::int64_t free_cached_memory(Device device);
 COREWISE_API void set_num_threads(int count);
 COREWISE_API int get_num_threads();
 
+/// The C compiler for kernels that are not compiled yet: a name, a path, or "none". It takes the
+/// place of `COREWISE_COMPILER`, until it is set to "". Throws ValueError if there is no such
+/// program.
+COREWISE_API void set_compiler(const std::string& compiler);
+/// The folder of compiled kernels. It takes the place of `COREWISE_CACHE_DIR`, until it is set to
+/// "".
+COREWISE_API void set_cache_dir(const std::string& path);
+/// The most bytes that the folder may hold, in place of `COREWISE_CACHE_SIZE`.
+COREWISE_API void set_cache_size(std::int64_t bytes);
+
 struct ExplainOptions {
   bool source = false;  ///< Adds the source of each generated kernel.
 };
@@ -64,6 +74,8 @@ struct COREWISE_API ValuesNeeded {};
 COREWISE_API std::string explain(const std::function<void()>& calls, ExplainOptions options);
 /// For a binding, before blas is opened: the library that its package manager has installed.
 COREWISE_API void offer_blas(std::string path);
+/// Likewise the C compiler to use if there is none on the path.
+COREWISE_API void offer_compiler(std::string path);
 /// Likewise before cuda is opened: one more folder with NVRTC, cuBLAS, cuSOLVER or cuFFT.
 COREWISE_API void offer_cuda(std::string folder);
 }  // namespace detail

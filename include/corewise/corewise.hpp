@@ -4,12 +4,15 @@
 #include <corewise/array.hpp>
 #include <corewise/backends.hpp>
 #include <corewise/calculus.hpp>
+#include <corewise/compile.hpp>
 #include <corewise/constants.hpp>
 #include <corewise/contraction.hpp>
 #include <corewise/creation.hpp>
 #include <corewise/cuda.hpp>
 #include <corewise/define.hpp>
 #include <corewise/derivatives.hpp>
+#include <corewise/detail/formatters.hpp>
+#include <corewise/detail/named_axis.hpp>
 #include <corewise/disk.hpp>
 #include <corewise/dtype_info.hpp>
 #include <corewise/editing.hpp>
@@ -34,5 +37,6 @@
 #include <corewise/sorting.hpp>
 #include <corewise/special.hpp>
 #include <corewise/statistics.hpp>
+#include <corewise/version.hpp>
 #include <corewise/vmap.hpp>
 // IWYU pragma: end_exports

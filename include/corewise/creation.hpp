@@ -2,11 +2,14 @@
 
 #include <corewise/array.hpp>
 #include <corewise/detail/nested.hpp>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace corewise {
@@ -17,6 +20,23 @@ struct WrapOptions {
   /// Kept alive as long as any view of the memory. Without one, that is the caller's duty.
   std::shared_ptr<const void> owner = {};
 };
+
+namespace detail {
+
+/// A span, or a container that is no temporary, with its elements side by side.
+template <class Range>
+concept Contiguous = requires(Range&& range) { std::span(std::forward<Range>(range)); };
+
+/// `std::mdspan`, or another library's with that interface.
+template <class T>
+concept Mdspan = requires(const T& x) {
+  requires std::is_pointer_v<std::remove_cvref_t<decltype(x.data_handle())>>;
+  requires T::is_always_strided();
+};
+
+COREWISE_API void check_wrapped_size(std::size_t size, const Dims& shape);
+
+}  // namespace detail
 
 struct LinspaceOptions {
   /// By default float64, or complex128 for complex ends. Integers are rounded down.
@@ -108,6 +128,35 @@ class COREWISE_API Namespace {
   Array wrap(T* data, const Dims& shape, const WrapOptions& options = {}) const {
     using Value = std::remove_const_t<T>;
     return wrap(const_cast<Value*>(data), dtype_of<Value>, !std::is_const_v<T>, shape, options);
+  }
+
+  /// The same for a span or a contiguous container, as a vector or in a shape of as many elements.
+  template <detail::Contiguous Range>
+  Array wrap(Range&& range) const {
+    const std::span elements(std::forward<Range>(range));
+    return wrap(elements.data(), {elements.size()});
+  }
+  template <detail::Contiguous Range>
+    requires(!std::is_array_v<std::remove_reference_t<Range>>)
+  Array wrap(Range&& range, const Dims& shape) const {
+    const std::span elements(std::forward<Range>(range));
+    detail::check_wrapped_size(elements.size(), shape);
+    return wrap(elements.data(), shape);
+  }
+
+  /// The same for an mdspan, with its extents and strides.
+  template <detail::Mdspan Mdspan>
+  Array wrap(const Mdspan& x) const {
+    Dims shape;
+    WrapOptions options;
+    if constexpr (Mdspan::rank() > 0) {
+      for (std::size_t axis = 0; axis < Mdspan::rank(); ++axis) {
+        shape.push_back(static_cast<std::int64_t>(x.extent(axis)));
+        options.strides.push_back(static_cast<std::int64_t>(x.stride(axis)) *
+                                  static_cast<std::int64_t>(sizeof(*x.data_handle())));
+      }
+    }
+    return wrap(x.data_handle(), shape, options);
   }
 
   /// The same for a dtype that is known only at run time.

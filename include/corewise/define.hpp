@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <corewise/detail/callables.hpp>
 #include <corewise/detail/items.hpp>
 #include <corewise/gufunc.hpp>
 #include <cstddef>
@@ -10,6 +11,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -66,6 +68,9 @@ struct Binding<View<T, Rank>> {
 template <class T, std::size_t Rank>
 struct Binding<const View<T, Rank>&> : Binding<View<T, Rank>> {};
 
+template <class P>
+concept Bindable = Element<typename Binding<P>::Value>;
+
 /// Everything that follows from a body's parameter list.
 template <class... Parameters>
 struct Body {
@@ -96,36 +101,101 @@ struct Body {
   }
 };
 
-template <class F, class... Parameters>
-Body<Parameters...> body_of(void (F::*)(Parameters...) const);
+/// A body whose last outputs are the numbers that it returns.
+template <class Numbers, class... Parameters>
+struct ReturningBody;
+
+template <class... Number, class... Parameters>
+struct ReturningBody<std::tuple<Number...>, Parameters...> : Body<Parameters..., Number&...> {
+  template <class F>
+  static UserLoop loop(const F& body) {  // NOLINT(bugprone-derived-method-shadowing-base-method)
+    return Body<Parameters..., Number&...>::loop([body](Parameters... operands, Number&... last) {
+      std::tie(last...) = std::tuple<Number...>(body(operands...));
+    });
+  }
+};
+
+template <Bindable... P>
+  requires(!Binding<P>::parameter.input || ...)
+Body<P...> body_of(Prototype<void, P...>);
+template <Element Number, Bindable... P>
+ReturningBody<std::tuple<Number>, P...> body_of(Prototype<Number, P...>);
+template <Element A, Element B, Bindable... P>
+ReturningBody<std::tuple<A, B>, P...> body_of(Prototype<std::pair<A, B>, P...>);
+template <Element... Number, Bindable... P>
+ReturningBody<std::tuple<Number...>, P...> body_of(Prototype<std::tuple<Number...>, P...>);
+
+template <class F, class Returned, class... P>
+constexpr bool is_const_call(Prototype<Returned, P...> /*prototype*/) {
+  return std::is_invocable_v<const F&, P...>;
+}
+
+/// It takes the elements of one item, as numbers and views.
+template <class F>
+concept TakesElements = requires { body_of(PrototypeOf<F>{}); };
+
+template <class F>
+concept PlainBody = TakesElements<F> && is_const_call<F>(PrototypeOf<F>{});
+
+template <class F, class Returned, class... P>
+Prototype<Returned, P...> prototype_of(Returned (F::*)(P...) const);
+
+/// For a lambda `[]<class T>(...)`, or else one that takes numbers by `auto`.
+template <class F, class T>
+auto prototype_in() {
+  if constexpr (requires { prototype_of(&F::template operator()<T>); }) {
+    return decltype(prototype_of(&F::template operator()<T>)) {};
+  } else {
+    return prototype_for<const F, T>();
+  }
+}
 
 template <class F, class T>
-using BodyFor = decltype(body_of(&F::template operator()<T>));
+concept PlainBodyIn = requires { body_of(prototype_in<F, T>()); };
+
+template <class F, class T>
+using BodyFor = decltype(body_of(prototype_in<F, T>()));
+
+/// Stands for a gufunc that was refused, so that its calls add no errors to the one that says why.
+struct Refused {
+  Array operator()(const auto&... arguments) const;
+};
 
 }  // namespace detail
 
 /// Makes a gufunc from a lambda over one item, with broadcasting, every keyword, and threads.
 ///
 /// The lambda takes the inputs, then the outputs: `View<const T, Rank>` and `View<T, Rank>` for
-/// cores, `T` and `T&` for empty ones. An optional dimension that is absent has size 1. An output
-/// never overlaps an input, holds no particular values at first, and must be written whole.
+/// cores, `T` and `T&` for empty ones. It may instead return the last empty ones, as a number or a
+/// pair or tuple of them. An optional dimension that is absent has size 1. An output never overlaps
+/// an input, holds no particular values at first, and must be written whole.
 ///
-///     auto dot = gufunc("(n),(n)->()", [](View<const double, 1> a, View<const double, 1> b,
-///                                         double& sum) { ... });
-template <class F>
-  requires requires { detail::body_of(&F::operator()); }
-auto gufunc(std::string_view signature, const F& body, GufuncOptions options = {}) {
-  using Body = decltype(detail::body_of(&F::operator()));
+///     auto dot = gufunc("(n),(n)->()", [](View<const double, 1> a, View<const double, 1> b) {
+///       return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+///     });
+template <detail::PlainBody F>
+auto gufunc(std::string_view signature, F body, GufuncOptions options = {}) {
+  using Body = decltype(detail::body_of(detail::PrototypeOf<F>{}));
   return Body::make(signature, {Body::loop(body)}, std::move(options));
 }
 
-/// The same with a loop for each listed type, from a lambda `[]<class T>(...)`. Promotion takes
-/// the first that the inputs cast to safely, so list narrow types first.
+/// The same with a loop for each listed type, from a lambda `[]<class T>(...)`, or one that takes
+/// numbers by `auto`. Promotion takes the first that the inputs cast to safely, so list narrow
+/// types first.
 template <Element First, Element... Rest, class F>
 auto gufunc(std::string_view signature, const F& body, GufuncOptions options = {}) {
-  return detail::BodyFor<F, First>::make(
-      signature, {detail::BodyFor<F, First>::loop(body), detail::BodyFor<F, Rest>::loop(body)...},
-      std::move(options));
+  if constexpr (detail::PlainBodyIn<F, First>) {
+    return detail::BodyFor<F, First>::make(
+        signature, {detail::BodyFor<F, First>::loop(body), detail::BodyFor<F, Rest>::loop(body)...},
+        std::move(options));
+  } else {
+    static_assert(
+        detail::PlainBodyIn<F, First>,
+        "corewise::gufunc: with a list of types, the body must be a lambda []<class T>(...) "
+        "that is not mutable, takes T and View<const T, Rank>, and either returns a number "
+        "or writes to T& or View<T, Rank>");
+    return detail::Refused{};
+  }
 }
 
 }  // namespace corewise

@@ -6,13 +6,16 @@
 #include <corewise/detail/items.hpp>
 #include <corewise/device.hpp>
 #include <corewise/dims.hpp>
+#include <corewise/errors.hpp>
 #include <corewise/primitive.hpp>
+#include <corewise/view.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
@@ -104,6 +107,54 @@ struct Call {
   /// Where to append the row-major loop position of each failed item. Null if nobody asks.
   std::vector<std::int64_t>* failures = nullptr;
 };
+
+/// One item of a call on host memory, as `for_each_item` gives it.
+struct StackItem {
+  /// The core of an operand. Throws TypeError unless it is stored as `T`, with that rank.
+  template <class T, std::size_t Rank>
+  View<T, Rank> view(std::size_t operand) const {
+    const Layout& layout = call.geometry.layouts[operand];
+    if (layout.dtype != dtype_of<std::remove_const_t<T>> || layout.core_shape.size() != Rank) {
+      throw TypeError("view: asked for another dtype or rank, got " +
+                      std::string(name(layout.dtype)) + to_string(layout.core_shape) +
+                      "; the provider must decline those");
+    }
+    return {reinterpret_cast<T*>(data[operand]), layout.core_shape.data(),
+            layout.core_strides.data()};
+  }
+
+  /// Reports it as failed, if the call asks. The kernel should fill its outputs with NaN.
+  void fail() const {
+    if (call.failures != nullptr) call.failures->push_back(position);
+  }
+
+  const Call& call;
+  std::span<std::byte* const> data;  ///< Where each operand's core starts.
+  std::int64_t position;             ///< In the row-major order of the loop.
+};
+
+/// Calls `visit(item)` on each StackItem in turn, except those that the mask excludes.
+void for_each_item(const Call& call, const auto& visit) {
+  const Geometry& geometry = call.geometry;
+  const Dims& loop = geometry.loop_shape;
+  detail::SmallVector<std::byte*, 8> data;
+  for (const Address& address : call.addresses) data.push_back(address.host());
+  Dims index = Dims::filled(loop.size(), 0);
+  // False once the last item has been passed.
+  const auto advance = [&] {
+    for (std::size_t axis = loop.size(); axis-- > 0;) {
+      const std::int64_t steps = index[axis] + 1 < loop[axis] ? 1 : -index[axis];
+      index[axis] += steps;
+      for (std::size_t i = 0; i < data.size(); ++i)
+        data[i] += steps * geometry.layouts[i].loop_strides[axis];
+      if (steps == 1) return true;
+    }
+    return false;
+  };
+  for (std::int64_t position = 0; position == 0 || advance(); ++position) {
+    if (!geometry.masked || *data.back() != std::byte{}) visit(StackItem{call, data, position});
+  }
+}
 
 class COREWISE_API Kernel {
  public:

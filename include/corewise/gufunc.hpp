@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <corewise/array.hpp>
+#include <corewise/detail/results.hpp>
 #include <corewise/reduction.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -18,9 +19,12 @@
 
 namespace corewise {
 
+class Gufunc;
+
 namespace detail {
 struct Operation;
-}
+const Operation& operation_behind(const Gufunc& gufunc);
+}  // namespace detail
 
 /// What a linear algebra routine does about matrices it cannot handle. Either way their results
 /// are NaN and all others are computed.
@@ -98,6 +102,8 @@ class COREWISE_API Gufunc {
   void call(std::span<const Input> inputs, const Options& options, std::span<Array> results) const;
 
  private:
+  friend const detail::Operation& detail::operation_behind(const Gufunc& gufunc);
+
   const detail::Operation& operation() const;
 
   const char* builtin_ = nullptr;
@@ -110,20 +116,20 @@ class COREWISE_API Gufunc {
 /// A Gufunc called like a function. `Result` is Array, or an aggregate of one for each output.
 template <class Result, class... Inputs>
 class Ufunc : public Gufunc {
+  using Returned = typename detail::Tieable<Result>::type;
+
  public:
   using Gufunc::Gufunc;
 
-  Result operator()(Inputs... inputs, const Options& options = {}) const {
-    return [&]<std::size_t... Output>(std::index_sequence<Output...>) {
-      std::array<Array, sizeof...(Output)> results;
-      call(std::array<Input, sizeof...(Inputs)>{std::move(inputs)...}, options, results);
-      return Result{std::move(results[Output])...};
-    }(std::make_index_sequence<output_count>{});
+  Returned operator()(Inputs... inputs, const Options& options = {}) const {
+    std::array<Array, output_count> results;
+    call(std::array<Input, sizeof...(Inputs)>{std::move(inputs)...}, options, results);
+    return Returned{detail::results_from<Result>(results)};
   }
 
   /// The same for arrays alone, whose handles then need no copying.
-  Result operator()(const std::conditional_t<true, Array, Inputs>&... arrays,
-                    const Options& options = {}) const
+  Returned operator()(const std::conditional_t<true, Array, Inputs>&... arrays,
+                      const Options& options = {}) const
     requires(sizeof...(Inputs) > 0)
   {
     return (*this)(detail::borrowed(arrays)..., options);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corewise/array.hpp>
+#include <corewise/detail/results.hpp>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -30,6 +31,7 @@ struct HistogramOptions {
 struct Histogram {
   Array counts;
   Array edges;
+  COREWISE_RESULTS(counts, edges)
 };
 
 /// How many values lie in each bin. A bin holds its lower edge, and the last its upper one too.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corewise/contraction.hpp>
+#include <corewise/detail/results.hpp>
 #include <corewise/gufunc.hpp>
 #include <corewise/manipulation.hpp>
 #include <corewise/norms.hpp>
@@ -33,33 +34,39 @@ using corewise::vecdot;
 struct SlogdetResult {
   Array sign;
   Array logabsdet;
+  COREWISE_RESULTS(sign, logabsdet)
 };
 
 struct EighResult {
   Array eigenvalues;   ///< Ascending.
   Array eigenvectors;  ///< In columns, orthonormal.
+  COREWISE_RESULTS(eigenvalues, eigenvectors)
 };
 
 struct EigResult {
   Array eigenvalues;   ///< Always complex, in no order.
   Array eigenvectors;  ///< In columns, of length 1.
+  COREWISE_RESULTS(eigenvalues, eigenvectors)
 };
 
 // NOLINTBEGIN(readability-identifier-naming): NumPy's spellings
 struct QRResult {
   Array Q;
   Array R;
+  COREWISE_RESULTS(Q, R)
 };
 
 struct SchurResult {
   Array T;
   Array Z;
+  COREWISE_RESULTS(T, Z)
 };
 
 struct SVDResult {
   Array U;
   Array S;  ///< Descending.
   Array Vh;
+  COREWISE_RESULTS(U, S, Vh)
 };
 
 /// Which triangle of a Hermitian matrix `eigh` and `eigvalsh` read: 'L' or 'U'.
@@ -73,17 +80,20 @@ struct LstsqResult {
   Array residuals;  ///< |a x - b|² for each column, whatever the rank.
   Array rank;
   Array s;
+  COREWISE_RESULTS(x, residuals, rank, s)
 };
 
 struct PolarResult {
   Array u;  ///< With orthonormal columns, or rows if it is wide.
   Array p;  ///< Hermitian and positive semidefinite.
+  COREWISE_RESULTS(u, p)
 };
 
 /// As SciPy has it, so either library can solve with the other's.
 struct LuFactorResult {
   Array lu;   ///< U, and below the diagonal L without its ones.
   Array piv;  ///< Row i was exchanged with row `piv[i]`, for each i in turn.
+  COREWISE_RESULTS(lu, piv)
 };
 
 /// Makes `eigh` and `eigvalsh` solve a v = w b v, with vᴴ b v = 1.

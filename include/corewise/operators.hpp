@@ -1,17 +1,31 @@
 #pragma once
 
+#include <concepts>
 #include <corewise/elementwise.hpp>
 #include <utility>
 
 namespace corewise {
 
+namespace detail {
+/// Arithmetic on `a(i, j)` and numbers gives what converts to a number again.
+template <class A, class B>
+concept IndexedOperands = (std::same_as<A, Indexed> && (std::same_as<B, Indexed> || Element<B>)) ||
+                          (Element<A> && std::same_as<B, Indexed>);
+}  // namespace detail
+
+inline detail::Indexed operator-(const detail::Indexed& x) { return detail::Indexed(negative(x)); }
 inline Array operator+(const Array& x) { return positive(x); }
 inline Array operator-(const Array& x) { return negative(x); }
 inline Array operator~(const Array& x) { return bitwise_invert(x); }
 inline Array operator!(const Array& x) { return logical_not(x); }
 
-// Three overloads, so that an expression without an array never converts to one.
+// Separate overloads, so that an expression without an array never converts to one.
 #define COREWISE_OPERATOR(symbol, ufunc)                                                \
+  template <class A, class B>                                                           \
+    requires detail::IndexedOperands<A, B>                                              \
+  detail::Indexed operator symbol(const A& a, const B& b) {                             \
+    return detail::Indexed(ufunc(a, b));                                                \
+  }                                                                                     \
   inline Array operator symbol(const Array& a, const Array& b) { return ufunc(a, b); }  \
   inline Array operator symbol(const Array& a, const Scalar& b) { return ufunc(a, b); } \
   inline Array operator symbol(const Scalar& a, const Array& b) { return ufunc(a, b); }

@@ -3,6 +3,7 @@
 // A polynomial is the vector of its coefficients, from the highest power down.
 
 #include <corewise/array.hpp>
+#include <corewise/detail/results.hpp>
 #include <cstdint>
 #include <optional>
 
@@ -29,6 +30,7 @@ struct PolyfitResult {
   Array rank;
   Array singular_values;
   Array covariance;  ///< If asked for: that of the coefficients, for errors of variance 1.
+  COREWISE_RESULTS(coefficients, residuals, rank, singular_values, covariance)
 };
 
 /// The least-squares polynomial through the points. `y` may have a column for each of several.
@@ -48,6 +50,7 @@ COREWISE_API Array polymul(const Array& a, const Array& b);
 struct PolydivResult {
   Array quotient;
   Array remainder;
+  COREWISE_RESULTS(quotient, remainder)
 };
 
 COREWISE_API PolydivResult polydiv(const Array& a, const Array& b);

@@ -39,6 +39,8 @@ struct ChoiceOptions {
 /// Without a `size`, a result has the shape that the parameters broadcast to.
 class COREWISE_API Generator {
  public:
+  using Size = const detail::OptionalDims&;
+
   Generator(Device device, std::uint64_t seed, std::uint64_t position = 0);
   /// A copy goes on by itself.
   Generator(const Generator& other);
@@ -53,22 +55,26 @@ class COREWISE_API Generator {
 
   /// Uniform in [0, 1), in float64 or float32.
   Array random(const Dims& size = {}, DType dtype = float64);
-  Array uniform(const Input& low = 0.0, const Input& high = 1.0,
-                const std::optional<Dims>& size = {});
+  Array uniform(const Input& low = 0.0, const Input& high = 1.0, Size size = {});
 
   /// By the Box-Muller transform, so back ends agree within rounding.
   Array standard_normal(const Dims& size = {}, DType dtype = float64);
-  Array normal(const Input& loc = 0.0, const Input& scale = 1.0,
-               const std::optional<Dims>& size = {});
+  Array normal(const Input& loc = 0.0, const Input& scale = 1.0, Size size = {});
 
   /// Uniform in [low, high), or with `endpoint` in [low, high].
-  Array integers(const Input& low, const Input& high, const std::optional<Dims>& size = {},
-                 DType dtype = int64, bool endpoint = false);
+  Array integers(const Input& low, const Input& high, Size size = {}, DType dtype = int64,
+                 bool endpoint = false);
 
   /// 0 to `count - 1` in random order.
   Array permutation(std::int64_t count);
   /// A copy with each line along `axis`, or else all elements, in a random order of its own.
   Array permuted(const Array& x, std::optional<std::int64_t> axis = {});
+#ifndef COREWISE_NO_NAMED_AXIS
+  template <class = void>  // As in detail/named_axis.hpp.
+  Array permuted(const Array& x, OptionalAxis along) {
+    return permuted(x, along.axis);
+  }
+#endif
   /// Slices of `population`. A number stands for its range.
   Array choice(const Input& population, const Dims& size = {}, const ChoiceOptions& options = {});
 
@@ -78,8 +84,6 @@ class COREWISE_API Generator {
   std::uint64_t spawned() const;
 
   // NumPy's distributions, with its parameters. Results are float64 by default, and counts int64.
-
-  using Size = const std::optional<Dims>&;
 
   Array beta(const Input& a, const Input& b, Size size = {});
   Array chisquare(const Input& df, Size size = {});

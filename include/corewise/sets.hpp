@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corewise/array.hpp>
+#include <corewise/detail/results.hpp>
 #include <cstdint>
 #include <optional>
 
@@ -12,6 +13,7 @@ struct UniqueResult {
   Array indices;          ///< Where each value first occurs.
   Array inverse_indices;  ///< For each element, its place in `values`.
   Array counts;
+  COREWISE_RESULTS(values, indices, inverse_indices, counts)
 };
 
 struct UniqueOptions {
@@ -49,6 +51,7 @@ struct Intersection {
   Array values;
   Array first_indices;  ///< Where each value first occurs in either flattened input.
   Array second_indices;
+  COREWISE_RESULTS(values, first_indices, second_indices)
 };
 
 COREWISE_API Intersection intersect1d(const Array& a, const Array& b, bool assume_unique = false);

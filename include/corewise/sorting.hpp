@@ -27,9 +27,6 @@ COREWISE_API Array partition(const Array& x, const std::vector<std::int64_t>& ra
 COREWISE_API Array argpartition(const Array& x, const std::vector<std::int64_t>& ranks,
                                 std::int64_t axis = -1);
 
-/// Which end of a run of equal elements `searchsorted` finds.
-enum class Side : std::uint8_t { left, right };
-
 /// Where each value belongs in a vector that is sorted, or that `sorter` would sort.
 COREWISE_API Array searchsorted(const Array& x, const Input& values, Side side = Side::left,
                                 const Array& sorter = {});

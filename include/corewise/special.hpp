@@ -1,6 +1,7 @@
 #pragma once
 
 #include <corewise/axes.hpp>
+#include <corewise/detail/results.hpp>
 #include <corewise/gufunc.hpp>
 
 /// Special functions, with SciPy's names and its values at poles and infinities. They compute in
@@ -42,6 +43,7 @@ struct ReturnSign {};
 struct SignedLogarithm {
   Array logarithm;
   Array sign;
+  COREWISE_RESULTS(logarithm, sign)
 };
 
 // `Options` are those of a gufunc whose core is the axes, without `axis`, `axes` and `keepdims`.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <concepts>
+#include <corewise/detail/axis_iterator.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -24,8 +25,23 @@ class View {
     }
   }
 
+  /// A read-only view of the same elements.
+  template <std::same_as<std::remove_const_t<T>> Writable>
+    requires std::is_const_v<T>
+  View(const View<Writable, Rank>& other)
+      : data_(other.data_), shape_(other.shape_), steps_(other.steps_), owner_(other.owner_) {}
+
   T* data() const { return data_; }
+  std::array<std::int64_t, Rank> shape() const { return shape_; }
   std::int64_t shape(std::size_t axis) const { return shape_[axis]; }
+
+  /// In bytes, as those of an Array are.
+  std::array<std::int64_t, Rank> strides() const {
+    std::array<std::int64_t, Rank> bytes = steps_;
+    for (std::int64_t& stride : bytes) stride *= static_cast<std::int64_t>(sizeof(T));
+    return bytes;
+  }
+  std::int64_t strides(std::size_t axis) const { return strides()[axis]; }
 
   std::int64_t size() const {
     std::int64_t count = 1;
@@ -48,7 +64,29 @@ class View {
     return (*this)(index);
   }
 
+  /// One row, with the remaining axes.
+  auto operator[](std::int64_t index) const
+    requires(Rank > 1)
+  {
+    return View<T, Rank - 1>(data_ + (index * steps_[0]), &shape_[1], strides().data() + 1, owner_);
+  }
+
+  /// Along the first axis: the elements of a vector, or else the rows.
+  auto begin() const
+    requires(Rank > 0)
+  {
+    return detail::AxisIterator<View, decltype((*this)[0])>(*this, 0);
+  }
+  auto end() const
+    requires(Rank > 0)
+  {
+    return decltype(begin())(*this, shape_[0]);
+  }
+
  private:
+  template <class, std::size_t>
+  friend class View;
+
   T* data_;
   std::array<std::int64_t, Rank> shape_{};
   std::array<std::int64_t, Rank> steps_{};

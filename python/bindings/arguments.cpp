@@ -76,7 +76,8 @@ void read(nb::handle object, double& value) {
 
 void read(nb::handle object, std::string& value) {
   if (nb::isinstance<nb::bytes>(object)) {
-    value.assign(PyBytes_AS_STRING(object.ptr()), PyBytes_GET_SIZE(object.ptr()));
+    const auto bytes = nb::borrow<nb::bytes>(object);
+    value.assign(bytes.c_str(), bytes.size());
     return;
   }
   if (!nb::isinstance<nb::str>(object)) refuse("a string", object);

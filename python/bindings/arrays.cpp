@@ -173,7 +173,7 @@ bool overrides_ufuncs(nb::handle object) {
 
 bool Operand::read_small_number(nb::handle object) {
   if (PyFloat_CheckExact(object.ptr())) {  // NumPy's scalars are subclasses, and are not weak.
-    number = PyFloat_AS_DOUBLE(object.ptr());
+    number = PyFloat_AsDouble(object.ptr());
     return true;
   }
   if (!PyLong_CheckExact(object.ptr())) return false;

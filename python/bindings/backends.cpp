@@ -2,7 +2,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "module.hpp"
@@ -57,6 +59,15 @@ void bind_backends(nb::module_& module) {
   });
   module.def("offer_cuda", [](const nb::bytes& folder) { detail::offer_cuda(folder.c_str()); });
   module.def("offer_blas", [](const nb::bytes& path) { detail::offer_blas(path.c_str()); });
+  module.def("offer_compiler", [](const nb::bytes& path) { detail::offer_compiler(path.c_str()); });
+  module.def("set_compiler", [](nb::handle name) { set_compiler(from<std::string>(name)); });
+  module.def("set_cache_dir", [](nb::handle path) { set_cache_dir(from<std::string>(path)); });
+  module.def(
+      "set_cache_size",
+      [](nb::handle bytes) {
+        set_cache_size(naming("set_cache_size", [&] { return from<std::int64_t>(bytes); }));
+      },
+      nb::arg().none());
   module.def("counters", counters);
   module.def("free_cached_memory", free_cached_memory);
   module.def("get_num_threads", get_num_threads);

@@ -35,6 +35,7 @@ struct BoundFunction {
 /// As an attribute of a class, the first becomes a method. The second is like a built-in function.
 PyTypeObject* bound_class = nullptr;
 PyTypeObject* builtin_class = nullptr;
+PyObject* method_class = nullptr;  ///< `types.MethodType`
 
 BoundFunction& bound_in(PyObject* self) { return *reinterpret_cast<BoundFunction*>(self); }
 
@@ -73,13 +74,13 @@ PyObject* call_bound(PyObject* self, PyObject* const* arguments, std::size_t fla
 }
 
 PyObject* bind_to(PyObject* self, PyObject* instance, PyObject* /*type*/) {
-  return instance == nullptr || instance == Py_None ? Py_NewRef(self)
-                                                    : PyMethod_New(self, instance);
+  if (instance == nullptr || instance == Py_None) return Py_NewRef(self);
+  return PyObject_CallFunctionObjArgs(method_class, self, instance, nullptr);
 }
 
 /// As any proxy does, so that it passes for a function.
 PyObject* class_of_function(PyObject* self, void* /*closure*/) {
-  return Py_NewRef(Py_TYPE(bound_in(self).function));
+  return PyObject_Type(bound_in(self).function);
 }
 
 int visit_bound(PyObject* self, visitproc visit, void* arg) {
@@ -95,7 +96,7 @@ void deallocate_bound(PyObject* self) {
   for (PyObject* held : {bound.attributes, bound.function, bound.home}) Py_XDECREF(held);
   PyTypeObject* const type = Py_TYPE(self);
   PyObject_GC_Del(self);
-  Py_DECREF(type);
+  Py_DECREF(reinterpret_cast<PyObject*>(type));
 }
 
 nb::object make_bound(const nb::callable& function, nb::handle home, bool is_builtin) {
@@ -143,6 +144,7 @@ void bind_bound_functions(nb::module_& module) {
   const nb::tuple classes = nb::make_tuple(make_class(true), make_class(false));
   bound_class = reinterpret_cast<PyTypeObject*>(classes[0].ptr());
   builtin_class = reinterpret_cast<PyTypeObject*>(classes[1].ptr());
+  method_class = nb::object(nb::module_::import_("types").attr("MethodType")).release().ptr();
   module.attr("bound_classes") = classes;
   module.def("bound_function", make_bound, nb::arg(), nb::arg().none(), nb::arg());
 }

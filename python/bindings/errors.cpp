@@ -81,8 +81,7 @@ bool is_library_frame(nb::handle frame) {
 }
 
 nb::handle current_frame() {
-  const bool has_gil = nb::is_alive() && PyGILState_Check() != 0;
-  return has_gil ? reinterpret_cast<PyObject*>(PyEval_GetFrame()) : nullptr;
+  return holds_gil() ? reinterpret_cast<PyObject*>(PyEval_GetFrame()) : nullptr;
 }
 
 /// The frames that exist now are left out: they made this call, but the trace serves others too.

@@ -35,7 +35,7 @@ struct BoundGufunc : Gufunc {
   /// Null if the call is not of that kind.
   nb::object call_plainly(const nb::tuple& arguments) const {
     if (plain_inputs == 0 || arguments.size() != plain_inputs) return {};
-    const std::span operands = items_of(arguments);
+    const auto operands = items_of(arguments);
     if (nb::object result = is_matmul ? dot_shortly(operands) : call_shortly(short_form, operands);
         result.is_valid()) {
       return result;

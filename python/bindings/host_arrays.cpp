@@ -92,7 +92,8 @@ PyObject* allocate_host_array(PyTypeObject* type, Py_ssize_t items) {
 void deallocate_host_array(PyObject* self) {
   // A callback of a weak reference may still read the elements.
   const HostFields owner = std::move(fields_of(self));
-  PyArray_Type.tp_dealloc(self);
+  static const auto deallocate = slot_of<destructor>(&PyArray_Type, Py_tp_dealloc);
+  deallocate(self);
   Py_DECREF(host_class);
 }
 
@@ -125,7 +126,8 @@ PyObject* finalizer = nullptr;
 PyObject* attribute_of_class(PyObject* type, PyObject* name) {
   const bool wants_finalizer =
       name == finalizer_name && type == reinterpret_cast<PyObject*>(host_class);
-  return wants_finalizer ? Py_NewRef(finalizer) : PyType_Type.tp_getattro(type, name);
+  if (wants_finalizer) return Py_NewRef(finalizer);
+  return slot_of<getattrofunc>(&PyType_Type, Py_tp_getattro)(type, name);
 }
 
 nb::object numpy_attribute(const char* name) {
@@ -147,7 +149,9 @@ int set_dtype(PyObject* self, PyObject* dtype, void* /*closure*/) {
 
 /// NumPy refuses with a ValueError, and the buffer protocol with a BufferError. This one is both.
 int get_host_buffer(PyObject* self, Py_buffer* view, int flags) {
-  if (PyArray_Type.tp_as_buffer->bf_getbuffer(self, view, flags) == 0) return 0;
+  if (slot_of<int (*)(PyObject*, Py_buffer*, int)>(&PyArray_Type, Py_bf_getbuffer)(self, view,
+                                                                                   flags) == 0)
+    return 0;
   if (PyErr_ExceptionMatches(PyExc_ValueError) == 0) return -1;
   return as_slot_status([] {
     const nb::python_error refusal;
@@ -251,7 +255,7 @@ nb::object view_of_host_array(nb::handle array, const detail::HostView& view) {
 
 void bind_host_arrays(nb::module_& module) {
   import_numpy_api();
-  fields_offset = PyArray_Type.tp_basicsize;
+  fields_offset = nb::cast<Py_ssize_t>(numpy_attribute("__basicsize__"));
   static std::array<PyGetSetDef, 2> attributes{
       {{"dtype", get_dtype, set_dtype, "The type of the elements, as a NumPy dtype.", nullptr},
        {}}};
@@ -270,11 +274,15 @@ void bind_host_arrays(nb::module_& module) {
   nb::setattr(type, finalizer_name, finalizer);
   module.attr("HostArray") = type;
 
+  std::array metaclass_slots{slot(Py_tp_getattro, attribute_of_class), PyType_Slot{}};
+  PyType_Spec spec{"corewise._core.ArrayClass", 0, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+                   metaclass_slots.data()};
+  module.attr("ArrayClass") =
+      checked(PyType_FromSpecWithBases(&spec, reinterpret_cast<PyObject*>(&PyType_Type)));
   // Python 3.11 cannot make a class with a metaclass from C.
   module.def("set_host_metaclass", [](const nb::type_object& metaclass) {
     if (!nb::issubclass(metaclass, reinterpret_cast<PyObject*>(&PyType_Type)))
       refuse("a metaclass", metaclass);
-    reinterpret_cast<PyTypeObject*>(metaclass.ptr())->tp_getattro = attribute_of_class;
     Py_SET_TYPE(host_class, reinterpret_cast<PyTypeObject*>(metaclass.inc_ref().ptr()));
   });
   // NumPy refuses this for memory that it does not own.

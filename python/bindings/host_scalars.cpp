@@ -16,17 +16,18 @@ namespace corewise::python {
 namespace {
 
 std::array<PyTypeObject*, dtype_count> scalar_classes;
+std::array<PyObject*, dtype_count> numpy_classes;  ///< The base of each.
 
 void deallocate_scalar(PyObject* self) {
   if (reinterpret_cast<HostScalar*>(self)->weak_references != nullptr) PyObject_ClearWeakRefs(self);
   PyTypeObject* const type = Py_TYPE(self);
   PyObject_Free(self);
-  Py_DECREF(type);
+  Py_DECREF(reinterpret_cast<PyObject*>(type));
 }
 
 /// `type(x)(1.5)` names no back end, so it makes NumPy's own.
 PyObject* construct_scalar(PyTypeObject* type, PyObject* arguments, PyObject* keywords) {
-  return PyObject_Call(reinterpret_cast<PyObject*>(type->tp_base), arguments, keywords);
+  return PyObject_Call(slot_of<PyObject*>(type, Py_tp_base), arguments, keywords);
 }
 
 /// NumPy's own asks whether the object is `numpy.True_`.
@@ -35,14 +36,17 @@ int is_true(PyObject* self) { return as_host_scalar(self)->element[0] != std::by
 }  // namespace
 
 HostScalar* as_host_scalar(nb::handle object) {
-  return Py_TYPE(object.ptr())->tp_dealloc == deallocate_scalar
-             ? reinterpret_cast<HostScalar*>(object.ptr())
-             : nullptr;
+#ifdef Py_LIMITED_API
+  const auto deallocate = slot_of<destructor>(Py_TYPE(object.ptr()), Py_tp_dealloc);
+#else
+  const destructor deallocate = Py_TYPE(object.ptr())->tp_dealloc;
+#endif
+  return deallocate == deallocate_scalar ? reinterpret_cast<HostScalar*>(object.ptr()) : nullptr;
 }
 
 std::optional<DType> dtype_of_numpy_scalar(nb::handle object) {
   for (std::size_t i = dtype_count; i-- > 0;) {
-    if (Py_TYPE(object.ptr()) == scalar_classes[i]->tp_base) return static_cast<DType>(i);
+    if (object.type().ptr() == numpy_classes[i]) return static_cast<DType>(i);
   }
   return std::nullopt;
 }
@@ -67,9 +71,11 @@ void bind_host_scalars(nb::module_& module) {
   for (std::size_t i = 0; i < dtype_count; ++i) {
     const auto dtype = static_cast<DType>(i);
     const nb::object numpy_class = dtype_object(dtype).attr("type");
-    const auto* const base = reinterpret_cast<PyTypeObject*>(numpy_class.ptr());
+    numpy_classes[i] = numpy_class.ptr();
+    auto* const base = reinterpret_cast<PyTypeObject*>(numpy_class.ptr());
     std::vector slots{slot(Py_tp_new, construct_scalar), slot(Py_tp_dealloc, deallocate_scalar),
-                      slot(Py_tp_hash, base->tp_hash), PyType_Slot{Py_tp_members, &members}};
+                      slot(Py_tp_hash, slot_of<hashfunc>(base, Py_tp_hash)),
+                      PyType_Slot{Py_tp_members, &members}};
     if (dtype == bool_) slots.push_back(slot(Py_nb_bool, is_true));
     names[i] = "corewise._core." + std::string(name(dtype));
     scalar_classes[i] = make_array_class(names[i].c_str(), numpy_class, sizeof(HostScalar), slots);

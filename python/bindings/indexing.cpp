@@ -82,9 +82,16 @@ class QuickView {
         is_host_array(array) ? view_of_numpy(array) : std::nullopt;
     if (!whole || !detail::is_eager()) return false;
     view_ = *whole;
-    const auto entries = PyTuple_CheckExact(key)
-                             ? std::span(&PyTuple_GET_ITEM(key, 0), PyTuple_GET_SIZE(key))
-                             : std::span(&key, 1);
+    return PyTuple_CheckExact(key) ? take_all(items_of(key)) : take_all({&key, 1});
+  }
+
+  const detail::HostView& view() const { return view_; }
+  bool is_element() const { return ndim_ == 0 && !has_ellipsis_; }
+
+ private:
+  static constexpr std::size_t most_axes = 16;
+
+  bool take_all(std::span<PyObject* const> entries) {
     if (entries.size() + view_.shape.size() > most_axes) return false;
     for (std::size_t i = 0; i < entries.size(); ++i) {
       if (!take(entries[i], entries.subspan(i + 1))) return false;
@@ -95,13 +102,7 @@ class QuickView {
     return true;
   }
 
-  const detail::HostView& view() const { return view_; }
-  bool is_element() const { return ndim_ == 0 && !has_ellipsis_; }
-
- private:
-  static constexpr std::size_t most_axes = 16;
-
-  bool take(PyObject* entry, std::span<PyObject*> later) {
+  bool take(PyObject* entry, std::span<PyObject* const> later) {
     if (entry == Py_None) return emit(1, 0);
     if (entry == Py_Ellipsis) {
       const std::size_t taken = axis_ + later.size() - std::ranges::count(later, Py_None);

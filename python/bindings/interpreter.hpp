@@ -40,6 +40,15 @@ inline nanobind::object call_python(nanobind::handle function, nanobind::handle 
       [&] { return PyObject_Call(function.ptr(), arguments.ptr(), keywords.ptr()); }));
 }
 
+inline bool holds_gil() {
+#ifdef Py_LIMITED_API
+  // From Python 3.12 on, a thread has a current state only while it holds the GIL.
+  return nanobind::is_alive() && PyThreadState_GetDict() != nullptr;
+#else
+  return nanobind::is_alive() && PyGILState_Check() != 0;
+#endif
+}
+
 /// For a thread that may not hold the GIL.
 auto with_gil(const auto& call) {
   struct Lock {

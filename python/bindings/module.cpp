@@ -1,6 +1,7 @@
 #include "module.hpp"
 
 #include <corewise/detail/long_call.hpp>
+#include <corewise/version.hpp>
 #include <exception>
 
 namespace corewise::python {
@@ -13,9 +14,7 @@ void retake_gil(void* state) {
 /// Only kernels and file transfers run without the GIL. The token is the thread's state, or null
 /// for a C++ caller that does not hold the GIL.
 constexpr detail::LongCallHooks hooks{
-    .begin = []() -> void* {
-      return nb::is_alive() && PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr;
-    },
+    .begin = []() -> void* { return holds_gil() ? PyEval_SaveThread() : nullptr; },
     .poll =
         [](void* state) {
           if (state == nullptr) return;

@@ -72,8 +72,25 @@ bool holds_opaque(nb::handle object, std::size_t depth = 0);
 /// Throws if a NumPy array stands beside one of ours that is not in host memory. Lists and numbers
 /// go anywhere.
 void refuse_mixed_memories(std::string_view function, std::span<PyObject* const> arguments);
-inline std::span<PyObject* const> items_of(const nb::tuple& entries) {
-  return {PySequence_Fast_ITEMS(entries.ptr()), entries.size()};
+
+/// The entries of a tuple or a list, which last while it does not change.
+inline auto items_of(nb::handle sequence) {
+  PyObject* const own = sequence.ptr();
+#ifdef Py_LIMITED_API
+  const bool is_list = PyList_Check(own);
+  detail::SmallVector<PyObject*, 8> entries;
+  for (Py_ssize_t i = 0; i < Py_SIZE(own); ++i)
+    entries.push_back(is_list ? PyList_GetItem(own, i) : PyTuple_GetItem(own, i));
+  return entries;
+#else
+  return std::span<PyObject* const>(PySequence_Fast_ITEMS(own), Py_SIZE(own));
+#endif
+}
+
+/// What a class has in one of its slots, such as `Py_tp_dealloc`.
+template <class Pointer>
+Pointer slot_of(PyTypeObject* type, int slot) {
+  return reinterpret_cast<Pointer>(PyType_GetSlot(type, slot));
 }
 
 /// Whether the object's type has an `__array_ufunc__` that is neither ours nor NumPy's.

@@ -48,9 +48,9 @@ nb::object astype_shortly(Arguments arguments) {
 /// A flat list of Python floats, of integers, or of scalars of one dtype.
 nb::object array_of_numbers(PyObject* list) {
   const Device device = default_device();
-  const std::int64_t count = PySequence_Fast_GET_SIZE(list);
+  const std::int64_t count = Py_SIZE(list);
   if (count == 0 || !takes_short_calls(device)) return {};
-  const std::span entries(PySequence_Fast_ITEMS(list), count);
+  const auto entries = items_of(list);
   const HostScalar* const scalar = as_host_scalar(entries[0]);
   const bool are_whole = PyLong_CheckExact(entries[0]);
   if (scalar == nullptr && !are_whole && !PyFloat_CheckExact(entries[0])) return {};
@@ -80,10 +80,10 @@ nb::object array_shortly(Arguments arguments) {
 
 /// An integer or a pair of them, from 1 to 64.
 std::optional<Dims> small_shape(PyObject* shape) {
-  const bool is_pair = PyTuple_CheckExact(shape) && PyTuple_GET_SIZE(shape) <= 2;
+  const bool is_pair = PyTuple_CheckExact(shape) && Py_SIZE(shape) <= 2;
   Dims extents;
-  for (PyObject* entry : is_pair ? Arguments(&PyTuple_GET_ITEM(shape, 0), PyTuple_GET_SIZE(shape))
-                                 : Arguments(&shape, 1)) {
+  for (Py_ssize_t i = 0; i < (is_pair ? Py_SIZE(shape) : 1); ++i) {
+    PyObject* const entry = is_pair ? PyTuple_GetItem(shape, i) : shape;
     int overflow = 0;
     const std::int64_t extent =
         PyLong_CheckExact(entry) ? PyLong_AsLongLongAndOverflow(entry, &overflow) : 0;
@@ -155,8 +155,8 @@ nb::object concat_shortly(Arguments arguments) {
   if (arguments.size() != 1 ||
       !(PyList_CheckExact(arguments[0]) || PyTuple_CheckExact(arguments[0])))
     return {};
-  const Arguments arrays(PySequence_Fast_ITEMS(arguments[0]),
-                         PySequence_Fast_GET_SIZE(arguments[0]));
+  const auto entries = items_of(arguments[0]);
+  const Arguments arrays(entries);
   if (arrays.empty() || arrays.size() > most || !is_host_array(arrays[0])) return {};
   const Device device = device_of_host_array(arrays[0]);
   std::array<HostView, most> parts;

@@ -88,6 +88,21 @@ void bind_tracing(nb::module_& module) {
       },
       nb::arg().none(), nb::arg(), nb::arg());
 
+  module.def("gufunc_for_item", [](const std::string& name, const nb::callable& body,
+                                   const nb::tuple& item) {
+    return Gufunc(detail::define_for_item(name, traced_body(name, body), inputs_from(name, item)));
+  });
+  module.def("compile", [](const Gufunc& gufunc, const nb::tuple& examples) {
+    return Gufunc(detail::compile(gufunc, inputs_from("compile", examples)));
+  });
+  module.def("export_c", [](const Gufunc& gufunc, const nb::tuple& examples, nb::handle name,
+                            nb::handle directory) {
+    const auto options = naming("export_c", [&] {
+      return ExportOptions{from<std::string>(name), from<std::string>(directory)};
+    });
+    detail::export_c(gufunc, inputs_from("export_c", examples), options);
+  });
+
   nb::class_<FusedFunction>(module, "Fused")
       .def("__init__",
            [](FusedFunction* self, const std::string& name, const nb::callable& body) {

@@ -33,7 +33,14 @@ def demo() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m corewise", description=__doc__)
     parser.add_argument("command", nargs="?", choices=["demo"], help="smooth a scatterplot on each")
-    demo() if parser.parse_args().command else list_backends()
+    parser.add_argument("--cmake-dir", action="store_true", help="print the CMake package's folder")
+    arguments = parser.parse_args()
+    if arguments.cmake_dir:
+        print(Path(__file__).with_name("cmake"))
+    elif arguments.command:
+        demo()
+    else:
+        list_backends()
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from corewise import (
     random as random,
     special as special,
 )
+from corewise._ahead import *
 from corewise._applying import *
 from corewise._backends import *
 from corewise._control import *

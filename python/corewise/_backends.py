@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib.util
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType
@@ -21,6 +22,9 @@ __all__ = [
     "explain",
     "free_cached_memory",
     "get_num_threads",
+    "set_cache_dir",
+    "set_cache_size",
+    "set_compiler",
     "set_num_threads",
     "use",
 ]
@@ -42,7 +46,15 @@ def _offer_packaged_cuda() -> None:
                 _core.offer_cuda(bytes(folder))
 
 
+def _offer_packaged_compiler() -> None:
+    """That of corewise[compiler]."""
+    spec = importlib.util.find_spec("ziglang")
+    if spec and spec.origin:
+        _core.offer_compiler(bytes(Path(spec.origin).with_name("zig")))
+
+
 _offer_packaged_blas()
+_offer_packaged_compiler()
 _offer_packaged_cuda()
 
 
@@ -102,3 +114,27 @@ def get_num_threads() -> int:
 def set_num_threads(count: int) -> None:
     """From 1 to 1024. The default is COREWISE_NUM_THREADS, else the cores that may be used."""
     _core.set_num_threads(count)
+
+
+def _encoded(function: str, path: str | os.PathLike[str] | None) -> bytes:
+    if not isinstance(path, str | os.PathLike | None):
+        raise TypeError(f"{function}: wants a string, a path or None, got {type(path).__name__}")
+    return os.fsencode(path or "")
+
+
+def set_compiler(compiler: str | os.PathLike[str] | None) -> None:
+    """The C compiler for kernels that are not compiled yet: a name, a path, or "none".
+
+    It takes the place of COREWISE_COMPILER, until it is set to None.
+    """
+    _core.set_compiler(_encoded("set_compiler", compiler))
+
+
+def set_cache_dir(path: str | os.PathLike[str] | None) -> None:
+    """The folder of compiled kernels, in place of COREWISE_CACHE_DIR until it is set to None."""
+    _core.set_cache_dir(_encoded("set_cache_dir", path))
+
+
+def set_cache_size(size: int) -> None:
+    """The most bytes that the folder of compiled kernels may hold, in place of COREWISE_CACHE_SIZE."""
+    _core.set_cache_size(size)

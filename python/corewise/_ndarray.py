@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _Class = TypeVar("_Class", bound=type)
 
 
-class _ArrayClass(type):
+class _ArrayClass(_core.ArrayClass):
     """The metaclass of `ndarray`."""
 
     def __new__(

@@ -116,6 +116,13 @@ Array Namespace::copied(const void* data, DType dtype, const Dims& shape) const 
   return result;
 }
 
+void detail::check_wrapped_size(std::size_t size, const Dims& shape) {
+  check_shape("wrap", shape, uint8);
+  if (static_cast<std::size_t>(element_count(shape)) != size)
+    fail<ValueError>("wrap", "shape ", shape, " wants ", element_count(shape), " elements, got ",
+                     size);
+}
+
 Array Namespace::wrap(void* data, DType dtype, bool writeable, const Dims& shape,
                       const WrapOptions& options) const {
   const detail::Memory& memory = *device_.backend().memory;

@@ -98,6 +98,12 @@ Array next_in_pairs(const SharedStream& stream, UfuncId kind, const Dims& shape,
   return numbers[Slice{0, count}].reshape(shape).copy();
 }
 
+std::uint64_t first_key(RandomStream& stream, std::int64_t items) {
+  const auto take = [&] { return stream.take_keys(items); };
+  if (key_source != nullptr && current_scope() == 0) return (*key_source)(take);
+  return is_explaining() ? 0 : take();
+}
+
 Array next_keys(const SharedStream& stream, const Dims& loop, const Backend& backend) {
   if (is_captured(*stream)) {
     const auto [counter, key] = next_traced_blocks(stream, {});
@@ -105,11 +111,7 @@ Array next_keys(const SharedStream& stream, const Dims& loop, const Backend& bac
     const Array keys = traced_counting_from(first, loop);
     return is_traced(keys) ? keys : keys.to_device(Device(backend));
   }
-  const auto take = [&] { return stream->take_keys(element_count(loop)); };
-  const std::uint64_t first = key_source != nullptr && current_scope() == 0 ? (*key_source)(take)
-                              : is_explaining()                             ? 0
-                                                                            : take();
-  return counting_from(first, loop, Device(backend));
+  return counting_from(first_key(*stream, element_count(loop)), loop, Device(backend));
 }
 
 void with_key_source(const KeySource& source, const std::function<void()>& calls) {

@@ -67,6 +67,9 @@ Blocks next_blocks(std::string_view function, const SharedStream& stream, Device
 Array next_in_pairs(const SharedStream& stream, UfuncId kind, const Dims& shape,
                     const std::function<Array(const Blocks&)>& pairs_of);
 
+/// The first of the consecutive keys for a call of so many items, outside any traced body.
+std::uint64_t first_key(RandomStream& stream, std::int64_t items);
+
 /// The hidden input for one call of a function that draws: a new key for each item of the loop.
 Array next_keys(const SharedStream& stream, const Dims& loop, const Backend& backend);
 

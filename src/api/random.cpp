@@ -116,7 +116,7 @@ Array Generator::random(const Dims& size, DType dtype) {
   return dtype == float64 ? fractions : floor(fractions *= 0x1p24).astype(float32) *= 0x1p-24;
 }
 
-Array Generator::uniform(const Input& low, const Input& high, const std::optional<Dims>& size) {
+Array Generator::uniform(const Input& low, const Input& high, Size size) {
   const Array start = real_parameter("uniform", low, device_).astype(float64);
   const Array width = real_parameter("uniform", high, device_) - start;
   if (fails_check("uniform", ~isfinite(width), "high - low must be finite"))
@@ -153,7 +153,7 @@ Array Generator::standard_exponential(const Dims& size, DType dtype) {
   return 0 - detail::float32_log_complement(bits);
 }
 
-Array Generator::normal(const Input& loc, const Input& scale, const std::optional<Dims>& size) {
+Array Generator::normal(const Input& loc, const Input& scale, Size size) {
   const Array centre = real_parameter("normal", loc, device_);
   const Array width = real_parameter("normal", scale, device_);
   if (fails_check("normal", width < 0, "scale must not be negative"))
@@ -161,8 +161,8 @@ Array Generator::normal(const Input& loc, const Input& scale, const std::optiona
   return (standard_normal(shape_for("normal", centre, width, size)) *= width) += centre;
 }
 
-Array Generator::integers(const Input& low, const Input& high, const std::optional<Dims>& size,
-                          DType dtype, bool endpoint) {
+Array Generator::integers(const Input& low, const Input& high, Size size, DType dtype,
+                          bool endpoint) {
   if (detail::is_inexact(dtype)) fail<TypeError>("integers", "gives integers or bool, got ", dtype);
   const auto whole = [&](const Input& bound) {
     const Array values = real_parameter("integers", bound, device_);

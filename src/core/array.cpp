@@ -16,7 +16,8 @@ const Dims& Array::shape() const& { return state().shape; }
 const Dims& Array::strides() const& { return state().strides; }
 std::int64_t Array::ndim() const { return std::ssize(shape()); }
 std::int64_t Array::size() const { return detail::element_count(shape()); }
-std::int64_t Array::nbytes() const { return size() * itemsize(dtype()); }
+std::int64_t Array::itemsize() const { return corewise::itemsize(dtype()); }
+std::int64_t Array::nbytes() const { return size() * itemsize(); }
 bool Array::writeable() const { return state().writeable; }
 bool Array::c_contiguous() const { return detail::is_row_major(shape(), strides(), dtype()); }
 bool Array::f_contiguous() const { return detail::is_column_major(shape(), strides(), dtype()); }

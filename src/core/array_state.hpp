@@ -34,6 +34,12 @@ struct ArrayState {
   std::array<std::uint64_t, 2> summary = {};
 
   bool is_brief() const { return (summary[0] & 1U) != 0; }
+  /// The summary without the writeability and the first extent.
+  std::array<std::uint64_t, 2> summary_of_any_length() const {
+    const std::uint64_t first_extent =
+        is_brief() && !shape.empty() ? 0xffffULL << (16 * shape.size()) : 0;
+    return {summary[0] & ~(first_extent | 2U), summary[1]};
+  }
 };
 
 Array make_array(ArrayState state);

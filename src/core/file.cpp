@@ -19,6 +19,7 @@
 #include "core/counters.hpp"
 #include "core/long_call.hpp"
 #include "core/text.hpp"
+#include "platform/system.hpp"
 
 namespace corewise::detail {
 namespace {
@@ -40,12 +41,6 @@ fs::path followed(fs::path path) {
 std::string temporary_beside(const std::string& path) {
   static std::atomic<std::int64_t> serial = 0;
   return fs::path(path).replace_filename(text(".corewise-", getpid(), '-', ++serial, ".tmp"));
-}
-
-/// Negative where the file system has no such files, or one could not be given a name later.
-int open_nameless(const std::string& folder, mode_t mode) {
-  if (access("/proc/self/fd", X_OK) != 0) return -1;
-  return ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
 }
 
 }  // namespace
@@ -73,7 +68,8 @@ File::Stamp File::stamp() const {
   const auto in_nanoseconds = [](timespec time) {
     return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
   };
-  return {status.st_size, in_nanoseconds(status.st_mtim), in_nanoseconds(status.st_ctim)};
+  return {status.st_size, in_nanoseconds(platform::modification_time(status)),
+          in_nanoseconds(platform::change_time(status))};
 }
 
 std::string File::identity() const {
@@ -121,7 +117,7 @@ void File::resize(std::int64_t bytes) const { check(ftruncate(descriptor_, bytes
 
 void File::sync() const {
   const LongCall long_call;
-  check(fsync(descriptor_) == 0, "write");
+  check(platform::flush_to_medium(descriptor_), "write");
 }
 
 InputFile::InputFile(const std::string& function, const std::string& path, bool writable)
@@ -144,7 +140,7 @@ void InputFile::read(void* to, std::int64_t bytes) {
 }
 
 ScratchFile::ScratchFile(const std::string& folder) : File("disk", "a scratch file in " + folder) {
-  descriptor_ = open_nameless(folder, 0600);
+  descriptor_ = platform::open_nameless(folder, 0600);
   if (descriptor_ >= 0) return;
   std::string path = folder + "/.corewise-XXXXXX";
   descriptor_ = mkostemp(path.data(), O_CLOEXEC);
@@ -152,7 +148,7 @@ ScratchFile::ScratchFile(const std::string& folder) : File("disk", "a scratch fi
 }
 
 void ScratchFile::discard(std::int64_t offset, std::int64_t bytes) const {
-  fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, bytes);
+  platform::punch_hole(descriptor_, offset, bytes);
 }
 
 ReplacingFile::ReplacingFile(const std::string& function, const std::string& path)
@@ -167,7 +163,7 @@ ReplacingFile::ReplacingFile(const std::string& function, const std::string& pat
     check(access(target_.c_str(), W_OK) == 0, "replace");
   }
   const mode_t mode = replaces ? 0600 : 0666;
-  descriptor_ = open_nameless(fs::path(target_).replace_filename("."), mode);
+  descriptor_ = platform::open_nameless(fs::path(target_).replace_filename("."), mode);
   while (descriptor_ < 0) {
     const std::string name = temporary_beside(target_);
     descriptor_ = ::open(name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
@@ -186,10 +182,9 @@ ReplacingFile::~ReplacingFile() {
 }
 
 bool ReplacingFile::take_name(int descriptor) {
-  const std::string link = text("/proc/self/fd/", descriptor);
   do {
     const std::string name = temporary_beside(target_);
-    if (linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
+    if (platform::give_name(descriptor, name)) {
       temporary_ = name;
       return true;
     }
@@ -208,7 +203,7 @@ bool ReplacingFile::become(const File& other) {
   other.sync();  // Before it has a name, which a kill would leave behind.
   if (!take_name(other.descriptor_)) return false;
   struct stat own{};
-  check(fstat(descriptor_, &own) == 0 && dup3(other.descriptor_, descriptor_, O_CLOEXEC) >= 0,
+  check(fstat(descriptor_, &own) == 0 && platform::duplicate(other.descriptor_, descriptor_),
         "create");
   [[maybe_unused]] const int refused = fchown(descriptor_, own.st_uid, own.st_gid);
   fchmod(descriptor_, own.st_mode & 0777U);

@@ -4,10 +4,9 @@
 
 #include <atomic>
 #include <cstdint>
-#include <fstream>
 #include <mutex>
-#include <sstream>
-#include <string>
+
+#include "platform/system.hpp"
 
 namespace corewise::detail {
 namespace {
@@ -36,17 +35,6 @@ std::mutex& brief_mutex() { return shared_mutex; }
 
 std::int64_t fork_count() { return forks; }
 
-bool is_forked_child() {
-  // The flags are the seventh field after the program's name, which is in parentheses.
-  constexpr unsigned forked_without_exec = 0x40;
-  std::string status;
-  std::getline(std::ifstream("/proc/self/stat"), status, '\0');
-  std::istringstream fields(status.substr(status.rfind(')') + 1));
-  std::string skipped;
-  for (int i = 0; i < 6; ++i) fields >> skipped;
-  unsigned flags = 0;
-  fields >> flags;
-  return is_child || (flags & forked_without_exec) != 0;
-}
+bool is_forked_child() { return is_child || platform::is_known_to_be_forked(); }
 
 }  // namespace corewise::detail

@@ -44,6 +44,13 @@ std::vector<Registration> builtin_backends();
 /// The name of a numbered back end's device.
 std::string device_name(std::string_view backend, int ordinal);
 
+/// Marks its providers as the library's own, which holds for copies of them too.
+void mark_as_own(Backend& backend);
+/// Whether it has a provider from outside the library.
+bool has_outside_providers(const Backend& backend);
+/// Whether such a provider is the first to accept the request.
+bool is_taken_outside(const Backend& backend, const Request& request);
+
 /// What `explain` has gathered.
 struct Explanation {
   std::string text;

@@ -76,8 +76,14 @@ class Entry : public detail::Registration {
 std::atomic<Entry*>& latest_entry() {
   static std::atomic<Entry*> latest = [] {
     Entry* entry = nullptr;
-    for (const detail::Registration& builtin : detail::builtin_backends())
+    for (detail::Registration& builtin : detail::builtin_backends()) {
+      builtin.open = [open = std::move(builtin.open)](int ordinal) {
+        Backend backend = open(ordinal);
+        detail::mark_as_own(backend);
+        return backend;
+      };
       entry = new Entry(builtin, entry);
+    }
     return entry;
   }();
   return latest;

@@ -15,6 +15,7 @@
 #include "function/faults.hpp"
 #include "function/passes/tidy.hpp"
 #include "function/running/chain.hpp"
+#include "function/running/outside_kernels.hpp"
 #include "function/running/replay.hpp"
 #include "function/tracing/tracer.hpp"
 #include "operation/promotion.hpp"
@@ -49,7 +50,10 @@ class Fused {
     }
     if (outer != nullptr) return body_(arguments);  // The function being traced will fuse it.
 
-    std::vector<std::int64_t> key;
+    // The library's own back ends share their traces.
+    const Backend& backend = device.backend();
+    std::vector<std::int64_t> key{
+        has_outside_providers(backend) ? reinterpret_cast<std::intptr_t>(&backend) : 0};
     for (std::size_t i = 0; const Array& argument : arguments) {
       key.insert(key.end(), {static_cast<std::int64_t>(argument.dtype()),
                              typed(inputs[i++]).weak ? -1 : argument.ndim()});
@@ -58,12 +62,12 @@ class Fused {
     }
     const std::shared_ptr<const FusedForm> found = traces_.get(
         std::move(key), [&](const FusedForm& x) { return x.ranges.answers_alike(ranges); },
-        [&] { return traced(arguments, ranges); });
+        [&] { return traced(arguments, ranges, backend); });
     explain_source([&] { return print(found->trace); });
 
-    Replay replay(found->schedule, device.backend(), {});
+    Replay replay(found->schedule, backend, {});
     for (const SharedStream& stream : found->trace.streams)
-      arguments.push_back(next_keys(stream, {}, device.backend()));
+      arguments.push_back(next_keys(stream, {}, backend));
     for (VariableId i = 0; const Array& argument : arguments) {
       ArrayState start = argument.state();
       start.shape = start.strides = {};
@@ -86,7 +90,8 @@ class Fused {
   }
 
   std::shared_ptr<const FusedForm> traced(const Arrays& arguments,
-                                          std::span<const std::optional<Range>> ranges) const {
+                                          std::span<const std::optional<Range>> ranges,
+                                          const Backend& backend) const {
     Tracer tracer(name_, Tracer::Subject::whole_arrays);
     Arrays stand_ins;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -98,7 +103,8 @@ class Fused {
     Recording recording = std::move(tracer).finish(results);
     Trace trace = tidied(std::move(recording.trace));
     name_faults(trace, name_);
-    Schedule schedule = chained(assign_storage(trace));
+    Schedule schedule = assign_storage(trace);
+    if (!has_outside_kernel(trace, backend)) schedule = chained(std::move(schedule));
     return std::make_shared<const FusedForm>(
         FusedForm{std::move(trace), std::move(recording.ranges), std::move(schedule)});
   }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -96,6 +97,7 @@ Specialized specialized(Operation operation, Recording item) {
   for (const SharedStream& stream : item.trace.streams) add_keys_of(stream, operation);
   make_runnable(operation, tidied(std::move(item.trace)));
   operation.captures = std::move(item.captures);
+  if (item.ranges.has_guards()) operation.assumptions = std::make_shared<const Ranges>(item.ranges);
   const Trace& trace = *operation.trace;
   DTypes dtypes;
   for (const VariableId input : std::span(trace.inputs).first(operation.inputs()))

@@ -3,6 +3,7 @@
 #include <array>
 #include <corewise/errors.hpp>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -72,6 +73,8 @@ FUNCTION u64 whole_power(u64 base, u64 exponent) {
   return power;
 }
 )";
+
+std::span<const Spelling> scalar_c_spellings() { return scalar_spellings; }
 
 Program for_scalar_c(Program program, std::int64_t budget) {
   const auto lacks_spelling = [](const Instruction& step) {

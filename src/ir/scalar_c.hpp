@@ -5,16 +5,21 @@
 // C library's functions of reals, for both precisions under one name.
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "ir/emit.hpp"
 #include "ir/program.hpp"
 
 namespace corewise::detail::ir {
 
 /// The other macros that emit.hpp asks for. OPERAND(T, k, i, group) is `ok[i]`.
 extern const std::string_view scalar_prelude;
+
+/// How it writes the functions that not all dialects share.
+std::span<const Spelling> scalar_c_spellings();
 
 /// Simplified within the budget, with formulas for the functions that C lacks. The functions below
 /// take what this returns.

@@ -30,11 +30,12 @@ constexpr std::int64_t most_remembered = 4096;
 class Replayer {
  public:
   Replayer(const Program& program, std::span<const Alias> externals, Unrolling unrolling,
-           std::int64_t budget, InstructionTest expands = nullptr)
+           std::int64_t budget, InstructionTest expands = nullptr, Expansion formula = nullptr)
       : program_(program),
         unrolling_(std::move(unrolling)),
         budget_(budget),
         expands_(expands),
+        formula_(formula != nullptr ? formula : expansion),
         locals_(externals.begin(), externals.end()),
         values_(program.ids),
         indices_(program.ids),
@@ -110,7 +111,7 @@ class Replayer {
   }
 
   Value replay_apply(const Instruction& step, std::span<const Value> arguments) const {
-    return expands_ != nullptr && expands_(step) ? expansion(step.function, arguments)
+    return expands_ != nullptr && expands_(step) ? formula_(step.function, arguments)
                                                  : applied(step.function, arguments);
   }
 
@@ -190,6 +191,7 @@ class Replayer {
   Unrolling unrolling_;
   std::int64_t budget_;
   InstructionTest expands_;
+  Expansion formula_;
   std::int64_t replayed_ = 0;
   // By the old program's ids, what stands for each in the new.
   std::vector<Alias> locals_;
@@ -203,7 +205,7 @@ constexpr std::int64_t no_budget = std::numeric_limits<std::int64_t>::max();
 
 /// Nothing if that takes more than `budget` computations.
 std::optional<Program> rebuilt(const Program& program, Unrolling unrolling, std::int64_t budget,
-                               InstructionTest expands = nullptr) {
+                               InstructionTest expands = nullptr, Expansion formula = nullptr) {
   Program start{.locals = {},
                 .inputs = program.inputs,
                 .operands = program.operands,
@@ -217,7 +219,7 @@ std::optional<Program> rebuilt(const Program& program, Unrolling unrolling, std:
     externals.push_back({local});
   }
   Builder builder(std::move(start));
-  if (!Replayer(program, externals, std::move(unrolling), budget, expands).run())
+  if (!Replayer(program, externals, std::move(unrolling), budget, expands, formula).run())
     return std::nullopt;
   Program result = pruned(std::move(builder.program()));
 #ifdef COREWISE_SANITIZE
@@ -244,7 +246,7 @@ Program simplify(const Program& program, std::int64_t budget) {
   // NOLINTEND(bugprone-unchecked-optional-access)
 }
 
-Program expanded(Program program, InstructionTest expands) {
+Program expanded(Program program, InstructionTest expands, Expansion formula) {
   bool has_any = false;
   for_each_instruction(program.body, [&](const Instruction& step) {
     has_any = has_any || (step.op == Op::apply && expands(step));
@@ -252,7 +254,7 @@ Program expanded(Program program, InstructionTest expands) {
   if (!has_any) return program;
   verify(program);
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): there is no budget to exceed
-  return *rebuilt(program, {}, no_budget, expands);
+  return *rebuilt(program, {}, no_budget, expands, formula);
 }
 
 void call(const Program& program, std::span<const Alias> externals) {

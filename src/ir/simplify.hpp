@@ -7,6 +7,9 @@
 
 namespace corewise::detail::ir {
 
+/// The budget for C that a CPU's compiler gets. It keeps a compilation short.
+inline constexpr std::int64_t unrolled_for_cpu = 1500;
+
 /// The same computation with values passed directly where they went through locals, and without
 /// what nothing needs. All loops are unrolled if that takes at most `budget` computations, and if
 /// not, the smaller nests. Every back end starts with this, so it
@@ -15,8 +18,11 @@ Program simplify(const Program& program, std::int64_t budget);
 
 using InstructionTest = bool (*)(const Instruction&);
 
-/// The same computation with each `apply` that `expands` picks replaced by its formula.
-Program expanded(Program program, InstructionTest expands);
+using Expansion = Value (*)(UfuncId function, std::span<const Value> arguments);
+
+/// The same computation with each `apply` that `expands` picks replaced by a formula: by default
+/// its own, from algorithm/.
+Program expanded(Program program, InstructionTest expands, Expansion formula = nullptr);
 
 /// Evenly spaced elements of a local, which stand for a local of another program.
 struct Alias {

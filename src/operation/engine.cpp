@@ -157,7 +157,8 @@ std::optional<std::size_t> number_out_of_range(std::span<const Input> inputs) {
   FailureLog log;
   call.failures = &log.positions;
   plan.kernel->run(call);
-  if (!log.positions.empty()) report_failures(arguments, plan, log, failed);
+  if (!log.positions.empty())
+    report_failures(arguments.operation, arguments.options.errors, plan, log, failed);
 }
 
 [[gnu::noinline]] Array new_output(const Plan& plan, std::size_t i) {
@@ -334,6 +335,8 @@ bool is_traced(const Array& array) {
 bool is_eager() { return recorder == nullptr && explanation == nullptr; }
 
 bool is_explaining() { return explanation != nullptr; }
+
+void explain_step(const std::string& lines) { explanation->text += lines; }
 
 void explain_source(const std::function<std::string()>& source) {
   if (explanation != nullptr && explanation->with_source) explanation->text += source();

@@ -37,6 +37,9 @@ Array allocate_beside(const Array& x, DType dtype, const Dims& shape, const Dims
 /// Whether calls are being described, and not run.
 bool is_explaining();
 
+/// Adds to the explanation, which there must be.
+void explain_step(const std::string& lines);
+
 /// Adds to the explanation, if there is one that shows sources.
 void explain_source(const std::function<std::string()>& source);
 

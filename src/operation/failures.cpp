@@ -109,9 +109,8 @@ std::string_view function_of(const Operation& operation) {
 
 }  // namespace
 
-void report_failures(const Arguments& call, const Plan& plan, const FailureLog& log,
-                     Array* statuses) {
-  const Operation& operation = call.operation;
+void report_failures(const Operation& operation, Errors errors, const Plan& plan,
+                     const FailureLog& log, Array* statuses) {
   std::vector<FailedItem> items = log.items();
   if (operation.computation.id != PrimitiveId::program) {
     const bool is_index = operation.failure.kind == Failure::Kind::index;
@@ -119,7 +118,7 @@ void report_failures(const Arguments& call, const Plan& plan, const FailureLog& 
   }
   const auto is_matrix = [](const FailedItem& item) { return !is_index_fault(item.status); };
   const bool has_bad_index = !std::ranges::all_of(items, is_matrix);
-  if (has_bad_index || call.options.errors == Errors::nan) std::erase_if(items, is_matrix);
+  if (has_bad_index || errors == Errors::nan) std::erase_if(items, is_matrix);
   if (items.empty()) return;
   if (statuses != nullptr) {
     *statuses = statuses_of(items, plan);

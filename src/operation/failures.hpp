@@ -33,7 +33,7 @@ inline bool can_raise(const Arguments& call) {
 
 /// Throws for the items in the log; or, if `statuses` is not null, sets that as
 /// `execute_with_flags` returns it. Under `Errors::nan` only an index out of bounds counts.
-void report_failures(const Arguments& call, const Plan& plan, const FailureLog& log,
-                     Array* statuses);
+void report_failures(const Operation& operation, Errors errors, const Plan& plan,
+                     const FailureLog& log, Array* statuses);
 
 }  // namespace corewise::detail

@@ -16,6 +16,7 @@
 #include "core/fork.hpp"
 #include "core/text.hpp"
 #include "operation/engine.hpp"
+#include "operation/plan.hpp"
 
 namespace corewise {
 namespace {
@@ -54,6 +55,10 @@ const detail::Operation& Gufunc::operation() const {
   return found;
 }
 
+const detail::Operation& detail::operation_behind(const Gufunc& gufunc) {
+  return gufunc.operation();
+}
+
 std::string_view Gufunc::name() const { return defined_ ? name_ : operation().name; }
 std::string_view Gufunc::signature() const {
   return defined_ ? signature_ : operation().signature.text;
@@ -74,7 +79,9 @@ void Gufunc::call(std::span<const Input> inputs, const Options& options,
   if (results.size() != nout()) {
     detail::fail<TypeError>(name(), "gives ", nout(), " results, got room for ", results.size());
   }
-  detail::execute(operation(), inputs, options, results);
+  const detail::Operation& own = operation();
+  if (own.run_ready && own.run_ready(detail::Arguments(own, inputs, options), results)) return;
+  detail::execute(own, inputs, options, results);
 }
 
 std::map<std::string, Gufunc> builtin_gufuncs() {

@@ -25,8 +25,9 @@ struct Arguments;
 struct CustomRule;
 struct Faults;
 namespace function {
+class Ranges;
 struct Trace;
-}
+}  // namespace function
 
 /// Everything about a gufunc that does not depend on a back end.
 struct Operation {
@@ -51,6 +52,8 @@ struct Operation {
   /// A traced gufunc has no loops. This gives the operation that serves a call.
   std::function<std::shared_ptr<const Operation>(const Arguments&)> specialize = {};
   std::shared_ptr<const function::Trace> trace = {};
+  /// What the trace assumes of the inputs that are numbers. Null if it serves all values.
+  std::shared_ptr<const function::Ranges> assumptions = {};
   /// The traced arrays that its body closes over. The trace takes them after the inputs.
   std::vector<Array> captures = {};
   /// Its last inputs are not the caller's: each of these makes one, of no core, for a call's loop.
@@ -59,7 +62,10 @@ struct Operation {
   /// If it has no program, or a back end declines that: a kernel that only calls other operations.
   std::function<Accepted(const Backend&)> compose = {};
   /// Whether `compose` serves a call better than the program would. Empty for never.
-  std::function<bool(const Backend&, const Geometry&)> prefers_to_compose = {};
+  std::function<bool(const Backend&, const Request&)> prefers_to_compose = {};
+
+  /// Set by `compile`: runs a call with no planning, or returns false to leave it to the engine.
+  std::function<bool(const Arguments&, std::span<Array> results)> run_ready = {};
 
   /// Set for a binary built-in with a body, if that is associative and commutative.
   Reduces reduces = Reduces::unset;

@@ -251,9 +251,8 @@ Plan outline(const Arguments& arguments) {
   }
   plan->is_long = is_long(plan->geometry) || operation.program || operation.compose;
   const bool composes =
-      operation.compose &&
-      (!operation.program ||
-       (operation.prefers_to_compose && operation.prefers_to_compose(backend, plan->geometry)));
+      operation.compose && (!operation.program || (operation.prefers_to_compose &&
+                                                   operation.prefers_to_compose(backend, request)));
   if (!composes) plan->kernel = kernel_for(backend, request, log);
   if (!plan->kernel && operation.compose) {
     Accepted steps = operation.compose(backend);

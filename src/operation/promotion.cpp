@@ -125,7 +125,8 @@ std::size_t choose_loop(const Operation& operation, std::span<const Input> input
     return 0;
   }
   const Constraints fixed = constraints_of(operation, options);
-  const bool free = std::ranges::none_of(fixed, &std::optional<DType>::has_value);
+  const bool free =
+      std::ranges::none_of(fixed, [](std::optional<DType> x) { return x.has_value(); });
   const DTypes dtypes = promoted(operation, given);
   if (free) check_accepted(operation, dtypes);
 

@@ -1,4 +1,4 @@
-#include "core/cpu_quota.hpp"
+#include "platform/cpu_quota.hpp"
 
 #include <cstdint>
 #include <filesystem>
@@ -21,7 +21,7 @@ std::optional<std::int64_t> quota_with(const Files& files) {
     std::filesystem::create_directories((root / name).parent_path());
     std::ofstream(root / name) << content << '\n';
   }
-  const std::optional<std::int64_t> quota = corewise::detail::cpu_quota(root);
+  const std::optional<std::int64_t> quota = corewise::detail::platform::cpu_quota(root);
   std::filesystem::remove_all(root);
   return quota;
 }

@@ -120,7 +120,8 @@ std::optional<Arrays> call_composition(const Case& c) {
     const Dims& cuts = c.integers.at("indices_or_sections");
     if (c.name == "split_at")
       return np::split(c.array(), std::vector(cuts.begin(), cuts.end()), axis);
-    return (c.name == "split" ? np::split : np::array_split)(c.array(), cuts[0], axis);
+    return c.name == "split" ? np::split(c.array(), cuts[0], axis)
+                             : np::array_split(c.array(), cuts[0], axis);
   }
   if (c.name == "divmod") {
     const auto [quotient, remainder] = np::divmod(c.input(0), c.input(1));

@@ -6,6 +6,8 @@ import stat
 import pytest
 from support import child
 
+import corewise
+
 PRELUDE = """
         import os, corewise.native as np
         f = np.gufunc("(n,n)->(n,n)")(lambda a: np.linalg.inv(a @ a) + {constant})
@@ -83,7 +85,9 @@ def test_a_failing_compiler_leaves_the_interpreter(tmp_path, commands, cause):
 
 def test_no_compiler_is_needed(tmp_path):
     assert "COREWISE_COMPILER is none" in plan(tmp_path, COREWISE_COMPILER="none")
-    assert "no C compiler" in plan(tmp_path, PATH=tmp_path)
+    without_extra = "import sys; sys.modules['ziglang'] = None"
+    script = f"        {without_extra}{PRELUDE.format(constant=1)}        print(run())"
+    assert "no C compiler" in child(script, COREWISE_CACHE_DIR=tmp_path, PATH=tmp_path)
 
 
 def test_small_jobs_never_wait_and_leave_nothing_behind(tmp_path):
@@ -123,3 +127,32 @@ before = peak()
 np.evaluate("sum(exp(-a*a)*sin(a)+a)", a=a), np.evaluate("2*a+3*a*sin(a)-a*a", a=a)
 print((peak() - before) * 1024 / a.nbytes)"""
     assert float(plan(tmp_path, script)) < 1.2
+
+
+def test_calls_set_the_compiler_and_the_cache(tmp_path):
+    script = f"""print(run())
+np.set_cache_dir({str(tmp_path / "chosen")!r})
+np.set_compiler("gcc")
+print(run())"""
+    without, with_gcc = plan(tmp_path / "usual", script, COREWISE_COMPILER="none").split("\n\n")[:2]
+    assert without.startswith("0 ") and with_gcc.startswith("1 ")
+    assert [entry.parent.name for entry in tmp_path.glob("*/*.kernel")] == ["chosen"]
+    assert plan(tmp_path / "small", "np.set_cache_size(0)\nprint(run())").startswith("1 ")
+    assert not list(tmp_path.glob("small/*.kernel"))
+    with pytest.raises(ValueError, match="set_compiler: wants the name or path of a program"):
+        corewise.set_compiler(tmp_path / "missing")
+    with pytest.raises(ValueError, match="set_cache_size: wants at least 0 bytes, got -1"):
+        corewise.set_cache_size(-1)
+
+
+def test_the_compiler_of_the_extra_serves_a_machine_with_none(tmp_path):
+    pytest.importorskip("ziglang")
+    script = """print(run())
+import signal, pytest
+endless = np.compile(lambda x: np.while_loop(lambda y: y > 0, lambda y: np.exp(-y), x, max_iterations=2**62), np.ones(()))
+assert "interpreted" not in np.explain(endless, np.ones(8))
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_REAL, 0.05)
+pytest.raises(KeyboardInterrupt, endless, np.ones(8))"""
+    found = plan(tmp_path, script, PATH="", ZIG_GLOBAL_CACHE_DIR=tmp_path / "zig")
+    assert found.startswith("1 ") and "interpreted" not in found

@@ -39,10 +39,12 @@ ONLY_IN_PYTHON = {
     "disk.progress_bar": "a callback for Python's sys.stderr; both languages have set_progress",
 }
 ONLY_IN_CPP = {
+    "builtin_gufuncs": "the ufuncs among the names of a namespace",
     "cuda.borrow": "from_dlpack and asarray",
     "cuda.lend": "__dlpack__ and __cuda_array_interface__",
     "default_device": "Device()",
     "ellipsis": "...",
+    **dict.fromkeys(["from_eigen", "to_eigen", "to_eigen_stack"], "Eigen is a library of C++"),
     "get_item": "x[key]",
     "set_item": "x[key] = value",
     "itemsize": "dtype.itemsize",

@@ -69,6 +69,16 @@ template <class T>
 Array wrap(T* data, const Dims& shape, const WrapOptions& options = {}) {
   return COREWISE_HOME.wrap(data, shape, options);
 }
+template <class Memory>
+  requires detail::Contiguous<Memory> || detail::Mdspan<std::remove_cvref_t<Memory>>
+Array wrap(Memory&& memory) {
+  return COREWISE_HOME.wrap(std::forward<Memory>(memory));
+}
+template <detail::Contiguous Range>
+  requires(!std::is_array_v<std::remove_reference_t<Range>>)
+Array wrap(Range&& range, const Dims& shape) {
+  return COREWISE_HOME.wrap(std::forward<Range>(range), shape);
+}
 inline Array load(const std::string& path) { return COREWISE_HOME.load(path); }
 
 namespace fft {

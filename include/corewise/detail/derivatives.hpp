@@ -3,6 +3,8 @@
 // Derivatives of functions of flat lists of arrays, and the way there from typed functions.
 
 #include <array>
+#include <concepts>
+#include <corewise/detail/callables.hpp>
 #include <corewise/detail/trees.hpp>
 #include <corewise/function.hpp>
 #include <cstddef>
@@ -61,12 +63,12 @@ COREWISE_API Arrays with_vjp(const std::string& name, const TracedBody& function
 /// `call`, with the parameters of `F` if those are known, so that `gufunc` can count them.
 template <class F, class Call>
 auto with_parameters_of(Call call) {
-  if constexpr (requires(F f) { std::function(f); }) {
-    return [&]<class Result, class... Parameters>(std::function<Result(Parameters...)>*) {
+  if constexpr (Concrete<F>) {
+    return [&]<class Result, class... Parameters>(Prototype<Result, Parameters...>) {
       return [call = std::move(call)](const std::remove_cvref_t<Parameters>&... arguments) {
         return call(arguments...);
       };
-    }(static_cast<decltype(std::function(std::declval<F>()))*>(nullptr));
+    }(PrototypeOf<F>{});
   } else {
     return call;
   }
@@ -122,6 +124,12 @@ decltype(auto) argument(const auto& given, const auto& stand_ins) {
   }
 }
 
+/// False only for a number of arrays that `F` does not take, by which `gufunc` counts the inputs
+/// of a generic function's derivative.
+template <class F, class... Arguments>
+concept MayTake =
+    !(std::same_as<Arguments, const Array&> && ...) || std::is_invocable_v<const F&, Arguments...>;
+
 /// The function that gives the derivatives of `f`: alone or after its value, and with what it
 /// passes along as JAX places that.
 template <bool WithValue, bool HasAux, std::size_t... Chosen, class F>
@@ -130,35 +138,39 @@ auto derivative_of(F f, JacobianKind kind) {
     return derivative_of<WithValue, HasAux, 0>(std::move(f), std::move(kind));
   } else {
     kind.with_results = WithValue;
-    return with_parameters_of<F>([f = std::move(f), kind](const auto&... arguments) {
-      const auto given = std::tie(arguments...);
-      const auto primals = std::make_tuple(std::get<Chosen>(given)...);
-      const auto of_primals = [&](const auto& stand_ins) {
-        return [&]<std::size_t... I>(std::index_sequence<I...>) {
-          return f(argument<I, Chosen...>(given, stand_ins)...);
-        }(std::index_sequence_for<decltype(arguments)...>{});
-      };
-      FlatCall<HasAux, decltype(of_primals), decltype(primals)> call(of_primals, primals);
-      const Derived found = jacobians(kind, call.body(), leaves_of(primals));
-      TreeBuilder<> blocks{NextArray(found.derivatives)};
-      const auto of_one_result = [&] {
-        if constexpr (sizeof...(Chosen) == 1) {
-          return blocks.like(std::get<0>(primals));
-        } else {
-          return blocks.like(primals);
-        }
-      };
-      auto derivative = TreeBuilder(of_one_result).like(call.result());
-      if constexpr (WithValue && HasAux) {
-        return std::pair{std::pair{found.results[0], rebuilt(call.aux(), found.aux)}, derivative};
-      } else if constexpr (WithValue) {
-        return std::pair{found.results[0], derivative};
-      } else if constexpr (HasAux) {
-        return std::pair{derivative, rebuilt(call.aux(), found.aux)};
-      } else {
-        return derivative;
-      }
-    });
+    return with_parameters_of<F>(
+        [f = std::move(f), kind]<class... Arguments>(const Arguments&... arguments)
+          requires MayTake<F, const Arguments&...>
+        {
+          const auto given = std::tie(arguments...);
+          const auto primals = std::make_tuple(std::get<Chosen>(given)...);
+          const auto of_primals = [&](const auto& stand_ins) {
+            return [&]<std::size_t... I>(std::index_sequence<I...>) {
+              return f(argument<I, Chosen...>(given, stand_ins)...);
+            }(std::index_sequence_for<decltype(arguments)...>{});
+          };
+          FlatCall<HasAux, decltype(of_primals), decltype(primals)> call(of_primals, primals);
+          const Derived found = jacobians(kind, call.body(), leaves_of(primals));
+          TreeBuilder<> blocks{NextArray(found.derivatives)};
+          const auto of_one_result = [&] {
+            if constexpr (sizeof...(Chosen) == 1) {
+              return blocks.like(std::get<0>(primals));
+            } else {
+              return blocks.like(primals);
+            }
+          };
+          auto derivative = TreeBuilder(of_one_result).like(call.result());
+          if constexpr (WithValue && HasAux) {
+            return std::pair{std::pair{found.results[0], rebuilt(call.aux(), found.aux)},
+                             derivative};
+          } else if constexpr (WithValue) {
+            return std::pair{found.results[0], derivative};
+          } else if constexpr (HasAux) {
+            return std::pair{derivative, rebuilt(call.aux(), found.aux)};
+          } else {
+            return derivative;
+          }
+        });
   }
 }
 

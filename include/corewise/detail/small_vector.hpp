@@ -1,16 +1,37 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace corewise::detail {
 
+/// An entry in a braced list of integers. Braces would refuse to narrow a std::size_t by
+/// themselves.
+struct AnyInteger {
+  template <std::convertible_to<std::int64_t> T>
+    requires(!std::floating_point<T>)
+  AnyInteger(const T& given) : value(static_cast<std::int64_t>(given)) {}
+
+  std::int64_t value;
+};
+
+/// Such as `std::array<std::size_t, 2>`, but no string.
+template <class List>
+concept IntegerList =
+    std::integral<typename List::value_type> && sizeof(typename List::value_type) > 1 &&
+    requires(const List& list) { list.begin(); };
+
 /// A vector whose first `Inline` elements need no allocation, which keeps small calls cheap.
 template <class T, std::size_t Inline>
 class SmallVector {
+  static constexpr bool holds_integers = std::is_same_v<T, std::int64_t>;
+
  public:
   using value_type = T;
   using iterator = T*;
@@ -18,7 +39,18 @@ class SmallVector {
 
   SmallVector() noexcept {}  // NOLINT(modernize-use-equals-default): `{}` would then zero `local_`
   SmallVector(T only) { push_back(std::move(only)); }
-  SmallVector(std::initializer_list<T> values) { append({values.begin(), values.size()}); }
+  SmallVector(std::initializer_list<std::conditional_t<holds_integers, AnyInteger, T>> values) {
+    if constexpr (holds_integers) {
+      for (const AnyInteger& entry : values) push_back(entry.value);
+    } else {
+      append({values.begin(), values.size()});
+    }
+  }
+  template <IntegerList List>
+    requires(holds_integers)
+  SmallVector(const List& values) {
+    for (const auto value : values) push_back(static_cast<T>(value));
+  }
   SmallVector(const std::vector<T>& values) { append(values); }
   SmallVector(const SmallVector& other) { append(other); }
   SmallVector(SmallVector&& other) noexcept { *this = std::move(other); }

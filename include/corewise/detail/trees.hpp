@@ -5,6 +5,7 @@
 #include <array>
 #include <concepts>
 #include <corewise/array.hpp>
+#include <corewise/detail/results.hpp>
 #include <cstddef>
 #include <span>
 #include <tuple>
@@ -25,7 +26,8 @@ concept TupleLike = requires { std::tuple_size<T>::value; };
 
 /// Only the outermost container is checked.
 template <class T>
-concept Tree = Leaf<T> || TupleLike<T> || std::same_as<T, std::vector<typename T::value_type>>;
+concept Tree = Leaf<T> || TupleLike<T> || NamedResults<T> ||
+               std::same_as<T, std::vector<typename T::value_type>>;
 
 template <Tree T>
 void add_leaves(const T& tree, Inputs& leaves) {
@@ -35,6 +37,8 @@ void add_leaves(const T& tree, Inputs& leaves) {
     leaves.emplace_back(tree);
   } else if constexpr (TupleLike<T>) {
     std::apply([&](const auto&... each) { (add_leaves(each, leaves), ...); }, tree);
+  } else if constexpr (NamedResults<T>) {
+    add_leaves(tree.in_order(), leaves);
   } else {
     for (const auto& each : tree) add_leaves(each, leaves);
   }
@@ -79,6 +83,7 @@ class TreeBuilder {
     for (std::size_t i = 0; i != N; ++i) made[i] = like(tree[i]);
     return made;
   }
+  auto like(const NamedResults auto& tree) { return like(tree.in_order()); }
   template <class T>
   auto like(const std::vector<T>& tree) {
     std::vector<decltype(like(tree[0]))> made;

@@ -13,6 +13,7 @@
 
 #include "core/environment.hpp"
 #include "core/text.hpp"
+#include "platform/system.hpp"
 
 namespace corewise::detail {
 namespace {
@@ -31,15 +32,14 @@ namespace blas {
 Library::Library(std::string path) : path_(std::move(path)) {
   // Another BLAS in the program may have integers of another width, and must not answer this
   // one's calls to itself. Sanitizers refuse the remedy, so it is used only where it is needed.
-  int isolation = 0;
-#ifdef RTLD_DEEPBIND
-  if (dlsym(RTLD_DEFAULT, "dgemm_") != nullptr) isolation = RTLD_DEEPBIND;
-#endif
+  const int isolation =
+      dlsym(RTLD_DEFAULT, "dgemm_") != nullptr ? platform::own_symbols_first() : 0;
   handle_ = dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL | isolation);
   if (handle_ == nullptr) throw BackendError(dlerror());  // NOLINT(concurrency-mt-unsafe)
 
   const auto find_spelling = [&] {
-    for (const std::string_view suffix : {"_", "_64_", "", "_64", "64_", "__"}) {
+    // The first is Accelerate's, whose plain names are those of a LAPACK from 2009.
+    for (const std::string_view suffix : {"$NEWLAPACK", "_", "_64_", "", "_64", "64_", "__"}) {
       for (const std::string_view prefix : {"", "scipy_"}) {
         prefix_ = prefix;
         suffix_ = suffix;
@@ -70,11 +70,9 @@ Library Library::find() {
   }
   if (!offered_library().empty()) return Library(offered_library());
 
-  constexpr std::array names{"libopenblas.so.0",  "libmkl_rt.so.3",     "libmkl_rt.so.2",
-                             "libflexiblas.so.3", "libopenblas64.so.0", "libopenblas.so",
-                             "liblapack.so.3"};
+  const std::vector<std::string> names = platform::blas_libraries();
   std::string faults;
-  for (const char* name : names) {
+  for (const std::string& name : names) {
     try {
       return Library(name);
     } catch (const BackendError& error) {

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <corewise/backends.hpp>
+#include <corewise/errors.hpp>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
@@ -22,13 +24,25 @@
 
 #include "core/environment.hpp"
 #include "core/scanner.hpp"
+#include "core/setting.hpp"
 #include "core/text.hpp"
+#include "platform/system.hpp"
 
 namespace corewise::detail {
 namespace {
 
+struct CacheSettings {
+  Setting folder{"COREWISE_CACHE_DIR"};
+  Setting size{"COREWISE_CACHE_SIZE"};
+};
+
+CacheSettings& cache_settings() {
+  static CacheSettings& settings = *new CacheSettings;  // Kernels are still stored at exit.
+  return settings;
+}
+
 std::string cache_path() {
-  if (const auto own = environment("COREWISE_CACHE_DIR"); !own.empty()) return std::string(own);
+  if (std::string own = cache_settings().folder.get(); !own.empty()) return own;
   if (const auto all = environment("XDG_CACHE_HOME"); all.starts_with('/'))
     return text(all, "/corewise");
   const std::string_view home = environment("HOME");
@@ -108,7 +122,7 @@ void KernelCache::store(std::string_view key, std::string_view binary) {
   if (folder_ < 0) return;
   const std::string rest = text(key, binary);
   const std::string name = entry_name(key);
-  const std::string partial = text(gettid(), '-', name);
+  const std::string partial = text(platform::thread_id(), '-', name);
   const int file =
       openat(folder_, partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
   if (!write_and_close(file, text(checksum(rest), '\n', rest)) ||
@@ -125,16 +139,13 @@ std::shared_ptr<void> KernelCache::claim(std::string_view key) const {
       openat(folder_, ".claims", O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
   const std::shared_ptr<void> held(new int(file),
                                    [](int* own) { close(*std::unique_ptr<int>(own)); });
-  struct flock byte{};
-  byte.l_type = F_WRLCK;
-  byte.l_start = static_cast<off_t>(std::hash<std::string_view>{}(key) >> 2U);
-  byte.l_len = 1;
-  return fcntl(file, F_OFD_SETLK, &byte) != 0 && errno == EAGAIN ? nullptr : held;
+  const auto byte = static_cast<std::int64_t>(std::hash<std::string_view>{}(key) >> 2U);
+  return platform::try_lock_byte(file, byte) ? held : nullptr;
 }
 
 void KernelCache::trim() const {
   namespace fs = std::filesystem;
-  std::int64_t room = whole_number(environment("COREWISE_CACHE_SIZE")).value_or(128 << 20);
+  std::int64_t room = whole_number(cache_settings().size.get()).value_or(128 << 20);
   std::vector<std::tuple<fs::file_time_type, std::int64_t, fs::path>> entries;
   std::error_code ignored;
   for (fs::directory_iterator at(path_, ignored); at != fs::directory_iterator();
@@ -150,3 +161,18 @@ void KernelCache::trim() const {
 }
 
 }  // namespace corewise::detail
+
+namespace corewise {
+
+void set_cache_dir(const std::string& path) {
+  if (path.find('\0') != std::string::npos)
+    detail::fail<ValueError>("set_cache_dir", "a path cannot hold a null character");
+  detail::cache_settings().folder.set(path.empty() ? "" : std::filesystem::absolute(path));
+}
+
+void set_cache_size(std::int64_t bytes) {
+  if (bytes < 0) detail::fail<ValueError>("set_cache_size", "wants at least 0 bytes, got ", bytes);
+  detail::cache_settings().size.set(std::to_string(bytes));
+}
+
+}  // namespace corewise

@@ -89,8 +89,15 @@ bool is_mostly_wide(std::span<const Step> steps, Processor processor) {
   return 2 * wide > work_of(steps);
 }
 
-/// Why the call is in no program, whatever is around it. It follows the call's name.
-std::string obstacle_in(const Trace& trace, const Step& call, Processor processor) {
+/// The core that decides how a primitive is computed: the first, or the signal of a transform.
+const Layout& deciding_core(const Step& call) {
+  const Computation& computation = call.operation->computation;
+  return call.places[computation.id == PrimitiveId::fft && computation.variant.inverse ? 1 : 0]
+      .layout;
+}
+
+/// Why the call cannot be written in a program at all. It follows the call's name.
+std::string missing_form_of(const Trace& trace, const Step& call) {
   for (const Place& place : call.places) {
     if (place.is_number()) continue;
     const Variable& value = trace.values[place.variable];
@@ -98,18 +105,24 @@ std::string obstacle_in(const Trace& trace, const Step& call, Processor processo
       return "views an array as a dtype of another size";
   }
   const Operation& operation = *call.operation;
+  if (operation.trace) return {};
+  const Layout& first = deciding_core(call);
+  if (ir::has_primitive(operation.computation, operation.loops[0], first.core_shape)) return {};
+  return text("has no form in lanes for ", first.dtype,
+              first.core_shape.empty() ? "" : to_string(first.core_shape));
+}
+
+/// Why the call is in no program, whatever is around it.
+std::string obstacle_in(const Trace& trace, const Step& call, Processor processor) {
+  if (std::string missing = missing_form_of(trace, call); !missing.empty()) return missing;
+  const Operation& operation = *call.operation;
   if (operation.trace) {
     const bool is_whole = operation.program && (processor == Processor::cpu ||
                                                 is_one_program(*operation.trace, processor));
     return is_whole ? "" : "is not one program itself";
   }
   const PrimitiveId id = operation.computation.id;
-  const bool gives_signal = id == PrimitiveId::fft && operation.computation.variant.inverse;
-  const Layout& first = call.places[gives_signal ? 1 : 0].layout;
-  if (!ir::has_primitive(operation.computation, operation.loops[0], first.core_shape)) {
-    return text("has no form in lanes for ", first.dtype,
-                first.core_shape.empty() ? "" : to_string(first.core_shape));
-  }
+  const Layout& first = deciding_core(call);
   // On a CPU a product has register tiles in lanes too, and is only ever wide.
   const bool has_limit =
       id == PrimitiveId::matmul ? processor == Processor::gpu : ir::has_routine(id);
@@ -183,6 +196,35 @@ bool is_only_streaming(std::span<const Step> steps) {
 bool is_one_program(const Trace& trace, Processor processor) {
   const std::vector<bool> is_apart = steps_apart(trace, trace.steps, processor);
   return std::ranges::count(is_apart, true) == 0 && tables_of(trace).empty();
+}
+
+std::string missing_form(const Trace& trace) {
+  std::string missing;
+  for_each_step(trace.steps, [&](const Step& step) {
+    if (step.is_loop() || !missing.empty()) return;
+    missing = missing_form_of(trace, step);
+    if (!missing.empty()) {
+      missing =
+          text(step.operation->name, step.line.empty() ? "" : " at ", step.line, ' ', missing);
+    } else if (step.operation->trace) {
+      missing = missing_form(*step.operation->trace);
+    }
+  });
+  return missing;
+}
+
+bool is_tolerable_program(const Trace& trace) {
+  constexpr std::int64_t largest_constant = 1 << 16;
+  bool is_tolerable = std::ranges::all_of(tables_of(trace), [&](VariableId table) {
+    return elements_in(trace.values[table]) <= largest_constant;
+  });
+  for_each_step(trace.steps, [&](const Step& step) {
+    if (step.is_loop() || step.operation->program) return;
+    is_tolerable =
+        is_tolerable && (step.operation->trace ? is_tolerable_program(*step.operation->trace)
+                                               : !is_wide(step, false, Processor::cpu));
+  });
+  return is_tolerable;
 }
 
 std::string reasons_to_split(const Trace& trace, Processor processor) {

@@ -26,6 +26,13 @@ bool is_only_streaming(std::span<const Step> steps);
 /// Whether no step is apart, and there is no table to pass.
 bool is_one_program(const Trace& trace, Processor processor);
 
+/// A step that cannot be written in a program at all, and why. Empty if there is none.
+std::string missing_form(const Trace& trace);
+
+/// Whether one program on a CPU would be at most a few times slower than a split: no step is wide,
+/// and no constant is too long to compile.
+bool is_tolerable_program(const Trace& trace);
+
 /// Which steps are apart and why, for `explain`. Empty if none is.
 std::string reasons_to_split(const Trace& trace, Processor processor);
 

@@ -153,9 +153,13 @@ class Lowering {
     }
     if (operation.program && operation.computation.id == PrimitiveId::reduce)
       return add_fused_reduction(operation, windows);
+    // Only `compile` and `export_c` lower a call of a function that is not one program by itself.
+    const std::shared_ptr<const ir::Program> program = operation.trace && !operation.program
+                                                           ? lower(assign_storage(*operation.trace))
+                                                           : operation.program;
     const ir::Value failed =
-        operation.program ? ir::add_program(*operation.program, windows)
-                          : ir::add_primitive(operation.computation, windows, operation.inputs());
+        program ? ir::add_program(*program, windows)
+                : ir::add_primitive(operation.computation, windows, operation.inputs());
     if (step.raises && failed.dtype == bool_)
       any_failed.write(0, {any_failed.read(0).re | (failed & wanted)});
     if (step.raises && failed.dtype != bool_) note_status(step, failed, wanted);

@@ -9,6 +9,7 @@
 #include "function/faults.hpp"
 #include "function/running/fit.hpp"
 #include "function/running/lower.hpp"
+#include "function/running/outside_kernels.hpp"
 #include "function/running/parts.hpp"
 #include "function/running/regions.hpp"
 #include "function/running/stack_kernel.hpp"
@@ -17,6 +18,8 @@ namespace corewise::detail::function {
 namespace {
 
 std::string why_in_steps(const Trace& trace, const Backend& backend) {
+  if (has_outside_kernel(trace, backend))
+    return "in steps, so that the back end's own kernels run. A tile of the stack takes";
   const std::string reasons = reasons_to_split(trace, processor_of(backend));
   if (!reasons.empty()) return text("it is split, since ", reasons, ". A tile of the stack takes");
   return tables_of(trace).empty()
@@ -42,7 +45,10 @@ void give_ways_to_run(Operation& operation) {
     return Accepted{.kernel = stack_kernel(staged, backend),
                     .description = why_in_steps(staged->trace(), backend) + " these operations:"};
   };
-  operation.prefers_to_compose = [staged](const Backend& backend, const Geometry& geometry) {
+  operation.prefers_to_compose = [staged](const Backend& backend, const Request& request) {
+    const Geometry& geometry = request.geometry;
+    if (has_outside_kernel(staged->trace(), backend) && !is_taken_outside(backend, request))
+      return true;
     if (processor_of(backend) == Processor::gpu && !is_one_program(staged->trace(), Processor::gpu))
       return true;
     const bool is_long = element_count(geometry.loop_shape) >= 32;

@@ -11,6 +11,7 @@
 
 #include "api/array_call.hpp"
 #include "dispatch/threads.hpp"
+#include "function/running/outside_kernels.hpp"
 #include "function/running/replay.hpp"
 #include "function/running/tiles.hpp"
 
@@ -173,14 +174,16 @@ class StagedCall {
 class StackKernel final : public Kernel {
  public:
   StackKernel(std::weak_ptr<const Staged> staged, const Backend& backend)
-      : staged_(std::move(staged)), backend_(backend) {}
+      : staged_(std::move(staged)),
+        backend_(backend),
+        fuses_(!has_outside_kernel(staged_.lock()->trace(), backend)) {}
 
   void run(const Call& call) const override {
     const std::shared_ptr<const Staged> staged(staged_);
     const Variation variation(call.geometry);
     // If a shared step fails, it is left to each item to fail there.
     for (const bool hoists : {variation.all != 0, false}) {
-      const auto stages = staged->stages(variation, hoists, processor_of(backend_));
+      const auto stages = staged->stages(variation, hoists, fuses_, processor_of(backend_));
       StagedCall in_stages(call, variation, *stages, backend_);
       if (!in_stages.is_wanted()) return;
       if (in_stages.run_first_stage()) return in_stages.run_second_stage(staged->is_threaded());
@@ -190,6 +193,7 @@ class StackKernel final : public Kernel {
  private:
   std::weak_ptr<const Staged> staged_;
   const Backend& backend_;
+  bool fuses_;
 };
 
 }  // namespace
@@ -197,10 +201,10 @@ class StackKernel final : public Kernel {
 Staged::Staged(Trace trace, bool threaded)
     : trace_(std::move(trace)), is_threaded_(threaded && allows_threads(trace_)) {}
 
-std::shared_ptr<const Stages> Staged::stages(const Variation& variation, bool hoists,
+std::shared_ptr<const Stages> Staged::stages(const Variation& variation, bool hoists, bool fuses,
                                              Processor processor) const {
-  return stages_.get({variation, hoists, processor}, [&] {
-    return std::make_shared<const Stages>(trace_, variation, hoists, processor);
+  return stages_.get({variation, hoists, fuses, processor}, [&] {
+    return std::make_shared<const Stages>(trace_, variation, hoists, fuses, processor);
   });
 }
 

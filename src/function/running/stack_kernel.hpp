@@ -17,13 +17,13 @@ class Staged {
   const Trace& trace() const { return trace_; }
   /// False if items must not run concurrently.
   bool is_threaded() const { return is_threaded_; }
-  std::shared_ptr<const Stages> stages(const Variation& variation, bool hoists,
+  std::shared_ptr<const Stages> stages(const Variation& variation, bool hoists, bool fuses,
                                        Processor processor) const;
 
  private:
   Trace trace_;
   bool is_threaded_;
-  mutable Memo<std::tuple<Variation, bool, Processor>, Stages> stages_;
+  mutable Memo<std::tuple<Variation, bool, bool, Processor>, Stages> stages_;
 };
 
 /// Replays the trace on one tile of the stack after another. Its operation owns `staged`: a cached

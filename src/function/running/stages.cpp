@@ -113,23 +113,25 @@ bool repeats_much(const Trace& trace, const Geometry& geometry) {
   return repeated > std::max(2048.0, work_of(trace.steps) / 5);
 }
 
-Stages::Stages(Trace trace, const Variation& variation, bool hoists, Processor processor) {
+Stages::Stages(Trace trace, const Variation& variation, bool hoists, bool fuses,
+               Processor processor) {
   // If it would be one region, it is here because a back end has declined that program.
   const bool splits = !is_one_program(trace, processor);
   std::vector<StackAxes> axes = variation.of_steps(trace);
   hoists = hoists && savings(trace, axes, [](StackAxes own) { return own == 0; }) >= least_hoisted;
   std::vector<bool> is_shared(axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) is_shared[i] = hoists && axes[i] == 0;
-  once = chained(assign_storage(with_regions(hoist(trace, is_shared), processor)));
+  const Trace shared = hoist(trace, is_shared);
+  once = fuses ? chained(assign_storage(with_regions(shared, processor))) : assign_storage(shared);
 
   axes = variation.of_steps(trace);
   const auto is_partial = [&](StackAxes own) { return own != 0 && own != variation.all; };
   std::vector<StackAxes> groups;
   if (savings(trace, axes, is_partial) >= least_hoisted) groups = group_by_axes(trace, axes);
-  if (splits || hoists || !groups.empty())
+  if (fuses && (splits || hoists || !groups.empty()))
     trace = with_regions(std::move(trace), processor, groups);
   const Schedule unchained = assign_storage(trace);
-  each = chained(unchained);
+  each = fuses ? chained(unchained) : unchained;
   demand = demand_of(unchained, each, variation);
 }
 

@@ -14,8 +14,9 @@ namespace corewise::detail::function {
 bool repeats_much(const Trace& trace, const Geometry& geometry);
 
 struct Stages {
-  /// Without `hoists`, the first stage has no steps.
-  Stages(Trace trace, const Variation& variation, bool hoists, Processor processor);
+  /// Without `hoists`, the first stage has no steps. Without `fuses`, each step stays a call of its
+  /// own.
+  Stages(Trace trace, const Variation& variation, bool hoists, bool fuses, Processor processor);
 
   Schedule once;  ///< It has the trace's inputs, and reads only the shared ones.
   Schedule each;  ///< It has those, and then the results of `once`.

@@ -12,8 +12,6 @@ namespace {
 
 using Bound = Range::Bound;
 
-constexpr Bound largest_exact = 0x1p64L;
-
 bool holds_zero(Range x) { return x.low <= 0 && 0 <= x.high; }
 Bound magnitude_of(Range x) { return std::max(-x.low, x.high); }
 
@@ -36,7 +34,7 @@ Range floored_quotient(Range a, Range b) {
 }
 
 Range remainder_of(Range a, Range b, bool is_whole) {
-  if (b.is_point() && floored_quotient(a, b).is_point()) return at_corners(a, b, modulo);
+  if (b.is_point() && floored_quotient(a, b).widened().is_point()) return at_corners(a, b, modulo);
   const Bound gap = is_whole ? 1 : 0;
   return {std::min<Bound>(b.low + gap, 0), std::max<Bound>(b.high - gap, 0)};
 }
@@ -65,7 +63,7 @@ Range power_of(Range base, Range exponent, bool is_whole) {
 
 Range bits_of(Arithmetic arithmetic, Range a, Range b) {
   const Bound widest = std::max(magnitude_of(a), magnitude_of(b));
-  if (a.is_point() && b.is_point() && widest <= largest_exact) {
+  if (a.is_point() && b.is_point() && widest <= Range::largest_exact) {
     const auto x = static_cast<__int128_t>(a.low);
     const auto y = static_cast<__int128_t>(b.low);
     const auto result = static_cast<Bound>(arithmetic == Arithmetic::bit_and  ? x & y
@@ -86,7 +84,7 @@ Range truth_of(Range a, Range b, bool if_less, bool if_equal, bool if_greater) {
            (if_greater == answer && !(a.high <= b.low)) ||
            (if_equal == answer && !(a.low > b.high) && !(b.low > a.high));
   };
-  return {can_give(false) ? 0.0L : 1.0L, can_give(true) ? 1.0L : 0.0L};
+  return {can_give(false) ? Bound{0} : 1, can_give(true) ? Bound{1} : 0};
 }
 
 Range unrounded_interval(Arithmetic arithmetic, Range a, Range b, bool is_whole) {
@@ -124,12 +122,7 @@ Range unrounded_interval(Arithmetic arithmetic, Range a, Range b, bool is_whole)
 }  // namespace
 
 Range interval_of(Arithmetic arithmetic, Range a, Range b, bool is_whole) {
-  const Range found = unrounded_interval(arithmetic, a, b, is_whole);
-  // Large bounds have been rounded, perhaps inward.
-  const auto slack = [](Bound x) {
-    return std::abs(x) > largest_exact && std::isfinite(x) ? std::abs(x) * 0x1p-56L : 0;
-  };
-  return {found.low - slack(found.low), found.high + slack(found.high)};
+  return unrounded_interval(arithmetic, a, b, is_whole).widened();
 }
 
 }  // namespace corewise::detail::function

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <corewise/detail/small_vector.hpp>
 #include <corewise/dtype_info.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <set>
 #include <span>
@@ -40,14 +42,24 @@ Range Range::of(const Scalar& number) {
   switch (number.dtype()) {
     case complex128: return {};
     case float64: return point(number.as<double>());
-    case uint64: return point(number.as<std::uint64_t>());
-    default: return point(number.as<std::int64_t>());
+    case uint64: return point(number.as<std::uint64_t>()).widened();
+    default: return point(number.as<std::int64_t>()).widened();
   }
 }
 
 Range Range::of(DType dtype) {
   const IntegerInfo limits = iinfo(dtype);
-  return {static_cast<Bound>(limits.min), static_cast<Bound>(limits.max)};
+  const auto high = static_cast<Bound>(limits.max);
+  return {static_cast<Bound>(limits.min),
+          high > largest_exact ? std::nextafter(high, Bound{0}) : high};
+}
+
+Range Range::widened() const {
+  const auto slack = [](Bound x) {
+    constexpr Bound share = 128 * std::numeric_limits<Bound>::epsilon();
+    return std::abs(x) > largest_exact && std::isfinite(x) ? std::abs(x) * share : 0;
+  };
+  return {low - slack(low), high + slack(high)};
 }
 
 Ranges::Id Ranges::add(const Node& node, Range range) {
@@ -83,7 +95,7 @@ bool Ranges::lies_within(Id number, Range bounds) {
 
 bool Ranges::answers_alike(std::span<const std::optional<Range>> arguments) const {
   if (guards_.empty()) return true;
-  std::vector<Range> ranges = ranges_;
+  SmallVector<Range, 64> ranges = ranges_;  // A compiled gufunc must not allocate.
   for (std::size_t i = 0; const Node& node : nodes_) {
     if (node.argument) ranges[i] = arguments[*node.argument].value_or(Range{});
     if (node.arithmetic && node.varies_by_call)
@@ -98,7 +110,7 @@ bool Ranges::answers_alike(std::span<const std::optional<Range>> arguments) cons
 /// An interval is too wide where an index occurs twice, as in i * i - i. Halving the ranges of the
 /// indices narrows it, down to single values if need be.
 bool Ranges::proves(Id number, Range bounds, std::span<const Assumption> assumptions,
-                    const std::vector<Range>& ranges) const {
+                    std::span<const Range> ranges) const {
   if (bounds.contains(ranges[number])) return true;
   if (assumptions.empty() && ranges[number].is_point()) return false;
   // An assumption may bring in other indices, and so make a proof too long that does not need it.
@@ -108,7 +120,7 @@ bool Ranges::proves(Id number, Range bounds, std::span<const Assumption> assumpt
   for (auto id = involved.rbegin(); id != involved.rend(); ++id) {
     if (nodes_[*id].arithmetic) involved.insert({nodes_[*id].a, nodes_[*id].b});
   }
-  std::vector<Range> box = ranges;
+  std::vector<Range> box(ranges.begin(), ranges.end());
   std::int64_t steps = 0;
   const auto is_refuted = [&](const Assumption& assumption) {
     const Range truth = box[assumption.condition];
@@ -127,8 +139,9 @@ bool Ranges::proves(Id number, Range bounds, std::span<const Assumption> assumpt
     }
     if (bounds.contains(box[number]) || std::ranges::any_of(assumptions, is_refuted)) return true;
     steps += std::ssize(involved);
-    if (!widest || std::isinf(width(*widest)) || steps > longest_proof) return false;
+    if (!widest || steps > longest_proof) return false;
     const Range whole = box[*widest];
+    if (std::max(-whole.low, whole.high) > Range::largest_exact) return false;
     const Range::Bound middle = whole.low + std::floor(width(*widest) / 2);
     for (const Range half : {Range{middle + 1, whole.high}, Range{whole.low, middle}}) {
       box[*widest] = half;

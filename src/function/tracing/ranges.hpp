@@ -48,13 +48,17 @@ std::optional<Arithmetic> arithmetic_of(UfuncId ufunc);
 /// A closed interval. By default it holds everything.
 struct Range {
   using Bound = long double;
-  static_assert(std::numeric_limits<Bound>::digits >= 64, "a bound must hold any 64-bit integer");
+  /// Up to here, arithmetic on whole bounds is exact. Where a long double is only a double, as on
+  /// Apple's processors, larger integers become intervals, and so less is proven about them.
+  static constexpr Bound largest_exact = std::numeric_limits<Bound>::digits >= 64 ? 0x1p64 : 0x1p50;
   static constexpr Bound infinity = std::numeric_limits<Bound>::infinity();
 
   static Range of(const Scalar& number);
-  /// What an integer dtype holds.
+  /// What an integer dtype holds, rounded inward.
   static Range of(DType dtype);
 
+  /// With room for the rounding of large bounds, which may have been inward.
+  Range widened() const;
   bool is_point() const { return low == high; }
   bool contains(const Range& other) const { return low <= other.low && other.high <= high; }
 
@@ -112,7 +116,7 @@ class Ranges {
 
   Id add(const Node& node, Range range);
   bool proves(Id number, Range bounds, std::span<const Assumption> assumptions,
-              const std::vector<Range>& ranges) const;
+              std::span<const Range> ranges) const;
 
   std::vector<Node> nodes_;  ///< Each comes after its operands.
   std::vector<Range> ranges_;

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "backends/gpu/opencl/api.hpp"
+#include "platform/system.hpp"
 
 namespace corewise::detail::gpu::cl {
 namespace {
@@ -43,7 +44,7 @@ Status enqueue(const auto& routine, const Gemm& gemm, Handle queue) {
 }  // namespace
 
 Blas open_clblast(Handle queue) {
-  const SharedLibrary library({"libclblast.so.1"}, "install CLBlast");
+  const SharedLibrary library(platform::clblast_libraries(), "install CLBlast");
   ClblastFunctions functions{};
   COREWISE_CLBLAST_FUNCTIONS(COREWISE_FIND)
   const auto multiply = [functions, queue](const Gemm& gemm) {

@@ -21,12 +21,14 @@
 #include "core/environment.hpp"
 #include "core/text.hpp"
 #include "dispatch/backend.hpp"
+#include "platform/system.hpp"
 
 namespace corewise::detail::gpu::cl {
 namespace {
 
 Functions open_loader() {
-  const SharedLibrary library({"libOpenCL.so.1"}, "install your device's OpenCL driver, or PoCL");
+  const SharedLibrary library(platform::opencl_libraries(),
+                              "install your device's OpenCL driver, or PoCL");
   Functions functions{};
   COREWISE_CL_FUNCTIONS(COREWISE_FIND)
   return functions;
@@ -174,9 +176,8 @@ class OpenCl final : public Driver {
   void finish_at_exit() {
     if (std::exchange(has_launched_, true)) return;
     cl_.finish(queue_);
-    on_exit(
-        [](int /*status*/, void* driver) { static_cast<OpenCl*>(driver)->finish_on_new_thread(); },
-        this);
+    platform::call_at_exit(
+        [](void* driver) { static_cast<OpenCl*>(driver)->finish_on_new_thread(); }, this);
   }
 
   /// The thread that exits has already destroyed its thread-locals, and the driver's with them.

@@ -29,7 +29,7 @@ template <class Formula, class T, std::size_t... I>
     }();
     bool are_squares = true;
     for (std::int64_t i = 0; are_squares && i < run.count; i += std::ssize(twos)) {
-      const std::int64_t count = std::min(run.count - i, std::ssize(twos));
+      const std::int64_t count = std::min<std::int64_t>(run.count - i, std::ssize(twos));
       are_squares = std::memcmp(in[1] + i, twos.data(), count * sizeof(T)) == 0;
     }
     static const Map square = find_map(UfuncId::square, DTypes::filled(2, dtype_of<T>));

@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <chrono>
+#include <corewise/backends.hpp>
 #include <corewise/errors.hpp>
 #include <csignal>
 #include <cstddef>
@@ -22,12 +24,25 @@
 
 #include "backends/common/kernel_cache.hpp"
 #include "core/environment.hpp"
+#include "core/setting.hpp"
 #include "core/text.hpp"
+#include "platform/system.hpp"
 
 namespace corewise::detail::native {
 namespace {
 
 constexpr std::chrono::seconds compiler_patience{30};
+
+struct CompilerSettings {
+  Setting wanted{"COREWISE_COMPILER"};
+  std::string offered;
+};
+
+CompilerSettings& compiler_settings() {
+  static CompilerSettings& settings =
+      *new CompilerSettings;  // The destructors of statics may compute.
+  return settings;
+}
 
 std::optional<Compiler> compiler_at(const std::string& path) {
   struct stat status{};
@@ -35,8 +50,9 @@ std::optional<Compiler> compiler_at(const std::string& path) {
       access(path.c_str(), X_OK) != 0) {
     return std::nullopt;
   }
-  return Compiler{path, text(path, ' ', status.st_size, ' ', status.st_mtim.tv_sec, '.',
-                             status.st_mtim.tv_nsec)};
+  const timespec modified = platform::modification_time(status);
+  return Compiler{path,
+                  text(path, ' ', status.st_size, ' ', modified.tv_sec, '.', modified.tv_nsec)};
 }
 
 std::optional<Compiler> compiler_named(std::string_view name) {
@@ -64,8 +80,8 @@ int spawn(std::vector<std::string> words, const std::string& log, pid_t& process
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const int error =
-      posix_spawn(&process, arguments[0], &files, &attributes, arguments.data(), environ);
+  const int error = posix_spawn(&process, arguments[0], &files, &attributes, arguments.data(),
+                                platform::environment_variables());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   return error;
@@ -78,8 +94,10 @@ void remove_folder(const std::string& folder) {
 
 }  // namespace
 
+std::atomic<int> Compiler::changes = 0;
+
 Compiler Compiler::find() {
-  const std::string_view wanted = environment("COREWISE_COMPILER");
+  const std::string wanted = compiler_settings().wanted.get();
   if (wanted == "none") throw BackendError("COREWISE_COMPILER is none");
   if (!wanted.empty()) {
     if (std::optional<Compiler> found = compiler_named(wanted)) return *found;
@@ -88,7 +106,8 @@ Compiler Compiler::find() {
   for (const char* name : {"cc", "gcc", "clang"}) {
     if (std::optional<Compiler> found = compiler_named(name)) return *found;
   }
-  throw BackendError("there is no C compiler on the path");
+  if (std::optional<Compiler> found = compiler_at(compiler_settings().offered)) return *found;
+  throw BackendError("there is no C compiler on the path; install one, or corewise[compiler]");
 }
 
 Compilation::Compilation(const Compiler& compiler, const std::vector<std::string>& flags,
@@ -101,7 +120,9 @@ Compilation::Compilation(const Compiler& compiler, const std::vector<std::string
                        std::generic_category().message(errno));
   }
   const std::string input = folder_ + "/kernel.c";
-  std::vector<std::string> words{compiler.path, input, "-o", folder_ + "/kernel.so"};
+  std::vector<std::string> words{compiler.path};
+  if (compiler.path.ends_with("/zig")) words.emplace_back("cc");
+  words.insert(words.end(), {input, "-o", folder_ + "/kernel.so"});
   words.insert(words.end(), flags.begin(), flags.end());
   const bool written =
       write_and_close(::open(input.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), source);
@@ -144,3 +165,26 @@ std::optional<std::string> Compilation::poll() {
 }
 
 }  // namespace corewise::detail::native
+
+namespace corewise {
+
+void detail::offer_compiler(std::string path) {
+  native::compiler_settings().offered = std::move(path);
+}
+
+void set_compiler(const std::string& compiler) {
+  std::string chosen = compiler;
+  if (!compiler.empty() && compiler != "none") {
+    const auto found = detail::native::compiler_named(compiler);
+    if (!found || compiler.find('\0') != std::string::npos) {
+      detail::fail<ValueError>("set_compiler",
+                               "wants the name or path of a program, or \"none\", got \"", compiler,
+                               '"');
+    }
+    chosen = std::filesystem::absolute(found->path);
+  }
+  detail::native::compiler_settings().wanted.set(std::move(chosen));
+  ++detail::native::Compiler::changes;
+}
+
+}  // namespace corewise

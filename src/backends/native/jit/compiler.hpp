@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -11,9 +12,11 @@ namespace corewise::detail::native {
 
 /// The system's C compiler.
 struct Compiler {
-  /// That of `COREWISE_COMPILER`, or else the first of cc, gcc and clang on the path. Throws
-  /// BackendError with the reason if there is none.
+  /// The one that was asked for, or else the first of cc, gcc and clang on the path, or else the
+  /// one that a binding has offered. Throws BackendError with the reason if there is none.
   static Compiler find();
+
+  static std::atomic<int> changes;  ///< How often `set_compiler` has been called.
 
   std::string path;
   std::string identity;  ///< Changes when it is replaced.

@@ -23,6 +23,7 @@
 #include "backends/native/runtime/thread_pool.hpp"
 #include "core/counters.hpp"
 #include "core/text.hpp"
+#include "dispatch/ready_program.hpp"
 #include "ir/simplify.hpp"
 
 namespace corewise::detail::native {
@@ -31,9 +32,8 @@ namespace {
 /// Nanoseconds of interpreting that make a program worth compiling.
 constexpr double hot = 5e6;
 
-// In computations. The interpreter's limit keeps a first call short, the compiler's a compilation.
+// In computations. The first keeps a first call short.
 constexpr std::int64_t unrolled_when_interpreted = 6000;
-constexpr std::int64_t unrolled_when_compiled = 1500;
 constexpr std::int64_t longest_compiled = 24000;
 
 /// For another process that is compiling the same. It may be idle, and never collect the result.
@@ -108,12 +108,13 @@ const LaneFunction& Executable::fastest() const {
 
 void Executable::run(const Run& run) const {
   const std::size_t failed_before = run.failures != nullptr ? run.failures->size() : 0;
+  const auto start = interpreted_->transposes ? instruction_set().run_in_lanes : run_in_items;
   try {
-    instruction_set().run_in_lanes(run, fastest());
+    start(run, fastest());
   } catch (const Superseded&) {
     // A program changes no input, so it can start again.
     if (run.failures != nullptr) run.failures->resize(failed_before);
-    instruction_set().run_in_lanes(run, fastest());
+    start(run, fastest());
   }
 }
 
@@ -127,9 +128,24 @@ void Executable::on_long_loop() {
   if (&fastest() != interpreted_.get()) throw Superseded();
 }
 
+/// A program that one compiler left interpreted gets another chance.
+void Executable::heed_new_compiler() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;
+  compiler_changes_ = Compiler::changes.load();
+  if (!compiled_) is_settled_ = false;
+}
+
+bool Executable::hasten() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock && !is_settled_) poll();
+  return is_settled_;
+}
+
 void Executable::expect(double items) {
+  if (compiler_changes_ != Compiler::changes) heed_new_compiler();
   if (is_settled_.load(std::memory_order_relaxed)) return;
-  const double work = time_for(items);
+  const double work = CompilingAhead::is_active() ? hot : time_for(items);
   if (heat_.fetch_add(work, std::memory_order_relaxed) + work < hot) return;
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock || is_settled_) return;
@@ -141,7 +157,7 @@ void Executable::expect(double items) {
 
 const VectorC& Executable::write_source() {
   compiler_ = Compiler::find();
-  const ir::Program simple = ir::simplify(*program_, unrolled_when_compiled);
+  const ir::Program simple = ir::simplify(*program_, ir::unrolled_for_cpu);
   if (ir::length_of(simple) > longest_compiled) throw BackendError("it is too long to compile");
   const VectorC& code = code_.emplace(simple, placement_);
   key_ = text(compiler_.identity, '\n', instruction_set().name, ' ', join(code.flags), '\n',
@@ -191,6 +207,7 @@ void Executable::poll() {
 }
 
 std::string Executable::describe(double items) {
+  if (compiler_changes_ != Compiler::changes) heed_new_compiler();
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (lock && code_ && !is_settled_) poll();
   if (lock && is_settled_) return history_;
@@ -206,7 +223,7 @@ std::string Executable::describe(double items) {
 }
 
 std::string Executable::source() const {
-  return VectorC(ir::simplify(*program_, unrolled_when_compiled), placement_).source;
+  return VectorC(ir::simplify(*program_, ir::unrolled_for_cpu), placement_).source;
 }
 
 }  // namespace corewise::detail::native

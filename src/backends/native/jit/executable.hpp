@@ -32,6 +32,11 @@ class Executable {
 
   /// To be told of each call before it runs. Only one that is hot by itself waits for the compiler.
   void expect(double items);
+  /// Takes the next step toward compiled code, hot or not. True once there is none left to take.
+  bool hasten();
+  bool is_compiled() const { return current_ != interpreted_.get(); }
+  /// What `run` needs, now that it is compiled or never will be.
+  const LaneNeeds& needs() const { return *current_.load(std::memory_order_acquire); }
   /// Cores of more than two dimensions must be contiguous.
   void run(const Run& run) const;
 
@@ -48,6 +53,7 @@ class Executable {
   double time_for(double items) const { return (8 * work_) + (cost() * items); }
   const LaneFunction& fastest() const;
   void on_long_loop();
+  void heed_new_compiler();
 
   std::shared_ptr<const ir::Program> program_;
   Placement placement_;
@@ -55,6 +61,7 @@ class Executable {
   double work_;
   std::atomic<const LaneFunction*> current_;
   std::atomic<bool> is_settled_ = false;  ///< It is compiled, or never will be.
+  std::atomic<int> compiler_changes_ = Compiler::changes.load();  ///< When it last tried one.
   std::atomic<double> heat_ = 0;
 
   // Nobody ever waits for this lock, so a fork cannot leave a thread stuck on it.

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "backends/native/jit/placement.hpp"
+#include "backends/native/runtime/run.hpp"
 
 namespace corewise::detail::native {
 
@@ -27,6 +28,7 @@ struct LaneNeeds {
   Placement placement;
   std::size_t inputs;
   bool can_fail;
+  bool transposes = false;  ///< Whether any operand has its home in lanes.
   /// Operands are transposed into lanes a whole vector at a time, so no block has fewer items.
   std::int64_t narrowest = 1;
   std::int64_t width = 0;    ///< A multiple of `narrowest` and of `granule`.
@@ -44,5 +46,8 @@ class LaneFunction : public LaneNeeds {
   virtual void prepare(std::byte* workspace, std::int64_t count) const = 0;
   virtual void run(const LaneBlock& block) const = 0;
 };
+
+/// For a function that transposes no operand. It starts sooner than `InstructionSet::run_in_lanes`.
+void run_in_items(const Run& run, const LaneFunction& function);
 
 }  // namespace corewise::detail::native

@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/shape.hpp"
 #include "dispatch/backend.hpp"
 #include "ir/program.hpp"
+#include "ir/simplify.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -48,6 +50,25 @@ Placement placement_for(const ir::Program& program, const Geometry& geometry) {
     } else if (is_alone || stays_in_items(size, accesses[i], is_input)) {
       placement.in_items |= 1U << i;
     }
+  }
+  return placement;
+}
+
+Placement placement_without_setup(const ir::Program& program, const Geometry& geometry) {
+  Placement placement = placement_for(program, geometry);
+  const std::vector<double> accesses = ir::accesses_of(ir::simplify(program, ir::unrolled_for_cpu));
+  bool has_other_order = false;  // If an input has, the outputs probably will.
+  for (std::size_t i = 0; const Layout& layout : geometry.layouts) {
+    const bool is_packed = is_row_major(layout.core_shape, layout.core_strides, layout.dtype);
+    const auto size = static_cast<double>(program.locals[i].size);
+    if (layout.loop_strides[0] == 0) {
+      placement.shared |= 1U << i;
+    } else if (!is_packed) {
+      has_other_order = true;
+    } else if (accesses[i] < 1.5 * size && !(has_other_order && i >= geometry.inputs)) {
+      placement.in_items |= 1U << i;
+    }
+    ++i;
   }
   return placement;
 }

@@ -40,4 +40,8 @@ struct Placement {
 
 Placement placement_for(const ir::Program& program, const extension::Geometry& geometry);
 
+/// For calls so short that setting up a transposition would be much of their time. The geometry is
+/// that of a long stack of the same operands.
+Placement placement_without_setup(const ir::Program& program, const extension::Geometry& geometry);
+
 }  // namespace corewise::detail::native

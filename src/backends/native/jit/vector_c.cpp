@@ -1,12 +1,10 @@
 #include "backends/native/jit/vector_c.hpp"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <bit>
 #include <corewise/errors.hpp>
 #include <cstddef>
@@ -25,9 +23,10 @@
 #include "core/shape.hpp"
 #include "core/text.hpp"
 #include "ir/batching.hpp"
-#include "ir/cooperation.hpp"
 #include "ir/emit.hpp"
 #include "ir/simplify.hpp"
+#include "ir/workspace.hpp"
+#include "platform/system.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -54,22 +53,6 @@ bool is_cheaper_than_a_call(const ir::Instruction& step) {
   return row_of(step.function).cost == Cost::several && !ir::is_spelled(step, vector_spellings);
 }
 
-/// Which locals lie in the workspace. The others are variables, which the compiler may keep in
-/// registers.
-std::vector<bool> workspace_locals(const ir::Program& program) {
-  constexpr std::int64_t largest_variable = 64;
-  std::int64_t room = 512;  // In elements, for arrays on the stack.
-  std::vector<bool> is_placed = ir::indexed_locals(program);
-  for (ir::Id id = 0; const ir::Local& local : program.locals) {
-    const bool is_indexed = is_placed[id];
-    const bool fits = local.size <= (is_indexed ? std::min(room, largest_variable) : 1024);
-    const bool is_own = !program.is_external(id) && !local.table;
-    is_placed[id++] = is_own && !fits;
-    if (is_own && fits && is_indexed) room -= local.size;
-  }
-  return is_placed;
-}
-
 /// How many vectors to have in flight. Several spread the cost of a call, and hide the latency of
 /// an iteration, but they lengthen the code and crowd the cache.
 int groups_for(const ir::Program& program, const Placement& placement, std::int64_t length,
@@ -94,6 +77,22 @@ int groups_for(const ir::Program& program, const Placement& placement, std::int6
 
 std::string_view macro_for(Home home) {
   return home == Home::lanes ? "LANES_HOME" : home == Home::items ? "ITEMS_HOME" : "SHARED_HOME";
+}
+
+/// A small shared operand is spread over the lanes once, and not for each vector of items.
+bool is_spread(const ir::Local& local, Home home) {
+  return home == Home::shared && local.size > 0 && local.size < 64;
+}
+
+std::string declaration_of(ir::Id operand, const ir::Local& local, Home home) {
+  const std::string place = text("  char* const operand", operand, " = operands[", operand, "];\n");
+  if (!is_spread(local, home))
+    return text(place, "#define ACCESS", operand, ' ', macro_for(home), '\n');
+  const std::string_view type = ir::type_name(local.dtype);
+  return text(place, "  ", type, " spread", operand, '[', local.size, "];\n  for (idx i = 0; i < ",
+              local.size, "; ++i) spread", operand, "[i] = SHARED_HOME(", type, ", operand",
+              operand, ", i, 0);\n", "#define ACCESS", operand, "(T, place, i, group) spread",
+              operand, "[i]\n");
 }
 
 class Compiled final : public LaneFunction {
@@ -139,23 +138,14 @@ class Compiled final : public LaneFunction {
     loop(items.data(), lanes);
   }
 
-  /// From memory, so that the bytes which were checked are those that run, and so that it works
-  /// where the cache's file system forbids executing.
+  /// From a private copy, so that the bytes which were checked are those that run.
   static void* open_library(std::string_view bytes) {
-    const int file = memfd_create("corewise kernel", MFD_CLOEXEC);
-    // dlopen gives back the library that it last loaded from the same path, and descriptors are
-    // reused. So each path is made unique by a serial number in binary, with "/" for 0 and "./" for
-    // 1, neither of which changes the file that it names.
-    static std::atomic<std::uint64_t> serial = 0;
-    std::string path = "/proc/self/fd/";
-    for (std::uint64_t bits = ++serial; bits != 0; bits /= 2) path += bits % 2 == 1 ? "./" : "/";
-    const bool written = write_and_close(dup(file), bytes);
-    void* const library =
-        written ? dlopen(text(path, file).c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
-    close(file);
+    const platform::LibraryImage image;
+    const bool written = write_and_close(dup(image.descriptor), bytes);
+    void* const library = written ? dlopen(image.path.c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
     if (library != nullptr) return library;
     // NOLINTNEXTLINE(concurrency-mt-unsafe): its state is the thread's own
-    const char* const cause = written ? dlerror() : "no memory file";
+    const char* const cause = written ? dlerror() : "there is no file to hold it";
     throw BackendError(text("the compiler's output cannot be loaded: ", cause));
   }
 
@@ -169,7 +159,7 @@ class Compiled final : public LaneFunction {
 VectorC::VectorC(const ir::Program& simple, const Placement& placement)
     : flags(compiler_flags()), needs(simple, placement) {
   const ir::Program program = ir::expanded(simple, is_cheaper_than_a_call);
-  const std::vector<bool> is_placed = workspace_locals(program);
+  const std::vector<bool> is_placed = ir::workspace_locals(program);
   std::int64_t vectors = 0;  // At worst each value, local and operand of a call takes stack.
   std::int64_t widest = 1;
   ir::for_each_instruction(program.body, [&](const ir::Instruction& step) {
@@ -187,6 +177,8 @@ VectorC::VectorC(const ir::Program& simple, const Placement& placement)
       vectors += local.table ? 0 : local.size;
     } else if (placement.home_of(id) == Home::lanes) {
       staged_bytes += local.bytes();
+    } else if (is_spread(local, placement.home_of(id))) {
+      vectors += local.size;
     }
     ++id;
   }
@@ -204,8 +196,7 @@ VectorC::VectorC(const ir::Program& simple, const Placement& placement)
   std::string declarations = "  idx spent = 0;\n";
   for (ir::Id id = 0; const ir::Local& local : program.locals) {
     if (program.is_external(id)) {
-      declarations += text("  char* const operand", id, " = operands[", id, "];\n#define ACCESS",
-                           id, ' ', macro_for(placement.home_of(id)), '\n');
+      declarations += declaration_of(id, local, placement.home_of(id));
     } else if (is_placed[id]) {
       declarations += text("  ", ir::type_name(local.dtype), "* const restrict l", id,
                            " = (void*)(workspace + ", needs.workspace_bytes, ");\n");

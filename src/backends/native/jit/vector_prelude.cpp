@@ -7,6 +7,7 @@
 
 #include "backends/native/instruction_set.hpp"
 #include "core/text.hpp"
+#include "platform/system.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -131,17 +132,12 @@ std::string vector_prelude(std::int64_t lanes, std::int64_t widest) {
 }
 
 std::vector<std::string> compiler_flags() {
-  std::vector<std::string> flags{"-O2",
-                                 "-w",
-                                 "-pipe",
-                                 "-shared",
-                                 "-nostdlib",
-                                 "-fPIC",
-                                 "-fexceptions",
-                                 "-ffp-contract=off",
-                                 "-fno-math-errno",
-                                 "-fno-stack-protector"};
+  std::vector<std::string> flags = platform::library_flags();
+  flags.insert(flags.end(), {"-O2", "-w", "-pipe", "-fexceptions", "-ffp-contract=off",
+                             "-fno-math-errno", "-fno-stack-protector"});
   const std::string_view isa = instruction_set().name;
+  // It changes no result, and the code still runs on any CPU that shares the cache.
+  if (isa != "neon") flags.emplace_back("-mtune=native");
   if (isa == "avx2") flags.insert(flags.end(), {"-mavx2", "-mfma"});
   if (isa == "avx512")
     flags.insert(flags.end(), {"-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma"});

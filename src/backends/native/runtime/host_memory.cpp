@@ -20,6 +20,7 @@
 #include "backends/native/runtime/run.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
+#include "platform/system.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -104,9 +105,7 @@ class LargeBlocks {
     std::byte* data = static_cast<std::byte*>(mapped) + head;
     if (head != 0) munmap(mapped, head);
     munmap(data + size, slack - head);
-#ifdef MADV_HUGEPAGE
-    madvise(data, size, MADV_HUGEPAGE);
-#endif
+    platform::prefer_huge_pages(data, size);
     return data;
   }
 

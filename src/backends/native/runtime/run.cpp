@@ -12,7 +12,7 @@ namespace corewise::detail::native {
 namespace {
 
 struct ScratchStack {
-  static constexpr std::int64_t capacity = 1 << 20;
+  std::int64_t capacity = 1 << 20;
   Buffer block = host_memory().allocate(capacity);
   std::int64_t top = 0;
 };
@@ -20,7 +20,14 @@ struct ScratchStack {
 }  // namespace
 
 void Run::report_failure(std::int64_t item, std::uint8_t status) const {
-  if (failures != nullptr) failures->push_back({item, status});
+  if (failures != nullptr && (status & reported) != 0) failures->push_back({item, status});
+}
+
+void Scratch::reserve(std::int64_t bytes) {
+  auto& stack = per_thread<ScratchStack>();
+  if (bytes <= stack.capacity || stack.top != 0) return;
+  stack.block = host_memory().allocate(bytes);
+  stack.capacity = bytes;
 }
 
 void Scratch::acquire(std::int64_t bytes) {
@@ -31,7 +38,7 @@ void Scratch::acquire(std::int64_t bytes) {
     own_block_ = {::operator new(bytes, alignment),
                   [=](void* block) { ::operator delete(block, alignment); }};
     data_ = own_block_.get();
-  } else if (bytes > ScratchStack::capacity - stack.top) {
+  } else if (bytes > stack.capacity - stack.top) {
     own_block_ = host_memory().allocate(bytes);
     data_ = own_block_.get();
   } else {

@@ -32,6 +32,7 @@ struct Run {
   std::int64_t extent = 0;
   Variant variant = {};
   std::vector<FailedItem>* failures = nullptr;  ///< Null if nobody asks.
+  std::uint8_t reported = 0xff;  ///< A failure is left out unless its status has one of these bits.
 
   void report_failure(std::int64_t item, std::uint8_t status = 1) const;
 };
@@ -53,6 +54,9 @@ class Scratch {
   ~Scratch() {
     if (stack_top_ != nullptr) *stack_top_ -= stack_bytes_;
   }
+
+  /// Makes this thread's stack hold so many bytes from now on, unless some of it is in use.
+  static void reserve(std::int64_t bytes);
 
   /// At most once, and only while no later Scratch of this thread is alive.
   void acquire(std::int64_t bytes);

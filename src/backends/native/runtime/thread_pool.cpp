@@ -1,7 +1,6 @@
 #include "backends/native/runtime/thread_pool.hpp"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,6 +13,7 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <span>
 #include <string_view>
 #include <system_error>
 #include <thread>
@@ -21,13 +21,13 @@
 #include <vector>
 
 #include "backends/native/runtime/run.hpp"
-#include "core/cpu_quota.hpp"
 #include "core/environment.hpp"
 #include "core/long_call.hpp"
 #include "core/scanner.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
 #include "dispatch/threads.hpp"
+#include "platform/system.hpp"
 
 namespace corewise::detail::native {
 namespace {
@@ -38,16 +38,8 @@ std::atomic<int> thread_limit = 0;  // 0 until it is set or first needed.
 struct Job;
 thread_local const Job* current_job = nullptr;
 
-/// The affinity mask, capped by a container's CPU quota.
 int usable_cores() {
-  std::int64_t cores = std::thread::hardware_concurrency();
-#ifdef __linux__
-  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    cores = CPU_COUNT(&allowed);
-  }
-  cores = std::min(cores, cpu_quota().value_or(cores));
-#endif
-  return static_cast<int>(std::clamp<std::int64_t>(cores, 1, most_threads));
+  return static_cast<int>(std::clamp<std::int64_t>(platform::usable_cores(), 1, most_threads));
 }
 
 int default_thread_limit() {
@@ -192,14 +184,9 @@ int available_threads() {
 
 std::int64_t spare_stack() {
   thread_local const Extent stack = [] {
-    pthread_attr_t attributes;
-    void* lowest = nullptr;
-    std::size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return Extent{};
-    pthread_attr_getstack(&attributes, &lowest, &size);
-    pthread_attr_destroy(&attributes);
-    const auto begin = reinterpret_cast<std::intptr_t>(lowest);
-    return Extent{begin, begin + static_cast<std::int64_t>(size)};
+    const std::span bytes = platform::thread_stack();
+    const auto begin = reinterpret_cast<std::intptr_t>(bytes.data());
+    return Extent{begin, begin + std::ssize(bytes)};
   }();
   constexpr std::int64_t for_callees = 24 << 10;
   constexpr std::int64_t on_a_fiber = 32 << 10;  // The size of its stack cannot be asked.

@@ -6,15 +6,13 @@
 #include <limits>
 #include <numbers>
 
+#include "algorithm/reduction_constants.hpp"
 #include "backends/native/simd/vector_math.hpp"
 
 namespace corewise::detail::native::COREWISE_ISA {
 
-/// ln 2, the first part so short that its product with an exponent is exact.
-template <class T>
-inline constexpr T ln2_high = sizeof(T) == 8 ? 0x1.62e42feep-1 : 0x1.62e4p-1;
-template <class T>
-inline constexpr T ln2_low = sizeof(T) == 8 ? 0x1.a39ef35793c76p-33 : 0x1.7f7d1cp-20;
+using algorithm::ln2_high;
+using algorithm::ln2_low;
 
 template <class T>
 Batch<T> nearest_whole(Batch<T> x, T factor = 1) {

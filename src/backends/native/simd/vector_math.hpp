@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "algorithm/reduction_constants.hpp"
 #include "backends/native/simd/transpose.hpp"
 #include "backends/native/simd/values.hpp"
 
@@ -53,7 +54,7 @@ Batch<T> series(Batch<T> x, auto term) {
   }(std::make_integer_sequence<int, Count>{});
 }
 
-constexpr double inverse_factorial(int n) { return n == 0 ? 1 : inverse_factorial(n - 1) / n; }
+using algorithm::inverse_factorial;
 
 /// |x| as a whole number of quarter turns and a rest of at most π/4, with the rest's sine and
 /// cosine.
@@ -68,13 +69,13 @@ class Angle {
     V rest = xsimd::abs(x);
     const V shifted = multiply_add(rest, V(2 * std::numbers::inv_pi_v<T>), V(rounder<T>));
     quarters_ = std::bit_cast<BitsOf<T>>(shifted);
-    // Cody and Waite's method. Doubles take 33 bits at a time, so that the products are exact;
-    // floats rely on fused arithmetic.
+    // Cody and Waite's method. Floats rely on fused arithmetic.
     const auto subtract = [&](auto... parts) {
       ((rest = multiply_add<true>(shifted - V(rounder<T>), V(parts), rest)), ...);
     };
     if constexpr (sizeof(T) == 8) {
-      subtract(0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69, 0x1.b839a252049c1p-104);
+      constexpr auto parts = algorithm::half_pi_parts;
+      subtract(parts[0], parts[1], parts[2], parts[3]);
     } else {
       static_assert(sizeof(T) == 8 || has_fma);
       subtract(0x1.921fb6p0F, -0x1.777a5cp-25F, -0x1.ee59dap-50F);

@@ -1,4 +1,4 @@
-#include "core/cpu_quota.hpp"
+#include "platform/cpu_quota.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -9,9 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "core/shape.hpp"
-
-namespace corewise::detail {
+namespace corewise::detail::platform {
 namespace {
 
 using Path = std::filesystem::path;
@@ -58,7 +56,7 @@ std::optional<std::int64_t> own_quota(const Path& group, bool is_v2) {
     std::ifstream(group / "cpu.cfs_quota_us") >> quota;
     std::ifstream(group / "cpu.cfs_period_us") >> period;
   }
-  return quota > 0 && period > 0 ? std::optional(ceil_div(quota, period)) : std::nullopt;
+  return quota > 0 && period > 0 ? std::optional(((quota - 1) / period) + 1) : std::nullopt;
 }
 
 /// The path of this process's group.
@@ -92,4 +90,4 @@ std::optional<std::int64_t> cpu_quota(const Path& root) {
   return least;
 }
 
-}  // namespace corewise::detail
+}  // namespace corewise::detail::platform
