@@ -34,9 +34,12 @@ function(corewise_layer name below)
   set_target_properties(corewise_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
                         CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                         UNITY_BUILD ${COREWISE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
-  target_compile_options(corewise_${name} PRIVATE -fno-semantic-interposition
+  target_compile_options(corewise_${name} PRIVATE
+    $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>
     # In a unity build GCC takes every source for a header.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
+    # Formulas combine conditions with | and &, as lanes must.
+    $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-bitwise-instead-of-logical>
     # The source unrolls what pays. -O3 would add only build time.
     $<$<CONFIG:Release>:-O2>
     # Merging the fields of a struct into one load stalls on the separate stores that made them.
@@ -77,7 +80,8 @@ corewise_layer(gpu backends backends/gpu/*.cpp backends/gpu/*/*.cpp)
 
 set(flags_sse2 -msse2 -mno-sse3)
 # GCC would copy a struct of vectors in halves, and loading a whole one then stalls on those stores.
-set(flags_avx2 -mavx2 -mfma -mno-avx512f "$<$<CXX_COMPILER_ID:GNU>:-mmove-max=256;-mstore-max=256>")
+set(flags_avx2 -mavx2 -mfma -mno-avx512f $<$<CXX_COMPILER_ID:GNU>:-mmove-max=256>
+    $<$<AND:$<CXX_COMPILER_ID:GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,16>>:-mstore-max=256>)
 set(flags_avx512 -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma)
 set(flags_neon "")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

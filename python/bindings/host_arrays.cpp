@@ -135,15 +135,24 @@ nb::object numpy_attribute(const char* name) {
 }
 
 PyObject* get_dtype(PyObject* self, void* /*closure*/) {
-  return Py_NewRef(PyArray_DESCR(as_numpy(self)));
+  return Py_NewRef(reinterpret_cast<PyObject*>(PyArray_DESCR(as_numpy(self))));
 }
 
-/// NumPy's `view` goes through this too.
+/// Up to NumPy 2.4, its `view` goes through this too.
 int set_dtype(PyObject* self, PyObject* dtype, void* /*closure*/) {
   return as_slot_status([&] {
     if (dtype == nullptr) throw nb::attribute_error("the dtype of an array cannot be deleted");
     numpy_attribute("dtype").attr("__set__")(nb::handle(self), nb::handle(dtype));
     if (!view_of_numpy(self)) leave_to_numpy(self);
+  });
+}
+
+/// What `view` calls from NumPy 2.5 on.
+PyObject* set_dtype_of_view(PyObject* self, PyObject* dtype) {
+  return as_slot_result([&] {
+    numpy_attribute("_set_dtype")(nb::handle(self), nb::handle(dtype));
+    if (!view_of_numpy(self)) leave_to_numpy(self);
+    return nb::none();
   });
 }
 
@@ -259,6 +268,8 @@ void bind_host_arrays(nb::module_& module) {
   static std::array<PyGetSetDef, 2> attributes{
       {{"dtype", get_dtype, set_dtype, "The type of the elements, as a NumPy dtype.", nullptr},
        {}}};
+  static std::array<PyMethodDef, 2> methods{
+      {{"_set_dtype", set_dtype_of_view, METH_O, nullptr}, {}}};
   host_class = make_array_class("corewise.ndarray", reinterpret_cast<PyObject*>(&PyArray_Type),
                                 fields_offset + sizeof(HostFields),
                                 {slot(Py_tp_alloc, allocate_host_array),
@@ -266,7 +277,8 @@ void bind_host_arrays(nb::module_& module) {
                                  slot(Py_tp_free, PyObject_Free),
                                  slot(Py_sq_item, item_at),
                                  slot(Py_bf_getbuffer, get_host_buffer),
-                                 {Py_tp_getset, &attributes}});
+                                 {Py_tp_getset, &attributes},
+                                 {Py_tp_methods, &methods}});
   const nb::handle type = reinterpret_cast<PyObject*>(host_class);
   finalizer_name = checked(PyUnicode_InternFromString("__array_finalize__")).release().ptr();
   finalizer =
@@ -283,7 +295,8 @@ void bind_host_arrays(nb::module_& module) {
   module.def("set_host_metaclass", [](const nb::type_object& metaclass) {
     if (!nb::issubclass(metaclass, reinterpret_cast<PyObject*>(&PyType_Type)))
       refuse("a metaclass", metaclass);
-    Py_SET_TYPE(host_class, reinterpret_cast<PyTypeObject*>(metaclass.inc_ref().ptr()));
+    Py_SET_TYPE(reinterpret_cast<PyObject*>(host_class),
+                reinterpret_cast<PyTypeObject*>(metaclass.inc_ref().ptr()));
   });
   // NumPy refuses this for memory that it does not own.
   module.def("restore_writeable", [](nb::handle array) {

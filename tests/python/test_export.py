@@ -96,7 +96,7 @@ def test_elementary_functions_are_within_4_ulp_with_the_special_values(tmp_path,
 @pytest.mark.parametrize("seed", range(150 if SLOW else 4))
 def test_a_random_program(tmp_path, seed):
     program = Program(seed)
-    if "**" in program.source:
+    if "| 0) ** " in program.source:
         pytest.skip("an integer exponent that may be negative is refused")
     wanted = program.expected()
     whole = gufuncs_of(np, program, wanted)[0]

@@ -19,6 +19,7 @@
 #include "backends/native/jit/executable.hpp"
 #include "backends/native/runtime/thread_pool.hpp"
 #include "backends/native/runtime/transfer.hpp"
+#include "core/long_call.hpp"
 #include "core/shape.hpp"
 #include "core/text.hpp"
 
@@ -101,6 +102,7 @@ class HostProgram final : public ReadyProgram {
       placement.width = width;
       forms_.emplace_back(program, placement, cores_);
     }
+    const LongCall long_call;
     const auto is_settled = [](const Form& form) { return form.code->hasten(); };
     while (std::ranges::count_if(forms_, is_settled) != std::ssize(forms_)) {
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
