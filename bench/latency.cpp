@@ -7,6 +7,7 @@
 #include <exception>
 #include <iomanip>
 #include <iostream>
+#include <ratio>
 #include <stdexcept>
 #include <utility>
 #include <vector>

@@ -44,7 +44,7 @@ function(corewise_layer name below)
     $<$<CONFIG:Release>:-O2>
     # Merging the fields of a struct into one load stalls on the separate stores that made them.
     -fno-tree-slp-vectorize)
-  target_sources(corewise PRIVATE $<TARGET_OBJECTS:corewise_${name}>)
+  add_dependencies(corewise corewise_${name})
   target_sources(corewise_objects INTERFACE $<TARGET_OBJECTS:corewise_${name}>)
 endfunction()
 
@@ -122,3 +122,14 @@ foreach(isa IN LISTS isas)
   list(APPEND built_isas ${isa})
 endforeach()
 set(COREWISE_BUILT_ISAS ${built_isas} PARENT_SCOPE)
+
+get_target_property(objects corewise_objects INTERFACE_SOURCES)
+get_target_property(kind corewise TYPE)
+if(kind STREQUAL "STATIC_LIBRARY")
+  # A linker takes the members of an archive in any order, so they are joined in ours beforehand.
+  add_custom_command(OUTPUT corewise.o COMMAND ${CMAKE_LINKER} -r -o corewise.o ${objects}
+                     DEPENDS ${objects} COMMAND_EXPAND_LISTS)
+  set(objects corewise.o)
+  set_target_properties(corewise PROPERTIES LINKER_LANGUAGE CXX)
+endif()
+target_sources(corewise PRIVATE ${objects})

@@ -36,7 +36,13 @@ def main(compiler: str, library_folder: str) -> None:
         source = Path(folder, "docs.cpp")
         source.write_text(program(), encoding="utf-8")
         binary = str(source.with_suffix(""))
-        link = [f"-L{library_folder}", "-lcorewise", f"-Wl,-rpath,{library_folder}"]
+        link = [
+            f"-L{library_folder}",
+            "-lcorewise",
+            "-pthread",
+            "-ldl",
+            f"-Wl,-rpath,{library_folder}",
+        ]
         flags = ["-std=c++20", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'include'}"]
         flags.append(f"-I{ROOT / 'examples'}")
         subprocess.run([compiler, *flags, str(source), "-o", binary, *link], check=True)

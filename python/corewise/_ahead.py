@@ -98,7 +98,7 @@ def export_c(
     directory: str | os.PathLike[str] = ".",
     **keywords: Any,
 ) -> ExportedFiles:
-    """Writes a gufunc as `name.c` and `name.h`, in C99 that needs only libm, and returns their paths.
+    """Writes a gufunc as `name.c` and `name.h`, in C99 that needs only libm. Returns the paths.
 
     The other arguments are as for `compile`. An example with no axis of the stack, beside one that
     has such an axis, is shared by all items of a stack.

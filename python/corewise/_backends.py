@@ -136,5 +136,5 @@ def set_cache_dir(path: str | os.PathLike[str] | None) -> None:
 
 
 def set_cache_size(size: int) -> None:
-    """The most bytes that the folder of compiled kernels may hold, in place of COREWISE_CACHE_SIZE."""
+    """The most bytes that the folder of kernels may hold, in place of COREWISE_CACHE_SIZE."""
     _core.set_cache_size(size)

@@ -34,11 +34,12 @@ struct ArrayState {
   std::array<std::uint64_t, 2> summary = {};
 
   bool is_brief() const { return (summary[0] & 1U) != 0; }
-  /// The summary without the writeability and the first extent.
-  std::array<std::uint64_t, 2> summary_of_any_length() const {
-    const std::uint64_t first_extent =
-        is_brief() && !shape.empty() ? 0xffffULL << (16 * shape.size()) : 0;
-    return {summary[0] & ~(first_extent | 2U), summary[1]};
+  /// The summary without the writeability, and with `any_length` also without the first extent.
+  std::array<std::uint64_t, 2> form(bool any_length) const {
+    constexpr std::uint64_t writeability = 2;
+    const bool has_length = any_length && is_brief() && !shape.empty();
+    const std::uint64_t length = has_length ? 0xffffULL << (16 * shape.size()) : 0;
+    return {summary[0] & ~(length | writeability), summary[1]};
   }
 };
 

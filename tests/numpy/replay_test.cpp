@@ -37,7 +37,7 @@ std::map<std::string, np::Gufunc> user_gufuncs() {
     for (std::int64_t i = 0; i < a.size(); ++i) sum += a[i] * b[i] * w[i];
   };
   const auto convolve = [](In<double> a, In<double> b, Out<double> c) {
-    for (std::int64_t k = 0; k < c.size(); ++k) c[k] = 0;
+    for (double& term : c) term = 0;
     for (std::int64_t i = 0; i < a.size(); ++i) {
       for (std::int64_t j = 0; j < b.size(); ++j) c[i + j] += a[i] * b[j];
     }

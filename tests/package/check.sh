@@ -30,7 +30,7 @@ fi
 dangling='#include <corewise/corewise.hpp>
 const void* pointers[] = {corewise::ones(3).data<double>(), corewise::ones(3).untyped_data()};'
 warnings=$("$CXX" -std=c++20 -fsyntax-only -I"$work/prefix/include" -x c++ - <<<"$dangling" 2>&1)
-(($(grep -c 'warning: .*may outlive this temporary' <<<"$warnings") == 2))
+(($(grep 'warning: .*may outlive this temporary' <<<"$warnings" | cut -d ' ' -f 1 | sort -u | wc -l) == 2))
 
 [[ ! -e $PKG_CONFIG_PATH/../libcorewise.a ]] || exit 0
 needed=$(readelf -d "$work"/prefix/lib*/libcorewise.so | grep NEEDED)

@@ -149,7 +149,8 @@ def test_the_compiler_of_the_extra_serves_a_machine_with_none(tmp_path):
     pytest.importorskip("ziglang")
     script = """print(run())
 import signal, pytest
-endless = np.compile(lambda x: np.while_loop(lambda y: y > 0, lambda y: np.exp(-y), x, max_iterations=2**62), np.ones(()))
+body = lambda x: np.while_loop(lambda y: y > 0, lambda y: np.exp(-y), x, max_iterations=2**62)
+endless = np.compile(body, np.ones(()))
 assert "interpreted" not in np.explain(endless, np.ones(8))
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 signal.setitimer(signal.ITIMER_REAL, 0.05)

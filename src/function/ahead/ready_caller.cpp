@@ -36,6 +36,11 @@ bool takes_number(DType dtype, const Scalar& number) {
          (is_integer(number.dtype()) && is_integer(dtype));
 }
 
+/// `==` would call memcmp.
+bool are_equal(std::array<std::uint64_t, 2> a, std::array<std::uint64_t, 2> b) {
+  return a[0] == b[0] && a[1] == b[1];
+}
+
 bool is_same_view(const Items& a, const Items& b) {
   bool is_same = a.data == b.data && a.step == b.step && a.dtype == b.dtype && a.rank == b.rank;
   for (std::size_t axis = 0; is_same && axis < a.rank; ++axis)
@@ -108,7 +113,8 @@ ReadyCaller::ReadyCaller(Instance instance, std::shared_ptr<const ReadyProgram> 
     const Array stack = without_elements(splice(operand.core, 0, 0, 2));
     if (!stack.state().is_brief()) return;
     forms.push_back({single,
-                     stack.state().summary_of_any_length(),
+                     single.state().form(false),
+                     stack.state().form(true),
                      {nullptr, single.nbytes(), operand.dtype, operand.core.size(),
                       single.shape().data(), single.strides().data()}});
   }
@@ -148,14 +154,11 @@ bool ReadyCaller::read_plainly(const Arguments& call, Stack& stack) const {
       return false;
     const PlainForm& form = plain_forms_[place];
     Items& items = stack.operands[place] = form.items;
-    const auto& single = form.single.state().summary;
-    if (array->summary[0] == single[0] && array->summary[1] == single[1]) {
+    if (are_equal(array->form(false), form.single)) {
       if (is_output && count != no_stack) return false;
       items.step = 0;
     } else {
-      const auto own = array->summary_of_any_length();
-      if (own[0] != form.stacked[0] || own[1] != form.stacked[1] ||
-          instance_.operands[place].refuses_stack)
+      if (!are_equal(array->form(true), form.stacked) || instance_.operands[place].refuses_stack)
         return false;
       if (count == no_stack && !is_output) count = array->shape[0];
       if (array->shape[0] != count) return false;

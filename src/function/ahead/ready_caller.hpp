@@ -27,9 +27,11 @@ class ReadyCaller {
   struct Stack;
   /// What an operand is like in the commonest calls: row-major, with one axis of the stack or none.
   struct PlainForm {
-    Array single;
-    std::array<std::uint64_t, 2> stacked;  ///< As `summary_of_any_length`.
-    Items items;                           ///< Of a stack.
+    Array model;  ///< Of one item. It has no elements.
+    // As `ArrayState::form` gives them.
+    std::array<std::uint64_t, 2> single;
+    std::array<std::uint64_t, 2> stacked;
+    Items items;  ///< Of a stack.
   };
 
   [[noreturn]] void refuse(const Input& input, std::size_t place) const;

@@ -148,7 +148,8 @@ bool Numbers::fits(const Number& number, DType dtype) {
   if (dtype == int64 && number.is_whole() && !number.rounded) return true;
   Range held = Range::of(dtype);
   if (!number.is_whole()) {  // A float loses its fraction.
-    held = {std::nextafter(held.low - 1, 0.0L), std::nextafter(held.high + 1, 0.0L)};
+    held = {std::nextafter(held.low - 1, Range::Bound{0}),
+            std::nextafter(held.high + 1, Range::Bound{0})};
   }
   return ranges_.lies_within(number.range, held);
 }

@@ -94,7 +94,8 @@ class DiskSteps {
       const Array view = b.values[{Slice{}, columns[i]}];
       const Arrays solved = attempt(form, {tile, tiles[0]}, tile_for(view));
       failed = solved.empty();
-      return failed ? Writes{} : Writes{{view, solved[0]}};
+      if (failed) return Writes{};
+      return Writes{{view, solved[0]}};
     });
   }
 

@@ -14,6 +14,7 @@
 #include <corewise/errors.hpp>
 #include <csignal>
 #include <cstddef>
+#include <ctime>
 #include <filesystem>
 #include <optional>
 #include <string>
