@@ -153,7 +153,11 @@ bool ReadyCaller::read_plainly(const Arguments& call, Stack& stack) const {
     if (array == nullptr || array->backend != backend_ || (is_output && !array->writeable))
       return false;
     const PlainForm& form = plain_forms_[place];
-    Items& items = stack.operands[place] = form.items;
+    // Member by member, since GCC would copy the whole with a slow string instruction.
+    const Items& usual = form.items;
+    Items& items = stack.operands[place];
+    items = {
+        address_of(*array).host(), usual.step, usual.dtype, usual.rank, usual.shape, usual.strides};
     if (are_equal(array->form(false), form.single)) {
       if (is_output && count != no_stack) return false;
       items.step = 0;
@@ -163,9 +167,8 @@ bool ReadyCaller::read_plainly(const Arguments& call, Stack& stack) const {
       if (count == no_stack && !is_output) count = array->shape[0];
       if (array->shape[0] != count) return false;
     }
-    items.data = address_of(*array).host();
     stack.begins[place] = reinterpret_cast<std::intptr_t>(items.data);
-    stack.ends[place] = stack.begins[place] + form.items.step;
+    stack.ends[place] = stack.begins[place] + usual.step;
   }
   if (count != no_stack) stack.loop.push_back(count);
   stack.count = count == no_stack ? 1 : count;
@@ -358,8 +361,8 @@ void ReadyCaller::run(Stack& stack, Errors errors) const {
   if (!failures.empty()) throw_for(failures, *instance_.operation, errors, stack.loop);
 }
 
-[[gnu::flatten]] bool ReadyCaller::operator()(const Arguments& call,
-                                              std::span<Array> results) const {
+[[gnu::flatten, gnu::hot]] bool ReadyCaller::operator()(const Arguments& call,
+                                                        std::span<Array> results) const {
   if (has_keywords(call.options) || current_scope() != 0) return false;
   Stack stack;
   if (!read_plainly(call, stack) && !read_fully(call, stack)) return false;
