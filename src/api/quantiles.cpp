@@ -8,6 +8,7 @@
 
 #include "api/checks.hpp"
 #include "api/compose.hpp"
+#include "api/host/kernels.hpp"
 #include "api/pieces.hpp"
 #include "api/weights.hpp"
 
@@ -36,8 +37,8 @@ class Ranking {
     shape_ = reduced_shape(x.shape(), axes, keepdims);
     const Array lines = as_lines(x, axes);
     const bool may_be_shorter = nans == Nans::are_left_out && is_inexact(x.dtype());
-    constexpr std::int64_t long_line = 256;
-    const bool selects = !may_be_shorter && lines.shape(-1) >= long_line && current_scope() == 0;
+    const bool selects =
+        !may_be_shorter && lines.shape(-1) > longest_line_to_sort && current_scope() == 0;
     std::vector<std::int64_t> ranks =
         selects ? needed(lines.shape(-1)) : std::vector<std::int64_t>{};
     if (!ranks.empty()) ranks.push_back(-1);

@@ -84,6 +84,17 @@ def test_medians_whole_and_in_pieces(dtype, length, axis):
             assert_same(got, getattr(numpy, name)(b, axis, keepdims=keepdims))
 
 
+@pytest.mark.parametrize("dtype", IN_VECTORS)
+@pytest.mark.parametrize("length", [512, 513])
+def test_ranks_by_sorting_and_by_selecting(dtype, length):
+    a = numpy.random.default_rng(length).uniform(-99, 99, (9, length)).astype(dtype)
+    parted = numpy.asarray(np.partition(np.asarray(a.T), 100, axis=0)).T
+    assert (parted[:, :100] <= parted[:, 100:101]).all()
+    assert (parted[:, 100:] >= parted[:, 100:101]).all()
+    assert (numpy.sort(parted) == numpy.sort(a)).all()
+    assert_same(np.median(np.asarray(a), -1), numpy.median(a, -1))
+
+
 @pytest.mark.parametrize("method", ["random", "standard_normal"])
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize("size", [(1 << 16,), ((1 << 16) + 1,), (3, 33_333)])

@@ -43,6 +43,10 @@ Array unpack_on_host(const Array& x, bool is_big_endian);
 
 // ordering.cpp
 
+/// Up to this length a sorting network puts all of a line in order sooner than one rank is
+/// selected.
+inline constexpr std::int64_t longest_line_to_sort = 512;
+
 /// `partition`, or `argpartition`, for ascending ranks that are in range.
 Array partition_on_host(const Array& x, const std::vector<std::int64_t>& ranks, std::int64_t axis,
                         bool gives_positions);

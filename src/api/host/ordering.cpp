@@ -59,6 +59,7 @@ Array partition_on_host(const Array& x, const std::vector<std::int64_t>& ranks, 
   const bool has_loop =
       x.dtype() == float64 || x.dtype() == float32 || x.dtype() == int64 || x.dtype() == int32;
   if (!are_on_host({x}) || !has_loop || x.size() == 0) return {};
+  if (!gives_positions && x.shape(axis) <= longest_line_to_sort) return {};
   using Kernels = Partitions<std::int32_t, std::int64_t, float, double>;
   const Array lines = moveaxis(x, axis, -1);
   const Array out = empty_beside(x, lines.shape(), gives_positions ? int64 : x.dtype());
