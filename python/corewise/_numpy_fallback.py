@@ -25,7 +25,8 @@ calls = 0
 class _Views:
     """Puts NumPy's arrays in the place of ours, and knows the way back."""
 
-    def __init__(self) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
         self.originals: dict[int, tuple[Any, Any]] = {}
 
     def of(self, value: Any) -> Any:
@@ -35,6 +36,11 @@ class _Views:
             return value if all(map(operator.is_, views, value)) else type(value)(views)
         if not isinstance(value, _core.Array):
             return value
+        if not value.device._is_host and _core.is_eager():
+            raise ValueError(
+                f"{self.function.__name__}: NumPy runs this function, and needs host memory, "
+                f"got an array on {value.device}; use to_device"
+            )
         view = numpy.asarray(value)[()] if value._is_scalar else numpy.asarray(value)
         self.originals[id(view)] = view, value
         return view
@@ -54,7 +60,7 @@ def run(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         raise TypeError(f"{function.__name__}: out must be an array, got a scalar")
     if kwargs.get("device") is not None:
         kwargs["device"] = "cpu"
-    views = _Views()
+    views = _Views(function)
     args, kwargs = views.of(args), {name: views.of(value) for name, value in kwargs.items()}
     with _lock:
         calls += 1

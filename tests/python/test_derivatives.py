@@ -332,7 +332,7 @@ def with_rule(rule):
         (lambda: np.jvp(np.add, (1.0, 2.0), (1.0,)), ValueError, "structure of the primals"),
         (lambda: np.vjp(np.sin, 1.0)[1](np.ones(2)), ValueError, "cotangent 0 must have shape"),
         (lambda: np.grad(lambda x: math.sin(x))(1.0), TypeError, "traced"),
-        (lambda: np.grad(lambda x: np.sum(np.linalg.qr(x, "raw")[1]))(E2), TypeError, '"raw"'),
+        (lambda: np.grad(lambda x: np.linalg.qr(x, "raw")[1][0])(E2), TypeError, 'grad: qr.*"raw"'),
         (lambda: np.grad(lambda x: x.view("f")[0])(np.ones(2)), TypeError, "view of float64"),
         (lambda: np.grad(closing_over)(1.0), TypeError, "closes over"),
         (lambda: np.grad(numpy.array2string)(np.ones(2)), TypeError, "grad: NumPy: a traced array"),

@@ -3,6 +3,7 @@
 The searches of test_ufuncs.py, test_functions.py and test_indexing.py run in tiles too.
 """
 
+import io
 import math
 import os
 import pty
@@ -281,6 +282,8 @@ def test_memories_do_not_mix_unasked():
     ):
         with pytest.raises(ValueError, match="to_device"):
             call()
+    with pytest.raises(ValueError, match=r"^savetxt: NumPy runs .* on disk; use to_device"):
+        numpy.savetxt(io.StringIO(), x)
     assert (np.add(plain, plain) + [1, 2, 3] + numpy.float64(1)).tolist() == [4, 5, 6]
     assert np.array([x, x]).device == "disk" and str(x) == "[1. 1. 1.]"
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <utility>
 
 #include "api/array_call.hpp"
@@ -47,7 +48,8 @@ Arrays transposed(const Rule& rule, const Site& site, const Arrays& dy, const Wa
   Site forward = site;
   forward.is_pulling = forward.has_zeros = false;
   Arrays cotangents;
-  const Recording linear = record("a rule", zeros, [&](std::span<const Array> tangents) {
+  const std::string name(tracer().name());
+  const Recording linear = record(name, zeros, [&](std::span<const Array> tangents) {
     Arrays dx(wanted.size());
     for (std::size_t i = 0, k = 0; i < dx.size(); ++i) dx[i] = wanted[i] ? tangents[k++] : Array{};
     Arrays results;
