@@ -93,7 +93,8 @@ Backend open() {
       configuration != nullptr ? text(", ", reinterpret_cast<const char* (*)()>(configuration)())
                                : "");
   // The reference LAPACK that many systems have is much slower than native.
-  backend.automatic = vendor.threads.is_controlled() || vendor.library.was_named();
+  backend.automatic = vendor.threads.is_controlled() || vendor.library.is_accelerate() ||
+                      vendor.library.was_named();
   return backend;
 }
 

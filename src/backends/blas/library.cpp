@@ -38,8 +38,7 @@ Library::Library(std::string path) : path_(std::move(path)) {
   if (handle_ == nullptr) throw BackendError(dlerror());  // NOLINT(concurrency-mt-unsafe)
 
   const auto find_spelling = [&] {
-    // The first is Accelerate's, whose plain names are those of a LAPACK from 2009.
-    for (const std::string_view suffix : {"$NEWLAPACK", "_", "_64_", "", "_64", "64_", "__"}) {
+    for (const std::string_view suffix : {accelerate_suffix, "_", "_64_", "", "_64", "64_", "__"}) {
       for (const std::string_view prefix : {"", "scipy_"}) {
         prefix_ = prefix;
         suffix_ = suffix;

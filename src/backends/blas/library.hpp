@@ -23,10 +23,14 @@ class Library {
 
   const std::string& path() const { return path_; }
   bool has_wide_integers() const { return wide_integers_; }
+  bool is_accelerate() const { return suffix_ == accelerate_suffix; }
   /// Whether the user asked for this very one.
   bool was_named() const { return was_named_; }
 
  private:
+  /// Its plain names are those of a LAPACK from 2009.
+  static constexpr const char* accelerate_suffix = "$NEWLAPACK";
+
   explicit Library(std::string path);
   void* symbol(std::string_view name, std::string_view suffix) const;
 

@@ -18,7 +18,7 @@ class Threads {
   /// There is one for the process, and it is never destroyed.
   explicit Threads(const Library& library);
 
-  /// Whether the library is one of the tuned ones, all of which have a count to set.
+  /// Whether the library has a count to set, as all tuned ones but Accelerate do.
   bool is_controlled() const { return set_count_ != nullptr; }
 
   /// While it lives, this thread may call the library.
