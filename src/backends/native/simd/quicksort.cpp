@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "algorithm/heapsort.hpp"
 #include "backends/native/simd/sorting.hpp"
 #include "backends/native/simd/transpose.hpp"
 
@@ -111,16 +112,6 @@ T next_key(T key) {
   }
 }
 
-template <class T>
-void heapsort(std::span<T> keys) {
-  const std::int64_t n = std::ssize(keys);
-  for (std::int64_t step = 1; step < 2 * n; ++step) {
-    if (step % 1024 == 0) checkpoint();
-    step <= n ? std::push_heap(keys.data(), keys.data() + step)
-              : std::pop_heap(keys.data(), keys.data() + ((2 * n) + 1 - step));
-  }
-}
-
 /// Collects short ranges until they fill the lanes of a vector, and then sorts them together.
 template <class T>
 class Leaves {
@@ -154,7 +145,7 @@ class Leaves {
 template <class T>
 void sort_keys(std::span<T> keys, T floor, int rounds, Leaves<T>& leaves) {
   for (; std::ssize(keys) > longest_leaf; --rounds) {
-    if (rounds == 0) return heapsort(keys);
+    if (rounds == 0) return algorithm::heapsort(keys, checkpoint);
     if (floor == greatest_key<T>) return;
     // A pivot at the floor is a repeated key, whose copies are split off and need no sorting.
     const T pivot = choose_pivot(keys);
