@@ -17,8 +17,8 @@ struct LaneBlock {
   std::byte* const* operands;
   std::byte* workspace;
   std::int64_t count;
-  const std::int64_t*
-      pitches;  ///< For an interleaved operand, the bytes from one real to the next.
+  /// For an interleaved operand, the bytes from one real to the next.
+  const std::int64_t* pitches;
   /// To be called every few dozen cycles: it prefetches some of the next block.
   void (*pause)(void* prefetcher);
   void* prefetcher;
@@ -26,11 +26,12 @@ struct LaneBlock {
 
 /// What a program asks of whoever brings it its blocks.
 struct LaneNeeds {
+  LaneNeeds() = default;
   LaneNeeds(const ir::Program& program, const Placement& placement);
 
   Placement placement;
-  std::size_t inputs;
-  bool can_fail;
+  std::size_t inputs = 0;
+  bool can_fail = false;
   bool transposes = false;  ///< Whether any operand is in lanes or packed.
   /// Operands are transposed into lanes a whole vector at a time, so no block has fewer items.
   std::int64_t narrowest = 1;

@@ -179,8 +179,7 @@ class Compiled final : public LaneFunction {
 
 }  // namespace
 
-VectorC::VectorC(const ir::Program& simple, Placement placement)
-    : flags(compiler_flags()), needs(simple, placement) {
+VectorC::VectorC(const ir::Program& simple, Placement placement) : flags(compiler_flags()) {
   const ir::Program program = ir::expanded(simple, is_cheaper_than_a_call);
   const std::vector<bool> is_placed = ir::workspace_locals(program);
   std::int64_t vectors = 0;  // At worst each value, local and operand of a call takes stack.

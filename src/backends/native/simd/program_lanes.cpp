@@ -7,6 +7,8 @@
 #include <cstring>
 #include <new>
 #include <tuple>
+#include <utility>
+#include <variant>
 
 #include "backends/native/jit/lane_function.hpp"
 #include "backends/native/simd/batch.hpp"
@@ -43,19 +45,80 @@ bool lies_packed(const Items& items, CoreOrder order) {
 /// A port stores its spare lanes over the last item, so they must compute that item too.
 std::int64_t granule_of(const LaneNeeds& needs) { return std::max(needs.granule, needs.narrowest); }
 
-/// One operand's way between its items and its place in a block. Ports only shuffle, so those for
-/// floats serve every dtype of their size.
-class Stage {
+std::byte* item_of(const Items& items, std::int64_t i) { return items.data + (i * items.step); }
+
+/// Some items of a run, which take up `filled` lanes. Those from `count` on repeat the last item.
+struct Stretch {
+  std::int64_t first;
+  std::int64_t count;
+  std::int64_t filled;
+
+  std::int64_t item_in(std::int64_t lane) const { return first + std::min(lane, count - 1); }
+};
+
+// A stage is one operand's way between its items and its place in a block. A core of more than two
+// dimensions must be contiguous, and is taken as a vector.
+
+/// For an operand that the program transposes itself. Only the last few items are copied, unless a
+/// buffer has changed the operand's layout since it was planned.
+class PackedStage {
  public:
-  static std::int64_t bytes_for(const Items& items, std::size_t operand, const LaneNeeds& needs) {
-    const Home home = needs.placement.home_of(operand);
-    const std::int64_t width = needs.width;
-    if (home == Home::packed) {
-      const bool is_whole = lies_packed(items, needs.placement.orders[operand]);
-      return rounded_up(
-          elements_in(items) * itemsize(items.dtype) * (is_whole ? granule_of(needs) : width),
-          cache_line);
+  static std::int64_t bytes_for(const Items& items, CoreOrder order, const LaneNeeds& needs) {
+    const std::int64_t copied = lies_packed(items, order) ? granule_of(needs) : needs.width;
+    return rounded_up(elements_in(items) * itemsize(items.dtype) * copied, cache_line);
+  }
+
+  PackedStage(const Items& items, CoreOrder order, const LaneNeeds& needs, std::byte* room)
+      : items_(items),
+        order_(order),
+        lies_packed_(lies_packed(items, order)),
+        width_(lies_packed_ ? granule_of(needs) : needs.width),
+        copies_(room) {
+    if (items.rank > 2) items_ = {items.data, items.step, items.dtype, 1, &elements_, &size_};
+  }
+
+  bool is_copied(Stretch stretch) const { return stretch.count != stretch.filled || !lies_packed_; }
+
+  std::byte* place(Stretch stretch) const {
+    return is_copied(stretch) ? copies_ : item_of(items_, stretch.first);
+  }
+
+  std::int64_t pitch(Stretch stretch) const {
+    return order_.is_interleaved && !is_copied(stretch) ? pitch_of(items_, order_) : width_ * size_;
+  }
+
+  template <bool Loading>
+  void move(Stretch stretch) const {
+    const CoreMap core(items_, order_.rows != 0);
+    const std::int64_t piece = lies_packed_ && !order_.is_interleaved ? elements_ : 1;
+    for (std::int64_t lane = 0; lane < stretch.filled; ++lane) {
+      for (std::int64_t i = 0; i < elements_; i += piece) {
+        const std::int64_t at =
+            order_.is_interleaved ? (i * width_) + lane : (lane * elements_) + i;
+        std::byte* const copy = copies_ + (at * size_);
+        std::byte* const home = item_of(items_, stretch.item_in(lane)) +
+                                (i / core.columns * core.row_stride) +
+                                (i % core.columns * core.column_stride);
+        std::memcpy(Loading ? copy : home, Loading ? home : copy, piece * size_);
+      }
     }
+  }
+
+ private:
+  Items items_;
+  CoreOrder order_;
+  bool lies_packed_;
+  std::int64_t width_;
+  std::byte* copies_;
+  std::int64_t size_ = itemsize(items_.dtype);
+  std::int64_t elements_ = elements_in(items_);
+};
+
+/// For any other operand, which is transposed into lanes here or else used where it lies. Ports
+/// only shuffle, so those for floats serve every dtype of their size.
+class LaneStage {
+ public:
+  static std::int64_t bytes_for(const Items& items, Home home, std::int64_t width) {
     if (home != Home::lanes) return rounded_up(width * std::int64_t{sizeof(void*)}, cache_line);
     const std::int64_t elements = elements_in(items);
     const std::int64_t moves = 2 * elements * std::int64_t{sizeof(Port<float>::Move)};
@@ -63,16 +126,10 @@ class Stage {
            rounded_up(moves, cache_line);
   }
 
-  /// A core of more than two dimensions must be contiguous.
-  Stage(const Items& items, std::size_t operand, const LaneNeeds& needs, std::byte* room,
-        Prefetcher& prefetcher)
-      : items_(items), home_(needs.placement.home_of(operand)), width_(needs.width), lanes_(room) {
+  LaneStage(const Items& items, Home home, std::int64_t width, std::byte* room,
+            Prefetcher& prefetcher)
+      : items_(items), home_(home), width_(width), lanes_(room) {
     if (items.rank > 2) items_ = {items.data, items.step, items.dtype, 1, &elements_, &size_};
-    if (home_ == Home::packed) {
-      order_ = needs.placement.orders[operand];
-      lies_packed_ = lies_packed(items, order_);
-      width_ = lies_packed_ ? granule_of(needs) : width_;
-    }
     if (home_ != Home::lanes) return;
     prefetcher.add(items, width_);
     std::byte* const moves = room + rounded_up(elements_ * size_ * width_, cache_line);
@@ -83,78 +140,50 @@ class Stage {
       doubles_.attach(items_, lanes, reinterpret_cast<Port<double>::Move*>(moves), prefetcher);
   }
 
-  /// Whether the program must work on a copy of so many items, in so many lanes. Items that are
-  /// single reals side by side are in lanes already.
-  bool is_copied(std::int64_t count, std::int64_t filled) const {
-    if (home_ == Home::packed) return count != filled || !lies_packed_;
+  /// Items that are single reals side by side are in lanes already.
+  bool is_copied(Stretch stretch) const {
     return home_ == Home::lanes &&
-           (count != filled || elements_ * parts_ != 1 || items_.step != size_);
+           (stretch.count != stretch.filled || elements_ * parts_ != 1 || items_.step != size_);
   }
-  bool is_broadcast() const { return items_.step == 0; }
 
-  /// The operand's entry in the LaneBlock.
-  std::byte* place(std::int64_t first, std::int64_t count, std::int64_t filled) const {
-    if (home_ != Home::items) return is_copied(count, filled) ? lanes_ : item(first);
-    for (std::int64_t lane = 0; lane < filled; ++lane)
-      reinterpret_cast<std::byte**>(lanes_)[lane] = item(first + std::min(lane, count - 1));
+  std::byte* place(Stretch stretch) const {
+    if (home_ != Home::items) return is_copied(stretch) ? lanes_ : item_of(items_, stretch.first);
+    for (std::int64_t lane = 0; lane < stretch.filled; ++lane)
+      reinterpret_cast<std::byte**>(lanes_)[lane] = item_of(items_, stretch.item_in(lane));
     return lanes_;
   }
 
-  /// Its entry among the block's pitches.
-  std::int64_t pitch(std::int64_t count, std::int64_t filled) const {
-    return order_.is_interleaved && !is_copied(count, filled) ? pitch_of(items_, order_)
-                                                              : width_ * size_;
-  }
+  std::int64_t pitch(Stretch /*stretch*/) const { return width_ * size_; }
 
-  /// Lanes from `count` to `filled` repeat the last item.
   template <bool Loading>
-  void move(std::int64_t first, std::int64_t count, std::int64_t filled) {
-    if (home_ == Home::packed) return move_packed<Loading>(first, count, filled);
+  void move(Stretch stretch) {
     const CoreMap core(items_, false);
     const SlotLayout layout{.pitch = core.columns, .parts = parts_, .access = {}};
     const auto through = [&]<class T>(Port<T>& port) {
-      port.use_lanes(static_cast<int>(filled));
-      port.template move<Loading>(first, count, reinterpret_cast<T*>(lanes_), layout);
+      port.use_lanes(static_cast<int>(stretch.filled));
+      port.template move<Loading>(stretch.first, stretch.count, reinterpret_cast<T*>(lanes_),
+                                  layout);
     };
     switch (real_size()) {
       case 8: through(doubles_); break;
       case 4: through(floats_); break;
-      case 2: move_singly<Loading, 2>(core, first, count, filled); break;
-      default: move_singly<Loading, 1>(core, first, count, filled);
+      case 2: move_singly<Loading, 2>(core, stretch); break;
+      default: move_singly<Loading, 1>(core, stretch);
     }
   }
 
  private:
-  std::byte* item(std::int64_t i) const { return items_.data + (i * items_.step); }
   std::int64_t real_size() const { return size_ / parts_; }
 
-  /// For the last few items, or if a buffer has changed the operand's layout since it was planned.
-  template <bool Loading>
-  void move_packed(std::int64_t first, std::int64_t count, std::int64_t filled) const {
-    const CoreMap core(items_, order_.rows != 0);
-    const std::int64_t piece = lies_packed_ && !order_.is_interleaved ? elements_ : 1;
-    for (std::int64_t lane = 0; lane < filled; ++lane) {
-      for (std::int64_t i = 0; i < elements_; i += piece) {
-        std::byte* const copy = lanes_ + (size_ * (order_.is_interleaved ? (i * width_) + lane
-                                                                         : (lane * elements_) + i));
-        std::byte* const home = item(first + std::min(lane, count - 1)) +
-                                (i / core.columns * core.row_stride) +
-                                (i % core.columns * core.column_stride);
-        std::memcpy(Loading ? copy : home, Loading ? home : copy, piece * size_);
-      }
-    }
-  }
-
   template <bool Loading, std::size_t Size>
-  void move_singly(const CoreMap& core, std::int64_t first, std::int64_t count,
-                   std::int64_t filled) const {
+  void move_singly(const CoreMap& core, Stretch stretch) const {
     std::byte* slot = lanes_;
     const std::int64_t step = items_.step;
     for (std::int64_t i = 0; i < core.rows; ++i) {
       for (std::int64_t j = 0; j < core.columns; ++j, slot += width_ * Size) {
-        std::byte* const home = item(first) + (i * core.row_stride) + (j * core.column_stride);
-        for (std::int64_t lane = 0; lane < (Loading ? filled : count); ++lane) {
-          std::byte* const element = home + ((lane < count ? lane : count - 1) * step);
+        std::byte* const home = items_.data + (i * core.row_stride) + (j * core.column_stride);
+        for (std::int64_t lane = 0; lane < stretch.filled; ++lane) {
+          std::byte* const element = home + (stretch.item_in(lane) * step);
           std::memcpy(Loading ? slot + (lane * Size) : element,
                       Loading ? element : slot + (lane * Size), Size);
         }
@@ -169,11 +198,27 @@ class Stage {
   std::int64_t size_ = itemsize(items_.dtype);
   int parts_ = kind(items_.dtype) == 'c' ? 2 : 1;
   std::int64_t elements_ = elements_in(items_);
-  CoreOrder order_;
-  bool lies_packed_ = false;
   Port<float> floats_;
   Port<double> doubles_;
 };
+
+using Stage = std::variant<PackedStage, LaneStage>;
+
+std::int64_t bytes_for_stage(const Run& run, std::size_t i, const LaneNeeds& needs) {
+  const Home home = needs.placement.home_of(i);
+  return home == Home::packed
+             ? PackedStage::bytes_for(run.operands[i], needs.placement.orders[i], needs)
+             : LaneStage::bytes_for(run.operands[i], home, needs.width);
+}
+
+Stage stage_for(const Run& run, std::size_t i, const LaneNeeds& needs, std::byte* room,
+                Prefetcher& prefetcher) {
+  const Home home = needs.placement.home_of(i);
+  if (home == Home::packed)
+    return Stage(std::in_place_type<PackedStage>, run.operands[i], needs.placement.orders[i], needs,
+                 room);
+  return Stage(std::in_place_type<LaneStage>, run.operands[i], home, needs.width, room, prefetcher);
+}
 
 }  // namespace
 
@@ -181,13 +226,10 @@ void run_in_lanes(const Run& run, const LaneFunction& function) {
   const std::size_t operands = run.operand_count;
   const std::int64_t width = function.width;
   const std::int64_t granule = granule_of(function);
-  const auto bytes_for = [&](std::size_t i) {
-    return Stage::bytes_for(run.operands[i], i, function);
-  };
   const std::int64_t header =
       rounded_up(operands * (sizeof(Stage) + sizeof(std::byte*)) + sizeof(std::byte*), cache_line);
   std::int64_t bytes = header + rounded_up(width, cache_line) + function.workspace_bytes;
-  for (std::size_t i = 0; i < operands; ++i) bytes += bytes_for(i);
+  for (std::size_t i = 0; i < operands; ++i) bytes += bytes_for_stage(run, i, function);
   const Scratch scratch(bytes);
   auto* const stages = scratch.as<Stage>();
   auto** const places = reinterpret_cast<std::byte**>(stages + operands);
@@ -195,12 +237,17 @@ void run_in_lanes(const Run& run, const LaneFunction& function) {
   std::byte* room = status + rounded_up(width, cache_line);
 
   Prefetcher prefetcher;
+  const auto is_broadcast = [&](std::size_t i) { return run.operands[i].step == 0; };
   const std::int64_t most = std::min(width, rounded_up(run.count, granule));
   for (std::size_t i = 0; i < operands; ++i) {
-    Stage& stage = *new (stages + i) Stage(run.operands[i], i, function, room, prefetcher);
-    room += bytes_for(i);
-    if (i < function.inputs && stage.is_broadcast() && stage.is_copied(1, most))
-      stage.move<true>(0, 1, most);
+    new (stages + i) Stage(stage_for(run, i, function, room, prefetcher));
+    room += bytes_for_stage(run, i, function);
+    if (i >= function.inputs || !is_broadcast(i)) continue;
+    std::visit(
+        [only = Stretch{0, 1, most}](auto& stage) {
+          if (stage.is_copied(only)) stage.template move<true>(only);
+        },
+        stages[i]);
   }
   function.prepare(room, most);
 
@@ -216,21 +263,24 @@ void run_in_lanes(const Run& run, const LaneFunction& function) {
     // Of a packed operand, only the items that do not fill their vectors are copied.
     if (function.placement.packed != 0 && count > granule) count &= -granule;
     block.count = rounded_up(count, granule);
-    const auto is_staged = [&](std::size_t i) { return stages[i].is_copied(count, block.count); };
+    const Stretch stretch{first, count, block.count};
+    const auto bring = [&](std::size_t i, auto& stage) {
+      places[i] = stage.place(stretch);
+      pitches[i] = stage.pitch(stretch);
+      if (i >= function.inputs || !stage.is_copied(stretch) || is_broadcast(i)) return;
+      stage.template move<true>(stretch);
+      prefetcher.pause();
+    };
+    const auto deliver = [&](auto& stage) {
+      if (!stage.is_copied(stretch)) return;
+      prefetcher.pause();
+      stage.template move<false>({first, count, count});
+    };
     prefetcher.aim_at(first + count);
-    for (std::size_t i = 0; i < operands; ++i) {
-      places[i] = stages[i].place(first, count, block.count);
-      pitches[i] = stages[i].pitch(count, block.count);
-      if (i >= function.inputs || !is_staged(i) || stages[i].is_broadcast()) continue;
-      stages[i].move<true>(first, count, block.count);
-      prefetcher.pause();
-    }
+    for (std::size_t i = 0; i < operands; ++i)
+      std::visit([&](auto& stage) { bring(i, stage); }, stages[i]);
     function.run(block);
-    for (std::size_t i = function.inputs; i < operands; ++i) {
-      if (!is_staged(i)) continue;
-      prefetcher.pause();
-      stages[i].move<false>(first, count, count);
-    }
+    for (std::size_t i = function.inputs; i < operands; ++i) std::visit(deliver, stages[i]);
     if (function.can_fail) report_failures(run, first, status, count);
   }
 }
