@@ -181,7 +181,7 @@ Value add_primitive(const Computation& computation, std::span<const Window> oper
         [&c = operands[2]](Index i, Index j, Number entry) { c.write(c.place(i, j), entry); });
     return number(bool_, 0);
   }
-  if (has_routine(id)) return add_routine(computation, operands, inputs);
+  if (has_routine(id)) return add_routine(computation, operands, operands.subspan(inputs));
   if (id == PrimitiveId::map || id == PrimitiveId::copy) add_map(computation.ufunc, operands);
   if (id == PrimitiveId::reduce) {
     add_reduction(

@@ -78,8 +78,9 @@ void add_fourier_transform(Variant variant, const Window& in, const Window& out)
 
 /// For the matrix routines of algorithm/.
 bool has_routine(PrimitiveId primitive);
+/// Returns whether the item failed, in which case the `spoiled` operands become NaN.
 Value add_routine(const Computation& computation, std::span<const Window> operands,
-                  std::size_t inputs);
+                  std::span<const Window> spoiled);
 
 /// In the order of `sort`, which puts NaN last.
 Value sorts_before(Number a, Number b);

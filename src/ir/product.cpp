@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/dtypes.hpp"
-#include "core/shape.hpp"
 #include "ir/cores.hpp"
+#include "ir/pieces.hpp"
 #include "ir/unrolling.hpp"
 
 namespace corewise::detail::ir {
@@ -19,13 +19,6 @@ Number multiply_add(Number a, Number b, Number c) {
   if (!a.im.defined()) return {fma(a.re, b.re, c.re)};
   return {applied(UfuncId::fnma, {a.im, b.im, fma(a.re, b.re, c.re)}),
           fma(a.im, b.re, fma(a.re, b.im, c.im))};
-}
-
-/// Calls `body(first, length)` on pieces of nearly equal length, at most `longest`.
-void for_pieces(std::int64_t size, std::int64_t longest, const auto& body) {
-  const std::int64_t length = ceil_div(size, ceil_div(size, longest));
-  loop(0, size / length, [&](Index piece) { body(offset(0, length, piece), length); });
-  if (size % length != 0) body(size - (size % length), size % length);
 }
 
 }  // namespace
@@ -56,9 +49,9 @@ void add_product(const Window& a, const Window& b, bool conjugates,
   // A tile loads a row and a column for each round, so a square one loads least.
   const std::int64_t entries = most_unrolled_rounds / parts;
   const std::int64_t widest = std::max<std::int64_t>(3, entries / a.shape[0]);
-  for_pieces(b.shape[1], widest, [&](Index left, std::int64_t columns) {
-    for_pieces(a.shape[0], entries / columns,
-               [&](Index top, std::int64_t rows) { tile(top, rows, left, columns); });
+  loop_in_even_pieces(0, b.shape[1], widest, [&](Index left, std::int64_t columns) {
+    loop_in_even_pieces(0, a.shape[0], entries / columns,
+                        [&](Index top, std::int64_t rows) { tile(top, rows, left, columns); });
   });
 }
 

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "algorithm/general_routines.hpp"
-#include "core/shape.hpp"
 #include "ir/cores.hpp"
+#include "ir/pieces.hpp"
 #include "ir/unrolling.hpp"
 #include "table/primitives.hpp"
 
@@ -143,8 +143,9 @@ class Control {
  public:
   using Mask = Symbol<bool>;
 
-  Control(const Computation& computation, std::span<const Window> operands, std::size_t inputs)
-      : variant_(computation.variant), operands_(operands), inputs_(inputs) {}
+  Control(const Computation& computation, std::span<const Window> operands,
+          std::span<const Window> spoiled)
+      : variant_(computation.variant), operands_(operands), spoiled_(spoiled) {}
 
   Value failed() const { return failed_; }
 
@@ -178,28 +179,16 @@ class Control {
       spread(begin, end, [&](Index i) { body(i, index(1)); });
       return;
     }
-    const std::int64_t size = end.constant - begin.constant;
-    if (size <= 0) return;
-    const std::int64_t length = ceil_div(size, ceil_div(size, most_unrolled_rounds));
-    const auto run = [&](Index first, std::int64_t strips, std::int64_t each) {
-      loop(0, strips, [&](Index strip) { body(offset(first, each, strip), index(each)); });
-    };
-    run(begin, size / length, length);
-    run(end - (size % length), size % length != 0 ? 1 : 0, size % length);
+    loop_in_even_pieces(begin, end.constant - begin.constant, most_unrolled_rounds,
+                        [&](Index first, std::int64_t length) { body(first, index(length)); });
   }
   /// In a panel a strip has a constant length, whichever round of a loop updates it. A small matrix
   /// needs none, since its loops will be unrolled.
   static void for_panels(Index n, const auto& body) {
     constexpr std::int64_t width = 4;
     if (is_cooperative() || n.constant <= 2 * width) return body(index(0), n);
-    const auto run = [&](Index start, std::int64_t panels, std::int64_t each) {
-      loop(0, panels, [&](Index panel) {
-        const Index first = offset(start, each, panel);
-        body(first, first + each);
-      });
-    };
-    run(0, n.constant / width, width);
-    run(n - (n.constant % width), n.constant % width != 0 ? 1 : 0, n.constant % width);
+    loop_in_pieces(0, n.constant, width,
+                   [&](Index first, std::int64_t length) { body(first, first + length); });
   }
 
   static Mask while_any(int limit, const auto& test, const auto& body) {
@@ -238,7 +227,7 @@ class Control {
  private:
   void spoil_outputs() const {
     const Value nan = number(float32, std::numeric_limits<double>::quiet_NaN());
-    for (const Window& out : operands_.subspan(inputs_)) {
+    for (const Window& out : spoiled_) {
       if (kind(out.computed) != 'f' && kind(out.computed) != 'c') continue;
       Window spoiled = out;
       spoiled.mask = out.mask.defined() ? out.mask & failed_ : failed_;
@@ -281,7 +270,7 @@ class Control {
 
   Variant variant_;
   std::span<const Window> operands_;
-  std::size_t inputs_;
+  std::span<const Window> spoiled_;
   Value failed_ = number(bool_, 0);
 };
 
@@ -325,8 +314,8 @@ class SymbolicLanes : public Control {
 
 template <class T, class E>
 Value trace_routine(const Computation& computation, std::span<const Window> operands,
-                    std::size_t inputs) {
-  SymbolicLanes<T> lanes(computation, operands, inputs);
+                    std::span<const Window> spoiled) {
+  SymbolicLanes<T> lanes(computation, operands, spoiled);
   algorithm::with_routine_of_order(computation.id, [&]<class Routine>(Routine) {
     Routine::template run<E>(lanes, lanes.index(lanes.extent(0, 1)));
   });
@@ -345,14 +334,14 @@ bool has_routine(PrimitiveId primitive) {
 }
 
 Value add_routine(const Computation& computation, std::span<const Window> operands,
-                  std::size_t inputs) {
+                  std::span<const Window> spoiled) {
   using algorithm::Complex;
   switch (operands[0].computed) {
-    case float32: return trace_routine<float, Symbol<float>>(computation, operands, inputs);
-    case float64: return trace_routine<double, Symbol<double>>(computation, operands, inputs);
+    case float32: return trace_routine<float, Symbol<float>>(computation, operands, spoiled);
+    case float64: return trace_routine<double, Symbol<double>>(computation, operands, spoiled);
     case complex64:
-      return trace_routine<float, Complex<Symbol<float>>>(computation, operands, inputs);
-    default: return trace_routine<double, Complex<Symbol<double>>>(computation, operands, inputs);
+      return trace_routine<float, Complex<Symbol<float>>>(computation, operands, spoiled);
+    default: return trace_routine<double, Complex<Symbol<double>>>(computation, operands, spoiled);
   }
 }
 

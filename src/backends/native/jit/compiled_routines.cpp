@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <corewise/scalar.hpp>
-#include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -55,21 +52,8 @@ bool is_worth_compiling(const Request& request, const Loop& loop) {
          packed_order(geometry, 0, loop.granule).has_value();
 }
 
-/// Failed items are rare, so the program only reports them.
-void fill_with_nan(const Items& items, std::int64_t item) {
-  const std::int64_t size = itemsize(real_dtype(items.dtype));
-  const Scalar nan(std::numeric_limits<double>::quiet_NaN());
-  const std::int64_t rows = items.rank > 0 ? items.shape[0] : 1;
-  const std::int64_t columns = items.rank > 1 ? items.shape[1] : 1;
-  for (std::int64_t i = 0; i < rows * columns; ++i) {
-    std::byte* element = items.data + (item * items.step);
-    if (items.rank > 0) element += i / columns * items.strides[0];
-    if (items.rank > 1) element += i % columns * items.strides[1];
-    for (std::int64_t part = 0; part < itemsize(items.dtype); part += size)
-      nan.store(real_dtype(items.dtype), element + part);
-  }
-}
-
+/// Failed items are rare, so the program only reports them, and leaves their outputs to
+/// `Run::fail`.
 ir::Program program_for(const Computation& computation, const Geometry& geometry) {
   ir::Builder builder({.locals = {},
                        .inputs = static_cast<ir::Id>(geometry.inputs),
@@ -80,8 +64,7 @@ ir::Program program_for(const Computation& computation, const Geometry& geometry
   for (const Layout& layout : geometry.layouts)
     cores.push_back(ir::new_window(layout.dtype, layout.core_shape));
   const ir::Window status = ir::new_window(uint8, {});
-  // Counting all cores as inputs leaves none for the routine to fill with NaN.
-  status.write(0, {ir::add_routine(computation, cores, cores.size())});
+  status.write(0, {ir::add_routine(computation, cores, {})});
   return ir::simplify(builder.program(), INT32_MAX);
 }
 
@@ -114,11 +97,7 @@ class CompiledRoutine {
     Run reporting = run;
     reporting.failures = &failures;
     executable_->run(reporting);
-    for (const FailedItem& item : failures) {
-      run.report_failure(item.position);
-      for (std::size_t i = geometry_.inputs; i < run.operand_count; ++i)
-        fill_with_nan(run.operands[i], item.position);
-    }
+    for (const FailedItem& item : failures) run.fail(item.position, geometry_.inputs);
     return true;
   }
 

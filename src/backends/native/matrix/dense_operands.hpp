@@ -37,23 +37,6 @@ struct Item {
 
   /// Whether an input is the one that the item before had.
   bool repeats(std::size_t i) const { return index != 0 && run.operands[i].step == 0; }
-
-  /// Reports it, and fills its floating-point outputs with NaN and any others with -1.
-  void fail(std::size_t first_output) const {
-    run.report_failure(index);
-    for (std::size_t i = first_output; i < run.operand_count; ++i) {
-      visit(run.operands[i].dtype, [&]<class T>() {
-        if constexpr (StdComplex<T>) {
-          constexpr auto nan = std::numeric_limits<RealOf<T>>::quiet_NaN();
-          blocked::fill(operand<T>(i), T(nan, nan));
-        } else if constexpr (std::is_floating_point_v<T>) {
-          blocked::fill(operand<T>(i), std::numeric_limits<T>::quiet_NaN());
-        } else if constexpr (std::is_same_v<T, std::int64_t>) {
-          blocked::fill(operand<T>(i), T{-1});
-        }
-      });
-    }
-  }
 };
 
 /// Where a result is computed: in the output itself if that is row-major, else in a copy that is.

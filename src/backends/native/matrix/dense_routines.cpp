@@ -394,7 +394,7 @@ Loop dense_loop(const Request& request, const Solver<T>& solver) {
                   DenseRoutines<T> routines(solver);
                   for (Item item{.run = run, .index = 0}; item.index < run.count; ++item.index) {
                     checkpoint();
-                    if (!(routines.*routine)(item)) item.fail(inputs);
+                    if (!(routines.*routine)(item)) run.fail(item.index, inputs);
                   }
                 },
             .cost = 500 + cost_of_matrices(request),

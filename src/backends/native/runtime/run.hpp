@@ -37,6 +37,9 @@ struct Run {
   std::uint8_t reported = 0xff;  ///< A failure is left out unless its status has one of these bits.
 
   void report_failure(std::int64_t item, std::uint8_t status = 1) const;
+  /// Reports the item, and fills its floating-point outputs with NaN and its indices with -1. Their
+  /// cores have at most two dimensions.
+  void fail(std::int64_t item, std::size_t first_output) const;
 };
 
 using LoopFunction = void (*)(const Run& run);

@@ -223,7 +223,7 @@ class Lanes {
       return;
     const auto each = lanes_of(select(failed, Real(1), Real(0)));
     for (std::int64_t lane = 0; lane < count_; ++lane) {
-      if (each[lane] != 0) bench_.fail(first_ + lane, first_output_);
+      if (each[lane] != 0) bench_.run.fail(first_ + lane, first_output_);
     }
   }
 

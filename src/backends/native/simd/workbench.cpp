@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 
 namespace corewise::detail::native::COREWISE_ISA {
 namespace {
@@ -54,23 +53,6 @@ void Workbench<T>::allocate(int width, int copies) {
     moves += reals_in(run.operands[i]);
     prefetcher.add(run.operands[i], width);
     packing[i] = packing_of(run.operands[i]);
-  }
-}
-
-template <class T>
-void Workbench<T>::fail(std::int64_t item, std::size_t first_output) const {
-  run.report_failure(item);
-  for (std::size_t operand = first_output; operand < run.operand_count; ++operand) {
-    const Items& items = run.operands[operand];
-    const CoreMap core(items, false);
-    for (std::int64_t i = 0; i < core.rows; ++i) {
-      for (std::int64_t j = 0; j < core.columns; ++j) {
-        auto* element = reinterpret_cast<T*>(items.data + (item * items.step) +
-                                             (i * core.row_stride) + (j * core.column_stride));
-        for (std::int64_t part = 0; part < parts_of(items); ++part)
-          element[part] = std::numeric_limits<T>::quiet_NaN();
-      }
-    }
   }
 }
 

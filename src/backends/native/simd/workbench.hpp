@@ -27,9 +27,6 @@ class Workbench {
   /// Only for a width above 1.
   Prefetcher& prefetcher() { return *prefetcher_; }  // NOLINT(bugprone-unchecked-optional-access)
 
-  /// Reports the item, and fills its outputs with NaN.
-  void fail(std::int64_t item, std::size_t first_output) const;
-
   const Run& run;
   std::int64_t slots = 0;
   std::array<Port<T>, most_lane_operands> ports;
