@@ -27,7 +27,9 @@ struct Index {
   Slice slice;
 };
 
+/// Stands for all the axes that the other entries leave out, as `...` does in NumPy.
 inline constexpr Index ellipsis{Index::Kind::ellipsis};
+/// Inserts an axis of length 1.
 inline constexpr Index newaxis{Index::Kind::newaxis};
 
 }  // namespace corewise
