@@ -79,3 +79,4 @@ nav:
       - architecture.md
       - internals.md
       - extending.md
+      - testing.md
