@@ -27,6 +27,7 @@ def counts_of(program: str) -> dict[str, float]:
             "valgrind",
             "--quiet",
             "--tool=callgrind",
+            "--skip-plt=no",  # Skipped calls from before a kernel would be counted with it.
             f"--callgrind-out-file={folder}/out",
         ]
         listing = subprocess.check_output(
