@@ -19,7 +19,21 @@ COMPARISONS = ["<", "<=", "==", "!=", ">", ">="]
 VIEWS = ["[::-1]", ".T", "[1]", "[..., 2]", "[1:]", "[:-1]", "[..., ::2]", "[None]", "[..., ::-1]"]
 
 
-class BothSides(Plain):
+def first_if_equal(function):
+    """Of two zeros we give the first, and NumPy whichever the CPU does. Dividing shows the sign."""
+
+    def choose(x, y):
+        chosen = function(x, y)
+        return numpy.where(chosen == x, x, chosen)[()] if chosen.dtype.kind == "f" else chosen
+
+    return staticmethod(choose)
+
+
+class OneSide(Plain):
+    minimum, maximum = first_if_equal(numpy.minimum), first_if_equal(numpy.maximum)
+
+
+class BothSides(OneSide):
     """A side that no item takes is still traced, so it must make sense too."""
 
     def cond(self, pred, true_fun, false_fun, *operands):
@@ -63,13 +77,13 @@ class Program:
         exec(self.source, scope := {})
         return scope["body"]
 
-    def expected(self, numbers=None):
+    def expected(self, numbers=None, namespace=BothSides):
         """NumPy's results as stacks, or what it raises."""
         body = self.body
         try:
             with warnings.catch_warnings(action="ignore"):
                 items = [
-                    body(BothSides(), *item, *(numbers or self.numbers))
+                    body(namespace(), *item, *(numbers or self.numbers))
                     for item in zip(*self.stacks, strict=True)
                 ]
             results = [numpy.stack(column) for column in zip(*items, strict=True)]

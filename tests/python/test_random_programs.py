@@ -4,7 +4,7 @@ import os
 
 import numpy
 import pytest
-from programs import INTEGERS, ITEMS, Program
+from programs import INTEGERS, ITEMS, OneSide, Program
 from support import as_tuple, assert_same, counting, heat, on_host
 
 COUNT = int(os.environ.get("EXAMPLES", 4 if "BACKENDS" in os.environ else 60))
@@ -37,6 +37,10 @@ def gufuncs_of(xp, program, wanted):
     )
 
 
+def overflows(result):
+    return isinstance(result, OverflowError) and "out of bounds for" in str(result)
+
+
 @pytest.mark.parametrize("seed", range(COUNT))
 def test_a_random_program_means_what_it_does_under_numpy(xp, seed):
     program = Program(seed)
@@ -65,7 +69,7 @@ def test_a_random_program_means_what_it_does_under_numpy(xp, seed):
         other = program.expected([k, 0.25])
         if isinstance(other, list):
             assert_same(as_tuple(in_lanes(*stacks, k, 0.25)), other)
-        elif "out of bounds for" in str(other) and isinstance(other, OverflowError):
+        elif overflows(other) and overflows(program.expected([k, 0.25], OneSide)):
             with pytest.raises(OverflowError):
                 in_lanes(*stacks, k, 0.25)
 
