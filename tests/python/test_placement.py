@@ -104,6 +104,19 @@ def test_a_body_at_any_size(body, length, items):
         check(body, numpy.asfortranarray(x) if length % 2 else x, k)
 
 
+@pytest.mark.parametrize("length", [32, 33, 64, 65, 128, 256])
+def test_transposing_does_not_swell_the_source(length):
+    """A body that calls a function keeps many vectors in flight, each with moves of its own."""
+
+    def wave(np, x):
+        return np.fori_loop(0, 2, lambda i, y: y + np.sin(y[i]), x.copy())
+
+    x = numpy.random.default_rng(length).uniform(-1, 1, (259, length))
+    check(wave, x)
+    source = np.explain(np.gufunc("(n)->(n)")(lambda x: wave(np, x)), x, source=True)
+    assert source.count("{ f64 q[2];") <= 256
+
+
 @pytest.mark.parametrize(("order", "dtype"), [(8, "f8"), (9, "f4"), (13, "c16"), (24, "f8")])
 def test_products_that_feed_a_map(order, dtype):
     def body(np, a, b):

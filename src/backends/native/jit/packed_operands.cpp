@@ -58,6 +58,9 @@ constexpr std::string_view quads_in_neon = R"(#define LOW "zip1"
 /// In bytes of one operand. Fetching so far ahead covers the latency of memory.
 constexpr std::int64_t fetch_ahead = 4096;
 
+/// Each quad of each group is a statement, and so many take GCC about a second.
+constexpr std::int64_t most_moves = 256;
+
 /// The places in the program's body of the first and the last instruction that touch an element.
 struct Lifetime {
   std::int64_t first = INT64_MAX;
@@ -182,6 +185,21 @@ class PackedOperand {
 };
 
 }  // namespace
+
+std::uint32_t operands_to_move(const ir::Program& program, const Placement& placement,
+                               std::int64_t lanes, std::int64_t widest, int groups) {
+  std::uint32_t chosen = 0;
+  std::int64_t moves_left = most_moves;
+  for (ir::Id id = 0; id < program.operands; ++id) {
+    const std::int64_t size = itemsize(program.locals[id].dtype);
+    const std::int64_t moves = ceil_div(program.locals[id].bytes(), 16) * groups;
+    const bool fills_quads = size <= widest && size * lanes >= 16;
+    if (placement.home_of(id) != Home::packed || !fills_quads || moves > moves_left) continue;
+    chosen |= 1U << id;
+    moves_left -= moves;
+  }
+  return chosen;
+}
 
 std::vector<std::string> packed_moves(const ir::Program& program, const Placement& placement,
                                       std::int64_t lanes, int groups) {

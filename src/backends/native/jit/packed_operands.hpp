@@ -13,6 +13,11 @@
 
 namespace corewise::detail::native {
 
+/// A bit for each packed operand that a program should move itself, if it runs on up to so many
+/// vectors of so many lanes at a time, of at most `widest` bytes each. The others go through lanes.
+std::uint32_t operands_to_move(const ir::Program& program, const Placement& placement,
+                               std::int64_t lanes, std::int64_t widest, int groups);
+
 /// The `ir::Dialect::interludes` that move the packed operands, for a program that runs on so many
 /// vectors of so many lanes at a time. It finds element i of operand k in `corek[i][group]`. No
 /// output is stored before all inputs are loaded, so an output may be one of them.

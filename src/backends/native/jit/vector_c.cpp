@@ -191,10 +191,9 @@ VectorC::VectorC(const ir::Program& simple, Placement placement) : flags(compile
   });
   const bool is_alone = placement.width == Placement::Width::one_item;
   const std::int64_t lanes = is_alone ? 1 : instruction_set().vector_bytes / widest;
-  for (ir::Id id = 0; id < program.operands; ++id) {
-    const std::int64_t size = itemsize(program.locals[id].dtype);
-    if (size > widest || size * lanes < 16) placement.packed &= ~(1U << id);
-  }
+  const std::int64_t length = ir::length_of(simple);
+  const int most_groups = groups_for(program, placement, length, 1);
+  placement.packed = operands_to_move(program, placement, lanes, widest, most_groups);
   needs = LaneNeeds(simple, placement);
   // For one item.
   std::int64_t staged_bytes = 1;
@@ -212,8 +211,7 @@ VectorC::VectorC(const ir::Program& simple, Placement placement) : flags(compile
     ++id;
   }
 
-  const int groups =
-      groups_for(program, placement, ir::length_of(simple), lanes * (staged_bytes + placed_bytes));
+  const int groups = groups_for(program, placement, length, lanes * (staged_bytes + placed_bytes));
   needs.granule = lanes * groups;
   needs.width = std::max<std::int64_t>(std::max(needs.granule, needs.narrowest),
                                        std::bit_floor<std::uint64_t>((16 << 10) / staged_bytes));
