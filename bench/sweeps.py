@@ -1,4 +1,4 @@
-"""Looks for cliffs: times traced bodies over a range of sizes, and measures their working memory.
+"""Looks for cliffs: the time, first call and working memory of traced bodies, over their size.
 
 Usage: sweeps.py [PATTERN [LARGEST]]    Runs the bodies that match, up to that size.
 """
@@ -14,6 +14,7 @@ import itertools
 import multiprocessing
 import re
 import sys
+import tempfile
 import time
 import timeit
 from collections.abc import Callable
@@ -85,16 +86,23 @@ SWEEPS = [
 ]
 
 
-def unit_times(sweep: Sweep, sizes: list[int]) -> list[float]:
-    """Nanoseconds for a unit of work. The sizes take turns, so that noise makes no step."""
-    gufunc, timers, units = sweep.gufunc(corewise), [], []
+def times_of(sweep: Sweep, sizes: list[int]) -> tuple[list[float], list[float]]:
+    """Nanoseconds for a unit of work, and seconds for the first call, which waits for the compiler.
+
+    The sizes take turns, so that noise makes no step.
+    """
+    gufunc, timers, units, first_calls = sweep.gufunc(corewise), [], [], []
     for n in sizes:
         stack = corewise.array(sweep.stack(n))
         wanted = sweep.gufunc(plain_numpy)(numpy.asarray(stack[-1]))
-        numpy.testing.assert_allclose(gufunc(stack)[-1], wanted, 1e-9, 1e-9, err_msg=sweep.title)
+        started = time.perf_counter()
+        got = gufunc(stack)[-1]
+        first_calls.append(time.perf_counter() - started)
+        numpy.testing.assert_allclose(got, wanted, 1e-9, 1e-9, err_msg=sweep.title)
         timers.append(timeit.Timer(functools.partial(gufunc, stack), timer=time.process_time))
         units.append(len(stack) * n**sweep.power)
-    return [1e9 * seconds / work for seconds, work in zip(best_times(timers), units, strict=True)]
+    times = [1e9 * seconds / work for seconds, work in zip(best_times(timers), units, strict=True)]
+    return times, first_calls
 
 
 def mebibytes(field: str) -> float:
@@ -113,8 +121,14 @@ def working_memory(which: int, n: int, times: int) -> float:
 
 def summary(sweep: Sweep, largest: int) -> list[str]:
     sizes = [n for n in sweep.sizes if n <= largest]
-    times = unit_times(sweep, sizes)
-    print_rows([sweep.title, *map(str, sizes)], [["ns a unit", *(f"{t:.3g}" for t in times)]])
+    times, first_calls = times_of(sweep, sizes)
+    print_rows(
+        [sweep.title, *map(str, sizes)],
+        [
+            ["ns a unit", *(f"{t:.3g}" for t in times)],
+            ["first call, s", *(f"{t:.1f}" for t in first_calls)],
+        ],
+    )
     steps = [max(a / b, b / a) for a, b in itertools.pairwise(times)]
     at = steps.index(max(steps))
     verdict = f"{LARGEST_STEP}×" + (", missed" if steps[at] > LARGEST_STEP else "")
@@ -128,15 +142,18 @@ def summary(sweep: Sweep, largest: int) -> list[str]:
         f"{sizes[0]} to {sizes[-1]:,}",
         f"**{factor(steps[at])}** ({verdict})",
         f"{sizes[at]:,} to {sizes[at + 1]:,}",
+        f"{max(first_calls):.1f}",
         f"{max(memory[:2]):.0f}",
         f"{max(memory[2:]):.0f}",
     ]
 
 
 def main(pattern: str = "", largest: str = "1000000") -> None:
-    rows = [summary(sweep, int(largest)) for sweep in SWEEPS if re.search(pattern, sweep.title)]
-    head = ["Sweep", "n", "largest step (target)", "at", "working MiB", "at ten times the stack"]
-    print_rows(head, rows)
+    with tempfile.TemporaryDirectory() as empty_cache:
+        os.environ["COREWISE_CACHE_DIR"] = empty_cache
+        rows = [summary(each, int(largest)) for each in SWEEPS if re.search(pattern, each.title)]
+    head = ["Sweep", "n", "largest step (target)", "at", "longest first call, s"]
+    print_rows([*head, "working MiB", "at ten times the stack"], rows)
 
 
 if __name__ == "__main__":
