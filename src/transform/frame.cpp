@@ -112,7 +112,8 @@ Arrays Frame::repeat(const Step& loop, const Arrays& extra, const Round& round) 
   // The tracer wants a condition at the end of the state.
   const Place* const condition = loop.condition();
   std::vector<Carry> carries = loop.carries;
-  std::ranges::stable_partition(carries, [&](const Carry& carry) {
+  // Clang 14 cannot compile the subrange that the form in std::ranges returns.
+  std::stable_partition(carries.begin(), carries.end(), [&](const Carry& carry) {
     return condition == nullptr || carry.current != condition->variable;
   });
   Arrays state = extra;

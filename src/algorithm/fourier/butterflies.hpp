@@ -6,16 +6,15 @@
 
 #include <array>
 #include <cstdint>
-#include <utility>
 
 #include "algorithm/complex.hpp"
 
 namespace corewise::detail::algorithm {
 
-/// a - i b and a + i b.
+/// a - i b and a + i b. Clang cannot make a `std::pair` of symbols, which have no default value.
 template <class C>
-std::pair<C, C> turned_sums(const C& a, const C& b) {
-  return {{a.re + b.im, a.im - b.re}, {a.re - b.im, a.im + b.re}};
+std::array<C, 2> turned_sums(const C& a, const C& b) {
+  return {C{a.re + b.im, a.im - b.re}, C{a.re - b.im, a.im + b.re}};
 }
 
 /// For a radix of 2, 4 or 8, from the transforms of the even and the odd inputs.
@@ -82,10 +81,10 @@ void transform_odd(auto radix, C* paired, const auto& load, const auto& root, co
 /// this gives twice those of the real one, for `twiddle` = -i e^(-πi k/h). With the conjugate
 /// twiddle it goes the other way.
 template <class C>
-std::pair<C, C> untangled(const C& a, const C& b, const C& twiddle) {
+std::array<C, 2> untangled(const C& a, const C& b, const C& twiddle) {
   C even{a.re + b.re, a.im - b.im};
   C odd = C{a.re - b.re, a.im + b.im} * twiddle;
-  return {even + odd, {even.re - odd.re, odd.im - even.im}};
+  return {even + odd, C{even.re - odd.re, odd.im - even.im}};
 }
 
 }  // namespace corewise::detail::algorithm

@@ -50,7 +50,7 @@ class FourierPasses {
 
  private:
   using Vectors = ComplexVectors<T>;
-  using C = Vectors::C;
+  using C = typename Vectors::C;
   static constexpr std::int64_t both = Vectors::both;
   static constexpr int any_radix = 0;
 
