@@ -42,7 +42,7 @@ void Run::fail(std::int64_t item, std::size_t first_output) const {
   for (std::size_t i = first_output; i < operand_count; ++i) {
     visit(operands[i].dtype, [&]<class T>() {
       if constexpr (StdComplex<T>) {
-        constexpr auto nan = std::numeric_limits<RealOf<T>>::quiet_NaN();
+        constexpr auto nan = std::numeric_limits<typename T::value_type>::quiet_NaN();
         fill_core(operands[i], item, T(nan, nan));
       } else if constexpr (std::is_floating_point_v<T>) {
         fill_core(operands[i], item, std::numeric_limits<T>::quiet_NaN());
