@@ -23,12 +23,12 @@ from corewise._support import (
     check_sort_kind,
     clip_bounds,
     clipped,
-    correction_of,
     deliver,
     diagonal_offset,
     ranks_from,
     written,
 )
+from corewise._variance import spread
 
 if TYPE_CHECKING:
     from corewise._core import ndarray
@@ -373,7 +373,7 @@ class Methods(_core.Array):
     ) -> ndarray:
         """As the function `var`."""
         options = (axis, dtype, out, keepdims, None, where)
-        return written(_core.var(a, options, correction_of("var", ddof, correction)), out)
+        return spread("var", a, options, ddof, correction, mean)
 
     def std(
         a,
@@ -389,7 +389,7 @@ class Methods(_core.Array):
     ) -> ndarray:
         """As the function `std`."""
         options = (axis, dtype, out, keepdims, None, where)
-        return written(_core.std(a, options, correction_of("std", ddof, correction)), out)
+        return spread("std", a, options, ddof, correction, mean)
 
     def cumsum(
         a, axis: Integer | None = None, dtype: DTypeLike = None, out: ndarray | None = None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from corewise import _core
 from corewise._ndarray import ndarray
 from corewise._support import deliver, written
+from corewise._variance import spread
 
 if TYPE_CHECKING:
     from corewise._typing import ArrayLike, Axes, DTypeLike, Integer, Number
@@ -110,12 +111,6 @@ def nancumprod(
     return written(_core.nancumprod(a, (axis, dtype, out, False)), out)
 
 
-def _one_of(function: str, ddof: float, correction: float | None) -> float:
-    if ddof != 0 and correction is not None:
-        raise ValueError(f"{function}: takes ddof or correction, got {ddof} and {correction}")
-    return ddof if correction is None else correction
-
-
 def nanvar(
     a: ArrayLike,
     axis: Axes = None,
@@ -130,7 +125,7 @@ def nanvar(
 ) -> ndarray:
     """As `var`, leaving out NaN."""
     options = (axis, dtype, out, keepdims, None, where)
-    return written(_core.nanvar(a, options, _one_of("nanvar", ddof, correction)), out)
+    return spread("nanvar", a, options, ddof, correction, mean)
 
 
 def nanstd(
@@ -147,7 +142,7 @@ def nanstd(
 ) -> ndarray:
     """As `std`, leaving out NaN."""
     options = (axis, dtype, out, keepdims, None, where)
-    return written(_core.nanstd(a, options, _one_of("nanstd", ddof, correction)), out)
+    return spread("nanstd", a, options, ddof, correction, mean)
 
 
 def nanargmax(

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from corewise import _core
 from corewise._ndarray import as_array, ndarray
-from corewise._support import correction_of, deliver, written
+from corewise._support import deliver, written
+from corewise._variance import spread
 
 if TYPE_CHECKING:
     from corewise._typing import (
@@ -154,10 +155,10 @@ def var(
 ) -> ndarray:
     """The variance, dividing by the number of elements less `ddof` or `correction`.
 
-    It finds the mean itself, whether or not that is given.
+    The deviations are from `mean`, if that is given.
     """
     options = (axis, dtype, out, keepdims, None, where)
-    return written(_core.var(a, options, correction_of("var", ddof, correction)), out)
+    return spread("var", a, options, ddof, correction, mean)
 
 
 def std(
@@ -174,7 +175,7 @@ def std(
 ) -> ndarray:
     """The square root of `var`."""
     options = (axis, dtype, out, keepdims, None, where)
-    return written(_core.std(a, options, correction_of("std", ddof, correction)), out)
+    return spread("std", a, options, ddof, correction, mean)
 
 
 def median(

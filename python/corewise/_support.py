@@ -56,14 +56,6 @@ def deliver(function: str, result: _Array, out: Any, casting: str = "same_kind")
     return written(result, out)
 
 
-def correction_of(function: str, ddof: float, correction: float | None) -> float:
-    if correction is None:
-        return ddof
-    if ddof not in (0, correction):
-        raise ValueError(f"{function}: takes ddof or correction, got {ddof} and {correction}")
-    return correction
-
-
 def check_sort_kind(
     function: str, kind: str | None, stable: bool | None, order: object = None
 ) -> None:

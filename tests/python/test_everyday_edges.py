@@ -77,6 +77,27 @@ def test_interp_between_large_values(xp):
     )
 
 
+@pytest.mark.parametrize("dtype", ["int32", "float32", "complex128"])
+@pytest.mark.parametrize("name", ["var", "std", "nanvar", "nanstd"])
+def test_deviations_are_from_a_given_mean(xp, name, dtype):
+    x = numpy.array([[1, 4, 2], [8, 5, 7]], dtype)
+    if name.startswith("nan") and dtype != "int32":
+        x[0, 1] = nan
+    if dtype == "complex128":
+        x *= 2 - 1j
+
+    def call(np):
+        function, a = getattr(np, name), np.asarray(x)
+        return (
+            function(a, mean=3),
+            function(a, 1, ddof=1, keepdims=True, mean=a[:, :1]),
+            function(a, correction=2, where=np.asarray([True, True, False]), mean=0),
+            function(a, 1, out=np.zeros(2, "float32"), mean=3),
+        )
+
+    agree(xp, call, ulps=4)
+
+
 @pytest.mark.parametrize(
     "call",
     [
