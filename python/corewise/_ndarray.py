@@ -161,6 +161,10 @@ class _NoNumPyArray(_Stored):
     def __array__(
         self, dtype: DTypeLike = None, copy: bool | None = None
     ) -> numpy.typing.NDArray[Any]:
+        if not self.device._is_host and _core.is_eager():
+            raise ValueError(
+                f"numpy.asarray: needs host memory, got an array on {self.device}; use to_device"
+            )
         return numpy.asarray(memoryview(self[...]), dtype, copy=copy)
 
 

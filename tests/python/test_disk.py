@@ -282,6 +282,8 @@ def test_memories_do_not_mix_unasked():
     ):
         with pytest.raises(ValueError, match="to_device"):
             call()
+    with pytest.raises(ValueError, match=r"^numpy.asarray: needs host memory"):
+        numpy.asarray(x)
     with pytest.raises(ValueError, match=r"^savetxt: NumPy runs .* on disk; use to_device"):
         numpy.savetxt(io.StringIO(), x)
     assert (np.add(plain, plain) + [1, 2, 3] + numpy.float64(1)).tolist() == [4, 5, 6]
