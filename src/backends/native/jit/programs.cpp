@@ -75,7 +75,8 @@ Answer prepare_program(const Request& request) {
     return Declined{"so few items would leave the lanes idle"};
   Loop loop{.body = [executable](const Run& run) { executable->run(run); },
             .cost = executable->cost(),
-            .granule = granule};
+            .granule = granule,
+            .gathers_lanes = true};
   for (std::size_t i = 0; i < request.dtypes.size(); ++i) {
     const Layout& layout = request.geometry.layouts[i];
     const std::size_t rank = layout.core_shape.size();

@@ -43,7 +43,8 @@ Accepted accept_routine(const Request& request, const LaneLoop& routine) {
   Loop loop{.body = routine.run,
             .cost = cost_of_matrices(request),
             .granule = routine.width,
-            .reads_first = true};
+            .reads_first = true,
+            .gathers_lanes = routine.width > 1};
   // Lanes hold pivots and ranks as reals.
   for (const DType dtype : request.dtypes) {
     loop.dtypes.push_back(is_inexact(dtype) ? dtype : real_dtype(request.dtypes[0]));

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/native/runtime/crowding.hpp"
 #include "backends/native/runtime/feeder.hpp"
 #include "backends/native/runtime/packer.hpp"
 #include "backends/native/runtime/thread_pool.hpp"
@@ -97,6 +98,7 @@ class LoopKernel final : public Kernel {
 }  // namespace
 
 Accepted accept(const Request& request, Loop loop, std::string description) {
+  if (loop.gathers_lanes) avoid_crowding(request.geometry, loop);
   return {.kernel = std::make_shared<LoopKernel>(request, std::move(loop)),
           .description = std::move(description)};
 }

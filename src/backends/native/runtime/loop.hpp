@@ -26,6 +26,8 @@ struct Loop {
   bool converts_input = false;
   /// It reads all of an item before it writes any, so it may work in place.
   bool reads_first = false;
+  /// It fills its vectors with the same element of several items, whatever their strides.
+  bool gathers_lanes = false;
   /// It can put several threads to work on one item, if they are not busy with others.
   bool shares_items = false;
   /// Each run begins with the same long work, such as factoring a broadcast matrix.
