@@ -60,7 +60,8 @@ LoopFunction from_c_library(UfuncId function, DType dtype) {
 
 }  // namespace
 
-Map find_map(UfuncId function, const DTypes& dtypes) {
+// Out of line, or each flattened loop that looks up another would contain all of this.
+[[gnu::noinline]] Map find_map(UfuncId function, const DTypes& dtypes) {
   if (const LoopFunction run = instruction_set().map(function, dtypes.data())) {
     return {.run = run, .cost = row_of(function).cost == Cost::heavy ? 4 : 0.7, .vectorised = true};
   }
