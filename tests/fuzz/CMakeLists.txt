@@ -8,5 +8,5 @@ target_compile_options(parsers PUBLIC -fsanitize=fuzzer-no-link)
 
 foreach(parser expression npy_header signature)
   add_executable(fuzz_${parser} EXCLUDE_FROM_ALL ${parser}.cpp)
-  target_link_libraries(fuzz_${parser} PRIVATE parsers -fsanitize=fuzzer)
+  target_link_libraries(fuzz_${parser} PRIVATE parsers $<TARGET_OBJECTS:corewise_platform> -fsanitize=fuzzer)
 endforeach()
