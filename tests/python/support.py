@@ -25,6 +25,9 @@ EXCEPTIONS = (
     OverflowError,
     RuntimeError,
 )
+UNDER_ASAN = "libasan" in os.environ.get("LD_PRELOAD", "")
+# For a child whose memory is measured. ASan would hold on to what it frees.
+FREEING_AT_ONCE = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"}
 
 
 def tree_map(function, tree, *others):

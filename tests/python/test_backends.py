@@ -3,6 +3,7 @@
 import mmap
 import os
 import pickle
+import re
 import subprocess
 import sysconfig
 import tempfile
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy
 import pytest
 from cases import support_table
-from support import child
+from support import UNDER_ASAN, child
 
 import corewise
 import corewise.blas as blas
@@ -121,7 +122,7 @@ def test_a_narrow_library_in_the_program_does_not_answer_for_a_wide_one():
         u, s, vh = xp.linalg.svd(a)
         print(xp.allclose(u * s @ vh, a), xp.allclose(a @ xp.linalg.inv(a), xp.eye(200)))
     """
-    if "libasan" in os.environ.get("LD_PRELOAD", ""):
+    if UNDER_ASAN:
         pytest.skip("the sanitizer refuses RTLD_DEEPBIND")
     assert child(script, COREWISE_BLAS=system_library("libopenblas64.so.0")) == "True True\n"
 
@@ -281,11 +282,10 @@ def test_each_thread_has_its_own_back_end():
 
 
 def test_a_back_end_from_outside_has_a_namespace(tmp_path):
-    folder = Path(corewise._core.__file__).resolve().parent
     plugin = tmp_path / "compensated.so"
     source = ROOT / "examples/backend/compensated.cpp"
     flags = ["-std=c++20", "-shared", "-fPIC", f"-I{ROOT / 'include'}"]
-    library = next(folder.glob("libcorewise.so*"), None) or folder.parent / "src/libcorewise.so"
+    library = re.search(r"/.*/libcorewise\.so.*", Path("/proc/self/maps").read_text())[0]
     subprocess.run(["c++", *flags, source, library, "-o", plugin], check=True)
     script = f"""
         import ctypes, corewise

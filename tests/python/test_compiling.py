@@ -4,7 +4,7 @@ import shutil
 import stat
 
 import pytest
-from support import child
+from support import FREEING_AT_ONCE, UNDER_ASAN, child
 
 import corewise
 
@@ -126,7 +126,8 @@ peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0
 before = peak()
 np.evaluate("sum(exp(-a*a)*sin(a)+a)", a=a), np.evaluate("2*a+3*a*sin(a)-a*a", a=a)
 print((peak() - before) * 1024 / a.nbytes)"""
-    assert float(plan(tmp_path, script)) < 1.2
+    shadow = 1 / 8 if UNDER_ASAN else 0
+    assert float(plan(tmp_path, script, **FREEING_AT_ONCE)) < 1.2 + shadow
 
 
 def test_calls_set_the_compiler_and_the_cache(tmp_path):

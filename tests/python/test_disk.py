@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy
 import pytest
 from cases import CASES, COMPOSED, operands_for, sample, worst_error
-from support import assert_same, child, counting, memory_limit, scattered
+from support import FREEING_AT_ONCE, assert_same, child, counting, memory_limit, scattered
 
 import corewise.disk as np
 
@@ -251,9 +251,8 @@ def test_the_budget_is_kept(tmp_path):
         np.linalg.inv(a.reshape(-1, 4, 4)), np.linalg.qr(a.reshape(-1, 25)), a.T.copy()[a > 0.9]
         print(peak() - idle)
     """
-    assert (
-        int(child(script, COREWISE_MEMORY_LIMIT="16 MiB", COREWISE_SCRATCH_DIR=tmp_path)) <= 16 + 32
-    )
+    settings = {"COREWISE_MEMORY_LIMIT": "16 MiB", "COREWISE_SCRATCH_DIR": tmp_path}
+    assert int(child(script, **settings, **FREEING_AT_ONCE)) <= 16 + 32
 
 
 def test_a_wrong_setting_is_refused(tmp_path):

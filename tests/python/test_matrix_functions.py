@@ -9,7 +9,7 @@ import pytest
 import scipy.linalg
 from cases import adjoint, sample, size
 from derivative_cases import assert_near
-from support import assert_same, heat, launches, on_host
+from support import UNDER_ASAN, assert_same, heat, launches, on_host
 
 import corewise.native
 
@@ -130,7 +130,8 @@ def test_a_matrix_without_an_answer_fails_alone_and_soon(xp, n):
             result = on_host(call(a, errors="nan"))
             assert numpy.isnan(result[5]).all()
             assert_near(result[6:], on_host(call(good))[6:], 1e-13)
-    assert time.process_time() - start < 60  # It tells a second from a loop without an end.
+    # It tells a second from a loop without an end.
+    assert time.process_time() - start < (600 if UNDER_ASAN else 60)
 
 
 @pytest.mark.parametrize("name", ["expm", "logm", "sqrtm", "schur"])

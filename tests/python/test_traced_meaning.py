@@ -10,7 +10,7 @@ import weakref
 
 import numpy
 import pytest
-from support import assert_same, child
+from support import FREEING_AT_ONCE, assert_same, child
 
 import corewise
 
@@ -219,7 +219,7 @@ def test_a_dead_function_frees_its_closure():
             np.gufunc("(n)->(n)")(lambda x, c=c: x * c + 1)(a), np.fuse(lambda x, c=c: x * c)(a)
         print(resident() - before)
     """
-    assert int(child(script, ASAN_OPTIONS="detect_leaks=0:quarantine_size_mb=0")) < 200
+    assert int(child(script, **FREEING_AT_ONCE)) < 200
 
 
 def test_a_function_that_captures_itself_is_collected(xp, traced):

@@ -2,7 +2,7 @@
 
 import numpy
 import pytest
-from support import assert_same, child
+from support import FREEING_AT_ONCE, assert_same, child
 
 import corewise
 
@@ -18,7 +18,7 @@ def growth(setup, call, **variables):
         {call}
         print(peak() - before)
     """
-    return int(child(script, **variables))
+    return int(child(script, **FREEING_AT_ONCE, **variables))
 
 
 def test_a_dot_product_does_not_copy_long_strided_vectors():
