@@ -22,9 +22,10 @@ def spread(
     mean: ArrayLike | None,
 ) -> ndarray:
     """The result of that function. The options are those of any reduction."""
+    leaves_out_nan = function.startswith("nan")
     if correction is None:
         correction = ddof
-    elif ddof not in (0, correction):
+    elif ddof != 0 and (leaves_out_nan or ddof != correction):
         raise ValueError(f"{function}: takes ddof or correction, got {ddof} and {correction}")
     axis, dtype, out, keepdims, _, where = options
     if mean is None:
@@ -35,7 +36,7 @@ def spread(
     x = as_array(a)
     deviations = x - mean
     squares = (deviations * deviations.conj()).real
-    counted = (x == x) & where if function.startswith("nan") else where
+    counted = (x == x) & where if leaves_out_nan else where
     result = _core.mean(squares, (axis, dtype, None, keepdims, None, counted))
     if correction != 0:
         every = _core.broadcast_to(_core.call_on(x.device, as_array, (counted,), {}), x.shape)

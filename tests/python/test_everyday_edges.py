@@ -103,6 +103,7 @@ def test_deviations_are_from_a_given_mean(xp, name, dtype):
     [
         lambda np, x: np.var(x, ddof=1, correction=0),
         lambda np, x: x.std(ddof=2, correction=1),
+        lambda np, x: np.nanvar(x, ddof=1, correction=1),
         lambda np, x: np.clip(x, min=1, a_min=2),
         lambda np, x: np.clip(x, 0, 1, a_max=2),
         lambda np, x: np.sort(x, kind="quicksort", stable=True),
